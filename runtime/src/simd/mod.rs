@@ -1,0 +1,5 @@
+//! Instruction tiers: which one the CPU has, and how a routine is compiled for each.
+
+mod tier;
+
+pub use tier::{SimdLevel, Tier, simd_level};

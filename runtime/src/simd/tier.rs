@@ -1,0 +1,138 @@
+//! Detects the instruction tier once, and runs code that was compiled for it.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+/// An instruction tier. Later tiers compare greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum SimdLevel {
+    /// What the target has without run-time detection, such as SSE2 or NEON.
+    Baseline,
+    /// AVX2 with FMA and F16C.
+    Avx2,
+    /// AVX-512 F, BW, DQ and VL.
+    Avx512,
+}
+
+const LEVELS: [SimdLevel; 3] = [SimdLevel::Baseline, SimdLevel::Avx2, SimdLevel::Avx512];
+
+impl SimdLevel {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Baseline => "baseline",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        }
+    }
+
+    fn of_this_cpu() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            if has!("avx2") && has!("fma") && has!("f16c") {
+                let wider = has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
+                return if wider { Self::Avx512 } else { Self::Avx2 };
+            }
+        }
+        Self::Baseline
+    }
+}
+
+impl fmt::Display for SimdLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// The instruction tier in use: the best that the CPU has.
+///
+/// The environment variable `TENSOR_EXPR_SIMD`, set to `baseline`, `avx2` or `avx512`, caps it. It is read
+/// once, and any other value is ignored.
+pub fn simd_level() -> SimdLevel {
+    Tier::current().level()
+}
+
+/// Proof that the CPU supports a [`SimdLevel`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tier(SimdLevel);
+
+/// The position of the tier in `LEVELS`, once it is known.
+static CURRENT: AtomicU8 = AtomicU8::new(u8::MAX);
+
+impl Tier {
+    /// The tier that this process uses.
+    #[inline]
+    pub fn current() -> Self {
+        match CURRENT.load(Ordering::Relaxed) {
+            0 => Self(SimdLevel::Baseline),
+            1 => Self(SimdLevel::Avx2),
+            2 => Self(SimdLevel::Avx512),
+            _ => Self::detect(),
+        }
+    }
+
+    #[cold]
+    fn detect() -> Self {
+        let wanted = std::env::var("TENSOR_EXPR_SIMD").unwrap_or_default();
+        let cap = LEVELS.into_iter().find(|level| wanted.trim().eq_ignore_ascii_case(level.name()));
+        let level = SimdLevel::of_this_cpu().min(cap.unwrap_or(SimdLevel::Avx512));
+        CURRENT.store(level as u8, Ordering::Relaxed);
+        Self(level)
+    }
+
+    /// Every tier that this CPU has.
+    #[cfg(test)]
+    pub fn all() -> impl Iterator<Item = Self> {
+        LEVELS.into_iter().filter(|&level| level <= SimdLevel::of_this_cpu()).map(Self)
+    }
+
+    /// The level that this proves.
+    #[inline(always)]
+    pub fn level(self) -> SimdLevel {
+        self.0
+    }
+
+    /// Calls a copy of `body` that was compiled for this tier, passing the tier as a constant.
+    ///
+    /// `body` and all that it calls must be `#[inline(always)]`: whatever is not inlined stays on the
+    /// baseline.
+    #[inline(always)]
+    pub fn run<R>(self, body: impl FnOnce(Tier) -> R) -> R {
+        self.run_on(
+            &mut [(); 0],
+            #[inline(always)]
+            |tier, _| body(tier),
+        )
+    }
+
+    /// Like [`Tier::run`], for a body that writes `out`. As a parameter, unlike a capture, `out` is known to
+    /// overlap nothing else, which spares the loop its run-time checks.
+    #[inline(always)]
+    pub fn run_on<T, R>(self, out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+        #[inline(never)]
+        fn baseline<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+            body(Tier(SimdLevel::Baseline), out)
+        }
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx2,fma,f16c")]
+        fn avx2<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+            body(Tier(SimdLevel::Avx2), out)
+        }
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")]
+        fn avx512<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+            body(Tier(SimdLevel::Avx512), out)
+        }
+
+        match self.0 {
+            // SAFETY: a `Tier` of this level is made only after `of_this_cpu` has found these features.
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx2 => unsafe { avx2(out, body) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx512 => unsafe { avx512(out, body) },
+            _ => baseline(out, body),
+        }
+    }
+}
