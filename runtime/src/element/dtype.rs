@@ -1,5 +1,7 @@
 //! The run-time tag of an element type, for the code that is not generic.
 
+use std::alloc::Layout;
+
 /// How an element is stored. `usize` and `isize` share the tag of the integer of their width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DType {
@@ -24,11 +26,70 @@ impl DType {
     /// The size of one element in bytes.
     #[inline(always)]
     pub const fn size(self) -> usize {
+        self.layout().size()
+    }
+
+    /// The size and alignment of the Rust type.
+    #[inline(always)]
+    pub const fn layout(self) -> Layout {
         match self {
-            Self::Bool | Self::U8 | Self::I8 => 1,
-            Self::U16 | Self::I16 | Self::F16 | Self::Bf16 => 2,
-            Self::U32 | Self::I32 | Self::F32 => 4,
-            Self::U64 | Self::I64 | Self::F64 => 8,
+            Self::Bool | Self::U8 | Self::I8 => Layout::new::<u8>(),
+            Self::U16 | Self::I16 | Self::F16 | Self::Bf16 => Layout::new::<u16>(),
+            Self::U32 | Self::I32 => Layout::new::<u32>(),
+            Self::U64 | Self::I64 => Layout::new::<u64>(),
+            Self::F32 => Layout::new::<f32>(),
+            Self::F64 => Layout::new::<f64>(),
         }
     }
+
+    #[inline(always)]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64 | Self::F16 | Self::Bf16)
+    }
+
+    pub const fn is_integer(self) -> bool {
+        !self.is_float() && !matches!(self, Self::Bool)
+    }
+
+    /// The unsigned type of a signed one's width. Any other is unchanged.
+    pub const fn unsigned(self) -> Self {
+        match self {
+            Self::I8 => Self::U8,
+            Self::I16 => Self::U16,
+            Self::I32 => Self::U32,
+            Self::I64 => Self::U64,
+            other => other,
+        }
+    }
+
+    /// The Rust type's name, for messages.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 }
+
+/// Evaluates `$body` with `$T` as the Rust type of a [`DType`] of the named group. Any other tag is a bug
+/// in the caller, and panics.
+macro_rules! with_primitive {
+    (integer $($rest:tt)*) => {
+        $crate::element::with_primitive!([U8 u8 U16 u16 U32 u32 U64 u64 I8 i8 I16 i16 I32 i32 I64 i64] $($rest)*)
+    };
+    (float $($rest:tt)*) => {
+        $crate::element::with_primitive!([F32 f32 F64 f64] $($rest)*)
+    };
+    (any $($rest:tt)*) => {
+        $crate::element::with_primitive!(
+            [Bool bool U8 u8 U16 u16 U32 u32 U64 u64 I8 i8 I16 i16 I32 i32 I64 i64 F32 f32 F64 f64] $($rest)*
+        )
+    };
+    ([$($tag:ident $t:ident)*] $T:ident = $dtype:expr => $body:expr) => {
+        match $dtype {
+            $($crate::element::DType::$tag => {
+                type $T = $t;
+                $body
+            })*
+            other => panic!("this operation is not defined on {}", other.name()),
+        }
+    };
+}
+pub(crate) use with_primitive;

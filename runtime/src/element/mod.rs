@@ -1,5 +1,92 @@
 //! Element types: their run-time tags, promotion, constants, casts and scalar arithmetic.
 
+mod arithmetic;
 mod dtype;
+mod literal;
+mod number;
+mod primitive;
+mod promotion;
+mod real;
 
+use std::fmt::{Debug, Display};
+
+pub use arithmetic::{Arithmetic, Bitwise, Integer, Multiply};
 pub use dtype::DType;
+pub(crate) use dtype::with_primitive;
+pub use literal::{FitIn, Lit, Literals, magnitude};
+pub use number::Number;
+pub use primitive::Primitive;
+pub use promotion::{Constant, FloatConstant, FloatList, IntConstant, IntList, Listed, Promote, PromotesTo, Typed};
+pub use real::Real;
+
+/// A type that tensors hold: `bool`, the integers up to 64 bits, `f32` and `f64`, and with the `half`
+/// feature `f16` and `bf16`. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an element type",
+    label = "expected `bool`, an integer of up to 64 bits, `f32` or `f64`"
+)]
+pub trait Element:
+    Primitive + Promote<Repr = Self, Settled = Self, Nature = Typed> + PromotesTo<Self> + Debug + Display + Default
+{
+}
+
+macro_rules! elements {
+    ($($t:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Element for $t {}
+    )*};
+}
+elements!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
+
+/// Declares `Float` with the promotion rules that `f32` and `f64` share, so that generic code needs no
+/// bounds of its own.
+macro_rules! float {
+    ($($column:ident)*; $($yielding:ty)*) => {
+        /// `f32` or `f64`, for code that is generic over precision. Sealed.
+        ///
+        /// ```
+        /// use tensor_expr::{Float, Shape, Tensor, tensor, tensor_expr};
+        ///
+        /// fn leaky_relu<T: Float, S: Shape>(x: &Tensor<T, S>, slope: T) -> Tensor<T, S> {
+        ///     tensor_expr!(where(x > 0, x, x * slope))
+        /// }
+        /// assert_eq!(leaky_relu(&tensor![-2.0_f64, 3.0], 0.5).to_vec(), [-1.0, 3.0]);
+        /// ```
+        #[diagnostic::on_unimplemented(message = "expected `f32` or `f64`, found `{Self}`")]
+        pub trait Float:
+            Element
+            + num_traits::Float
+            + Real
+            + PromotesTo<f64>
+            + Promote<
+                Real = Self,
+                Total = Self,
+                With<Self> = Self,
+                With<f64> = f64,
+                WithF64 = f64,
+                $($column = Self,)*
+                $(With<$yielding> = Self,)*
+            >
+        {
+        }
+    };
+}
+float!(
+    WithBool WithU8 WithU16 WithU32 WithU64 WithUsize WithI8 WithI16 WithI32 WithI64 WithIsize WithF32
+    WithInt WithFloat;
+    bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 IntConstant FloatConstant IntList FloatList
+);
+
+#[diagnostic::do_not_recommend]
+impl Float for f32 {}
+#[diagnostic::do_not_recommend]
+impl Float for f64 {}
+
+/// Every float type accepts these in an assignment.
+macro_rules! promote_to_floats {
+    ($($t:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Float> PromotesTo<T> for $t {}
+    )*};
+}
+promote_to_floats!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 IntConstant FloatConstant IntList FloatList);

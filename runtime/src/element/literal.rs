@@ -1,0 +1,69 @@
+//! Integer literals as types, so that one that does not fit its operation is refused by `cargo check`.
+
+use std::marker::PhantomData;
+
+use super::Float;
+
+/// The literal `VALUE`. The macro supplies its `Magnitude`, since rustc cannot compare const parameters.
+pub struct Lit<const VALUE: i128, Magnitude>(PhantomData<Magnitude>);
+
+/// The literals that a node stands for: none `()`, one [`Lit`], or a list's extremes as a pair.
+pub trait Literals: 'static {
+    /// The value, if it is one literal.
+    const VALUE: Option<i128> = None;
+}
+
+impl Literals for () {}
+impl<Low: Literals, High: Literals> Literals for (Low, High) {}
+impl<const VALUE: i128, Magnitude: 'static> Literals for Lit<VALUE, Magnitude> {
+    const VALUE: Option<i128> = Some(VALUE);
+}
+
+/// These literals can be converted to `T`.
+pub trait FitIn<T> {}
+
+impl<T> FitIn<T> for () {}
+impl<T, Low: FitIn<T>, High: FitIn<T>> FitIn<T> for (Low, High) {}
+impl<T, const VALUE: i128, Magnitude: Within<T, VALUE>> FitIn<T> for Lit<VALUE, Magnitude> {}
+
+/// `T` holds every literal of this magnitude. `VALUE` is there for the message.
+#[diagnostic::on_unimplemented(
+    message = "the literal {VALUE} does not fit in `{T}`",
+    label = "out of range for `{T}`",
+    note = "a literal takes the type of its operation or target; a suffix or a cast chooses another"
+)]
+pub trait Within<T, const VALUE: i128> {}
+
+macro_rules! magnitudes {
+    ($($name:ident: $($t:ty)*;)*) => {
+        /// Each class holds the literals that need that many bits: `P` for positive, `N` for negative ones.
+        pub mod magnitude {
+            $(pub enum $name {})*
+        }
+        $(
+            #[diagnostic::do_not_recommend]
+            impl<T: Float, const VALUE: i128> Within<T, VALUE> for magnitude::$name {}
+            $(
+                #[diagnostic::do_not_recommend]
+                impl<const VALUE: i128> Within<$t, VALUE> for magnitude::$name {}
+            )*
+        )*
+    };
+}
+
+// `bool` is listed because an assignment to it is refused by another rule, and one error is enough.
+magnitudes! {
+    P7: bool i128 u64 usize i64 isize u32 i32 u16 i16 u8 i8;
+    P8: bool i128 u64 usize i64 isize u32 i32 u16 i16 u8;
+    P15: bool i128 u64 usize i64 isize u32 i32 u16 i16;
+    P16: bool i128 u64 usize i64 isize u32 i32 u16;
+    P31: bool i128 u64 usize i64 isize u32 i32;
+    P32: bool i128 u64 usize i64 isize u32;
+    P63: bool i128 u64 usize i64 isize;
+    P64: bool i128 u64 usize;
+    N8: bool i128 i64 isize i32 i16 i8;
+    N16: bool i128 i64 isize i32 i16;
+    N32: bool i128 i64 isize i32;
+    N64: bool i128 i64 isize;
+    Huge: bool i128;
+}

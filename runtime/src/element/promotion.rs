@@ -1,0 +1,156 @@
+//! Type promotion, as a table that rustc evaluates.
+//!
+//! `A::With<B>` asks `B` for its entry in the column of `A`: `u8::With<i8>` is `i8::WithU8`, which is `i16`.
+//! A trait with a type parameter would need a bound for each pair in generic code. This form needs none.
+
+use super::{Element, Primitive};
+
+/// An integer constant. It is computed in `i128` and promotes as `i32`.
+pub enum IntConstant {}
+/// A float constant. It is computed in `f64` and promotes as `f32`.
+pub enum FloatConstant {}
+/// A list of integer constants.
+pub enum IntList {}
+/// A list of constants with a float among them.
+pub enum FloatList {}
+
+/// The nature of an ordinary value: it converts element by element, in the loop.
+pub enum Typed {}
+/// The nature of a constant: it converts once, and must fit.
+pub enum Constant {}
+/// The nature of a list of constants: each converts as a constant does.
+pub enum Listed {}
+
+macro_rules! columns {
+    ($($column:ident)*) => {
+        /// The type of an expression's elements: an [`Element`] or a kind of constant.
+        #[diagnostic::on_unimplemented(message = "`{Self}` is not an element type")]
+        pub trait Promote: 'static {
+            /// The type in which values are held.
+            type Repr: Primitive;
+            /// The element type that it becomes when nothing else decides.
+            type Settled: Element;
+            /// [`Typed`], [`Constant`] or [`Listed`].
+            type Nature;
+            /// The type of a float function of it. That of `bool` is `bool`, which such functions refuse.
+            type Real: Promote;
+            /// The type of its sum.
+            type Total: Element;
+            /// The promoted type.
+            type With<Other: Promote>: Promote;
+            $(type $column: Promote;)*
+        }
+    };
+}
+columns!(
+    WithBool WithU8 WithU16 WithU32 WithU64 WithUsize WithI8 WithI16 WithI32 WithI64 WithIsize WithF32 WithF64
+    WithInt WithFloat
+);
+
+macro_rules! typed_rows {
+    ($($t:ident $column:ident [$($entry:ty)*] $real:ident $total:ident;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Promote for $t {
+            type Repr = Self;
+            type Settled = Self;
+            type Nature = Typed;
+            type Real = $real;
+            type Total = $total;
+            type With<Other: Promote> = Other::$column;
+            type WithInt = Self::WithI32;
+            type WithFloat = Self::WithF32;
+            entries!([$($entry)*]);
+        }
+    )*};
+}
+
+/// One row of the table: given in full, or the same as another type's.
+macro_rules! entries {
+    ($row:tt) => {
+        entries!(
+            $row WithBool WithU8 WithU16 WithU32 WithU64 WithUsize WithI8 WithI16 WithI32 WithI64 WithIsize
+            WithF32 WithF64
+        );
+    };
+    ([$($entry:ty)*] $($column:ident)*) => {
+        $(type $column = $entry;)*
+    };
+    ($like:ident $($column:ident)*) => {
+        $(type $column = <$like as Promote>::$column;)*
+    };
+}
+
+typed_rows! {
+    // The type, its column, what it gives beside each type in this same order, and its float and sum types.
+    bool  WithBool   [bool  u8    u16   u32   u64   usize i8    i16   i32   i64   isize f32   f64] bool u64;
+    u8    WithU8     [u8    u8    u16   u32   u64   u64   i16   i16   i32   i64   i64   f32   f64] f32 u64;
+    u16   WithU16    [u16   u16   u16   u32   u64   u64   i32   i32   i32   i64   i64   f32   f64] f32 u64;
+    u32   WithU32    [u32   u32   u32   u32   u64   u64   i64   i64   i64   i64   i64   f32   f64] f32 u64;
+    u64   WithU64    [u64   u64   u64   u64   u64   u64   i64   i64   i64   i64   i64   f32   f64] f32 u64;
+    usize WithUsize  [usize u64   u64   u64   u64   usize i64   i64   i64   i64   i64   f32   f64] f32 u64;
+    i8    WithI8     [i8    i16   i32   i64   i64   i64   i8    i16   i32   i64   i64   f32   f64] f32 i64;
+    i16   WithI16    [i16   i16   i32   i64   i64   i64   i16   i16   i32   i64   i64   f32   f64] f32 i64;
+    i32   WithI32    [i32   i32   i32   i64   i64   i64   i32   i32   i32   i64   i64   f32   f64] f32 i64;
+    i64   WithI64    [i64   i64   i64   i64   i64   i64   i64   i64   i64   i64   i64   f32   f64] f32 i64;
+    isize WithIsize  [isize i64   i64   i64   i64   i64   i64   i64   i64   i64   isize f32   f64] f32 i64;
+    f32   WithF32    [f32   f32   f32   f32   f32   f32   f32   f32   f32   f32   f32   f32   f64] f32 f32;
+    f64   WithF64    [f64   f64   f64   f64   f64   f64   f64   f64   f64   f64   f64   f64   f64] f64 f64;
+}
+
+macro_rules! constant_rows {
+    ($($t:ident: $nature:ident in $repr:ident like $like:ident, $column:ident, $int:ident $float:ident $real:ident;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Promote for $t {
+            type Repr = $repr;
+            type Settled = $like;
+            type Nature = $nature;
+            type Real = $real;
+            type Total = <$like as Promote>::Total;
+            type With<Other: Promote> = Other::$column;
+            type WithInt = $int;
+            type WithFloat = $float;
+            entries!($like);
+        }
+    )*};
+}
+
+constant_rows! {
+    IntConstant: Constant in i128 like i32, WithInt, IntConstant FloatConstant FloatConstant;
+    FloatConstant: Constant in f64 like f32, WithFloat, FloatConstant FloatConstant FloatConstant;
+    IntList: Listed in i64 like i32, WithI32, i32 f32 f32;
+    FloatList: Listed in f64 like f32, WithF32, f32 f32 f32;
+}
+
+/// A value of this type may be assigned to a `Target`.
+#[diagnostic::on_unimplemented(
+    message = "cannot assign a value of type `{Self}` to a target of type `{Target}`",
+    label = "`{Self}` does not promote to `{Target}`",
+    note = "convert it with `(..) as {Target}`; for integers, `saturate::<{Target}>(..)` rounds and clamps",
+    note = "an unsuffixed integer promotes as `i32`; a suffix, as in `x + 1u8`, keeps a narrow type"
+)]
+pub trait PromotesTo<Target> {}
+
+macro_rules! promotes_to {
+    ($($t:ty => $($target:ty)*;)*) => {$($(
+        #[diagnostic::do_not_recommend]
+        impl PromotesTo<$target> for $t {}
+    )*)*};
+}
+
+// The rows for any `Float` target stand beside that trait.
+promotes_to! {
+    bool => bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
+    u8 => u8 u16 u32 u64 usize i16 i32 i64 isize;
+    u16 => u16 u32 u64 usize i32 i64 isize;
+    u32 => u32 u64 usize i64 isize;
+    u64 => u64 usize i64 isize;
+    usize => u64 usize i64 isize;
+    i8 => i8 i16 i32 i64 isize;
+    i16 => i16 i32 i64 isize;
+    i32 => i32 i64 isize;
+    i64 => i64 isize;
+    isize => i64 isize;
+    f64 => f64;
+    IntConstant => u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
+    IntList => u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
+}

@@ -1,0 +1,125 @@
+//! The one run-time error type.
+
+use std::fmt;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+/// What kind of input an [`Error`] refuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Extents that do not fit together.
+    Shape,
+    /// An index, range or step that its axis does not allow.
+    Index,
+    /// Axis names that conflict or are missing.
+    Layout,
+    /// Batches of different lengths.
+    Batch,
+    /// An integer division by zero.
+    DivideByZero,
+    /// An integer constant that its type cannot hold.
+    Overflow,
+    /// A reduction, such as `max`, that has no value for zero elements.
+    Empty,
+    /// A size that overflows, or memory that the allocator refuses.
+    TooLarge,
+    /// A failure in foreign code. [`source`](std::error::Error::source) gives it.
+    Extern,
+}
+
+/// A run-time failure. Its message gives the numbers, the failing operation and, in a batch, the sample.
+pub struct Error(Box<Details>);
+
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    operation: Option<&'static str>,
+    sample: Option<usize>,
+    cause: Option<Cause>,
+}
+
+impl Error {
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
+        Self(Box::new(Details { kind, message: message.to_string(), operation: None, sample: None, cause: None }))
+    }
+
+    pub(crate) fn caused_by(cause: Cause) -> Self {
+        let mut error = error!(Extern, "the extern stage failed: {cause}");
+        error.0.cause = Some(cause);
+        error
+    }
+
+    /// Names the failing operation, unless an inner one is already named.
+    pub(crate) fn during(mut self, operation: &'static str) -> Self {
+        self.0.operation.get_or_insert(operation);
+        self
+    }
+
+    pub(crate) fn in_sample(mut self, sample: usize) -> Self {
+        self.0.sample.get_or_insert(sample);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)?;
+        if let Some(operation) = self.0.operation {
+            write!(f, ", in `{operation}`")?;
+        }
+        self.0.sample.map_or(Ok(()), |sample| write!(f, " (sample {sample})"))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} error: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.cause.as_deref().map(|cause| cause as _)
+    }
+}
+
+/// Makes an [`Error`] of the named kind from a format string.
+macro_rules! error {
+    ($kind:ident, $($message:tt)*) => {
+        $crate::error::Error::new($crate::error::ErrorKind::$kind, format_args!($($message)*))
+    };
+}
+
+/// Returns an [`Error`] of the named kind unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($error:tt)*) => {
+        if !$condition {
+            return Err($crate::error::error!($($error)*));
+        }
+    };
+}
+
+pub(crate) use {ensure, error};
+
+/// The value, or a panic with the error's message at the caller's line.
+#[inline(always)]
+#[track_caller]
+pub fn unwrap<T>(result: Result<T>) -> T {
+    #[cold]
+    #[track_caller]
+    fn fail(error: Error) -> ! {
+        panic!("{error}")
+    }
+    match result {
+        Ok(value) => value,
+        Err(error) => fail(error),
+    }
+}

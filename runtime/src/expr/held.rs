@@ -1,0 +1,101 @@
+//! A source with its static type: what one part of an expansion lends to the next.
+
+use std::marker::PhantomData;
+
+use super::quick::Access;
+use super::term::{Expr, Nature, expr};
+use super::typing::{self, Type};
+use crate::element::{Number, Promote};
+use crate::plan::build::{Arg, Source};
+use crate::shape::Fixed;
+use crate::shape::axes::One;
+
+/// A source that a [`Held`] can own.
+pub trait Holder: Source {
+    /// Only a holder whose elements have the type of its `Held` may say that it is dense.
+    #[inline(always)]
+    fn access(&self) -> Access<'_> {
+        Access::Planned
+    }
+}
+
+impl Holder for Number {}
+
+pub struct Held<H, T, A, K>(pub(super) H, PhantomData<Type<T, A, K>>);
+
+#[inline(always)]
+pub(super) fn held<H, T, A, K>(holder: H) -> Held<H, T, A, K> {
+    Held(holder, PhantomData)
+}
+
+impl<H, T, A, K> Held<H, T, A, K> {
+    #[inline(always)]
+    pub fn ty(&self) -> Type<T, A, K> {
+        typing::any()
+    }
+
+    /// The source, for a library stage.
+    #[inline(always)]
+    pub fn arg(&self) -> Arg<'_>
+    where
+        H: Source,
+    {
+        &self.0
+    }
+
+    /// The same operand under the axes that its [`Type`] has after `one0` to `one5`.
+    #[inline(always)]
+    pub fn retyped<New>(self, _: Type<T, New, K>) -> Held<H, T, New, K> {
+        held(self.0)
+    }
+}
+
+/// Reads a source in a region.
+#[inline(always)]
+pub fn share<H: Holder, T: Promote<Nature: Nature>, A, K>(
+    source: &Held<H, T, A, K>,
+) -> Expr<<T::Nature as Nature>::Shared<'_, T::Repr>, T, A, K> {
+    let constant = if const { T::Nature::IS_CONSTANT } { source.0.constant() } else { None };
+    expr(T::Nature::share(&source.0, source.0.access(), constant))
+}
+
+/// The list of these axes, last first, then `$rest`.
+macro_rules! axes {
+    ($rest:ty;) => { $rest };
+    ($rest:ty; $first:ident $($more:ident)*) => { ($first, axes!($rest; $($more)*)) };
+}
+
+/// Rewrites each `Fixed<1>` of an operand to [`One`]. No trait can tell the two kinds of `Fixed` apart, but
+/// an inherent method, which exists only for `Fixed<1>`, is preferred to the trait's, which changes nothing.
+macro_rules! ones {
+    ($($name:ident: $($after:ident)*;)*) => {
+        pub trait NotOne: Sized {
+            $(
+                #[inline(always)]
+                fn $name(self) -> Self {
+                    self
+                }
+            )*
+        }
+
+        $(
+            impl<T, K, Rest, $($after),*> Type<T, axes!((Fixed<1>, Rest); $($after)*), K> {
+                #[inline(always)]
+                pub fn $name(self) -> Type<T, axes!((One, Rest); $($after)*), K> {
+                    typing::any()
+                }
+            }
+        )*
+    };
+}
+
+ones! {
+    one0: ;
+    one1: A;
+    one2: A B;
+    one3: A B C;
+    one4: A B C D;
+    one5: A B C D E;
+}
+
+impl<T, A, K> NotOne for Type<T, A, K> {}

@@ -1,0 +1,62 @@
+//! Whether a value is one tensor or a batch, as a type.
+
+use crate::tensor::Batch;
+
+pub enum Single {}
+pub enum Batched {}
+
+pub trait Kind: 'static {
+    const BATCHED: bool;
+    /// The kind of an operation on this kind and `Other`.
+    type Join<Other: Kind>: Kind;
+    /// `X`, or a batch of them.
+    type Of<X>;
+
+    /// Takes the one sample, or all of them.
+    fn collect<X, E>(samples: impl Iterator<Item = Result<X, E>>) -> Result<Self::Of<X>, E>;
+    /// `None` for a batch.
+    fn single<X>(sample: X) -> Option<Self::Of<X>>;
+}
+
+impl Kind for Single {
+    const BATCHED: bool = false;
+    type Join<Other: Kind> = Other;
+    type Of<X> = X;
+
+    #[inline(always)]
+    fn collect<X, E>(mut samples: impl Iterator<Item = Result<X, E>>) -> Result<X, E> {
+        samples.next().expect("a plain statement has one result")
+    }
+
+    #[inline(always)]
+    fn single<X>(sample: X) -> Option<X> {
+        Some(sample)
+    }
+}
+
+impl Kind for Batched {
+    const BATCHED: bool = true;
+    type Join<Other: Kind> = Batched;
+    type Of<X> = Batch<X>;
+
+    fn collect<X, E>(samples: impl Iterator<Item = Result<X, E>>) -> Result<Batch<X>, E> {
+        samples.collect()
+    }
+
+    fn single<X>(_: X) -> Option<Batch<X>> {
+        None
+    }
+}
+
+/// A value or an index of this kind may be used with a target of kind `Target`.
+#[diagnostic::on_unimplemented(
+    message = "a batched value or index needs a batch as its target",
+    label = "this differs from sample to sample, but the target is one tensor",
+    note = "`Batch::from_outer_mut(&mut t)` makes a batch of the positions on axis 0 of `t`"
+)]
+pub trait Suits<Target> {}
+
+#[diagnostic::do_not_recommend]
+impl<Target> Suits<Target> for Single {}
+#[diagnostic::do_not_recommend]
+impl Suits<Batched> for Batched {}

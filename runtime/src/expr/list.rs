@@ -1,0 +1,88 @@
+//! A flat list of scalars, such as `[0.5, w, h]`, and its type.
+
+use super::held::{Held, Holder, held};
+use super::kind::Kind;
+use super::typing::{self, IsScalar, Type};
+use crate::element::{
+    Constant, DType, Element, FloatConstant, FloatList, IntConstant, IntList, Primitive, Promote, PromotesTo, Typed,
+};
+use crate::error::Result;
+use crate::plan::Id;
+use crate::plan::build::{Arg, Builder, Source};
+
+/// The type of a list with items of the types `T` and `U`, whose natures are `Self`. One typed item types
+/// the constants beside it.
+pub trait Beside<T, U> {
+    type Out: Promote;
+}
+
+impl<T: Promote, U: Promote> Beside<T, U> for (Constant, Constant) {
+    type Out = T::With<U>;
+}
+
+impl<T: Promote, U: Promote> Beside<T, U> for (Typed, Typed) {
+    type Out = T::With<U>;
+}
+
+impl<T: Promote, U: PromotesTo<T>> Beside<T, U> for (Typed, Constant) {
+    type Out = T;
+}
+
+impl<T: PromotesTo<U>, U: Promote> Beside<T, U> for (Constant, Typed) {
+    type Out = U;
+}
+
+impl<T: Promote, A, K: Kind> Type<T, A, K> {
+    /// Adds an item to a list.
+    #[inline(always)]
+    pub fn item<U: Promote, B: IsScalar, L: Kind>(self, _: Type<U, B, L>) -> Type<<(T::Nature, U::Nature) as Beside<T, U>>::Out, (), K::Join<L>>
+    where
+        (T::Nature, U::Nature): Beside<T, U>,
+    {
+        typing::any()
+    }
+}
+
+/// The type of a list whose items have this type.
+pub trait Listable {
+    type List: Promote;
+}
+
+impl<T: Element> Listable for T {
+    type List = T::With<T>;
+}
+
+impl Listable for IntConstant {
+    type List = IntList;
+}
+
+impl Listable for FloatConstant {
+    type List = FloatList;
+}
+
+pub struct List<'a> {
+    items: &'a [Arg<'a>],
+    /// Its type where nothing else decides.
+    settled: DType,
+}
+
+impl Source for List<'_> {
+    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
+        builder.list(self.items, self.settled)
+    }
+
+    fn visit_inputs<'a>(&'a self, visit: &mut dyn FnMut(Arg<'a>)) {
+        self.items.iter().for_each(|&item| visit(item));
+    }
+
+    fn items(&self) -> Option<&[Arg<'_>]> {
+        (self.settled != DType::Bool).then_some(self.items)
+    }
+}
+
+impl Holder for List<'_> {}
+
+#[inline(always)]
+pub fn list<'a, T: Listable, A, K>(_: Type<T, A, K>, items: &'a [Arg<'a>]) -> Held<List<'a>, T::List, A, K> {
+    held(List { items, settled: <T::List as Promote>::Settled::DTYPE })
+}

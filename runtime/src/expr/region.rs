@@ -1,0 +1,113 @@
+//! A finished tree: a kernel, and the source that puts it in a graph.
+
+use super::context::Context;
+use super::held::{Held, Holder, held};
+use super::node::Node;
+use super::term::{Expr, Nature, Term, fold};
+use super::typing::Type;
+use crate::element::{DType, FitIn, Number, Primitive, Promote};
+use crate::error::Result;
+use crate::kernel::{Input, Kernel, Lane, Output, map_block};
+use crate::plan::Id;
+use crate::plan::build::{Arg, Builder, Description, Source};
+use crate::simd::Tier;
+
+/// Spreading costs each input a register and an instruction, which a long expression cannot spare.
+const MOST_SPREAD: usize = 6;
+
+pub struct Region<N> {
+    pub(super) tree: N,
+    /// A constant's value is not of an element type, and is computed before any loop.
+    is_constant: bool,
+    /// Whether the tree holds `Current`.
+    updates: bool,
+}
+
+impl<N: Node> Region<N> {
+    #[inline(always)]
+    pub(super) fn new(tree: N, updates: bool) -> Self {
+        Self { tree, is_constant: false, updates }
+    }
+}
+
+impl<N: Node> Kernel for Region<N> {
+    #[inline(always)]
+    fn spreads(&self) -> bool {
+        const { N::INPUTS <= MOST_SPREAD }
+    }
+
+    #[inline]
+    unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
+        // SAFETY: the caller's promise: these are the inputs that the tree described.
+        unsafe {
+            map_block(tier, inputs, out, #[inline(always)] |lane: Lane, fault: &mut bool| self.tree.value(&Lane { spreads: self.spreads(), ..lane }, 0, fault))
+        }
+    }
+}
+
+/// The part of building a region that is the same for all of them.
+fn build<'a>(builder: &mut Builder<'a>, kernel: Option<&'a dyn Kernel>, dtype: DType, describe: &dyn Fn(&mut Description<'a>)) -> Result<Id> {
+    let mut region = Description::default();
+    describe(&mut region);
+    match kernel {
+        // SAFETY: the kernel and the description come from one tree, whose value has this type.
+        Some(kernel) => unsafe { builder.fuse(kernel, dtype, &region) },
+        None => builder.copied(&region),
+    }
+}
+
+impl<N: Node> Source for Region<N> {
+    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
+        if const { N::INPUTS == 0 } && self.is_constant {
+            return builder.settled(fold(&self.tree).expect("a constant has a value"));
+        }
+        assert!(size_of::<N::Value>() == N::Value::DTYPE.size(), "only a constant is wider than its tag");
+        let kernel: Option<&dyn Kernel> = if const { N::COPIES } { None } else { Some(self) };
+        build(builder, kernel, N::Value::DTYPE, &|region| self.describe(region))
+    }
+
+    fn visit_inputs<'a>(&'a self, visit: &mut dyn FnMut(Arg<'a>)) {
+        Description::visit_inputs(&|region| self.describe(region), visit);
+    }
+
+    #[inline(always)]
+    fn constant(&self) -> Option<Number> {
+        if self.updates { None } else { fold(&self.tree) }
+    }
+}
+
+impl<N: Node> Region<N> {
+    #[inline(never)]
+    fn describe<'a>(&'a self, region: &mut Description<'a>) {
+        self.tree.describe(region);
+    }
+}
+
+impl<N: Node> Holder for Region<N> {}
+
+/// Ends a region.
+#[inline(always)]
+pub fn hold<N: Node, T: Promote<Nature: Nature>, A, K>(x: Expr<N, T, A, K>) -> Held<Region<N>, T, A, K> {
+    held(Region { tree: x.0, is_constant: T::Nature::IS_CONSTANT, updates: false })
+}
+
+/// Ends a region in the element type of a stage.
+#[inline(always)]
+pub fn hold_as<T: Promote<Nature: Nature>, A, K, X: Term<Literals: FitIn<T::Repr>>>(
+    cx: &Context,
+    text: &'static str,
+    _: Type<T, A, K>,
+    x: X,
+) -> Held<Region<X::As<T::Repr>>, T, X::Axes, X::Kind> {
+    held(Region { tree: x.convert(cx, text), is_constant: T::Nature::IS_CONSTANT, updates: false })
+}
+
+/// The value of a `let`: a constant stays one, and a list settles.
+#[inline(always)]
+pub fn name<T: Promote<Nature: Nature>, X: Term<Type: Promote<Nature: Nature<Keeping<X::Type> = T>>, Literals: FitIn<T::Repr>>>(
+    cx: &Context,
+    text: &'static str,
+    x: X,
+) -> Held<Region<X::As<T::Repr>>, T, X::Axes, X::Kind> {
+    hold_as(cx, text, super::typing::any::<T, (), ()>(), x)
+}

@@ -1,0 +1,235 @@
+//! The ends of a statement: a new tensor, a view, or a write.
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+use super::context::Context;
+use super::held::Held;
+use super::kind::{Kind, Suits};
+use super::node::{Apply, Current, Facts, Function, Node};
+use super::operand::Lends;
+use super::operator::Operator;
+use super::place::{Place, Writable};
+use super::quick::{MAX_INPUTS, Quick, product};
+use super::region::Region;
+use super::stored::Stored;
+use super::term::{Expr, Term};
+use super::typing::Type;
+use crate::element::{Element, FitIn, Primitive, Promote};
+use crate::error::Result;
+use crate::kernel::{Input, Kernel, Lane, Output, map_block};
+use crate::ops::indexed;
+use crate::plan::build::{Arg, Assignment, Indexed, Mode, Selector};
+use crate::plan::statement::PARALLEL_COST;
+use crate::shape::ToShape;
+use crate::shape::axes::Axes;
+use crate::shape::bits::Bit;
+use crate::simd::{SimdLevel, Tier};
+use crate::tensor::{RawView, Tensor, View, ViewMut, index_of};
+
+/// A static shape of up to this many elements is computed in the caller, with no dispatch.
+const INLINE: usize = 32;
+
+/// Whether a region with the axes `A` and `len` elements can run without the planner.
+#[inline(always)]
+fn is_quick<N: Node, A: Axes>(quick: &Quick<'_>, len: usize) -> bool {
+    if const { matches!(A::SIZE, Some(1..=INLINE)) } {
+        return quick.usable && Some(len) == A::SIZE;
+    }
+    let cost = const { (N::INPUTS + 1) * size_of::<N::Value>() } + if quick.opaque { 64 } else { 0 };
+    !N::COPIES && quick.usable && quick.uniform && len < PARALLEL_COST / cost
+}
+
+/// Runs a region that [`is_quick`].
+///
+/// # Safety
+/// `quick` is bound to this region. `out` has room for `len` elements, which is the count of its
+/// extents, holds the target if the region reads that, and is otherwise no input.
+#[inline(always)]
+unsafe fn run_quickly<N: Node, A: Axes>(region: &Region<N>, quick: &Quick<'_>, out: *mut N::Value, len: usize) {
+    // SAFETY: the caller's promise. `bind` has written the first `INPUTS` inputs and periods. Each input's
+    // extents end those of the output, so it repeats with the period of its length.
+    unsafe {
+        if const { matches!(A::SIZE, Some(1..=INLINE)) } {
+            // An input may be the target, so nothing is written until all is read.
+            let mut values = [MaybeUninit::<N::Value>::uninit(); INLINE];
+            for (at, value) in values.iter_mut().enumerate().take(len) {
+                let mut inputs = [MaybeUninit::<Input>::uninit(); MAX_INPUTS];
+                for slot in 0..N::INPUTS {
+                    let (len, size) = quick.periods[slot].assume_init();
+                    inputs[slot].write(Input::rows(quick.inputs[slot].assume_init().row::<u8>(0).add(at % len * size), 0));
+                }
+                let (native, current) = (Lane::rounds_natively(SimdLevel::Baseline), out.add(at).cast());
+                let lane = Lane { inputs: inputs.as_ptr().cast(), row: 0, col: 0, spreads: false, native, current };
+                value.write(region.tree.value(&lane, 0, &mut false));
+            }
+            out.copy_from_nonoverlapping(values.as_ptr().cast(), len);
+        } else if const { !N::COPIES } {
+            let inputs = std::slice::from_raw_parts(quick.inputs.as_ptr().cast(), N::INPUTS);
+            region.run(Tier::current(), inputs, Output { ptr: out.cast(), rows: 1, cols: len });
+        }
+    }
+}
+
+/// Computes a result.
+#[inline(always)]
+pub fn evaluate<X, T, A, K>(cx: &Context, text: &'static str, x: X) -> Result<K::Of<Tensor<T, A::Shape>>>
+where
+    X: Term<Type: Promote<Settled = T>, Literals: FitIn<T>, Axes = A, Kind = K>,
+    T: Element,
+    A: Axes + ToShape,
+    K: Kind,
+{
+    let region = Region::new(x.convert::<T>(cx, text), false);
+    cx.statement(None)?;
+    if const { !K::BATCHED } {
+        let mut quick = Quick::new(None);
+        region.tree.bind(&mut quick, 0);
+        let extents = quick.extents.unwrap_or_default();
+        if is_quick::<X::As<T>, A>(&quick, product(extents))
+            && let Ok(index) = index_of::<A::Shape>(extents)
+        {
+            // SAFETY: the extents are those of an operand and agree with the shape. The tensor is new.
+            let tensor = unsafe { Tensor::filled(index, |out| run_quickly::<_, A>(&region, &quick, out, product(extents)))? };
+            return Ok(K::single(tensor).expect("the statement is not batched"));
+        }
+    }
+    planned::<T, A, K>(cx, text, &{ region })
+}
+
+#[inline(never)]
+fn planned<T: Element, A: ToShape, K: Kind>(cx: &Context, text: &'static str, source: Arg<'_>) -> Result<K::Of<Tensor<T, A::Shape>>> {
+    Stored::compute(cx, text, None, source, K::BATCHED)?.typed::<T, A, K>(text)
+}
+
+/// Writes `value` to a selection with `operator`. `Picks` says whether the last selector may hold a list,
+/// a tensor or a mask.
+#[inline(always)]
+pub fn assign<H: Writable<T>, T: Element, O, N: Node<Value = T>, A: Axes, Whole, K, L, Picks: Bit>(
+    cx: &Context,
+    text: &'static str,
+    target: Place<'_, H, T, Whole, K>,
+    selectors: &[Selector<'_>],
+    _: Picks,
+    operator: O,
+    value: Expr<N, T, A, L>,
+) -> Result<()>
+where
+    O: Operator + Function<(T, T), Value = T> + Default,
+{
+    if const { Picks::VALUE } {
+        let indexed = Indexed { scatter: scatter::<T, O>, masked: &Masked::<T, O>(operator, PhantomData), divides: O::TRAPS };
+        // SAFETY: the place is mutably borrowed, and both forms of the operator are for its type.
+        unsafe { write::<T>(cx, text, &target.0, selectors, &Region::new(value.0, false), Mode::Indexed(indexed)) }
+    } else if const { O::REPLACES } {
+        // SAFETY: the place is mutably borrowed, and the tree does not hold `Current`.
+        unsafe { write_dense::<_, _, A>(cx, text, target.0, selectors, Region::new(value.0, false), Mode::Replace) }
+    } else {
+        let tree = Apply { function: operator, arguments: (Current::<T>(PhantomData), value.0), text };
+        // SAFETY: the place is mutably borrowed, and the tree holds a `Current` of its type.
+        unsafe { write_dense::<_, _, A>(cx, text, target.0, selectors, Region::new(tree, true), Mode::Update) }
+    }
+}
+
+/// # Safety
+/// `target` may be written, and `mode` is `Update` if the region holds `Current`.
+#[inline(always)]
+unsafe fn write_dense<H: Writable<N::Value>, N: Node, A: Axes>(
+    cx: &Context,
+    text: &'static str,
+    target: H,
+    selectors: &[Selector<'_>],
+    region: Region<N>,
+    mode: Mode<'_>,
+) -> Result<()> {
+    cx.statement(None)?;
+    if selectors.is_empty()
+        && let Some((out, extents)) = target.plain()
+    {
+        let mut quick = Quick::new(Some((out.cast(), N::Value::DTYPE, extents)));
+        region.tree.bind(&mut quick, 0);
+        if is_quick::<N, A>(&quick, product(extents)) {
+            // SAFETY: the caller's promise. Any operand but the target itself is borrowed apart from it.
+            unsafe { run_quickly::<_, A>(&region, &quick, out, product(extents)) };
+            return Ok(());
+        }
+    }
+    // SAFETY: the caller's promise. The moves keep the shortcut from having to store these values.
+    unsafe { write::<N::Value>(cx, text, &{ target }, selectors, &{ region }, mode) }
+}
+
+/// # Safety
+/// The arguments keep the promises of an [`Assignment`] to elements of type `T`.
+#[inline(never)]
+unsafe fn write<T: Primitive>(cx: &Context, text: &'static str, target: Arg<'_>, selectors: &[Selector<'_>], value: Arg<'_>, mode: Mode<'_>) -> Result<()> {
+    let assignment = Assignment { target, selectors, value, dtype: T::DTYPE, mode };
+    // SAFETY: the caller's promise.
+    unsafe { cx.statement(Some(target))?.assign(&assignment) }.map_err(|error| error.during(text))
+}
+
+const NO_FACTS: Facts = Facts { native: false, literal: false, wrapped: (false, false) };
+
+/// # Safety
+/// As for [`indexed::scatter`].
+unsafe fn scatter<T: Element, O: Function<(T, T), Value = T> + Default>(tier: Tier, block: indexed::Block) {
+    // SAFETY: the caller's promise.
+    unsafe { indexed::scatter(tier, block, #[inline(always)] |old, new| O::default().call((old, new), NO_FACTS)) }
+}
+
+/// The kernel of `x[mask] op= value`.
+struct Masked<T, O>(O, PhantomData<T>);
+
+impl<T: Element, O: Function<(T, T), Value = T>> Kernel for Masked<T, O> {
+    fn spreads(&self) -> bool {
+        true
+    }
+
+    unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
+        // SAFETY: the caller's promise: the inputs are a mask and a value, and `out` is initialised.
+        unsafe {
+            map_block(tier, inputs, out, #[inline(always)] |lane: Lane, _: &mut bool| {
+                let (lane, old) = (Lane { spreads: true, ..lane }, *lane.current.cast::<T>());
+                std::hint::select_unpredictable(lane.get(0), self.0.call((old, lane.get(1)), NO_FACTS), old)
+            })
+        }
+    }
+}
+
+/// The views that `selectors` give, each made by `wrap`.
+fn select<T: Element, A: ToShape, K: Kind, X>(
+    cx: &Context,
+    text: &'static str,
+    operand: Arg<'_>,
+    selectors: &[Selector<'_>],
+    wrap: fn(RawView<T, A::Shape>) -> X,
+) -> Result<K::Of<X>> {
+    let views = cx.statement(None)?.select(K::BATCHED, operand, selectors);
+    // SAFETY: each is a selection of the operand's elements.
+    let views = views.and_then(|views| K::collect(views.iter().map(|memory| unsafe { RawView::of_memory(memory) }.map(wrap))));
+    views.map_err(|error| error.during(text))
+}
+
+/// `&x[..]`.
+pub fn view<'a, H: Lends<'a>, T: Element, A: ToShape, Whole, K, L: Kind>(
+    cx: &Context,
+    text: &'static str,
+    operand: &Held<H, T, Whole, K>,
+    selectors: &[Selector<'_>],
+    _: Type<T, A, L>,
+) -> Result<L::Of<View<'a, T, A::Shape>>> {
+    // SAFETY: the operand lends its elements for `'a`.
+    select::<T, A, L, _>(cx, text, &operand.0, selectors, |raw| unsafe { View::from_raw(raw) })
+}
+
+/// `&mut x[..]`.
+pub fn view_mut<'a, H: Writable<T>, T: Element, A: ToShape, Whole, K: Kind, L: Suits<K>>(
+    cx: &Context,
+    text: &'static str,
+    target: Place<'a, H, T, Whole, K>,
+    selectors: &[Selector<'_>],
+    _: Type<T, A, L>,
+) -> Result<K::Of<ViewMut<'a, T, A::Shape>>> {
+    // SAFETY: the place is mutably borrowed for `'a` and is used up. It has the kind `K`, so each sample
+    // gives one view, and no selector reaches an element twice.
+    select::<T, A, K, _>(cx, text, &target.0, selectors, |raw| unsafe { ViewMut::from_raw(raw) })
+}

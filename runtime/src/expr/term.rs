@@ -1,0 +1,314 @@
+//! Builds a region's tree, one operation at a time: promotion, conversion of constants, and broadcasting.
+
+use std::marker::PhantomData;
+
+use super::context::Context;
+use super::kind::{Kind, Single, Suits};
+use super::node::{self, Apply, Cast, EXPLICIT, Function, Leaf, Node, PROMOTED, SATURATING, Splat};
+use super::operator::{Choose, Closure, Condition, Operator};
+use super::quick::Access;
+use super::typing::{self, Read, Type};
+use crate::element::{
+    Constant, Element, FitIn, FloatConstant, IntConstant, Integer, Listed, Lit, Literals, Number, Primitive, Promote,
+    PromotesTo, Typed,
+};
+use crate::kernel::Lane;
+use crate::plan::build::Arg;
+use crate::shape::broadcast::{AssignsTo, Broadcast};
+
+/// The tree `N`, whose value has the type `Type<T, A, K>`.
+pub struct Expr<N, T, A, K>(pub(super) N, PhantomData<Type<T, A, K>>);
+
+#[inline(always)]
+pub(super) fn expr<N, T, A, K>(node: N) -> Expr<N, T, A, K> {
+    Expr(node, PhantomData)
+}
+
+impl<N, T, A, K> Expr<N, T, A, K> {
+    #[inline(always)]
+    pub fn ty(&self) -> Type<T, A, K> {
+        typing::any()
+    }
+}
+
+/// How the values of one nature enter a loop.
+pub trait Nature {
+    const IS_CONSTANT: bool = false;
+    /// The node that reads a source.
+    type Shared<'a, V: Primitive>: Node;
+    /// The node for a tree converted to `V`.
+    type Converted<N: Node, V: Primitive>: Node<Value = V>;
+    /// `T` if this is the nature of a constant, else its settled type.
+    type Keeping<T: Promote>: Promote;
+
+    fn share<'a, V: Primitive>(source: Arg<'a>, access: Access<'a>, constant: Option<Number>) -> Self::Shared<'a, V>;
+    fn convert<N: Node, V: Primitive>(node: N, cx: &Context, text: &'static str) -> Self::Converted<N, V>;
+}
+
+impl Nature for Typed {
+    type Shared<'a, V: Primitive> = Leaf<'a, V>;
+    type Converted<N: Node, V: Primitive> = Cast<N, V, PROMOTED>;
+    type Keeping<T: Promote> = T::Settled;
+
+    #[inline(always)]
+    fn share<'a, V: Primitive>(source: Arg<'a>, access: Access<'a>, _: Option<Number>) -> Leaf<'a, V> {
+        Leaf { source, access, element: PhantomData }
+    }
+
+    #[inline(always)]
+    fn convert<N: Node, V: Primitive>(node: N, _: &Context, _: &'static str) -> Self::Converted<N, V> {
+        Cast(node, PhantomData)
+    }
+}
+
+impl Nature for Listed {
+    type Shared<'a, V: Primitive> = Leaf<'a, V>;
+    type Converted<N: Node, V: Primitive> = node::Listed<N, V, ()>;
+    type Keeping<T: Promote> = T::Settled;
+
+    #[inline(always)]
+    fn share<'a, V: Primitive>(source: Arg<'a>, _: Access<'a>, _: Option<Number>) -> Leaf<'a, V> {
+        Typed::share(source, Access::Planned, None)
+    }
+
+    #[inline(always)]
+    fn convert<N: Node, V: Primitive>(node: N, _: &Context, _: &'static str) -> Self::Converted<N, V> {
+        node::Listed(node, PhantomData)
+    }
+}
+
+impl Nature for Constant {
+    const IS_CONSTANT: bool = true;
+    type Shared<'a, V: Primitive> = Splat<V, ()>;
+    type Converted<N: Node, V: Primitive> = Splat<V, N::Literals>;
+    type Keeping<T: Promote> = T;
+
+    #[inline(always)]
+    fn share<'a, V: Primitive>(_: Arg<'a>, _: Access<'a>, constant: Option<Number>) -> Splat<V, ()> {
+        Splat(constant.expect("a constant has a value").cast(), PhantomData)
+    }
+
+    /// The tree is one operation on constants, and is computed now.
+    #[inline(always)]
+    fn convert<N: Node, V: Primitive>(node: N, cx: &Context, text: &'static str) -> Self::Converted<N, V> {
+        let value = fold(&node).expect("a constant reads no tensor").convert().unwrap_or_else(|error| {
+            cx.fail(error, text);
+            V::of_i64(1)
+        });
+        Splat(value, PhantomData)
+    }
+}
+
+/// The value of a tree that reads no tensor, unless it divides by zero. It must not hold `Current`.
+#[inline(always)]
+pub(super) fn fold<N: Node>(node: &N) -> Option<Number> {
+    if const { N::INPUTS > 0 } {
+        return None;
+    }
+    let (nowhere, mut fault) = (std::ptr::null(), false);
+    let lane = Lane { inputs: nowhere, row: 0, col: 0, spreads: false, native: false, current: nowhere.cast() };
+    // SAFETY: the tree has no inputs. Only `assign` makes `Current`, and never folds it.
+    let value = unsafe { node.value(&lane, 0, &mut fault) };
+    if fault { None } else { Some(Number::of(value)) }
+}
+
+/// An [`Expr`], seen through one type parameter.
+pub trait Term {
+    type Type: Promote;
+    type Axes;
+    type Kind: Kind;
+    type Literals;
+    /// Its tree, converted to `V`.
+    type As<V: Primitive>: Node<Value = V>;
+
+    fn convert<V: Primitive>(self, cx: &Context, text: &'static str) -> Self::As<V>;
+}
+
+impl<N: Node, T: Promote<Nature: Nature>, A, K: Kind> Term for Expr<N, T, A, K> {
+    type Type = T;
+    type Axes = A;
+    type Kind = K;
+    type Literals = N::Literals;
+    type As<V: Primitive> = <T::Nature as Nature>::Converted<N, V>;
+
+    #[inline(always)]
+    fn convert<V: Primitive>(self, cx: &Context, text: &'static str) -> Self::As<V> {
+        T::Nature::convert(self.0, cx, text)
+    }
+}
+
+type With<X, Y> = <<X as Term>::Type as Promote>::With<<Y as Term>::Type>;
+type Join<X, Y> = <<X as Term>::Kind as Kind>::Join<<Y as Term>::Kind>;
+/// The tree of a term at its full width, from which a cast starts.
+type Full<X> = <X as Term>::As<<<X as Term>::Type as Promote>::Repr>;
+
+#[inline(always)]
+pub fn literal<L: Literals>() -> Expr<Splat<i128, L>, IntConstant, (), Single> {
+    expr(Splat(0, PhantomData))
+}
+
+#[inline(always)]
+pub fn float(value: f64) -> Expr<Splat<f64, ()>, FloatConstant, (), Single> {
+    expr(Splat(value, PhantomData))
+}
+
+/// A literal with a suffix, or a `bool`.
+#[inline(always)]
+pub fn typed<T: Element>(value: T) -> Expr<Splat<T, ()>, T, (), Single> {
+    expr(Splat(value, PhantomData))
+}
+
+/// A list, with its extreme literals to be checked against the type that it takes.
+#[inline(always)]
+pub fn ranged<Claims, N: Node, T, A, K>(list: Expr<N, T, A, K>) -> Expr<node::Listed<N, N::Value, Claims>, T, A, K> {
+    expr(node::Listed(list.0, PhantomData))
+}
+
+#[inline(always)]
+pub fn unary<O, X, W, V>(cx: &Context, text: &'static str, function: O, x: X) -> Expr<Apply<O, (X::As<V>,)>, O::Out<W>, X::Axes, X::Kind>
+where
+    X: Term<Literals: FitIn<V>>,
+    O: Operator<Work<Read<X::Type>> = W> + Function<(V,)>,
+    W: Promote<Repr = V>,
+    V: Primitive,
+{
+    expr(Apply { function, arguments: (x.convert(cx, text),), text })
+}
+
+#[inline(always)]
+pub fn binary<O, X, Y, W, V, A>(
+    cx: &Context,
+    text: &'static str,
+    function: O,
+    x: X,
+    y: Y,
+) -> Expr<Apply<O, (X::As<V>, Y::As<V>)>, O::Out<W>, A, Join<X, Y>>
+where
+    X: Term<Literals: FitIn<V>, Axes: Broadcast<Y::Axes, Out = A>>,
+    Y: Term<Literals: FitIn<V>>,
+    O: Operator<Work<With<X, Y>> = W> + Function<(V, V)>,
+    W: Promote<Repr = V>,
+    V: Primitive,
+{
+    expr(Apply { function, arguments: (x.convert(cx, text), y.convert(cx, text)), text })
+}
+
+#[inline(always)]
+pub fn ternary<O, X, Y, Z, W, V, A>(
+    cx: &Context,
+    text: &'static str,
+    function: O,
+    x: X,
+    y: Y,
+    z: Z,
+) -> Expr<Apply<O, (X::As<V>, Y::As<V>, Z::As<V>)>, O::Out<W>, A, <Join<X, Y> as Kind>::Join<Z::Kind>>
+where
+    X: Term<Literals: FitIn<V>, Axes: Broadcast<Y::Axes, Out: Broadcast<Z::Axes, Out = A>>>,
+    Y: Term<Literals: FitIn<V>>,
+    Z: Term<Literals: FitIn<V>>,
+    O: Operator<Work<<With<X, Y> as Promote>::With<Z::Type>> = W> + Function<(V, V, V)>,
+    W: Promote<Repr = V>,
+    V: Primitive,
+{
+    expr(Apply { function, arguments: (x.convert(cx, text), y.convert(cx, text), z.convert(cx, text)), text })
+}
+
+/// `where`. Its condition is never a constant, so neither is its result.
+#[inline(always)]
+pub fn choose<C, X, Y, V, A>(
+    cx: &Context,
+    text: &'static str,
+    condition: C,
+    x: X,
+    y: Y,
+) -> Expr<Apply<Choose, (C::As<bool>, X::As<V>, Y::As<V>)>, V, A, <Join<C, X> as Kind>::Join<Y::Kind>>
+where
+    C: Term<Type: Promote<Settled: Condition>, Axes: Broadcast<X::Axes, Out: Broadcast<Y::Axes, Out = A>>>,
+    X: Term<Literals: FitIn<V>>,
+    Y: Term<Literals: FitIn<V>>,
+    With<X, Y>: Promote<Settled = V>,
+    V: Primitive,
+{
+    expr(Apply { function: Choose, arguments: (condition.convert(cx, text), x.convert(cx, text), y.convert(cx, text)), text })
+}
+
+/// A shift has the type of its left side, which stays a constant only beside another.
+#[inline(always)]
+pub fn shift<O, X, Y, W, V, A>(
+    cx: &Context,
+    text: &'static str,
+    function: O,
+    x: X,
+    count: Y,
+) -> Expr<Apply<O, (X::As<V>, Cast<Full<Y>, V, EXPLICIT>)>, W, A, Join<X, Y>>
+where
+    X: Term<Literals: FitIn<V>, Axes: Broadcast<Y::Axes, Out = A>>,
+    Y: Term<Type: Promote<Repr: Integer, Nature: Nature<Keeping<Read<X::Type>> = W>>>,
+    O: Function<(V, V)>,
+    W: Promote<Repr = V>,
+    V: Primitive,
+{
+    expr(Apply { function, arguments: (x.convert(cx, text), Cast(count.convert(cx, text), PhantomData)), text })
+}
+
+#[inline(always)]
+pub fn cast<T: Element, X: Term>(cx: &Context, text: &'static str, x: X) -> Expr<Cast<Full<X>, T, EXPLICIT>, T, X::Axes, X::Kind> {
+    expr(Cast(x.convert(cx, text), PhantomData))
+}
+
+#[inline(always)]
+pub fn saturate<T: Element + Integer, X: Term>(
+    cx: &Context,
+    text: &'static str,
+    x: X,
+) -> Expr<Cast<Full<X>, T, SATURATING>, T, X::Axes, X::Kind> {
+    expr(Cast(x.convert(cx, text), PhantomData))
+}
+
+/// Converts the right side of an assignment to a selection of the given type in a target of kind `Target`.
+#[inline(always)]
+pub fn assigned<T: Element, A, K, X>(cx: &Context, text: &'static str, _: Type<T, A, K>, x: X) -> Expr<X::As<T>, T, A, K>
+where
+    X: Term<Type: PromotesTo<T>, Literals: FitIn<T>, Axes: AssignsTo<A>, Kind: Suits<K>>,
+{
+    expr(x.convert(cx, text))
+}
+
+/// As [`assigned`], for `<<=` and `>>=`, whose count may be any integer.
+#[inline(always)]
+pub fn shift_count<T: Element, A, K, X>(cx: &Context, text: &'static str, _: Type<T, A, K>, x: X) -> Expr<Cast<Full<X>, T, EXPLICIT>, T, A, K>
+where
+    X: Term<Type: Promote<Repr: Integer>, Axes: AssignsTo<A>, Kind: Suits<K>>,
+{
+    expr(Cast(x.convert(cx, text), PhantomData))
+}
+
+/// The type that a `map` closure is given.
+type Argument<X> = <Read<<X as Term>::Type> as Promote>::Settled;
+
+/// The closure comes last, so that its parameters are inferred from the arguments. `Type` gives the axes and
+/// the kind, which the macro has combined.
+macro_rules! maps {
+    ($($name:ident: $($X:ident $x:ident)*;)*) => {$(
+        #[inline(always)]
+        pub fn $name<$($X: Term<Literals: FitIn<Argument<$X>>>,)* F, Out: Element, T, A, K>(
+            cx: &Context,
+            text: &'static str,
+            _: Type<T, A, K>,
+            ($($x,)*): ($($X,)*),
+            function: F,
+        ) -> Expr<Apply<Closure<F>, ($($X::As<Argument<$X>>,)*)>, Out, A, K>
+        where
+            F: Fn($(Argument<$X>),*) -> Out + Sync,
+        {
+            expr(Apply { function: Closure(function), arguments: ($($x.convert(cx, text),)*), text })
+        }
+    )*};
+}
+
+maps! {
+    map1: X x;
+    map2: X x Y y;
+    map3: X x Y y Z z;
+    map4: X x Y y Z z U u;
+}

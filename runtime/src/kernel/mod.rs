@@ -1,0 +1,24 @@
+//! Kernels: elementwise loops over one block of rows and columns.
+//!
+//! The planner deals with strides, so a kernel sees only rows that are contiguous or hold one value.
+
+mod block;
+mod routine;
+
+pub use block::{Input, Lane, MAX_SPREAD, Output, map_block};
+pub use routine::{Locate, Routine};
+
+use crate::simd::Tier;
+
+/// An elementwise function of some inputs, whose types and own type its maker knows.
+pub trait Kernel: Sync {
+    /// Whether inputs may be [`Input::spread`].
+    fn spreads(&self) -> bool;
+
+    /// Computes one block, and tells whether an integer was divided by zero.
+    ///
+    /// # Safety
+    /// `inputs` and `out` have the number and types that this kernel expects, and cover the block. No input
+    /// overlaps `out`. If the kernel reads `out`, it is initialised.
+    unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool;
+}

@@ -1,0 +1,22 @@
+//! Turns the language's operations into graph nodes, for one sample, and makes every run-time check.
+//!
+//! Building computes as little as it can: only what an extent or an index check depends on.
+
+mod assign;
+mod create;
+mod fuse;
+mod join;
+mod pick;
+mod product;
+mod reduce;
+mod select;
+mod source;
+mod views;
+
+pub use assign::{Assignment, Indexed, Mode, Prepared};
+pub use fuse::Description;
+pub use join::Padding;
+pub use reduce::{Over, Reduction};
+pub use select::{Item, Selector};
+pub use source::{Arg, Builder, Samples, Source};
+pub use views::Order;

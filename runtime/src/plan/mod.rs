@@ -1,0 +1,18 @@
+//! The planner: from a graph of operations to loops over cache-sized blocks. None of it is generic.
+//!
+//! In order of dependency:
+//! - [`graph`] holds the operations of one statement on one sample, and [`remap`] re-indexes them;
+//! - [`pass`] compiles an elementwise part of a graph to steps on blocks;
+//! - [`run`] orders the passes, and gives each a destination;
+//! - [`build`] turns the language's operations into graph nodes, and makes every run-time check;
+//! - [`statement`] drives all that for one sample or a batch.
+
+pub mod build;
+mod graph;
+mod pass;
+mod remap;
+mod run;
+pub mod statement;
+mod threads;
+
+pub use graph::Id;

@@ -1,0 +1,117 @@
+//! Batches: samples of one rank and differing extents.
+
+use std::ops::{Deref, DerefMut};
+
+use super::{RawView, Sample, SampleMut, View, ViewMut};
+use crate::element::Element;
+use crate::error::{Error, Result, error};
+use crate::shape::{Outer, Shape};
+use crate::strided::{Extents, Layout, Memory};
+
+/// Samples of one type and rank, whose extents may differ. It derefs to a slice of them.
+///
+/// A statement that names a batch runs once for each sample, in parallel.
+///
+/// ```
+/// use tensor_expr::{Batch, Tensor, tensor_expr};
+///
+/// let clips: Batch<_> = [3, 1].map(|n| Tensor::full([n], 2.0_f32)).into_iter().collect();
+/// let gains = Batch::from(vec![Tensor::scalar(0.5_f32), Tensor::scalar(4.0)]);
+/// let scaled = tensor_expr!(clips * gains);
+/// assert_eq!(scaled.pad_stack(0.0)?.to_vec(), [1.0, 1.0, 1.0, 8.0, 0.0, 0.0]);
+/// # Ok::<(), tensor_expr::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Batch<X>(Vec<X>);
+
+impl<X> Batch<X> {
+    /// The samples at the positions in `order`, which may repeat. One past the end is an `Index` error.
+    pub fn permute(&self, order: &[usize]) -> Result<Self, Error>
+    where
+        X: Clone,
+    {
+        let missing = |at| error!(Index, "index {at} is out of bounds for a batch of {} samples", self.len());
+        order.iter().map(|&at| self.get(at).cloned().ok_or_else(|| missing(at))).collect()
+    }
+
+    /// The samples.
+    pub fn into_vec(self) -> Vec<X> {
+        self.0
+    }
+}
+
+impl<'a, T: Element, S: Shape> Batch<View<'a, T, S>> {
+    /// Views each position on axis 0 of a tensor or view as a sample.
+    pub fn from_outer(whole: &'a impl Sample<Element = T, Shape: Outer<Inner = S>>) -> Self {
+        // SAFETY: the parts are elements of `whole`, which is borrowed for `'a`.
+        split(whole.raw()).map(|part| unsafe { View::from_raw(part) }).collect()
+    }
+}
+
+impl<'a, T: Element, S: Shape> Batch<ViewMut<'a, T, S>> {
+    /// Views each position on axis 0 as a writable sample, so that results land in one dense buffer.
+    pub fn from_outer_mut(whole: &'a mut impl SampleMut<Element = T, Shape: Outer<Inner = S>>) -> Self {
+        // SAFETY: the elements of `whole` are distinct and mutably borrowed for `'a`, and each is in one part.
+        split(whole.raw_mut()).map(|part| unsafe { ViewMut::from_raw(part) }).collect()
+    }
+}
+
+fn split<T: Element, S: Outer>(whole: RawView<T, S>) -> impl Iterator<Item = RawView<T, S::Inner>> {
+    let whole = whole.memory();
+    (0..whole.extents[0]).map(move |at| {
+        let part = Memory {
+            extents: Extents::of_checked(&whole.extents[1..]),
+            layout: Layout::of_names((1..whole.extents.rank()).map(|axis| whole.layout.name(axis))),
+            ..whole.narrowed(whole.extents.slot_of(0), at..at + 1)
+        };
+        // SAFETY: `part` describes elements of `whole`.
+        unsafe { RawView::of_memory(&part) }.expect("the inner extents have the inner type")
+    })
+}
+
+impl<X> Default for Batch<X> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<X> From<Vec<X>> for Batch<X> {
+    fn from(samples: Vec<X>) -> Self {
+        Self(samples)
+    }
+}
+
+impl<X> FromIterator<X> for Batch<X> {
+    fn from_iter<I: IntoIterator<Item = X>>(samples: I) -> Self {
+        Self(samples.into_iter().collect())
+    }
+}
+
+impl<X> IntoIterator for Batch<X> {
+    type Item = X;
+    type IntoIter = std::vec::IntoIter<X>;
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl<'a, X> IntoIterator for &'a Batch<X> {
+    type Item = &'a X;
+    type IntoIter = std::slice::Iter<'a, X>;
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
+
+impl<X> Deref for Batch<X> {
+    type Target = [X];
+    fn deref(&self) -> &[X] {
+        &self.0
+    }
+}
+
+impl<X> DerefMut for Batch<X> {
+    fn deref_mut(&mut self) -> &mut [X] {
+        &mut self.0
+    }
+}

@@ -1,0 +1,140 @@
+//! What `Tensor`, `View` and `ViewMut` all offer, written once over their views.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+use super::{RawView, Tensor, View, ViewMut, print};
+use crate::element::Element;
+use crate::shape::Shape;
+
+/// A `Tensor`, `View` or `ViewMut`: what a batch holds.
+#[diagnostic::on_unimplemented(message = "a batch holds `Tensor`s, `View`s or `ViewMut`s, not `{Self}`")]
+pub trait Sample: Sync {
+    type Element: Element;
+    type Shape: Shape;
+    /// The elements, to be read while `self` is borrowed.
+    fn raw(&self) -> RawView<Self::Element, Self::Shape>;
+}
+
+/// A sample that can be written.
+#[diagnostic::on_unimplemented(
+    message = "cannot write to `{Self}`",
+    label = "this is read-only",
+    note = "use a `Tensor` or a `ViewMut`; `tensor_expr!(&mut x[..])` makes one"
+)]
+pub trait SampleMut: Sample {
+    /// The elements, which are distinct, to be written while `self` is borrowed.
+    fn raw_mut(&mut self) -> RawView<Self::Element, Self::Shape>;
+}
+
+macro_rules! common {
+    ($($name:ident [$($life:lifetime)?] $($field:ident).+;)*) => {$(
+        impl<$($life,)? T: Element, S: Shape> $name<$($life,)? T, S> {
+            /// The extents.
+            #[inline]
+            pub fn shape(&self) -> S::Index {
+                self.raw().shape()
+            }
+
+            /// The number of elements.
+            #[inline]
+            pub fn len(&self) -> usize {
+                self.raw().len()
+            }
+
+            /// Whether an extent is 0.
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            /// The names of the axes, such as `"HWC"`, or `""` for none.
+            pub fn layout(&self) -> &str {
+                self.$($field).+.as_str()
+            }
+
+            /// A copy of the elements in row-major order.
+            pub fn to_vec(&self) -> Vec<T> {
+                let view = self.view();
+                view.as_slice().map_or_else(|| view.elements().collect(), <[T]>::to_vec)
+            }
+
+            /// The same elements, with every axis [`Dyn`](crate::Dyn).
+            pub fn into_dyn(self) -> $name<$($life,)? T, S::Dynamic> {
+                self.with_shape().expect("any extents fit `Dyn`")
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($life,)? T: Element, S: Shape> Sample for $name<$($life,)? T, S> {
+            type Element = T;
+            type Shape = S;
+            #[inline(always)]
+            fn raw(&self) -> RawView<T, S> {
+                self.view().raw
+            }
+        }
+
+        /// Panics if the index is out of bounds.
+        impl<$($life,)? T: Element, S: Shape> Index<S::Index> for $name<$($life,)? T, S> {
+            type Output = T;
+            #[inline]
+            #[track_caller]
+            fn index(&self, index: S::Index) -> &T {
+                // SAFETY: this is one of the elements, and `self` stays borrowed.
+                unsafe { self.raw().element(index).as_ref() }
+            }
+        }
+
+        /// Compares extents and elements. Strides, shape types and axis names do not count.
+        impl<$($life,)? T: Element, S: Shape, Other> PartialEq<Other> for $name<$($life,)? T, S>
+        where
+            Other: Sample<Element = T, Shape: Shape<Index = S::Index>>,
+        {
+            fn eq(&self, other: &Other) -> bool {
+                // SAFETY: `other` stays borrowed while the view is used.
+                let other = unsafe { View::from_raw(other.raw()) };
+                self.shape() == other.shape() && self.view().elements().eq(other.elements())
+            }
+        }
+
+        impl<$($life,)? T: Element, S: Shape> fmt::Display for $name<$($life,)? T, S> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                print::elements(f, self.view())
+            }
+        }
+
+        impl<$($life,)? T: Element, S: Shape> fmt::Debug for $name<$($life,)? T, S> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                print::described(f, self.view())
+            }
+        }
+    )*};
+}
+
+common! {
+    Tensor [] layout;
+    View ['a] raw.layout;
+    ViewMut ['a] raw.layout;
+}
+
+macro_rules! writable {
+    ($($t:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Element, S: Shape> SampleMut for $t {
+            #[inline(always)]
+            fn raw_mut(&mut self) -> RawView<T, S> {
+                self.view_mut().raw
+            }
+        }
+
+        impl<T: Element, S: Shape> IndexMut<S::Index> for $t {
+            #[inline]
+            #[track_caller]
+            fn index_mut(&mut self, index: S::Index) -> &mut T {
+                // SAFETY: this is one of the elements, and `self` stays mutably borrowed.
+                unsafe { self.raw_mut().element(index).as_mut() }
+            }
+        }
+    )*};
+}
+writable!(Tensor<T, S>, ViewMut<'_, T, S>);

@@ -1,0 +1,20 @@
+//! The containers: owned tensors, borrowed views, and batches of either.
+
+mod batch;
+mod buffer;
+mod common;
+mod owned;
+mod print;
+mod raw;
+mod storage;
+mod view;
+mod view_mut;
+
+pub use batch::Batch;
+pub use buffer::Buffer;
+pub use common::{Sample, SampleMut};
+pub use owned::Tensor;
+pub use raw::{RawView, index_of};
+pub use storage::Storage;
+pub use view::View;
+pub use view_mut::ViewMut;

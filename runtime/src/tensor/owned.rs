@@ -1,0 +1,173 @@
+//! Owned tensors.
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use super::raw::{RawView, advance, check_len, index_of};
+use super::{Buffer, Storage, View, ViewMut};
+use crate::element::Element;
+use crate::error::{Error, Result, unwrap};
+use crate::shape::{IntoShape, Shape};
+use crate::strided::{Extents, Layout};
+
+/// Owned elements, contiguous and in row-major order.
+///
+/// Up to 64 bytes of elements sit in the value itself. More are on the heap, whatever the shape type.
+///
+/// ```
+/// use tensor_expr::{Tensor, tensor_expr};
+///
+/// let x = Tensor::from_fn([2, 3], |[i, j]| (10 * i + j) as i32);
+/// assert_eq!(x[[1, 2]], 12);
+/// assert_eq!(tensor_expr!(x[1] + 1).to_vec(), [11, 12, 13]);
+/// ```
+pub struct Tensor<T, S: Shape> {
+    /// Holds a valid `T` for each position in `extents`, which agree with `S` and pass `Extents::new`.
+    storage: Storage,
+    extents: S::Index,
+    pub(super) layout: Layout,
+    element: PhantomData<T>,
+}
+
+impl<T: Element, S: Shape> Tensor<T, S> {
+    /// Takes `elements` in row-major order, without a copy. A length that differs from the shape's is a
+    /// `Shape` error.
+    pub fn from_vec(shape: impl IntoShape<Shape = S>, elements: Vec<T>) -> Result<Self, Error> {
+        let extents = shape.extents();
+        check_len(extents.as_ref(), elements.len())?;
+        Ok(Self { storage: Storage::from_vec(elements), extents, layout: Layout::NONE, element: PhantomData })
+    }
+
+    /// A tensor of zeros, or of `false`.
+    ///
+    /// # Panics
+    /// If it is too large.
+    #[track_caller]
+    pub fn zeros(shape: impl IntoShape<Shape = S>) -> Self {
+        let buffer = Extents::new(shape.extents().as_ref()).and_then(|extents| Buffer::zeroed(T::DTYPE, extents));
+        unwrap(buffer.and_then(Self::from_buffer))
+    }
+
+    /// A tensor with `value` everywhere.
+    ///
+    /// # Panics
+    /// If it is too large.
+    #[track_caller]
+    pub fn full(shape: impl IntoShape<Shape = S>, value: T) -> Self {
+        unwrap(Self::generate(shape.extents(), || value))
+    }
+
+    /// Calls `element` with each index, in row-major order.
+    ///
+    /// # Panics
+    /// If the tensor is too large.
+    #[track_caller]
+    pub fn from_fn(shape: impl IntoShape<Shape = S>, mut element: impl FnMut(S::Index) -> T) -> Self {
+        let (extents, mut index) = (shape.extents(), S::Index::default());
+        unwrap(Self::generate(extents, || {
+            let value = element(index);
+            advance(index.as_mut(), extents.as_ref());
+            value
+        }))
+    }
+
+    fn generate(extents: S::Index, mut next: impl FnMut() -> T) -> Result<Self> {
+        let count = Extents::new(extents.as_ref())?.count();
+        // SAFETY: the extents are checked, and all `count` elements are written.
+        unsafe { Self::filled(extents, |out| (0..count).for_each(|at| out.add(at).write(next()))) }
+    }
+
+    /// # Safety
+    /// `extents` agree with `S` and pass `Extents::new`, and `fill` writes every element.
+    #[inline(always)]
+    pub(crate) unsafe fn filled(extents: S::Index, fill: impl FnOnce(*mut T)) -> Result<Self> {
+        let mut storage = Storage::new(extents.as_ref().iter().product(), T::DTYPE.layout())?;
+        fill(storage.as_mut_ptr().cast());
+        Ok(Self { storage, extents, layout: Layout::NONE, element: PhantomData })
+    }
+
+    pub(crate) fn from_buffer(buffer: Buffer) -> Result<Self> {
+        assert_eq!(buffer.dtype, T::DTYPE, "the element type of a result");
+        let extents = index_of::<S>(&buffer.extents)?;
+        Ok(Self { storage: buffer.storage, extents, layout: buffer.layout, element: PhantomData })
+    }
+
+    /// Borrows the elements.
+    #[inline(always)]
+    pub fn view(&self) -> View<'_, T, S> {
+        // SAFETY: the storage is not null, holds these elements, and stays borrowed.
+        unsafe { View::from_raw(self.raw_at(self.storage.as_ptr().cast_mut())) }
+    }
+
+    /// Borrows the elements mutably.
+    #[inline(always)]
+    pub fn view_mut(&mut self) -> ViewMut<'_, T, S> {
+        let ptr = self.storage.as_mut_ptr();
+        // SAFETY: the storage is not null, holds these elements, and stays mutably borrowed.
+        unsafe { ViewMut::from_raw(self.raw_at(ptr)) }
+    }
+
+    /// # Safety
+    /// `ptr` is the storage's own pointer.
+    #[inline(always)]
+    unsafe fn raw_at(&self, ptr: *mut u8) -> RawView<T, S> {
+        // SAFETY: the invariant on `storage`.
+        unsafe { RawView::dense(NonNull::new_unchecked(ptr.cast()), self.extents, self.layout) }
+    }
+
+    /// The elements in row-major order.
+    #[inline]
+    pub fn as_slice(&self) -> &[T] {
+        // SAFETY: the invariant on `storage`.
+        unsafe { std::slice::from_raw_parts(self.storage.as_ptr().cast(), self.len()) }
+    }
+
+    /// The elements in row-major order.
+    #[inline]
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        let len = self.len();
+        // SAFETY: the invariant on `storage`.
+        unsafe { std::slice::from_raw_parts_mut(self.storage.as_mut_ptr().cast(), len) }
+    }
+
+    /// The elements in row-major order. Those on the heap are not copied.
+    pub fn into_vec(self) -> Vec<T> {
+        let len = self.len();
+        // SAFETY: the invariant on `storage`.
+        unsafe { self.storage.into_vec(len) }
+    }
+
+    /// The same tensor under another shape type of this rank. Extents that differ are a `Shape` error;
+    /// to keep the tensor in that case, call this on its [`view`](Self::view).
+    pub fn with_shape<New: Shape<Index = S::Index, Strides = S::Strides>>(self) -> Result<Tensor<T, New>, Error> {
+        let extents = index_of::<New>(self.extents.as_ref())?;
+        Ok(Tensor { storage: self.storage, extents, layout: self.layout, element: PhantomData })
+    }
+
+    /// The same tensor with a letter naming each axis, or with no names for `""`. Anything else is a
+    /// `Layout` error.
+    pub fn with_layout(self, layout: &str) -> Result<Self, Error> {
+        Ok(Self { layout: Layout::new(layout, S::STATIC.len())?, ..self })
+    }
+}
+
+impl<T: Element> Tensor<T, ()> {
+    /// A tensor of rank 0.
+    pub fn scalar(value: T) -> Self {
+        Self::full((), value)
+    }
+
+    /// The one element.
+    #[inline]
+    pub fn item(&self) -> T {
+        self.as_slice()[0]
+    }
+}
+
+impl<T: Element, S: Shape> Clone for Tensor<T, S> {
+    fn clone(&self) -> Self {
+        // SAFETY: the extents are this tensor's, and all its elements are copied.
+        let copy = unsafe { Self::filled(self.extents, |out| out.copy_from_nonoverlapping(self.as_slice().as_ptr(), self.len())) };
+        Self { layout: self.layout, ..unwrap(copy) }
+    }
+}
