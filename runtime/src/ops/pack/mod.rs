@@ -1,0 +1,105 @@
+//! Copies a two-dimensional block between any two strided layouts.
+//!
+//! A copy is first put in canonical form, after which unpacking looks like packing with other strides. Then
+//! `route` picks the routine for its kind.
+//!
+//! No routine reads or writes a byte outside the block's elements: the gaps may be unmapped, or belong to
+//! another thread. A register is loaded or stored only where elements of the block fill it.
+
+mod block;
+mod channels;
+mod pixels;
+mod runs;
+mod scalar;
+mod stepped;
+#[cfg(test)]
+pub(super) mod testing;
+#[cfg(test)]
+mod tests;
+mod transpose;
+pub(super) mod vector;
+
+use wide::bytemuck::Pod;
+
+use self::block::Block;
+use self::vector::{HALF, Portable, Vector};
+use crate::simd::{SimdLevel, Tier};
+
+/// Where the elements of a block are. Element `(r, c)` is `r * row + c * col` elements after `ptr`.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    /// The element in the first row and column.
+    pub ptr: *mut u8,
+    /// The stride between rows, in elements. It has any sign, and may be 0 in a source.
+    pub row: isize,
+    /// The stride between columns, likewise.
+    pub col: isize,
+}
+
+/// Copies `rows` by `cols` elements of `size` bytes.
+///
+/// # Safety
+/// `size` is 1, 2, 4 or 8, and `rows` and `cols` are at least 1. The elements of `from` are initialised and
+/// readable, those of `to` are distinct and writable, all are aligned, and the two sets are disjoint.
+pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
+    debug_assert!(matches!(size, 1 | 2 | 4 | 8) && rows > 0 && cols > 0);
+    let block = &mut Block::canonical(size, rows, cols, from, to);
+    // SAFETY: the caller's promise makes the block valid, and `tier` proves the register.
+    unsafe {
+        match tier.level() {
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx2 | SimdLevel::Avx512 => route_by_size::<vector::Avx2>(size, block),
+            _ => route_by_size::<Portable>(size, block),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`route`], with elements of `size` bytes.
+#[inline(always)]
+unsafe fn route_by_size<V: Vector>(size: usize, block: &mut Block) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match size {
+            1 => route::<V, u8>(block),
+            2 => route::<V, u16>(block),
+            4 => route::<V, u32>(block),
+            _ => route::<V, u64>(block),
+        }
+    }
+}
+
+/// Runs the best routine for a block.
+///
+/// # Safety
+/// The CPU supports `V`, and `block` is valid for `T` and canonical.
+unsafe fn route<V: Vector, T: Pod>(block: &mut Block) {
+    let size = size_of::<T>() as isize;
+    let Block { rows, cols, from, to } = *block;
+    let row_bytes = cols * size_of::<T>();
+    let dense = rows > 1 && to.row == row_bytes as isize;
+    // SAFETY: the block is valid, and the conditions that lead to each call are what it asks in addition.
+    unsafe {
+        if to.col != size {
+            return scalar::copy::<T>(block);
+        }
+        if dense && from.row == 0 && row_bytes < runs::TILE_BYTES && rows > runs::TILE_BYTES {
+            return runs::tile::<V, T>(block);
+        }
+        if V::SHUFFLES
+            && dense
+            && row_bytes <= HALF
+            && let Some(pattern) = pixels::Pattern::of::<T>(block)
+        {
+            return pixels::rearrange::<V, T>(block, pattern);
+        }
+        match from.col / size {
+            1 => runs::copy::<V>(block, row_bytes),
+            0 => runs::fill::<V, T>(block),
+            -1 => runs::reverse::<V, T>(block),
+            _ if from.row.abs() == size && transpose::try_copy::<V, T>(block) => {}
+            -4..=4 if cols >= stepped::MIN_COLS => stepped::gather::<V, T>(block),
+            _ => scalar::copy::<T>(block),
+        }
+    }
+}
