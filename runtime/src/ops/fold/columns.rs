@@ -15,7 +15,10 @@ pub type Kernel = unsafe fn(*const u8, &Block, *mut u8);
 /// The rows in one pass. More would outnumber the ways of the cache and the streams of the prefetcher.
 const PASS: usize = 8;
 
-/// Blocks with fewer columns are widened.
+/// Up to this many rows are folded in order, whatever their stride.
+const CHAIN: usize = 32;
+
+/// Dense blocks with more rows than that, and fewer columns than this, are widened.
 const NARROW: usize = 32;
 
 /// A widened row has fewer than twice this many elements. A block of 4096 then has at most 32 such rows.
@@ -34,24 +37,24 @@ struct Scratch(MaybeUninit<[u64; 2 * WIDE]>);
 pub unsafe fn fold(kernels: &Kernels, block: &Block, cols: usize, out: *mut u8, accumulate: bool) {
     // SAFETY: the caller's promise, and the condition is what `widened` asks in addition.
     unsafe {
-        if cols < NARROW && block.rows > 2 * PASS && block.stride == block.bytes as isize {
+        if cols < NARROW && block.rows > CHAIN && block.stride == block.bytes as isize {
             widened(kernels, block, cols, out, accumulate);
         } else {
-            in_passes(kernels, block, PASS, out, accumulate);
+            in_passes(kernels, block, out, accumulate);
         }
     }
 }
 
-/// Folds `pass` rows at a time.
+/// Folds [`PASS`] rows at a time.
 ///
 /// # Safety
 /// As for [`fold`].
 #[inline(always)]
-unsafe fn in_passes(kernels: &Kernels, block: &Block, pass: usize, out: *mut u8, accumulate: bool) {
+unsafe fn in_passes(kernels: &Kernels, block: &Block, out: *mut u8, accumulate: bool) {
     let kernel = kernels.fitting(block.bytes).columns;
     let (mut start, mut done) = if accumulate { (out.cast_const(), 0) } else { (block.first, 1) };
     loop {
-        let end = block.rows.min((done / pass + 1) * pass);
+        let end = block.rows.min((done / PASS + 1) * PASS);
         // SAFETY: the rows belong to the block and suit the kernel, and `start` is an initialised row.
         unsafe { kernel(start, &Block { first: block.row(done), rows: end - done, ..*block }, out) };
         if end == block.rows {
@@ -81,11 +84,16 @@ unsafe fn widened(kernels: &Kernels, block: &Block, cols: usize, out: *mut u8, a
     // SAFETY: the block is dense, so `wide` and `rest` are its elements. A wide row has fewer than
     // `2 * WIDE`, so it fits the scratch, which the first call fills with `group` dense rows.
     unsafe {
-        in_passes(kernels, &wide, NARROW, scratch, false);
+        in_passes(kernels, &wide, scratch, false);
         if rest.bytes > 0 {
-            in_passes(kernels, &rest, PASS, scratch, true);
+            in_passes(kernels, &rest, scratch, true);
         }
-        fold(kernels, &Block { first: scratch, rows: group, ..*block }, cols, out, accumulate);
+        let partial = Block { first: scratch, rows: group, ..*block };
+        if group > 2 * PASS {
+            widened(kernels, &partial, cols, out, accumulate);
+        } else {
+            in_passes(kernels, &partial, out, accumulate);
+        }
     }
 }
 
@@ -118,8 +126,9 @@ pub unsafe fn vector<V: Lanes, Op: Operator>(start: *const u8, block: &Block, ou
     // SAFETY: every strip ends within the row.
     unsafe {
         V::enter(
+            block,
             #[inline(always)]
-            move || {
+            move |block| {
                 let block = *block;
                 let last = block.bytes - V::BYTES;
                 // The last register may overlap its neighbour, so it is read before `out` changes.

@@ -1,8 +1,8 @@
 //! Reduces a block along its rows or down its columns.
 //!
-//! The order of operations depends only on the tier, the extents and whether the block is dense, never on
-//! addresses, so results repeat exactly. Partial sums are kept in many lanes and joined as a tree, which
-//! keeps every chain of additions below about 64 for the block sizes named at each function.
+//! For the blocks named at each function, the order of operations depends only on the tier and the extents,
+//! never on addresses, so results repeat exactly. Partial sums are kept in many lanes and joined as a tree,
+//! which keeps every chain of additions below about 64. Other blocks are folded too, in longer chains.
 
 mod columns;
 mod operator;

@@ -3,7 +3,9 @@
 //! A row is first folded to one register, lane by lane. The last load overlaps its neighbour, with the
 //! lanes already seen replaced by padding. Short rows go four at a time and share the steps across lanes.
 
-use wide::bytemuck::{bytes_of, pod_read_unaligned};
+use std::slice;
+
+use wide::bytemuck::{Pod, cast_slice};
 
 use super::operator::{Lanes, Operator};
 use super::{Block, Kernels, few};
@@ -48,7 +50,7 @@ pub unsafe fn scalar<Op: Operator>(block: &Block, out: *mut u8, accumulate: bool
         // SAFETY: the row has `cols >= 1` elements, and `out` has one for it.
         unsafe {
             let total = (1..cols).fold(from.read(), |total, col| Op::scalar(total, from.add(col).read()));
-            finish::<Op>(total, out, row, accumulate);
+            finish::<Op, 1>([total], out, row, accumulate);
         }
     }
 }
@@ -61,18 +63,17 @@ pub unsafe fn short<V: Lanes, Op: Operator>(block: &Block, out: *mut u8, accumul
     // SAFETY: every load lies within a row of the block, and only the results of its rows are written.
     unsafe {
         V::enter(
+            block,
             #[inline(always)]
-            move || {
-                let (block, size) = (*block, size_of::<Op::Element>());
+            move |block| {
+                let block = *block;
                 let tail = Tail::<V>::new(block.bytes);
-                let mut row = 0;
+                let (mut a, mut row) = (block.first, 0);
                 while row < block.rows {
-                    // A last, partial group repeats its last row, so all rows are folded in the same order.
-                    let count = (block.rows - row).min(4);
-                    let a = block.row(row);
-                    let b = if count > 1 { a.offset(block.stride) } else { a };
-                    let c = if count > 2 { b.offset(block.stride) } else { b };
-                    let d = if count > 3 { c.offset(block.stride) } else { c };
+                    // A row that is left over stands in for all four, so every row is folded in the same order.
+                    let whole = block.rows - row >= 4;
+                    let apart = if whole { block.stride } else { 0 };
+                    let (b, c, d) = (a.offset(apart), a.offset(2 * apart), a.offset(3 * apart));
                     let mut totals =
                         [tail.load::<Op>(a), tail.load::<Op>(b), tail.load::<Op>(c), tail.load::<Op>(d)];
                     let mut at = 0;
@@ -80,18 +81,14 @@ pub unsafe fn short<V: Lanes, Op: Operator>(block: &Block, out: *mut u8, accumul
                         totals = apply_each::<V, Op>(totals, [a.add(at), b.add(at), c.add(at), d.add(at)]);
                         at += V::BYTES;
                     }
-                    let [first, second] = across_four::<V, Op>(totals);
-                    let mut results = [first; 2];
-                    second.store_first((&raw mut results).cast::<u8>().add(HALF), HALF);
-                    let results = (&raw const results).cast::<Op::Element>();
-                    if count == 4 && !accumulate {
-                        out.add(row * size).copy_from_nonoverlapping(results.cast(), 4 * size);
+                    let results = across_four::<V, Op>(totals);
+                    if whole {
+                        finish::<Op, 4>(results, out, row, accumulate);
+                        (a, row) = (d.wrapping_offset(block.stride), row + 4);
                     } else {
-                        for done in 0..count {
-                            finish::<Op>(results.add(done).read(), out, row + done, accumulate);
-                        }
+                        finish::<Op, 1>([results[0]], out, row, accumulate);
+                        (a, row) = (a.wrapping_offset(block.stride), row + 1);
                     }
-                    row += 4;
                 }
             },
         );
@@ -106,8 +103,9 @@ pub unsafe fn long<V: Lanes, Op: Operator>(block: &Block, out: *mut u8, accumula
     // SAFETY: every load starts before `tail.at`, so it lies within the row, and `out` has an element for it.
     unsafe {
         V::enter(
+            block,
             #[inline(always)]
-            move || {
+            move |block| {
                 let (block, width) = (*block, V::BYTES);
                 let tail = Tail::<V>::new(block.bytes);
                 for row in 0..block.rows {
@@ -137,8 +135,7 @@ pub unsafe fn long<V: Lanes, Op: Operator>(block: &Block, out: *mut u8, accumula
                     let [a, b, c, d] = totals;
                     let total = a.apply::<Op>(b).apply::<Op>(c.apply::<Op>(d)).apply::<Op>(rest);
                     let total = across_parts::<V, Op>(across_halves::<V, Op>(total), 1);
-                    let total = pod_read_unaligned(&bytes_of(&total)[..size_of::<Op::Element>()]);
-                    finish::<Op>(total, out, row, accumulate);
+                    finish::<Op, 1>(leading(&total), out, row, accumulate);
                 }
             },
         );
@@ -199,15 +196,22 @@ unsafe fn apply_each<V: Lanes, Op: Operator>([a, b, c, d]: [V; 4], from: [*const
     [a.apply::<Op>(e), b.apply::<Op>(f), c.apply::<Op>(g), d.apply::<Op>(h)]
 }
 
-/// Folds each of four registers to an element. The first result starts with them in order, unless they have
-/// 8 bytes: then the second starts with the last two.
+/// Folds each of four registers to an element.
 #[inline(always)]
-fn across_four<V: Lanes, Op: Operator>([a, b, c, d]: [V; 4]) -> [V; 2] {
+fn across_four<V: Lanes, Op: Operator>([a, b, c, d]: [V; 4]) -> [Op::Element; 4] {
     if size_of::<Op::Element>() == 8 {
-        return [across_halves::<V, Op>(merge::<V, Op>(a, b)), across_halves::<V, Op>(merge::<V, Op>(c, d))];
+        let [a, b] = leading(&across_halves::<V, Op>(merge::<V, Op>(a, b)));
+        let [c, d] = leading(&across_halves::<V, Op>(merge::<V, Op>(c, d)));
+        return [a, b, c, d];
     }
     let all = merge::<V, Op>(merge::<V, Op>(a, c), merge::<V, Op>(b, d));
-    [across_parts::<V, Op>(across_halves::<V, Op>(all), 4); 2]
+    leading(&across_parts::<V, Op>(across_halves::<V, Op>(all), 4))
+}
+
+/// The first elements of a register.
+#[inline(always)]
+fn leading<V: Lanes, T: Pod, const COUNT: usize>(lanes: &V) -> [T; COUNT] {
+    *cast_slice(slice::from_ref(lanes)).first_chunk().expect("half a register holds them")
 }
 
 /// Halves the lanes of two registers, and alternates what is left of each in one.
@@ -241,15 +245,25 @@ fn across_parts<V: Lanes, Op: Operator>(lanes: V, group: usize) -> V {
     lanes
 }
 
-/// Writes the result of one row.
+/// Writes the results of `COUNT` rows from `row` on.
 ///
 /// # Safety
-/// `out` has an element at `row`, which is initialised if `accumulate`.
+/// `out` has those elements, which are initialised if `accumulate`.
 #[inline(always)]
-unsafe fn finish<Op: Operator>(total: Op::Element, out: *mut u8, row: usize, accumulate: bool) {
+unsafe fn finish<Op: Operator, const COUNT: usize>(
+    mut totals: [Op::Element; COUNT],
+    out: *mut u8,
+    row: usize,
+    accumulate: bool,
+) {
     // SAFETY: the caller's promise.
     unsafe {
         let out = out.cast::<Op::Element>().add(row);
-        out.write(if accumulate { Op::scalar(out.read(), total) } else { total });
+        if accumulate {
+            for (at, total) in totals.iter_mut().enumerate() {
+                *total = Op::scalar(out.add(at).read(), *total);
+            }
+        }
+        out.cast::<[Op::Element; COUNT]>().write(totals);
     }
 }

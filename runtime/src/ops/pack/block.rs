@@ -38,25 +38,38 @@ impl Block {
     /// strides are positive, its columns have the smaller one, and rows that continue each other are one.
     #[inline(always)]
     pub fn canonical(size: usize, rows: usize, cols: usize, from: Grid, to: Grid) -> Self {
-        // The stride of an axis of extent 1 is arbitrary, and could overflow.
-        let bytes = |stride: isize, extent: usize| if extent == 1 { 0 } else { stride * size as isize };
-        let side =
-            |grid: Grid| Side { ptr: grid.ptr, row: bytes(grid.row, rows), col: bytes(grid.col, cols) };
+        // The stride of an axis of extent 1 is arbitrary, so it may wrap here. It is zeroed below.
+        let bytes = |stride: isize| stride.wrapping_mul(size as isize);
+        let side = |grid: Grid| Side { ptr: grid.ptr, row: bytes(grid.row), col: bytes(grid.col) };
         let mut block = Self { rows, cols, from: side(from), to: side(to) };
-        if block.to.row < 0 {
-            block.flip_rows();
+        if rows == 1 {
+            (block.from.row, block.to.row) = (0, 0);
         }
-        if block.to.col < 0 {
-            block.flip_cols();
-        }
-        if cols == 1 || (rows > 1 && block.to.row < block.to.col) {
-            block.swap_axes();
+        if to.col != 1 || block.to.row < 0 || cols == 1 {
+            block.orient();
         }
         let continues = |side: Side| side.row == side.col.wrapping_mul(block.cols as isize);
-        if continues(block.from) && continues(block.to) {
+        if block.rows > 1 && continues(block.from) && continues(block.to) {
             (block.rows, block.cols) = (1, rows * cols);
         }
         block
+    }
+
+    /// Makes the destination's strides positive, and its column stride the smaller.
+    #[inline(always)]
+    fn orient(&mut self) {
+        if self.cols == 1 {
+            (self.from.col, self.to.col) = (0, 0);
+        }
+        if self.to.row < 0 {
+            self.flip_rows();
+        }
+        if self.to.col < 0 {
+            self.flip_cols();
+        }
+        if self.cols == 1 || (self.rows > 1 && self.to.row < self.to.col) {
+            self.swap_axes();
+        }
     }
 
     /// Visits the rows in the opposite order.

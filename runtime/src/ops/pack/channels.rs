@@ -6,7 +6,7 @@
 
 use wide::bytemuck::Pod;
 
-use super::block::{Block, windows};
+use super::block::{Block, cover};
 use super::vector::{HALF, Vector};
 
 /// Shuffle indices, by output register and then input register.
@@ -56,12 +56,13 @@ unsafe fn mix<V: Vector, const N: usize, const MERGE: bool>(
     size: usize,
     indices: &Indices<N>,
 ) {
-    // SAFETY: `windows` keeps each step's `V::BYTES / size` pixels within the block. They fill one register
+    // SAFETY: `cover` keeps each step's `V::BYTES / size` pixels within the block. They fill one register
     // of each plane. The pixels of each half are dense, so they fill `N` halves from their lowest address.
     unsafe {
         V::enter(
+            block,
             #[inline(always)]
-            || {
+            move |block| {
                 let (pixels, planes) = if MERGE { (block.to, block.from) } else { (block.from, block.to) };
                 let step = if pixels.col < 0 { -(N as isize) } else { N as isize };
                 let apart = step * HALF as isize;
@@ -70,26 +71,35 @@ unsafe fn mix<V: Vector, const N: usize, const MERGE: bool>(
                 for (shuffle, indices) in shuffles.as_flattened_mut().iter_mut().zip(indices.as_flattened()) {
                     *shuffle = V::load_halves(indices.as_ptr(), 0);
                 }
-                for at in windows(block.cols * size, V::BYTES) {
-                    let packed = |part: usize| lowest.offset(at as isize * step).add(part * HALF);
-                    let plane = |part: usize| planes.at(part, 0).add(at);
-                    let mut inputs = [V::zeroed(); N];
-                    for (part, input) in inputs.iter_mut().enumerate() {
-                        *input =
-                            if MERGE { V::load(plane(part)) } else { V::load_halves(packed(part), apart) };
-                    }
-                    for (part, shuffles) in shuffles.iter().enumerate() {
-                        let mut output = V::zeroed();
-                        for input in 0..N {
-                            output = output.or(inputs[input].shuffle(shuffles[input]));
+                let bytes = block.cols * size;
+                cover(
+                    bytes,
+                    V::BYTES,
+                    #[inline(always)]
+                    |at| {
+                        let packed = |part: usize| lowest.offset(at as isize * step).add(part * HALF);
+                        let plane = |part: usize| planes.at(part, 0).add(at);
+                        let mut inputs = [V::zeroed(); N];
+                        for (part, input) in inputs.iter_mut().enumerate() {
+                            *input = if MERGE {
+                                V::load(plane(part))
+                            } else {
+                                V::load_halves(packed(part), apart)
+                            };
                         }
-                        if MERGE {
-                            output.store_halves(packed(part), apart)
-                        } else {
-                            output.store(plane(part))
+                        for (part, shuffles) in shuffles.iter().enumerate() {
+                            let mut output = V::zeroed();
+                            for input in 0..N {
+                                output = output.or(inputs[input].shuffle(shuffles[input]));
+                            }
+                            if MERGE {
+                                output.store_halves(packed(part), apart)
+                            } else {
+                                output.store(plane(part))
+                            }
                         }
-                    }
-                }
+                    },
+                );
             },
         );
     }

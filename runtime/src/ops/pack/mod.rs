@@ -43,13 +43,12 @@ pub struct Grid {
 /// readable, those of `to` are distinct and writable, all are aligned, and the two sets are disjoint.
 pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
     debug_assert!(matches!(size, 1 | 2 | 4 | 8) && rows > 0 && cols > 0);
-    let block = &mut Block::canonical(size, rows, cols, from, to);
-    // SAFETY: the caller's promise makes the block valid, and `tier` proves the register.
+    // SAFETY: the caller's promise, and `tier` proves the register.
     unsafe {
         match tier.level() {
             #[cfg(target_arch = "x86_64")]
-            SimdLevel::Avx2 | SimdLevel::Avx512 => route_by_size::<vector::Avx2>(size, block),
-            _ => route_by_size::<Portable>(size, block),
+            SimdLevel::Avx2 | SimdLevel::Avx512 => route_by_size::<vector::Avx2>(size, rows, cols, from, to),
+            _ => route_by_size::<Portable>(size, rows, cols, from, to),
         }
     }
 }
@@ -57,14 +56,14 @@ pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid
 /// # Safety
 /// As for [`route`], with elements of `size` bytes.
 #[inline(always)]
-unsafe fn route_by_size<V: Vector>(size: usize, block: &mut Block) {
+unsafe fn route_by_size<V: Vector>(size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
     // SAFETY: the caller's promise.
     unsafe {
         match size {
-            1 => route::<V, u8>(block),
-            2 => route::<V, u16>(block),
-            4 => route::<V, u32>(block),
-            _ => route::<V, u64>(block),
+            1 => route::<V, u8>(rows, cols, from, to),
+            2 => route::<V, u16>(rows, cols, from, to),
+            4 => route::<V, u32>(rows, cols, from, to),
+            _ => route::<V, u64>(rows, cols, from, to),
         }
     }
 }
@@ -72,13 +71,15 @@ unsafe fn route_by_size<V: Vector>(size: usize, block: &mut Block) {
 /// Runs the best routine for a block.
 ///
 /// # Safety
-/// The CPU supports `V`, and `block` is valid for `T` and canonical.
-unsafe fn route<V: Vector, T: Pod>(block: &mut Block) {
+/// As for [`copy`], with elements of `T`. The CPU supports `V`.
+unsafe fn route<V: Vector, T: Pod>(rows: usize, cols: usize, from: Grid, to: Grid) {
+    let block = &mut Block::canonical(size_of::<T>(), rows, cols, from, to);
     let size = size_of::<T>() as isize;
     let Block { rows, cols, from, to } = *block;
     let row_bytes = cols * size_of::<T>();
     let dense = rows > 1 && to.row == row_bytes as isize;
-    // SAFETY: the block is valid, and the conditions that lead to each call are what it asks in addition.
+    // SAFETY: the caller's promise makes the block valid, and the conditions that lead to each call are what
+    // it asks in addition.
     unsafe {
         if to.col != size {
             return scalar::copy::<T>(block);

@@ -112,8 +112,9 @@ unsafe fn shuffle_rows<V: Vector>(block: &Block, step: &Step) -> usize {
     // those rows fill the 16 bytes that it loads and the 16 that it stores.
     unsafe {
         V::enter(
+            block,
             #[inline(always)]
-            || {
+            |block| {
                 let Block { rows, from, to, .. } = *block;
                 let (half_rows, halves) = (usize::from(step.rows), V::BYTES / HALF);
                 let reach = (halves - 1) * half_rows + usize::from(step.reach);

@@ -42,8 +42,9 @@ pub unsafe fn copy<V: Vector>(block: &Block, bytes: usize) {
     // SAFETY: the caller's promise. Each arm's range suits its word, and `cover` stays within the row.
     unsafe {
         V::enter(
+            block,
             #[inline(always)]
-            || match bytes {
+            move |block| match bytes {
                 ..4 => ends::<u16>(block, bytes),
                 4..8 => ends::<u32>(block, bytes),
                 8..16 => ends::<u64>(block, bytes),
@@ -91,8 +92,9 @@ pub unsafe fn fill<V: Vector, T: Pod>(block: &Block) {
     // there are two columns. `cover` stays within the row, and its windows start at elements.
     unsafe {
         V::enter(
+            block,
             #[inline(always)]
-            || match block.cols * size_of::<T>() {
+            move |block| match block.cols * size_of::<T>() {
                 ..4 if size_of::<T>() < 2 => ends::<V, T>(block, 2),
                 ..8 if size_of::<T>() < 4 => ends::<V, T>(block, 4),
                 ..16 if size_of::<T>() < 8 => ends::<V, T>(block, 8),
@@ -126,8 +128,9 @@ pub unsafe fn reverse<V: Vector, T: Pod>(block: &Block) {
             return reverse::<Portable, T>(block);
         }
         V::enter(
+            block,
             #[inline(always)]
-            || {
+            move |block| {
                 let bytes = block.cols * size_of::<T>();
                 block.for_each_row(
                     #[inline(always)]

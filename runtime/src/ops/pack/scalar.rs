@@ -1,6 +1,6 @@
 //! Copies one element at a time: the routine for any strides, and for the edges that others leave.
 
-use super::block::Block;
+use super::block::{Block, windows};
 
 const CACHE_LINE: usize = 64;
 
@@ -23,7 +23,7 @@ pub unsafe fn copy<T: Copy>(block: &Block) {
             3 => narrow::<T, 3>(block),
             4 => narrow::<T, 4>(block),
             STRIP.. if transposes && rows >= STRIP => {
-                for col in super::block::windows(cols, STRIP) {
+                for col in windows(cols, STRIP) {
                     narrow::<T, STRIP>(&block.part((0, col), rows, STRIP));
                 }
             }

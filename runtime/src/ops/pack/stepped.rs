@@ -60,8 +60,9 @@ unsafe fn forward<V: Vector, T: Pod, const STEP: usize>(from: *const T, to: *mut
     // SAFETY: the caller's promise.
     unsafe {
         V::enter(
+            from,
             #[inline(always)]
-            move || {
+            move |from| {
                 for (at, to) in
                     slice::from_raw_parts_mut(to.cast::<MaybeUninit<T>>(), len).iter_mut().enumerate()
                 {

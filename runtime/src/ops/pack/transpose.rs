@@ -5,7 +5,7 @@
 
 use wide::bytemuck::Pod;
 
-use super::block::{Block, windows};
+use super::block::{Block, cover, windows};
 use super::vector::{HALF, Portable, Vector};
 use super::{channels, scalar};
 
@@ -103,16 +103,20 @@ unsafe fn copy_tile<V: Vector, T>(block: &Block, (row, col): (usize, usize), row
 /// # Safety
 /// As for [`try_copy`], with a positive source row stride, and room for a whole tile.
 unsafe fn whole_tiles<V: Vector, T>(block: &Block) {
-    // SAFETY: `windows` keeps each tile within the block.
+    // SAFETY: `windows` and `cover` keep each tile within the block.
     unsafe {
         V::enter(
+            block,
             #[inline(always)]
-            || {
+            move |block| {
                 let (block, side) = (*block, HALF / size_of::<T>());
                 for col in windows(block.cols, V::BYTES / size_of::<T>()) {
-                    for row in windows(block.rows, side) {
-                        copy_tile::<V, T>(&block, (row, col), side);
-                    }
+                    cover(
+                        block.rows,
+                        side,
+                        #[inline(always)]
+                        |row| copy_tile::<V, T>(&block, (row, col), side),
+                    );
                 }
             },
         );
@@ -133,8 +137,9 @@ unsafe fn low_tiles<V: Vector, T: Pod>(block: &Block) {
     // pixels above it, is at least 16 bytes.
     unsafe {
         V::enter(
+            block,
             #[inline(always)]
-            || {
+            move |block| {
                 let body = block.part((0, body_at), rows, cols - edge);
                 for col in windows(body.cols, V::BYTES / size_of::<T>()) {
                     copy_tile::<V, T>(&body, (0, col), body.rows);

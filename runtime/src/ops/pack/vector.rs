@@ -17,11 +17,12 @@ pub trait Vector: Pod {
     const SHUFFLES: bool;
 
     /// Calls `body`, which must be `#[inline(always)]`, in a function of its own that is compiled with this
-    /// register's instructions.
+    /// register's instructions. `argument` and up to two words of captures reach it without passing through
+    /// memory.
     ///
     /// # Safety
     /// The CPU supports `Self`.
-    unsafe fn enter(body: impl FnOnce());
+    unsafe fn enter<A>(argument: A, body: impl FnOnce(A));
 
     /// Loads a whole register.
     ///
@@ -104,8 +105,8 @@ impl Vector for Portable {
     ));
 
     #[inline(never)]
-    unsafe fn enter(body: impl FnOnce()) {
-        body();
+    unsafe fn enter<A>(argument: A, body: impl FnOnce(A)) {
+        body(argument);
     }
 
     #[inline(always)]
@@ -206,8 +207,8 @@ mod avx2 {
 
         #[inline(never)]
         #[target_feature(enable = "avx2")]
-        unsafe fn enter(body: impl FnOnce()) {
-            body();
+        unsafe fn enter<A>(argument: A, body: impl FnOnce(A)) {
+            body(argument);
         }
 
         #[inline(always)]
