@@ -11,16 +11,19 @@ use crate::simd::{SimdLevel, Tier};
 pub fn bytes(tier: Tier, table: &[u8; 256], index: &[u8], out: &mut [MaybeUninit<u8>]) {
     assert_eq!(index.len(), out.len(), "a lookup writes one byte for each index");
     match tier.level() {
+        SimdLevel::Baseline => one_by_one(table, index, out),
+        // SAFETY: `tier` proves AVX2.
         #[cfg(target_arch = "x86_64")]
-        SimdLevel::Avx2 | SimdLevel::Avx512 if index.len() >= avx2::WIDTH => {
-            // SAFETY: `tier` proves AVX2.
-            unsafe { avx2::bytes(table, index, out) }
-        }
-        _ => {
-            for (out, &index) in out.iter_mut().zip(index) {
-                out.write(table[usize::from(index)]);
-            }
-        }
+        SimdLevel::Avx2 | SimdLevel::Avx512 if index.len() >= avx2::WIDTH => unsafe {
+            avx2::bytes(table, index, out)
+        },
+        _ => one_by_one(table, index, out),
+    }
+}
+
+fn one_by_one(table: &[u8; 256], index: &[u8], out: &mut [MaybeUninit<u8>]) {
+    for (out, &index) in out.iter_mut().zip(index) {
+        out.write(table[usize::from(index)]);
     }
 }
 

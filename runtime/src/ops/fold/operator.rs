@@ -46,7 +46,9 @@ impl Lanes for Avx2 {
 /// Defines operators. A row gives the element type, its `wide` type and the padding, and then the operator
 /// on scalars, on the `wide` type and on AVX2's.
 macro_rules! operators {
-    (|$a:ident, $b:ident| $($name:ident($element:ty, $wide:ty, $padding:expr): $scalar:expr, $portable:expr, $avx2:expr;)*) => {$(
+    (|$a:ident, $b:ident| $(
+        $name:ident($element:ty, $wide:ty, $padding:expr): $scalar:expr, $portable:expr, $avx2:expr;
+    )*) => {$(
         pub struct $name;
 
         impl Operator for $name {

@@ -70,7 +70,7 @@ pub unsafe fn short<V: Lanes, Op: Operator>(block: &Block, out: *mut u8, accumul
                 let tail = Tail::<V>::new(block.bytes);
                 let (mut a, mut row) = (block.first, 0);
                 while row < block.rows {
-                    // A row that is left over stands in for all four, so every row is folded in the same order.
+                    // A leftover row stands in for all four, so every row is folded in the same order.
                     let whole = block.rows - row >= 4;
                     let apart = if whole { block.stride } else { 0 };
                     let (b, c, d) = (a.offset(apart), a.offset(2 * apart), a.offset(3 * apart));

@@ -46,8 +46,10 @@ pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid
     // SAFETY: the caller's promise, and `tier` proves the register.
     unsafe {
         match tier.level() {
+            SimdLevel::Baseline => route_by_size::<Portable>(size, rows, cols, from, to),
             #[cfg(target_arch = "x86_64")]
             SimdLevel::Avx2 | SimdLevel::Avx512 => route_by_size::<vector::Avx2>(size, rows, cols, from, to),
+            #[cfg(not(target_arch = "x86_64"))]
             _ => route_by_size::<Portable>(size, rows, cols, from, to),
         }
     }
