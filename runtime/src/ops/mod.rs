@@ -1,1 +1,5 @@
 //! Routines over slices and blocks, compiled once in the library. They know nothing of graphs or shapes.
+
+pub mod matmul;
+pub mod scan;
+pub mod sort;
