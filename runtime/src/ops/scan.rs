@@ -102,10 +102,12 @@ fn scan_wide<T: Copy + Add<Output = T>>(data: &mut [T], len: usize, inner: usize
     }
 }
 
-/// Adds in pieces of fixed sizes, because the compiler's own loop leaves rows of up to 31 mostly scalar.
+/// The compiler's own loop leaves up to 31 elements mostly scalar, so those go in pieces of fixed sizes.
 #[inline(always)]
 fn add_row<T: Copy + Add<Output = T>>(row: &mut [T], above: &[T]) {
-    let (row, above) = add_pieces::<T, 8>(row, &above[..row.len()]);
+    let (len, bulk) = (row.len(), row.len() / 32 * 32);
+    add_pieces::<T, 1>(&mut row[..bulk], &above[..bulk]);
+    let (row, above) = add_pieces::<T, 8>(&mut row[bulk..], &above[bulk..len]);
     let (row, above) = add_pieces::<T, 4>(row, above);
     add_pieces::<T, 1>(row, above);
 }

@@ -35,6 +35,21 @@ struct Target {
     add: bool,
 }
 
+/// Whether `product` is so small that no other choice could repay the time spent on making it.
+#[inline(always)]
+pub fn is_small<T>(product: &Product<T>) -> bool {
+    product.k <= 8 && product.n <= 16 && product.b.col == 1
+}
+
+/// # Safety
+///
+/// `product` is valid and [`is_small`].
+#[inline(always)]
+pub unsafe fn multiply_small<T: Number>(tier: Tier, product: &Product<T>) {
+    // SAFETY: as in `multiply`; `is_small` has tested the column stride.
+    unsafe { on_widest!(tier, T, product.n, tiles(product, Target { stride: product.n, add: false })) }
+}
+
 /// # Safety
 ///
 /// `product` is valid and its `k` is at least 1.
@@ -50,11 +65,11 @@ pub unsafe fn multiply<T: Number>(tier: Tier, product: &Product<T>) {
 #[inline(always)]
 unsafe fn multiply_with<V: Lanes>(product: &Product<V::Element>) {
     let Product { m, k, n, b, .. } = *product;
-    let is_small = k <= BLOCK_DEPTH && k * n.max(b.row.unsigned_abs()).min(BLOCK_BYTES) <= capacity::<V>();
+    let fits_cache = k <= BLOCK_DEPTH && k * n.max(b.row.unsigned_abs()).min(BLOCK_BYTES) <= capacity::<V>();
     let is_read_once = m <= TILE_ROWS && k <= STREAMS;
     // SAFETY: the caller's promises, and the test of the column stride.
     unsafe {
-        if b.col == 1 && (is_small || is_read_once) {
+        if b.col == 1 && (fits_cache || is_read_once) {
             tiles::<V>(product, Target { stride: n, add: false });
         } else {
             blocks::<V>(product);

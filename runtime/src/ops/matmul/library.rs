@@ -49,6 +49,7 @@ pub fn routine<T: Number>(tier: Tier, product: &Product<T>) -> Option<Gemm<T>> {
     (repays_set_up(product) && has_vector_kernels(tier)).then(find)
 }
 
+/// A call costs the library about 200 ns, and up to a depth of 16 it measured slower at any size.
 #[inline(always)]
 fn repays_set_up<T>(product: &Product<T>) -> bool {
     let Product { m, k, n, .. } = *product;

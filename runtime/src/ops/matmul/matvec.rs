@@ -12,6 +12,8 @@ use crate::simd::Tier;
 
 /// Elements of a vector that are kept in L1 while the matrix streams past.
 const CHUNK: usize = 2048;
+/// Sums that are kept in the cache while the columns stream past. Shorter runs cut the streams too often.
+const RUN: usize = 4096;
 /// Up to this many vectors, a pass for each beats a general product, whose tiles they would not fill.
 const FEW_VECTORS: usize = 3;
 /// The least depth that repays the sum across lanes at the end of those passes.
@@ -58,6 +60,10 @@ pub fn suits<T>(product: &Product<T>) -> bool {
 #[inline(never)]
 pub unsafe fn multiply<T: Number>(tier: Tier, product: &Product<T>) {
     let Product { m, k, n, a, b, out } = *product;
+    if (m, n, a.col, b.row) == (1, 1, 1, 1) && k <= CHUNK {
+        // SAFETY: both operands are `k` contiguous elements, and `on_widest` picks a vector that `tier` has.
+        return unsafe { on_widest!(tier, T, k, short_dot(k, a.ptr, b.ptr, out)) };
+    }
     let by_columns = match (m, n) {
         (1, 1) => a.col.unsigned_abs() == 1,
         (_, 1) => true,
@@ -67,7 +73,9 @@ pub unsafe fn multiply<T: Number>(tier: Tier, product: &Product<T>) {
     // The other way round is the same work transposed: `out.T = b.T @ a.T`.
     let (matrix, len, out_stride, vectors, count, out_step) =
         if by_columns { (a, m, n, b, n, 1) } else { (b.transposed(), n, 1, a.transposed(), m, n) };
-    let slab = if count == 1 { len } else { (SLAB / k).max(1).next_multiple_of(4) };
+    // Long rows are also taken a few at a time, so that each is read from end to end in one stream.
+    let has_long_rows = k > CHUNK && matrix.col == 1 && vectors.row == 1;
+    let slab = if count == 1 && !has_long_rows { len } else { (SLAB / k).max(1).next_multiple_of(4) };
     let mut i = 0;
     while i < len {
         for v in 0..count {
@@ -119,6 +127,22 @@ impl<T> MatVec<T> {
     #[inline(always)]
     fn weight(&self, p: usize) -> *const T {
         self.vector.wrapping_offset(self.vector_stride.wrapping_mul(p as isize))
+    }
+}
+
+/// A dot product without the set-up of [`row_dots`], which would take longer than a short one.
+///
+/// # Safety
+///
+/// `a` and `b` have `k` contiguous elements, `out` is writable, and the CPU has `V`.
+#[inline(always)]
+unsafe fn short_dot<V: Lanes>(k: usize, a: *const V::Element, b: *const V::Element, out: *mut V::Element) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        V::enter(
+            #[inline(always)]
+            move || out.write(dots::<V, 1, 4>(Operand { ptr: a, row: 0, col: 1 }, b, k)[0]),
+        );
     }
 }
 
@@ -227,11 +251,11 @@ unsafe fn column_sums<V: Lanes>(job: &MatVec<V::Element>) {
             move || {
                 let MatVec { len, k, matrix, out, .. } = *job;
                 let matrix = Operand { row: if V::WIDTH == 1 { matrix.row } else { 1 }, ..matrix };
-                let mut partial = MaybeUninit::<[[V::Element; CHUNK]; 2]>::uninit();
+                let mut partial = MaybeUninit::<[[V::Element; RUN]; 2]>::uninit();
                 let partial = partial.as_mut_ptr().cast::<V::Element>();
                 let mut i = 0;
                 while i < len {
-                    let run = if len - i < 2 * CHUNK { len - i } else { CHUNK };
+                    let run = if len - i < 2 * RUN { len - i } else { RUN };
                     for start in (0..k).step_by(CHUNK) {
                         let sums = if start == 0 { out.add(i) } else { partial };
                         sums.write_bytes(0, run);

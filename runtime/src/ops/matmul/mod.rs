@@ -4,7 +4,7 @@
 //!
 //! | Module | Takes |
 //! |---|---|
-//! | `tiny` | A right operand of at most 4 by 4, under any number of rows |
+//! | `tiny` | A right operand of at most 8 by 4, under any number of rows |
 //! | `matvec` | Products with a vector, or with a few vectors |
 //! | `library` | The remaining float products that are large enough to repay its set-up |
 //! | `blocked` | All else: integers, small and shallow products, floats on old CPUs |
@@ -92,12 +92,27 @@ entry_points!(
 /// `product` is valid.
 #[inline(always)]
 unsafe fn choose<T: Number>(tier: Tier, product: &Product<T>) {
-    // SAFETY: each kernel gets the caller's valid product, and after the first two tests `k` is not 0.
-    // Zero bits are zero in every `Number`.
+    // SAFETY: the product is the caller's, and each kernel is chosen by the test that it requires.
     unsafe {
-        if let Some(kernel) = tiny::kernel(product.k, product.n) {
-            kernel(product);
-        } else if product.k == 0 {
+        match tiny::kernel(product.k, product.n) {
+            Some(kernel) => kernel(product),
+            None if blocked::is_small(product) => blocked::multiply_small(tier, product),
+            None => choose_larger(tier, product),
+        }
+    }
+}
+
+/// The rest of [`choose`], kept apart so that tiny products do not pay for its stack frame.
+///
+/// # Safety
+///
+/// `product` is valid.
+#[inline(never)]
+unsafe fn choose_larger<T: Number>(tier: Tier, product: &Product<T>) {
+    // SAFETY: each kernel gets the caller's valid product, and after the first test `k` is not 0. Zero bits
+    // are zero in every `Number`.
+    unsafe {
+        if product.k == 0 {
             product.out.write_bytes(0, product.m * product.n);
         } else if matvec::suits(product) {
             matvec::multiply(tier, product);

@@ -169,7 +169,8 @@ fn every_pair_of_layouts_is_exact() {
 fn products_that_span_several_blocks_are_exact() {
     let seed = &mut 4;
     let general = [[259, 5, 17], [5, 131, 49], [2, 130, 197], [5, 1, 6150], [2, 259, 3]];
-    let with_vectors = [[1, 4099, 1], [5, 2051, 1], [1, 2051, 17], [1, 9, 4099], [70, 300, 2], [2, 300, 70]];
+    let with_vectors =
+        [[1, 4099, 1], [5, 2051, 1], [9, 2051, 2], [1, 2051, 17], [1, 9, 8195], [70, 300, 2], [2, 300, 70]];
     for shape in general.into_iter().chain(with_vectors) {
         for layouts in [[0, 0], [1, 1], random_layouts(seed)] {
             check_every_type(shape, layouts, seed);

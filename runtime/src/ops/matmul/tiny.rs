@@ -1,4 +1,4 @@
-//! Products whose right operand is at most 4 by 4, and so stays in registers while the rows stream past.
+//! Products whose right operand is at most 8 by 4, and so stays in registers while the rows stream past.
 //!
 //! That is both one small matrix of a batch and a transform of millions of points. The first is bound by
 //! call overhead and the second by memory, so these kernels skip the tier dispatch.
@@ -15,7 +15,18 @@ pub fn kernel<T: Number>(k: usize, n: usize) -> Option<Kernel<T>> {
     const fn of_depth<T: Number, const K: usize>() -> [Kernel<T>; 4] {
         [multiply::<T, K, 1>, multiply::<T, K, 2>, multiply::<T, K, 3>, multiply::<T, K, 4>]
     }
-    let table = const { &[of_depth::<T, 1>(), of_depth::<T, 2>(), of_depth::<T, 3>(), of_depth::<T, 4>()] };
+    let table = const {
+        &[
+            of_depth::<T, 1>(),
+            of_depth::<T, 2>(),
+            of_depth::<T, 3>(),
+            of_depth::<T, 4>(),
+            of_depth::<T, 5>(),
+            of_depth::<T, 6>(),
+            of_depth::<T, 7>(),
+            of_depth::<T, 8>(),
+        ]
+    };
     table.get(k.wrapping_sub(1))?.get(n.wrapping_sub(1)).copied()
 }
 

@@ -6,6 +6,8 @@
 pub trait Keyed: Copy {
     /// The keys that stand for more than one bit pattern.
     const SHARED_KEYS: &[u64] = &[];
+    /// About how many leading bits of the keys tell little apart in typical data: a float's exponent.
+    const WASTED_BITS: u32 = 0;
 
     /// The ascending key, no wider than the element.
     fn key(self) -> u64;
@@ -40,6 +42,7 @@ macro_rules! floats {
     ($($float:ty: $bits:ty, $signed:ty);*) => {$(
         impl Keyed for $float {
             const SHARED_KEYS: &[u64] = &[1 << (<$bits>::BITS - 1), <$bits>::MAX as u64];
+            const WASTED_BITS: u32 = <$bits>::BITS - <$float>::MANTISSA_DIGITS;
 
             #[inline(always)]
             fn key(self) -> u64 {

@@ -3,9 +3,7 @@
 use std::collections::TryReserveError;
 
 use super::key::Keyed;
-
-/// The longest lane that is sorted by comparing all pairs, which has no branch to mispredict.
-pub const SHORT: usize = 20;
+use super::network::SHORT;
 
 /// The elements to sort.
 #[derive(Clone, Copy)]
@@ -43,6 +41,21 @@ impl<T: Keyed> Lane<T> {
         self.get(i).key() ^ self.flip
     }
 
+    /// Whether the elements are in order as they stand.
+    #[inline(always)]
+    pub fn is_sorted(self) -> bool {
+        (0..self.len).is_sorted_by_key(|i| self.key(i))
+    }
+
+    /// The stable ranks in a lane of at most three, for which even a network is too much set-up.
+    #[inline(always)]
+    pub fn three_ranks(self) -> [usize; 3] {
+        let key = |i| if i < self.len { self.key(i) } else { u64::MAX };
+        let (a, b, c) = (key(0), key(1), key(2));
+        let (b_a, c_a, c_b) = (usize::from(b < a), usize::from(c < a), usize::from(c < b));
+        [b_a + c_a, 1 - b_a + c_b, 2 - c_a - c_b]
+    }
+
     /// Replaces `keys` by those of this lane, and tells whether any element may not survive the round trip.
     #[inline(never)]
     pub fn copy_keys(self, keys: &mut Vec<u64>) -> Result<bool, TryReserveError> {
@@ -58,44 +71,15 @@ impl<T: Keyed> Lane<T> {
         Ok(is_lossy)
     }
 
-    /// Calls `visit(rank, i)` for each element of a lane of at most [`SHORT`]. Each rank below `len` occurs
-    /// once.
+    /// `word(i)` for each element of a lane of at most [`SHORT`], padded for a network.
     #[inline(always)]
-    pub fn for_each_rank(self, visit: impl FnMut(usize, usize)) {
-        // Padding to a fixed size removes the inner loops, which would cost more than the comparisons.
-        match self.len {
-            0..=4 => self.rank_padded::<4>(visit),
-            5..=8 => self.rank_padded::<8>(visit),
-            9..=12 => self.rank_padded::<12>(visit),
-            _ => self.rank_padded::<SHORT>(visit),
+    pub fn short_words(self, mut word: impl FnMut(usize) -> u64) -> [u64; SHORT] {
+        let mut words = [u64::MAX; SHORT];
+        for (i, slot) in words[..self.len].iter_mut().enumerate() {
+            *slot = word(i);
         }
+        words
     }
-
-    #[inline(always)]
-    fn rank_padded<const PADDED: usize>(self, mut visit: impl FnMut(usize, usize)) {
-        let mut keys = [u64::MAX; PADDED];
-        for (i, key) in keys.iter_mut().enumerate().take(self.len) {
-            *key = self.key(i);
-        }
-        let ranks = ranks(&keys, self.len);
-        for (i, &rank) in ranks[..self.len].iter().enumerate() {
-            visit(rank.into(), i);
-        }
-    }
-}
-
-/// The stable rank of each of the first `len` keys. The rest must be `u64::MAX`.
-#[inline]
-fn ranks<const PADDED: usize>(keys: &[u64; PADDED], len: usize) -> [u8; PADDED] {
-    let mut ranks = [0; PADDED];
-    // Equal keys count the same number of smaller ones, and take the places from there in turn.
-    let mut taken = [0; PADDED];
-    for (rank, key) in ranks.iter_mut().zip(keys).take(len) {
-        let smaller = keys.iter().fold(0, |count, other| count + usize::from(other < key));
-        *rank = smaller as u8 + taken[smaller];
-        taken[smaller] += 1;
-    }
-    ranks
 }
 
 /// Where the sorted elements or positions go.

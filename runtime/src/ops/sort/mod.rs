@@ -3,10 +3,11 @@
 //! Each element becomes an unsigned key (see `key`), so that all types and both directions share one sort of
 //! 64-bit words (see `words`). That sort need not be stable. Equal keys are equal elements, except for zeros
 //! and NaNs, which are put back afterwards; and `argsort` keeps each position in the low bits of its word.
-//! Short lanes skip all this and count each element's rank.
+//! Short lanes keep their words on the stack, and go through a `network`.
 
 mod key;
 mod lane;
+mod network;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -15,7 +16,8 @@ use std::collections::TryReserveError;
 
 use crate::element::DType;
 use key::Keyed;
-use lane::{Lane, SHORT, Target};
+use lane::{Lane, Target};
+use network::SHORT;
 use words::{WordSorter, bit_length, bounds};
 
 /// Sorts lanes, and keeps its scratch memory from one to the next.
@@ -111,31 +113,12 @@ impl Sorter {
     /// `to` has room for `lane.len` elements, apart from the lane.
     #[inline(always)]
     unsafe fn sort_lane<T: Keyed>(&mut self, lane: Lane<T>, to: Target<T>) -> Result<(), TryReserveError> {
-        if lane.len() <= SHORT {
-            // SAFETY: ranks are below `lane.len`.
-            lane.for_each_rank(|rank, i| unsafe { to.put(rank, lane.get(i)) });
-            return Ok(());
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.sort_long(lane, to) }
-    }
-
-    /// # Safety
-    ///
-    /// As for [`Sorter::sort_lane`].
-    #[inline(never)]
-    unsafe fn sort_long<T: Keyed>(&mut self, lane: Lane<T>, to: Target<T>) -> Result<(), TryReserveError> {
-        let is_lossy = lane.copy_keys(&mut self.words)?;
-        self.word_sorter.sort(&mut self.words, 0)?;
-        // SAFETY: there is one word for each element.
-        unsafe { to.fill(&self.words, |word| T::from_key(word ^ lane.flip)) };
-        for key in T::SHARED_KEYS.iter().filter(|_| is_lossy).map(|key| key ^ lane.flip) {
-            let start = self.words.partition_point(|&word| word < key);
-            let end = self.words.partition_point(|&word| word <= key);
-            for (rank, i) in (start..end).zip((0..lane.len()).filter(|&i| lane.key(i) == key)) {
-                // SAFETY: `rank` is the position of a word.
-                unsafe { to.put(rank, lane.get(i)) };
+        // SAFETY: the caller's promise; ranks are below the lane's length.
+        unsafe {
+            if lane.len() > 3 {
+                return self.sort_keys(lane, to);
             }
+            (0..lane.len()).zip(lane.three_ranks()).for_each(|(i, rank)| to.put(rank, lane.get(i)));
         }
         Ok(())
     }
@@ -149,17 +132,112 @@ impl Sorter {
         lane: Lane<T>,
         to: Target<usize>,
     ) -> Result<(), TryReserveError> {
-        if lane.len() <= SHORT {
-            // SAFETY: ranks are below `lane.len`.
-            lane.for_each_rank(|rank, i| unsafe { to.put(rank, i) });
-            return Ok(());
+        // SAFETY: as in `sort_lane`.
+        unsafe {
+            if lane.len() > 3 {
+                return self.sort_positions(lane, to);
+            }
+            (0..lane.len()).zip(lane.three_ranks()).for_each(|(i, rank)| to.put(rank, i));
         }
-        lane.copy_keys(&mut self.words)?;
-        let position_bits = bit_length(lane.len() as u64 - 1);
-        order_positions(&mut self.word_sorter, &mut self.words, position_bits, &|i| lane.key(i))?;
-        // SAFETY: there is one word for each element.
-        unsafe { to.fill(&self.words, |word| (word & ((1 << position_bits) - 1)) as usize) };
         Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Sorter::sort_lane`].
+    #[inline(never)]
+    unsafe fn sort_keys<T: Keyed>(&mut self, lane: Lane<T>, to: Target<T>) -> Result<(), TryReserveError> {
+        let mut is_lossy = false;
+        let mut short;
+        let keys = if lane.len() <= SHORT {
+            short = lane.short_words(|i| {
+                is_lossy |= lane.get(i).is_lossy();
+                lane.key(i)
+            });
+            network::sort(&mut short, lane.len());
+            &short[..lane.len()]
+        } else if lane.is_sorted() {
+            // SAFETY: the caller's promise.
+            (0..lane.len()).for_each(|i| unsafe { to.put(i, lane.get(i)) });
+            return Ok(());
+        } else {
+            is_lossy = lane.copy_keys(&mut self.words)?;
+            self.word_sorter.sort(&mut self.words, 0, T::WASTED_BITS)?;
+            &self.words
+        };
+        // SAFETY: there is one key for each element.
+        unsafe {
+            to.fill(keys, |key| T::from_key(key ^ lane.flip));
+            if is_lossy {
+                restore_bits(lane, keys, to);
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Sorter::sort_lane`].
+    #[inline(never)]
+    unsafe fn sort_positions<T: Keyed>(
+        &mut self,
+        lane: Lane<T>,
+        to: Target<usize>,
+    ) -> Result<(), TryReserveError> {
+        let mut short;
+        let (words, position_bits) = if lane.len() <= SHORT {
+            // 64-bit keys give up their low bits to the positions, and an insertion sort makes up for it.
+            let is_wide = size_of::<T>() == 8;
+            let shifted = |key: u64| if is_wide { key & !(SHORT as u64 - 1) } else { key * SHORT as u64 };
+            short = lane.short_words(|i| shifted(lane.key(i)) | i as u64);
+            network::sort(&mut short, lane.len());
+            if is_wide {
+                insert_ties(&mut short[..lane.len()], lane);
+            }
+            (&short[..lane.len()], SHORT.ilog2())
+        } else if lane.is_sorted() {
+            // SAFETY: the caller's promise.
+            (0..lane.len()).for_each(|i| unsafe { to.put(i, i) });
+            return Ok(());
+        } else {
+            lane.copy_keys(&mut self.words)?;
+            let position_bits = bit_length(lane.len() as u64 - 1);
+            order_positions(&mut self.word_sorter, &mut self.words, position_bits, T::WASTED_BITS, &|i| {
+                lane.key(i)
+            })?;
+            (&self.words[..], position_bits)
+        };
+        // SAFETY: there is one word for each element.
+        unsafe { to.fill(words, |word| (word & ((1 << position_bits) - 1)) as usize) };
+        Ok(())
+    }
+}
+
+/// Overwrites the sorted zeros and NaNs with the lane's own, in their original order.
+///
+/// # Safety
+///
+/// `to` has an element for each of the sorted `keys`.
+#[cold]
+unsafe fn restore_bits<T: Keyed>(lane: Lane<T>, keys: &[u64], to: Target<T>) {
+    for shared in T::SHARED_KEYS.iter().map(|key| key ^ lane.flip) {
+        let ranks = keys.partition_point(|&key| key < shared)..keys.partition_point(|&key| key <= shared);
+        for (rank, i) in ranks.zip((0..lane.len()).filter(|&i| lane.key(i) == shared)) {
+            // SAFETY: `rank` is the position of a key.
+            unsafe { to.put(rank, lane.get(i)) };
+        }
+    }
+}
+
+/// Finishes sorting the words of a short lane, which are in order but for the low bits of their keys.
+#[inline(always)]
+fn insert_ties<T: Keyed>(words: &mut [u64], lane: Lane<T>) {
+    let key = |word: u64| lane.key(word as usize % SHORT);
+    for mut at in 1..words.len() {
+        while at > 0 && key(words[at - 1]) > key(words[at]) {
+            words.swap(at - 1, at);
+            at -= 1;
+        }
     }
 }
 
@@ -171,6 +249,7 @@ fn order_positions(
     sorter: &mut WordSorter,
     words: &mut [u64],
     position_bits: u32,
+    wasted_bits: u32,
     key_at: &dyn Fn(usize) -> u64,
 ) -> Result<(), TryReserveError> {
     let (least, most) = bounds(words);
@@ -180,7 +259,7 @@ fn order_positions(
         lost |= (*word - least) & ((1 << dropped) - 1);
         *word = (*word - least) >> dropped << position_bits | position as u64;
     }
-    sorter.sort(words, position_bits)?;
+    sorter.sort(words, position_bits, wasted_bits)?;
     if lost == 0 {
         return Ok(());
     }
@@ -203,7 +282,7 @@ fn break_ties(
             let low_bits = key_at(position as usize) & ((1 << dropped) - 1);
             *word = low_bits >> still_dropped << position_bits | position;
         }
-        sorter.sort(run, position_bits)?;
+        sorter.sort(run, position_bits, 0)?;
         if still_dropped > 0 {
             break_ties(sorter, run, position_bits, still_dropped, key_at)?;
         }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Sorter, WordSorter, order_positions};
+use super::{Lane, Sorter, WordSorter, network, order_positions, words};
 use crate::element::DType;
 
 fn random(state: &mut u64) -> u64 {
@@ -70,7 +70,7 @@ impl<T: Copy + PartialOrd> Case<T> {
     fn check_all(&self, special: &[u64]) {
         let (mut sorter, seed) = (Sorter::default(), &mut 1);
         let strides = [[1, 1], [1, 1], [3, 1], [-1, 2], [1, -1], [-2, -3], [0, 1]];
-        for len in (1..=23).chain([63, 64, 150, 700, 2500, 9000]) {
+        for len in (1..=34).chain([63, 64, 150, 700, 2500, 9000]) {
             for kind in 0..7 {
                 let mut values: Vec<T> = (0..len)
                     .map(|_| match (kind, random(seed), special[random(seed) as usize % special.len()]) {
@@ -148,7 +148,7 @@ fn positions_wider_than_half_a_word_still_sort_stably() {
     want.sort_by_key(|&i| keys[i as usize]);
     for position_bits in [33, 50] {
         let mut words = keys.clone();
-        order_positions(&mut WordSorter::default(), &mut words, position_bits, &|i| keys[i]).unwrap();
+        order_positions(&mut WordSorter::default(), &mut words, position_bits, 0, &|i| keys[i]).unwrap();
         assert!(
             words.iter().map(|word| word % (1 << position_bits)).eq(want.iter().copied()),
             "{position_bits}"
@@ -157,12 +157,24 @@ fn positions_wider_than_half_a_word_still_sort_stably() {
 }
 
 #[test]
-fn refused_scratch_is_an_error() {
-    let (mut sorter, value, mut out) = (Sorter::default(), 1.0_f64, 0_u64);
-    let (from, to) = (std::ptr::from_ref(&value).cast(), std::ptr::from_mut(&mut out).cast());
-    // SAFETY: with strides of 0, every element of each lane is the one variable.
-    unsafe {
-        assert!(sorter.sort(DType::F64, false, usize::MAX / 4, from, 0, to, 0).is_err());
-        assert!(sorter.argsort(DType::F64, false, usize::MAX / 4, from, 0, to, 0).is_err());
+fn networks_sort_zeros_and_ones() {
+    // A network that sorts every such input sorts everything. The longest ones are sampled.
+    let seed = &mut 3;
+    for len in [3, 4, 6, 8, 12, 16, 24, 32] {
+        for case in 0..1 << len.min(16) {
+            let bits = if len <= 16 { case } else { random(seed) };
+            let mut words = std::array::from_fn(|i| if i < len { bits >> i & 1 } else { u64::MAX });
+            network::sort(&mut words, len);
+            assert!(words.is_sorted(), "len {len}, bits {bits:b}");
+        }
     }
+}
+
+#[test]
+fn refused_scratch_is_an_error() {
+    let value = 1.0_f64;
+    // SAFETY: with a stride of 0, every element of the lane is the one variable.
+    let lane = unsafe { Lane::<f64>::new(std::ptr::from_ref(&value).cast(), 0, usize::MAX / 4, 0) };
+    assert!(lane.copy_keys(&mut Vec::new()).is_err());
+    assert!(words::grow(&mut Vec::<u64>::new(), usize::MAX / 4).is_err());
 }

@@ -5,8 +5,10 @@
 
 use std::collections::TryReserveError;
 
+use super::network::{self, SHORT};
+
 /// Below this length, counting digits costs more than comparing words.
-const RADIX_FROM: usize = 64;
+const RADIX_FROM: usize = 128;
 const MAX_PASSES: usize = 4;
 const MAX_DIGIT_BITS: u32 = 11;
 
@@ -29,7 +31,7 @@ pub fn bit_length(value: u64) -> u32 {
 }
 
 /// Makes `scratch` at least `len` long, without aborting if the memory is refused.
-fn grow<T: Copy + Default>(scratch: &mut Vec<T>, len: usize) -> Result<&mut [T], TryReserveError> {
+pub fn grow<T: Copy + Default>(scratch: &mut Vec<T>, len: usize) -> Result<&mut [T], TryReserveError> {
     if scratch.len() < len {
         scratch.clear();
         scratch.try_reserve_exact(len)?;
@@ -40,38 +42,52 @@ fn grow<T: Copy + Default>(scratch: &mut Vec<T>, len: usize) -> Result<&mut [T],
 
 impl WordSorter {
     /// Sorts `words`. Any that are equal above their lowest `settled` bits must be in order already.
-    pub fn sort(&mut self, words: &mut [u64], settled: u32) -> Result<(), TryReserveError> {
+    ///
+    /// `wasted` only affects speed: it is how many leading bits are expected to tell few words apart.
+    pub fn sort(&mut self, words: &mut [u64], settled: u32, wasted: u32) -> Result<(), TryReserveError> {
         // The standard sort finishes in one pass if the input is in order or in reverse.
-        if words.len() < RADIX_FROM || words.is_sorted() || words.is_sorted_by(|a, b| a > b) {
-            words.sort_unstable();
-            return Ok(());
-        }
-        let (least, most) = bounds(words);
-        let least = least >> settled << settled;
-        let Some(digits) = Digits::choose(words.len(), least, bit_length(most - least), settled) else {
+        let is_long = words.len() >= RADIX_FROM && !words.is_sorted() && !words.is_sorted_by(|a, b| a >= b);
+        let Some(digits) = is_long.then(|| Digits::choose(words, settled, wasted)).flatten() else {
             words.sort_unstable();
             return Ok(());
         };
         let counts = grow(&mut self.counts, digits.passes << digits.bits)?;
         digits.count(words, counts);
-        if settled == 0 && digits.passes > 1 && has_few_values(counts, digits.passes) {
-            words.sort_unstable();
+        if digits.passes == 1 && digits.shift == 0 {
+            write_counted(words, digits.least, counts);
             return Ok(());
         }
         digits.distribute(words, grow(&mut self.spare, words.len())?, counts);
         if digits.shift > settled {
-            let leading = |word: u64| (word - least) >> digits.shift;
-            for run in words.chunk_by_mut(|&a, &b| leading(a) == leading(b)).filter(|run| run.len() > 1) {
-                run.sort_unstable();
+            let leading = |word: u64| (word - digits.least) >> digits.shift;
+            for run in words.chunk_by_mut(|&a, &b| leading(a) == leading(b)) {
+                match run {
+                    [_] => {}
+                    [a, b] => (*a, *b) = (*a.min(b), *a.max(b)),
+                    // The run's range is narrower by the digits' bits, which bounds the recursion.
+                    _ => self.sort(run, settled, 0)?,
+                }
             }
         }
         Ok(())
     }
 }
 
-/// Whether the digits suggest so few distinct words that the standard sort, which skips repeats, is faster.
-fn has_few_values(counts: &[usize], passes: usize) -> bool {
-    counts.iter().filter(|&&count| count > 0).nth(16 * passes).is_none()
+/// Rebuilds the words from the number of times that each value from `least` upwards occurs.
+fn write_counted(words: &mut [u64], least: u64, counts: &[usize]) {
+    let mut start = 0;
+    for (offset, &count) in counts.iter().enumerate() {
+        // Only values that do not occur can wrap.
+        words[start..start + count].fill(least.wrapping_add(offset as u64));
+        start += count;
+    }
+}
+
+/// Whether a sample has so many repeats that the standard sort, which sets repeats aside, is faster.
+fn has_few_values(words: &[u64]) -> bool {
+    let mut sample = std::array::from_fn(|i| words[words.len() / SHORT * i]);
+    network::sort(&mut sample, SHORT);
+    sample.windows(2).filter(|pair| pair[0] == pair[1]).count() >= SHORT / 2
 }
 
 /// The digits of a radix sort: `passes` fields of `bits` bits in `word - least`, the lowest at `shift`.
@@ -84,16 +100,20 @@ struct Digits {
 }
 
 impl Digits {
-    /// Digits that end at bit `top`, or none if comparing is faster.
-    fn choose(len: usize, least: u64, top: u32, settled: u32) -> Option<Self> {
-        let log_len = len.ilog2();
-        let widest = (log_len - 1).clamp(8, MAX_DIGIT_BITS);
-        // These tell nearly all words apart, even if a float's exponent wastes the first dozen.
-        let wanted = (top - settled).min(log_len + 13);
+    /// Digits that tell most of the unsorted `words` apart, or none if comparing is faster.
+    fn choose(words: &[u64], settled: u32, wasted: u32) -> Option<Self> {
+        let (least, most) = bounds(words);
+        let least = least >> settled << settled;
+        let top = bit_length(most - least);
+        let log_len = words.len().ilog2();
+        let widest = log_len.clamp(8, MAX_DIGIT_BITS);
+        // With 16 times as many digit values as words, few are left to tie.
+        let wanted = (top - settled).min(wasted + log_len + 4);
         let passes = wanted.div_ceil(widest).min(MAX_PASSES as u32);
         let bits = (top - settled).div_ceil(passes).min(widest);
         let shift = top.saturating_sub(passes * bits).max(settled);
-        (log_len >= 2 * passes + 3).then_some(Self { least, shift, bits, passes: passes as usize })
+        let is_faster = passes == 1 || (log_len > 3 * passes && !has_few_values(words));
+        is_faster.then_some(Self { least, shift, bits, passes: passes as usize })
     }
 
     #[inline(always)]
