@@ -69,6 +69,7 @@ fn scan_last_axis<T: Copy + Add<Output = T>>(data: &mut [T], len: usize) {
         let (third, rest) = rest.split_at_mut(len);
         let rows: [_; INTERLEAVED] = [first, second, third, &mut rest[..len]];
         let mut sums: [T; INTERLEAVED] = std::array::from_fn(|r| rows[r][0]);
+        #[allow(clippy::needless_range_loop, reason = "`i` indexes each row, not `rows`")]
         for i in 1..len {
             sums = std::array::from_fn(|r| sums[r] + rows[r][i]);
             for r in 0..INTERLEAVED {
@@ -79,7 +80,7 @@ fn scan_last_axis<T: Copy + Add<Output = T>>(data: &mut [T], len: usize) {
     scan_narrow::<T, 1>(groups.into_remainder(), len);
 }
 
-/// Keeps the sums of short rows in registers; reading back the row just stored would triple the latency.
+/// Keeps the sums of short rows in registers, rather than waiting to read back the row just stored.
 fn scan_narrow<T: Copy + Add<Output = T>, const INNER: usize>(data: &mut [T], len: usize) {
     for rows in data.as_chunks_mut::<INNER>().0.chunks_exact_mut(len) {
         // Starting from zero instead would turn a leading -0 into +0.

@@ -24,7 +24,9 @@ const BLOCK_ROWS: usize = 256;
 const STREAMS: usize = 16;
 
 #[repr(align(64))]
-struct Block([MaybeUninit<u8>; BLOCK_BYTES]);
+struct Block {
+    _bytes: [u8; BLOCK_BYTES],
+}
 
 /// Where a part of the product goes.
 #[derive(Clone, Copy)]

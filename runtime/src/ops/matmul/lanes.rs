@@ -151,7 +151,7 @@ macro_rules! portable_vectors {
             #[inline(always)]
             unsafe fn splat(from: *const $number) -> Self {
                 // SAFETY: the caller vouches for one element.
-                Self::new([unsafe { *from }; $width])
+                Self::from([unsafe { *from }; $width])
             }
 
             #[inline(always)]
@@ -179,7 +179,7 @@ impl Lanes for WidenedBytes {
     #[inline(always)]
     unsafe fn splat(from: *const u8) -> Self {
         // SAFETY: the caller vouches for one element.
-        Self(u16x8::new([unsafe { *from }.into(); 8]))
+        Self(u16x8::from([unsafe { *from }.into(); 8]))
     }
 
     #[inline(always)]
@@ -195,7 +195,7 @@ impl Lanes for WidenedBytes {
     #[inline(always)]
     unsafe fn load(from: *const u8) -> Self {
         // SAFETY: the caller vouches for eight bytes.
-        Self(u16x8::new(unsafe { *from.cast::<[u8; 8]>() }.map(u16::from)))
+        Self(u16x8::from(unsafe { *from.cast::<[u8; 8]>() }.map(u16::from)))
     }
 
     #[inline(always)]

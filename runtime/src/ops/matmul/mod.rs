@@ -11,6 +11,7 @@
 //!
 //! Kernels add in different orders, and only some fuse multiplications with additions. The last bits of a
 //! float result therefore depend on the extents, the strides and the CPU, but not on addresses.
+//! Work that is shared among threads keeps its bits only if it is always cut at the same rows.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;

@@ -157,6 +157,16 @@ fn positions_wider_than_half_a_word_still_sort_stably() {
 }
 
 #[test]
+fn words_beyond_the_cache_are_sorted() {
+    let seed = &mut 4;
+    let mut words: Vec<u64> = (0..300_000).map(|_| random(seed) >> (random(seed) % 3 * 9)).collect();
+    let mut want = words.clone();
+    want.sort_unstable();
+    WordSorter::default().sort(&mut words, 0, 0).unwrap();
+    assert_eq!(words.iter().zip(&want).position(|(got, want)| got != want), None);
+}
+
+#[test]
 fn networks_sort_zeros_and_ones() {
     // A network that sorts every such input sorts everything. The longest ones are sampled.
     let seed = &mut 3;

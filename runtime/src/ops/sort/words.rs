@@ -9,6 +9,8 @@ use super::network::{self, SHORT};
 
 /// Below this length, counting digits costs more than comparing words.
 const RADIX_FROM: usize = 128;
+/// Beyond this length, the words and their spare copy outgrow the cache.
+const CACHED_WORDS: usize = 1 << 18;
 const MAX_PASSES: usize = 4;
 const MAX_DIGIT_BITS: u32 = 11;
 
@@ -112,8 +114,14 @@ impl Digits {
         let passes = wanted.div_ceil(widest).min(MAX_PASSES as u32);
         let bits = (top - settled).div_ceil(passes).min(widest);
         let shift = top.saturating_sub(passes * bits).max(settled);
-        let is_faster = passes == 1 || (log_len > 3 * passes && !has_few_values(words));
-        is_faster.then_some(Self { least, shift, bits, passes: passes as usize })
+        if passes > 1 && (log_len <= 3 * passes || has_few_values(words)) {
+            return None;
+        }
+        if passes > 1 && wasted == 0 && words.len() > CACHED_WORDS {
+            // One pass through memory leaves runs that are then sorted within the cache.
+            return Some(Self { least, shift: top - 8, bits: 8, passes: 1 });
+        }
+        Some(Self { least, shift, bits, passes: passes as usize })
     }
 
     #[inline(always)]
