@@ -117,7 +117,7 @@ unsafe fn blocks<V: Lanes>(product: &Product<V::Element>) {
                 let width = next_width::<V>(n - j, most);
                 let copy = Operand { ptr: block.cast_const(), row: width as isize, col: 1 };
                 // SAFETY: the part lies within the product, and `depth * most` elements fit the block.
-                // `next_width` keeps a whole vector. The pass with `p == 0` initialises what later ones add to.
+                // `next_width` keeps a whole vector. The pass at `p == 0` initialises what others add to.
                 unsafe {
                     pack::<V>(b.starting_at(p, j), depth, width, block);
                     let (a, out) = (a.starting_at(i, p), out.add(i * n + j));

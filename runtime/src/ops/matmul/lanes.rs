@@ -3,7 +3,10 @@
 //! Each element type has three vector types: AVX2, 128-bit portable, and the element itself as one lane. A
 //! kernel is compiled once for each, and runs on the widest that fits its data, so it needs no masks.
 
-use wide::{f32x4, f64x2, u16x8, u32x4};
+use std::ops::{Add, Mul};
+
+use wide::bytemuck::cast;
+use wide::{f32x4, f64x2, u8x16, u16x8, u32x4, u64x2};
 
 #[cfg(target_arch = "x86_64")]
 use super::avx2::Avx2;
@@ -133,8 +136,8 @@ macro_rules! numbers {
     )*};
 }
 numbers! {
-    f32: f32x4, std::ops::Add::add, std::ops::Mul::mul, Some(gemm_f32::gemm::f32::get_gemm_fn);
-    f64: f64x2, std::ops::Add::add, std::ops::Mul::mul, Some(gemm_f64::gemm::f64::get_gemm_fn);
+    f32: f32x4, Add::add, Mul::mul, Some(gemm_f32::gemm::f32::get_gemm_fn);
+    f64: f64x2, Add::add, Mul::mul, Some(gemm_f64::gemm::f64::get_gemm_fn);
     u8: WidenedBytes, u8::wrapping_add, u8::wrapping_mul, None;
     u16: u16x8, u16::wrapping_add, u16::wrapping_mul, None;
     u32: u32x4, u32::wrapping_add, u32::wrapping_mul, None;
@@ -143,7 +146,7 @@ numbers! {
 }
 
 macro_rules! portable_vectors {
-    ($($vector:ty: [$number:ty; $width:literal]),*) => {$(
+    ($($vector:ty: [$number:ty; $width:literal], $mul:path);*) => {$(
         impl Lanes for $vector {
             type Element = $number;
             const WIDTH: usize = $width;
@@ -161,12 +164,37 @@ macro_rules! portable_vectors {
 
             #[inline(always)]
             unsafe fn plus_product(self, a: Self, b: Self) -> Self {
-                self + a * b
+                self + $mul(a, b)
             }
         }
     )*};
 }
-portable_vectors!(f32x4: [f32; 4], f64x2: [f64; 2], u16x8: [u16; 8], u32x4: [u32; 4]);
+portable_vectors! {
+    f32x4: [f32; 4], Mul::mul;
+    f64x2: [f64; 2], Mul::mul;
+    u16x8: [u16; 8], Mul::mul;
+    u32x4: [u32; 4], multiply_u32x4
+}
+
+/// SSE2 multiplies only the even lanes. `wide` falls back on scalars there, which is slower than no vectors.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn multiply_u32x4(a: u32x4, b: u32x4) -> u32x4 {
+    use std::arch::x86_64::{_mm_mul_epu32, _mm_shuffle_epi32, _mm_unpacklo_epi32};
+    let (a, b) = (cast(a), cast(b));
+    // SAFETY: every x86-64 CPU has SSE2.
+    cast(unsafe {
+        let even = _mm_mul_epu32(a, b);
+        let odd = _mm_mul_epu32(_mm_shuffle_epi32::<0b11_11_01_01>(a), _mm_shuffle_epi32::<0b11_11_01_01>(b));
+        _mm_unpacklo_epi32(_mm_shuffle_epi32::<0b10_00>(even), _mm_shuffle_epi32::<0b10_00>(odd))
+    })
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn multiply_u32x4(a: u32x4, b: u32x4) -> u32x4 {
+    a * b
+}
 
 /// Eight bytes, each in the low half of a 16-bit lane, because x86 cannot multiply bytes.
 #[derive(Clone, Copy)]
@@ -195,12 +223,15 @@ impl Lanes for WidenedBytes {
     #[inline(always)]
     unsafe fn load(from: *const u8) -> Self {
         // SAFETY: the caller vouches for eight bytes.
-        Self(u16x8::from(unsafe { *from.cast::<[u8; 8]>() }.map(u16::from)))
+        let bytes = unsafe { from.cast::<u64>().read_unaligned() };
+        Self(u16x8::from_u8x16_low(cast(u64x2::from([bytes, 0]))))
     }
 
     #[inline(always)]
     unsafe fn store(self, to: *mut u8) {
+        let low = cast(self.0 & u16x8::from([0xff; 8]));
+        let [bytes, _]: [u64; 2] = cast(u8x16::narrow_i16x8(low, low));
         // SAFETY: the caller vouches for eight bytes.
-        unsafe { to.cast::<[u8; 8]>().write(self.0.to_array().map(|lane| lane as u8)) }
+        unsafe { to.cast::<u64>().write_unaligned(bytes) }
     }
 }

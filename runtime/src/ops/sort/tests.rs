@@ -104,7 +104,8 @@ macro_rules! integer_tests {
     ($($name:ident: $integer:ty, $dtype:ident;)*) => {$(
         #[test]
         fn $name() {
-            let case = Case { dtype: DType::$dtype, from_bits: |bits| bits as $integer, to_bits: |x| x as u64 };
+            let from_bits = |bits| bits as $integer;
+            let case = Case { dtype: DType::$dtype, from_bits, to_bits: |x| x as u64 };
             case.check_all(&[0, 1, u64::MAX, <$integer>::MIN as u64, <$integer>::MAX as u64]);
         }
     )*};
