@@ -3,3 +3,6 @@
 pub mod fold;
 pub mod lookup;
 pub mod pack;
+pub mod matmul;
+pub mod scan;
+pub mod sort;
