@@ -1,5 +1,6 @@
 //! Instruction tiers: which one the CPU has, and how a routine is compiled for each.
 
+pub mod lanes;
 mod tier;
 
 pub use tier::{SimdLevel, Tier, simd_level};
