@@ -19,9 +19,18 @@ from mpmath import mp
 
 mp.prec = 500
 Real: TypeAlias = Any
-MATH = Path(__file__).resolve().parent.parent / "runtime/src/ops/math"
+OUTPUT = Path(__file__).resolve().parent.parent / "runtime/src/ops/math/coefficients.rs"
 SINGLE, DOUBLE = 24, 53
 NODES, REWEIGHTINGS = 200, 20
+HEADER = """\
+//! Polynomials, lowest degree first, and constants split into pieces.
+//!
+//! Written by `scripts/coefficients.py`; change that, not this file.
+
+#![expect(clippy::approx_constant, reason = "pieces resemble the constants that they split")]
+
+use crate::simd::lanes::PerType;
+"""
 
 
 @dataclass(frozen=True)
@@ -223,32 +232,21 @@ def sums() -> list[str]:
     return [constant(n, doc, pieces(v, w[0]), pieces(v, w[1])) for n, doc, v, w in rows]
 
 
-def routine_constants() -> str:
-    header = (
-        "//! Polynomials, lowest degree first, and constants split into pieces.\n//!\n"
-        "//! Written by `scripts/coefficients.py`; change that, not this file.\n\n"
-        '#![expect(clippy::approx_constant, reason = "pieces resemble the constants that they split")]\n\n'
-        "use crate::simd::lanes::PerType;\n"
-    )
-    return "\n".join([header, *sums(), *map(fitted, fits())])
-
-
-def reference_constants() -> str:
+def turns_per_radian() -> str:
     words = 20
     with mp.workprec(64 * words + 64):
-        digits = int(mp.floor(mp.ldexp(1 / (2 * mp.pi), 64 * words)))
+        digits = int(mp.floor(mp.ldexp(1 / (2 * mp.pi), 64 * (words - 1))))
     table = ", ".join(f"{digits >> (64 * k) & (2**64 - 1):#018x}" for k in reversed(range(words)))
     return (
-        "//! Written by `scripts/coefficients.py`; change that, not this file.\n\n"
-        "/// The binary digits of 1/2π after the point: enough to reduce any `f64` angle.\n"
-        f"pub const TURNS_PER_RADIAN: [u64; {words}] = [{table}];\n"
+        "/// 1/2π in fixed point, with the point after the first word: enough to reduce any `f64` angle.\n"
+        f"pub static TURNS_PER_RADIAN: [u64; {words}] = [{table}];\n"
     )
 
 
 def main() -> None:
-    for name, text in [("coefficients.rs", routine_constants()), ("tests/turns.rs", reference_constants())]:
-        (MATH / name).write_text(text, encoding="utf-8")
-        subprocess.run(["rustfmt", "--edition", "2024", MATH / name], check=True)
+    text = "\n".join([HEADER, *sums(), *map(fitted, fits()), turns_per_radian()])
+    OUTPUT.write_text(text, encoding="utf-8")
+    subprocess.run(["rustfmt", "--edition", "2024", OUTPUT], check=True)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 //!
 //! To add a function, define it and give it a row below. The tests then ask for its reference.
 
+mod angle;
 mod arithmetic;
 mod coefficients;
 mod erf;

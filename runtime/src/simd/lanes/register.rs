@@ -1,7 +1,7 @@
 //! The few operations that a tier must supply, and the facts about `f32` and `f64` that routines need.
 
 /// `f32` or `f64`.
-pub trait Real: num_traits::Float + 'static {
+pub trait Real: num_traits::Float + Into<f64> + 'static {
     /// The number of stored bits in the significand.
     const FRACTION_BITS: u32;
     /// What the exponent field holds for 1.0.
@@ -11,6 +11,9 @@ pub trait Real: num_traits::Float + 'static {
     /// The register of the AVX2 tier.
     #[cfg(target_arch = "x86_64")]
     type Avx2: Register<Scalar = Self>;
+
+    /// The nearest value of this type.
+    fn rounded(value: f64) -> Self;
 }
 
 impl Real for f32 {
@@ -19,6 +22,11 @@ impl Real for f32 {
     type Portable = wide::f32x4;
     #[cfg(target_arch = "x86_64")]
     type Avx2 = super::avx2::F32x8;
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value as f32
+    }
 }
 
 impl Real for f64 {
@@ -27,6 +35,11 @@ impl Real for f64 {
     type Portable = wide::f64x2;
     #[cfg(target_arch = "x86_64")]
     type Avx2 = super::avx2::F64x4;
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value
+    }
 }
 
 /// A constant that differs between the two float types.

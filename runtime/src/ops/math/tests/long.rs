@@ -1,11 +1,11 @@
 //! Double-double arithmetic, good to about 100 bits, with elementary functions from their Taylor series.
 //!
-//! It shares no code and no coefficients with the routines that it judges.
+//! It shares only the digits of 1/2π with the routines that it judges, and is itself checked against `libm`.
 
 use std::f64::consts;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::turns::TURNS_PER_RADIAN;
+use crate::ops::math::coefficients::TURNS_PER_RADIAN;
 
 /// The sum of a number and a correction below its last place.
 #[derive(Clone, Copy, Debug)]
@@ -167,14 +167,14 @@ pub fn sin_cos(angle: f64) -> (Long, Long) {
 /// The nearest quarter turn, and the angle from it, by fixed-point multiplication with 1/2π.
 fn reduce(angle: f64) -> (usize, Long) {
     let (significand, exponent, _) = num_traits::Float::integer_decode(angle);
-    let word = |i: i32| u128::from(usize::try_from(i).map_or(0, |i| TURNS_PER_RADIAN[i]));
+    let word = |i: i32| u128::from(TURNS_PER_RADIAN[(i + 1) as usize]);
     // Digits of 1/2π before `exponent` give only whole turns.
     let times_digits = |skip: i32| {
         let at = i32::from(exponent) + skip;
         let digits = (word(at >> 6) << 64 | word((at >> 6) + 1)) << (at & 63) >> 64;
         u128::from(significand) * digits
     };
-    let last = times_digits(128) + (times_digits(192) >> 64);
+    let last = times_digits(128);
     let turns = (times_digits(0) << 64).wrapping_add(times_digits(64)).wrapping_add(last >> 64);
     let quadrant = turns.wrapping_add(1 << 125) >> 126;
     let rest = turns.wrapping_sub(quadrant << 126) as i128;

@@ -5,7 +5,6 @@ mod quick;
 mod reference;
 mod samples;
 mod sweep;
-mod turns;
 
 use std::fmt;
 use std::mem::MaybeUninit;
@@ -37,7 +36,7 @@ impl Function {
 
     fn eval<T: Tested>(self, tier: Tier, a: &[T], b: &[T]) -> Vec<T> {
         // No function gives this value, so an element that was skipped shows as an error.
-        let mut out = vec![T::of(-1.234e30); a.len()];
+        let mut out = vec![T::rounded(-1.234e30); a.len()];
         self.eval_into(tier, a, b, &mut out);
         out
     }
@@ -60,12 +59,11 @@ impl fmt::Display for Function {
 }
 
 /// What the tests need of `f32` and `f64`.
-trait Tested: Real + Into<f64> + fmt::Debug {
+trait Tested: Real + fmt::Debug {
     const NAME: &str;
     /// The type of an exact result: one with enough extra digits.
     type Truth: Copy;
 
-    fn of(value: f64) -> Self;
     /// The float with these low bits.
     fn of_bits(bits: u64) -> Self;
     fn bits(self) -> u64;
@@ -80,10 +78,6 @@ macro_rules! tested {
         impl Tested for $type {
             const NAME: &str = stringify!($type);
             type Truth = $truth_type;
-
-            fn of(value: f64) -> Self {
-                value as Self
-            }
 
             fn of_bits(bits: u64) -> Self {
                 Self::from_bits(bits as _)

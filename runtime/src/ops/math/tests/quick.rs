@@ -49,7 +49,7 @@ fn special_values_are_exact() {
         let is_special = |x: T| x.is_zero() || !x.is_finite();
         for (i, got) in function.eval(tier, &a, &b).into_iter().enumerate() {
             let (a, b) = (a[i], b[i]);
-            let want = T::of(reference::double(function, a.into(), b.into()));
+            let want = T::rounded(reference::double(function, a.into(), b.into()));
             let at_one = a.abs().is_one() && (want.is_zero() || want.abs().is_one());
             if is_special(a) || is_special(b) || at_one {
                 assert!(identical(got, want), "{function}({a:?}, {b:?}) on {tier:?}: {got:?}, not {want:?}");
@@ -89,14 +89,14 @@ fn results_do_not_depend_on_position_or_length() {
 #[test]
 fn whole_powers_and_their_logarithms_are_exact() {
     fn check<T: Tested>(tier: Tier) {
-        let floats = |values: &[f64]| values.iter().map(|&x| T::of(x)).collect::<Vec<_>>();
+        let floats = |values: &[f64]| values.iter().map(|&x| T::rounded(x)).collect::<Vec<_>>();
         let unary = |function, x: &[T]| Function::Unary(function).eval(tier, x, x);
         for base in (-40..=40).filter(|&base: &i32| base.abs() > 1) {
             let fits = |&n: &i32| f64::from(base).powi(n).abs() < 1.0 / T::epsilon().into();
             let exponents: Vec<_> = (0..).take_while(fits).map(f64::from).collect();
             let powers: Vec<_> =
-                exponents.iter().map(|&n| T::of(i64::from(base).pow(n as u32) as f64)).collect();
-            let (bases, exponents) = (vec![T::of(base.into()); powers.len()], floats(&exponents));
+                exponents.iter().map(|&n| T::rounded(i64::from(base).pow(n as u32) as f64)).collect();
+            let (bases, exponents) = (vec![T::rounded(base.into()); powers.len()], floats(&exponents));
             assert_eq!(Function::Binary(Binary::Pow).eval(tier, &bases, &exponents), powers, "{tier:?}");
             match base {
                 2 => {
@@ -118,12 +118,16 @@ fn whole_powers_and_their_logarithms_are_exact() {
 /// power of two. Random multiples miss them.
 #[test]
 fn angles_that_cancel_most_are_within_bounds() {
-    let angles: Vec<f64> = (1..=45).flat_map(nearest_multiples_in_binade).collect();
+    let mut angles: Vec<f64> = (1..=53).flat_map(nearest_multiples_in_binade).collect();
     assert!(angles.iter().any(|&x| sin_cos(x).1.0.abs() < 1e-18), "the hardest small angle is among them");
+    // A huge angle within 5e-19 of a multiple.
+    angles.push(6_381_956_970_095_103.0 * 2.0_f64.powi(797));
     for function in [Unary::Sin, Unary::Cos, Unary::Tan].map(Function::Unary) {
         for tier in Tier::all() {
             for (got, &x) in function.eval(tier, &angles, &angles).into_iter().zip(&angles) {
                 let error = got.error(f64::truth(function, x, x));
+                let from_libm = got.error((reference::double(function, x, x).into(), 0));
+                let error = error.max(from_libm);
                 assert!(error <= function.bound::<f64>(), "{function}({x:?}) on {tier:?}: {error} ULP");
             }
         }

@@ -18,8 +18,8 @@ pub fn symmetry(function: Unary) -> Option<f64> {
 
 /// The value to about 1 ULP of `f64`, with C99's special values.
 ///
-/// The inverse hyperbolics come from `libm`, as std's lose digits. The guards skip the C library's slow
-/// reporting of domain errors, which would dominate the sweep.
+/// The trigonometric functions and inverse hyperbolics come from `libm`, as std's can lose digits. The
+/// guards skip the C library's slow reporting of domain errors, which would dominate the sweep.
 #[inline(always)]
 pub fn double(function: Function, x: f64, y: f64) -> f64 {
     use Unary::*;
