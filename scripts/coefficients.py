@@ -51,7 +51,9 @@ def rounded(value: Real, bits: int) -> Real:
         return +value
 
 
-def solve(xs: list[Real], ys: list[Real], weights: list[Real], terms: int, bits: int) -> list[Real]:
+def solve(
+    xs: list[Real], ys: list[Real], weights: list[Real], terms: int, bits: int
+) -> list[Real]:
     """The least-squares coefficients, rounded in turn to `bits`; 0 leaves them exact."""
     moments, sums, scaled = [], [], weights
     for _ in range(2 * terms):
@@ -71,7 +73,10 @@ def solve(xs: list[Real], ys: list[Real], weights: list[Real], terms: int, bits:
 def polynomial(fit: Fit, high: Real, terms: int, bits: int) -> tuple[list[Real], float]:
     """The coefficients, and the worst weighted error at the nodes in units of 2^-bits."""
     middle, radius = (fit.low + high) / 2, (high - fit.low) / 2
-    xs = [middle + radius * mp.cospi(mp.mpf(2 * i + 1) / (2 * NODES)) for i in range(NODES)]
+    xs = [
+        middle + radius * mp.cospi(mp.mpf(2 * i + 1) / (2 * NODES))
+        for i in range(NODES)
+    ]
     ys, scales = [fit.target(x) for x in xs], [abs(fit.weight(x)) for x in xs]
 
     def errors(coefficients: list[Real]) -> list[Real]:
@@ -80,7 +85,9 @@ def polynomial(fit: Fit, high: Real, terms: int, bits: int) -> tuple[list[Real],
 
     weights = [s * s for s in scales]
     for _ in range(REWEIGHTINGS):
-        weights = [w * e for w, e in zip(weights, errors(solve(xs, ys, weights, terms, 0)))]
+        weights = [
+            w * e for w, e in zip(weights, errors(solve(xs, ys, weights, terms, 0)))
+        ]
         total = mp.fsum(weights)
         weights = [w / total for w in weights]
     coefficients = solve(xs, ys, weights, terms, bits)
@@ -145,12 +152,12 @@ def fits() -> list[Fit]:
         ),
         Fit(
             "COS",
-            "`cos(r) = 1 + r² P(r²)` for `|r| ≤ π/4`.",
-            of_square(lambda r: (mp.cos(r) - 1) / r**2),
-            of_square(lambda r: r**2 / mp.cos(r)),
+            "`cos(r) = 1 - r²/2 + r⁴ P(r²)` for `|r| ≤ π/4`.",
+            of_square(lambda r: (mp.cos(r) - 1 + r**2 / 2) / r**4),
+            of_square(lambda r: r**4 / mp.cos(r)),
             zero,
             angles,
-            (4, 7),
+            (3, 6),
         ),
         Fit(
             "ASIN",
@@ -199,8 +206,19 @@ def pieces(value: Real, widths: list[int]) -> list[Real]:
     return parts
 
 
+def short_half_pi(bits: int) -> list[Real]:
+    """Each short piece ends at a fixed place, so that subtracting the first two is exact."""
+    parts: list[Real] = []
+    for k in range(4):
+        unit = mp.ldexp(1, 1 - bits // 2 - k * (bits // 2 + 1))
+        parts.append(mp.nint((mp.pi / 2 - mp.fsum(parts)) / unit) * unit)
+    return [*parts, rounded(mp.pi / 2 - mp.fsum(parts), bits)]
+
+
 def constant(name: str, doc: str, single: list[Real], double: list[Real]) -> str:
-    f32, f64 = (", ".join(repr(float(v)) for v in values) for values in (single, double))
+    f32, f64 = (
+        ", ".join(repr(float(v)) for v in values) for values in (single, double)
+    )
     value = f"PerType {{ single: &[{f32}], double: &[{f64}] }}"
     return f"/// {doc}\npub const {name}: PerType<&[f64]> = {value};\n"
 
@@ -222,21 +240,25 @@ def sums() -> list[str]:
         ("LOG10_E", "log10(e) as a sum.", 1 / mp.ln10, full),
         ("TWO_THIRDS", "2/3 as a sum.", mp.mpf(2) / 3, full),
         ("HALF_PI", "π/2 as a sum.", mp.pi / 2, ([SINGLE] * 3, [DOUBLE] * 3)),
-        (
+    ]
+    return [
+        *(constant(n, doc, pieces(v, w[0]), pieces(v, w[1])) for n, doc, v, w in rows),
+        constant(
             "HALF_PI_SHORT",
-            "π/2 as a sum; all pieces but the last fill half a significand.",
-            mp.pi / 2,
-            ([12] * 4 + [SINGLE], [26] * 4 + [DOUBLE]),
+            "π/2 as a sum; all pieces but the last fit in half a significand.",
+            short_half_pi(SINGLE),
+            short_half_pi(DOUBLE),
         ),
     ]
-    return [constant(n, doc, pieces(v, w[0]), pieces(v, w[1])) for n, doc, v, w in rows]
 
 
 def turns_per_radian() -> str:
     words = 20
     with mp.workprec(64 * words + 64):
         digits = int(mp.floor(mp.ldexp(1 / (2 * mp.pi), 64 * (words - 1))))
-    table = ", ".join(f"{digits >> (64 * k) & (2**64 - 1):#018x}" for k in reversed(range(words)))
+    table = ", ".join(
+        f"{digits >> (64 * k) & (2**64 - 1):#018x}" for k in reversed(range(words))
+    )
     return (
         "/// 1/2π in fixed point, with the point after the first word: enough to reduce any `f64` angle.\n"
         f"pub static TURNS_PER_RADIAN: [u64; {words}] = [{table}];\n"

@@ -23,11 +23,13 @@ mod trig;
 use std::mem::MaybeUninit;
 
 use crate::simd::Tier;
-use crate::simd::lanes::{LaneFunction, Lanes, Real, Register, map};
+use crate::simd::lanes::{LaneFunction, Lanes, Pair, Quad, Real, Register, map};
 
-/// Declares an enum of functions from rows of `Variant => definition`.
+/// Declares an enum of functions from rows of `Variant => definition, registers per step;`.
+///
+/// Only the most used functions are worth the build time of a [`Quad`].
 macro_rules! functions {
-    ($(#[$doc:meta])* $name:ident<$arity:literal> $args:tt { $($variant:ident => $definition:path,)* }) => {
+    ($(#[$doc:meta])* $name:ident<$arity:literal> $args:tt { $($variant:ident => $definition:path, $step:ident;)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub enum $name {
@@ -41,7 +43,7 @@ macro_rules! functions {
             fn apply<T: Real>(self, tier: Tier, inputs: [&[T]; $arity], out: &mut [MaybeUninit<T>]) {
                 match self {
                     $(Self::$variant => {
-                        lane_function!($variant<$arity> $args => $definition);
+                        lane_function!($variant<$arity> $args => $definition, $step);
                         map::<$variant, T, $arity>(tier, inputs, out);
                     })*
                 }
@@ -52,10 +54,12 @@ macro_rules! functions {
 
 /// Gives a generic function a type, by which each tier's loop can instantiate it.
 macro_rules! lane_function {
-    ($name:ident<$arity:literal> ($($arg:ident),+) => $definition:path) => {
+    ($name:ident<$arity:literal> ($($arg:ident),+) => $definition:path, $step:ident) => {
         struct $name;
 
         impl LaneFunction<$arity> for $name {
+            type Step<R: Register> = $step<R>;
+
             #[inline(always)]
             fn eval<R: Register>([$($arg),+]: [Lanes<R>; $arity]) -> Lanes<R> {
                 $definition($($arg),+)
@@ -67,37 +71,37 @@ macro_rules! lane_function {
 functions! {
     /// A function of one float.
     Unary<1>(x) {
-        Rsqrt => roots::rsqrt,
-        Cbrt => roots::cbrt,
-        Exp => exp::exp,
-        Exp2 => exp::exp2,
-        Expm1 => exp::expm1,
-        Log => log::log,
-        Log2 => log::log2,
-        Log10 => log::log10,
-        Log1p => log::log1p,
-        Sin => trig::sin,
-        Cos => trig::cos,
-        Tan => trig::tan,
-        Asin => inverse_trig::asin,
-        Acos => inverse_trig::acos,
-        Atan => inverse_trig::atan,
-        Sinh => hyperbolic::sinh,
-        Cosh => hyperbolic::cosh,
-        Tanh => hyperbolic::tanh,
-        Asinh => hyperbolic::asinh,
-        Acosh => hyperbolic::acosh,
-        Atanh => hyperbolic::atanh,
-        Erf => erf::erf,
-        Sigmoid => exp::sigmoid,
+        Rsqrt => roots::rsqrt, Pair;
+        Cbrt => roots::cbrt, Pair;
+        Exp => exp::exp, Quad;
+        Exp2 => exp::exp2, Pair;
+        Expm1 => exp::expm1, Pair;
+        Log => log::log, Quad;
+        Log2 => log::log2, Pair;
+        Log10 => log::log10, Pair;
+        Log1p => log::log1p, Pair;
+        Sin => trig::sin, Quad;
+        Cos => trig::cos, Quad;
+        Tan => trig::tan, Pair;
+        Asin => inverse_trig::asin, Pair;
+        Acos => inverse_trig::acos, Pair;
+        Atan => inverse_trig::atan, Pair;
+        Sinh => hyperbolic::sinh, Pair;
+        Cosh => hyperbolic::cosh, Pair;
+        Tanh => hyperbolic::tanh, Quad;
+        Asinh => hyperbolic::asinh, Pair;
+        Acosh => hyperbolic::acosh, Pair;
+        Atanh => hyperbolic::atanh, Pair;
+        Erf => erf::erf, Quad;
+        Sigmoid => exp::sigmoid, Quad;
     }
 }
 
 functions! {
     /// A function of two floats: `a` to the power `b`, or the angle of the point with y = `a` and x = `b`.
     Binary<2>(a, b) {
-        Pow => pow::pow,
-        Atan2 => inverse_trig::atan2,
+        Pow => pow::pow, Quad;
+        Atan2 => inverse_trig::atan2, Pair;
     }
 }
 

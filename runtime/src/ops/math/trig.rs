@@ -41,6 +41,9 @@ fn is_even<R: Register>(bits: Lanes<R>) -> Mask<R> {
 fn sin_cos_of_remainder<R: Register>(Reduced { high, low, .. }: Reduced<R>) -> (Lanes<R>, Lanes<R>) {
     let z = high * high;
     let sin = high + (high * z).mul_add(polynomial(z, SIN), low);
-    let cos = 1.0 + z.mul_add(polynomial(z, COS), -(high * low));
+    // `1 - z/2` is most of the cosine, so its rounding error is recovered.
+    let parabola = z.mul_add(-0.5, 1.0);
+    let lost = z.mul_add(-0.5, 1.0 - parabola);
+    let cos = parabola + (z * z).mul_add(polynomial(z, COS), (-high).mul_add(low, lost));
     (sin, cos)
 }

@@ -1,16 +1,18 @@
 //! Runs a function of lanes over slices of any length.
 //!
-//! Each function has one loop per tier and type. A tail goes through that same loop in a padded buffer, so
-//! a result cannot depend on its position, and the function is compiled only once.
+//! Each function has one loop per tier and type. A tail goes through that same loop, as an overlapping step or
+//! in a padded buffer, so a result cannot depend on its position and the function is compiled only once.
 
 use std::mem::MaybeUninit;
 
-use super::pair::Pair;
 use super::{Lanes, Real, Register};
 use crate::simd::Tier;
 
 /// An elementwise function of `N` arguments. No lane of its result may depend on another lane.
 pub trait LaneFunction<const N: usize> {
+    /// What one step of the loop takes: a `Pair` or a `Quad` of registers.
+    type Step<R: Register>: Register<Scalar = R::Scalar>;
+
     /// The function's value. It must be `#[inline(always)]`, and so must all that it calls.
     fn eval<R: Register>(args: [Lanes<R>; N]) -> Lanes<R>;
 }
@@ -41,9 +43,9 @@ impl<T: Real, const N: usize> Loop<T, N> {
         match tier.level() {
             #[cfg(target_arch = "x86_64")]
             crate::simd::SimdLevel::Avx2 | crate::simd::SimdLevel::Avx512 => {
-                Self { steps: avx2_steps::<F, Pair<T::Avx2>, N>, width: Pair::<T::Avx2>::WIDTH }
+                Self { steps: avx2_steps::<F, F::Step<T::Avx2>, N>, width: F::Step::<T::Avx2>::WIDTH }
             }
-            _ => Self { steps: steps::<F, Pair<T::Portable>, N>, width: Pair::<T::Portable>::WIDTH },
+            _ => Self { steps: steps::<F, F::Step<T::Portable>, N>, width: F::Step::<T::Portable>::WIDTH },
         }
     }
 
@@ -52,25 +54,34 @@ impl<T: Real, const N: usize> Loop<T, N> {
         for input in inputs {
             assert_eq!(input.len(), out.len(), "an input and the output differ in length");
         }
-        let whole = out.len() & !(self.width - 1);
-        if whole > 0 {
-            // SAFETY: `of` chose a loop of a proven tier. Every slice has at least `whole` elements, which
-            // is a multiple of the width.
-            unsafe { (self.steps)(inputs.map(<[T]>::as_ptr), out.as_mut_ptr().cast(), whole) };
+        let len = out.len();
+        if len < self.width {
+            return self.run_padded(inputs, out);
         }
-        let tail = &mut out[whole..];
-        if !tail.is_empty() {
-            // Padding of 1 sends few functions down their slower paths.
-            let mut padded = [[T::one(); MAX_STEP]; N];
-            for (buffer, input) in padded.iter_mut().zip(inputs) {
-                buffer[..tail.len()].copy_from_slice(&input[whole..]);
-            }
-            let mut results = [MaybeUninit::<T>::uninit(); MAX_STEP];
-            let starts = padded.each_ref().map(|buffer| buffer.as_ptr());
-            // SAFETY: the tier is proven as above, and each buffer holds at least one step.
-            unsafe { (self.steps)(starts, results.as_mut_ptr().cast(), self.width) };
-            tail.copy_from_slice(&results[..tail.len()]);
+        let (starts, out) = (inputs.map(<[T]>::as_ptr), out.as_mut_ptr().cast::<T>());
+        let whole = len & !(self.width - 1);
+        // SAFETY: `of` chose a loop of a proven tier. Every slice has `len` elements, and `whole` is a
+        // multiple of the width that is no greater.
+        unsafe { (self.steps)(starts, out, whole) };
+        if whole < len {
+            let last = len - self.width;
+            // SAFETY: as above; this step ends at `len`. `out` overlaps no input, so it may be rewritten.
+            unsafe { (self.steps)(starts.map(|start| start.add(last)), out.add(last), self.width) };
         }
+    }
+
+    /// For slices of one length that is less than a step.
+    fn run_padded(self, inputs: [&[T]; N], out: &mut [MaybeUninit<T>]) {
+        // Padding of 1 sends few functions down their slower paths.
+        let mut padded = [[T::one(); MAX_STEP]; N];
+        for (buffer, input) in padded.iter_mut().zip(inputs) {
+            buffer[..input.len()].copy_from_slice(input);
+        }
+        let mut results = [MaybeUninit::<T>::uninit(); MAX_STEP];
+        let starts = padded.each_ref().map(|buffer| buffer.as_ptr());
+        // SAFETY: `of` chose a loop of a proven tier, and each buffer holds at least one step.
+        unsafe { (self.steps)(starts, results.as_mut_ptr().cast(), self.width) };
+        out.copy_from_slice(&results[..out.len()]);
     }
 }
 

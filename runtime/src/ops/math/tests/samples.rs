@@ -12,7 +12,7 @@ pub const BATCH: usize = 1000;
 pub fn special<T: Tested>(function: Function) -> (Vec<T>, Vec<T>) {
     let whole = T::epsilon().recip();
     let plain =
-        [0.0, 0.1, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 127.5, 1e9, 1e19, f64::INFINITY, f64::NAN].map(T::of);
+        [0.0, 0.1, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 127.5, 1e9, 1e19, f64::INFINITY, f64::NAN].map(T::rounded);
     let limits = [T::of_bits(1), T::of_bits(3), T::min_positive_value(), T::max_value()];
     let near_one = [T::one() + T::epsilon(), T::one() - T::epsilon() / T::rounded(2.0)];
     let last_odd = [
