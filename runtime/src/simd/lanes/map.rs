@@ -5,17 +5,20 @@
 
 use std::mem::MaybeUninit;
 
+use super::pair::Pair;
 use super::{Lanes, Real, Register};
 use crate::simd::Tier;
 
 /// An elementwise function of `N` arguments. No lane of its result may depend on another lane.
 pub trait LaneFunction<const N: usize> {
-    /// What one step of the loop takes: a `Pair` or a `Quad` of registers.
-    type Step<R: Register>: Register<Scalar = R::Scalar>;
+    /// The registers per step: 2, or 4, which is about a tenth faster and takes twice as long to compile.
+    const INTERLEAVED: usize;
 
     /// The function's value. It must be `#[inline(always)]`, and so must all that it calls.
     fn eval<R: Register>(args: [Lanes<R>; N]) -> Lanes<R>;
 }
+
+type Quad<R> = Pair<Pair<R>>;
 
 /// The most elements that any loop takes per step.
 const MAX_STEP: usize = 32;
@@ -40,12 +43,21 @@ struct Loop<T, const N: usize> {
 impl<T: Real, const N: usize> Loop<T, N> {
     #[inline(always)]
     fn of<F: LaneFunction<N>>(tier: Tier) -> Self {
-        match tier.level() {
-            #[cfg(target_arch = "x86_64")]
-            crate::simd::SimdLevel::Avx2 | crate::simd::SimdLevel::Avx512 => {
-                Self { steps: avx2_steps::<F, F::Step<T::Avx2>, N>, width: F::Step::<T::Avx2>::WIDTH }
-            }
-            _ => Self { steps: steps::<F, F::Step<T::Portable>, N>, width: F::Step::<T::Portable>::WIDTH },
+        const { assert!(matches!(F::INTERLEAVED, 2 | 4)) };
+        #[cfg(target_arch = "x86_64")]
+        if tier.level() >= crate::simd::SimdLevel::Avx2 {
+            return if const { F::INTERLEAVED == 4 } {
+                Self { steps: avx2_steps::<F, Quad<T::Avx2>, N>, width: Quad::<T::Avx2>::WIDTH }
+            } else {
+                Self { steps: avx2_steps::<F, Pair<T::Avx2>, N>, width: Pair::<T::Avx2>::WIDTH }
+            };
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = tier;
+        if const { F::INTERLEAVED == 4 } {
+            Self { steps: steps::<F, Quad<T::Portable>, N>, width: Quad::<T::Portable>::WIDTH }
+        } else {
+            Self { steps: steps::<F, Pair<T::Portable>, N>, width: Pair::<T::Portable>::WIDTH }
         }
     }
 

@@ -10,9 +10,6 @@ use super::Register;
 #[repr(C)]
 pub struct Pair<R>(R, R);
 
-/// Four registers used as one: about a tenth faster than a [`Pair`], and twice as slow to compile.
-pub type Quad<R> = Pair<Pair<R>>;
-
 macro_rules! on_both_halves {
     ($($name:ident($($arg:ident),*);)*) => {$(
         #[inline(always)]

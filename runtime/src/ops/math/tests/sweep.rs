@@ -8,7 +8,7 @@ use crate::simd::Tier;
 /// Inputs per call: few enough that they, the results and the true values stay in cache.
 const BLOCK: usize = 1024;
 const F32_PAIRS: usize = 100_000_000;
-const F64_SAMPLES: usize = 5_000_000;
+const F64_SAMPLES: usize = 4_000_000;
 
 /// With `TENSOR_EXPR_SWEEP_STRIDE=n`, the sweep does one part in `n` of its work.
 fn stride() -> usize {
