@@ -6,3 +6,4 @@ pub mod pack;
 pub mod matmul;
 pub mod scan;
 pub mod sort;
+pub mod math;
