@@ -16,7 +16,7 @@ fn stride() -> usize {
 }
 
 #[test]
-#[ignore = "takes about 20 minutes in a release build"]
+#[ignore = "takes about 23 minutes in a release build"]
 fn every_f32_and_dense_samples_are_within_bounds() {
     let batches = |samples: usize| (samples / BATCH).div_ceil(stride()) as u64;
     let columns =
