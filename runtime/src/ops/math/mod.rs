@@ -29,7 +29,10 @@ use crate::simd::lanes::{LaneFunction, Lanes, Real, Register, map};
 ///
 /// Only the most used functions are worth the build time of four registers.
 macro_rules! functions {
-    ($(#[$doc:meta])* $name:ident<$arity:literal> $args:tt { $($variant:ident => $definition:path, $step:literal;)* }) => {
+    (
+        $(#[$doc:meta])*
+        $name:ident<$arity:literal> $args:tt { $($variant:ident => $definition:path, $step:literal;)* }
+    ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub enum $name {
