@@ -1,1 +1,50 @@
-//! The procedural macros of `tensor-expr`.
+//! The procedural macros of `tensor-expr`. Depend on that crate instead.
+//!
+//! A program passes through three phases, each of which may stop with an error at the user's token:
+//! `syntax` parses it, `lower` resolves names and functions and decides what is stored, and `emit` writes
+//! calls into the runtime, whose types let rustc check the rest.
+
+#![forbid(unsafe_code)]
+
+mod emit;
+#[cfg(test)]
+mod fuzz;
+mod lower;
+mod shape;
+mod syntax;
+mod table;
+
+use proc_macro::TokenStream;
+use proc_macro2::TokenTree;
+use syn::parse::{ParseStream, Parser};
+
+/// Takes the runtime's path, `panic`, `result` or `explain`, and a program.
+#[doc(hidden)]
+#[proc_macro]
+pub fn program(input: TokenStream) -> TokenStream {
+    expand(input.into()).into()
+}
+
+fn expand(input: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
+    let parse = |input: ParseStream<'_>| {
+        Ok((input.parse::<TokenTree>()?, input.parse::<emit::Mode>()?, syntax::program(input)?))
+    };
+    let expansion = parse
+        .parse2(input)
+        .and_then(|(runtime, mode, program)| Ok(emit::program(&runtime, mode, &lower::program(&program)?)));
+    expansion.unwrap_or_else(syn::Error::into_compile_error)
+}
+
+/// Takes the runtime's path, `;`, and the axes of a shape type.
+#[doc(hidden)]
+#[proc_macro]
+pub fn shape(input: TokenStream) -> TokenStream {
+    shape::expand.parse(input).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Writes the runtime's table of extents.
+#[doc(hidden)]
+#[proc_macro]
+pub fn extent_table(_: TokenStream) -> TokenStream {
+    table::extent_table().into()
+}

@@ -48,7 +48,13 @@ impl Error {
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), operation: None, sample: None, cause: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.to_string(),
+            operation: None,
+            sample: None,
+            cause: None,
+        }))
     }
 
     pub(crate) fn caused_by(cause: Cause) -> Self {

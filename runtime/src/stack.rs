@@ -15,7 +15,11 @@ impl<X: Sample<Shape: Prepend>> Batch<X> {
     pub fn stack(&self) -> Result<Stacked<X>, Error> {
         for (at, sample) in self.iter().enumerate() {
             let (first, shape) = (self[0].raw().shape(), sample.raw().shape());
-            ensure!(shape == first, Shape, "cannot stack sample {at} of shape {shape:?} on sample 0 of shape {first:?}");
+            ensure!(
+                shape == first,
+                Shape,
+                "cannot stack sample {at} of shape {shape:?} on sample 0 of shape {first:?}"
+            );
         }
         self.pad_stack(Default::default())
     }
@@ -23,9 +27,13 @@ impl<X: Sample<Shape: Prepend>> Batch<X> {
     /// Like [`stack`](Self::stack), but each axis takes the largest extent of any sample, and the others are
     /// followed by `fill`.
     pub fn pad_stack(&self, fill: X::Element) -> Result<Stacked<X>, Error> {
-        let mut sizes: Vec<_> = [self.len()].into_iter().chain(X::Shape::STATIC.iter().map(|size| size.unwrap_or(0))).collect();
+        let mut sizes: Vec<_> =
+            [self.len()].into_iter().chain(X::Shape::STATIC.iter().map(|size| size.unwrap_or(0))).collect();
         for sample in self {
-            sizes[1..].iter_mut().zip(sample.raw().shape().as_ref()).for_each(|(size, &theirs)| *size = theirs.max(*size));
+            sizes[1..]
+                .iter_mut()
+                .zip(sample.raw().shape().as_ref())
+                .for_each(|(size, &theirs)| *size = theirs.max(*size));
         }
         let (dtype, extents) = (X::Element::DTYPE, Extents::new(&sizes)?);
         let fill = Memory::dense(std::ptr::from_ref(&fill).cast_mut().cast(), dtype, Extents::SCALAR);
@@ -33,7 +41,8 @@ impl<X: Sample<Shape: Prepend>> Batch<X> {
             self.iter().enumerate().try_for_each(|(at, sample)| {
                 let (place, sample) = (whole.narrowed(extents.slot_of(0), at..at + 1), sample.raw().memory());
                 let axes = (1..extents.rank()).map(|axis| extents.slot_of(axis));
-                let corner = axes.fold(place, |corner, slot| corner.narrowed(slot, 0..sample.extents.slots()[slot]));
+                let corner =
+                    axes.fold(place, |corner, slot| corner.narrowed(slot, 0..sample.extents.slots()[slot]));
                 // SAFETY: both are borrowed elements of the result's type that broadcast to their place in it.
                 unsafe {
                     if corner.extents != place.extents {

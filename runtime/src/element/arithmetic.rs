@@ -44,7 +44,10 @@ pub trait Arithmetic: Multiply {
     label = "not defined on `{Self}`",
     note = "`&`, `|` and `^` bind tighter than comparisons: write `(a > 0) & (b > 0)`; a power is `a ** b`"
 )]
-pub trait Bitwise: Primitive + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self> {}
+pub trait Bitwise:
+    Primitive + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self>
+{
+}
 
 /// The integers, and their shifts. A count is taken modulo the width.
 #[diagnostic::on_unimplemented(message = "expected an integer, found `{Self}`", label = "not an integer")]
@@ -86,7 +89,10 @@ macro_rules! shared_by_integers {
         fn floor_divided(self, divisor: Self, literal: bool) -> (Self, Self) {
             let (quotient, rest) = self.divided(divisor, literal);
             let overshot = (rest != 0) & (divisor != 0) & (is_negative(rest) != is_negative(divisor));
-            (quotient.wrapping_sub(overshot as Self), if overshot { rest.wrapping_add(divisor) } else { rest })
+            (
+                quotient.wrapping_sub(overshot as Self),
+                if overshot { rest.wrapping_add(divisor) } else { rest },
+            )
         }
     };
 }
@@ -102,7 +108,13 @@ fn integer_power<T: Multiply>(base: T, exponent: i128, times: impl Fn(T, T) -> T
     let one = T::of_i64(1);
     if exponent < 0 {
         let unit = (base == one) | (is_negative(base) & (base == T::of_i64(-1)));
-        return if !unit { T::of_i64(0) } else if exponent & 1 == 1 { base } else { one };
+        return if !unit {
+            T::of_i64(0)
+        } else if exponent & 1 == 1 {
+            base
+        } else {
+            one
+        };
     }
     let (mut result, mut square, mut rest) = (one, base, exponent as u128);
     while rest != 0 {
@@ -217,7 +229,9 @@ impl Arithmetic for i128 {
     }
     #[inline(always)]
     fn raised(self, exponent: i128) -> Self {
-        integer_power(self, exponent, |a, b| if a == OVERFLOWED || b == OVERFLOWED { OVERFLOWED } else { a.times(b) })
+        integer_power(self, exponent, |a, b| {
+            if a == OVERFLOWED || b == OVERFLOWED { OVERFLOWED } else { a.times(b) }
+        })
     }
 }
 

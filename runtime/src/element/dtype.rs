@@ -51,10 +51,10 @@ impl DType {
         !self.is_float() && !matches!(self, Self::Bool)
     }
 
-    /// The unsigned type of a signed one's width. Any other is unchanged.
+    /// The unsigned type of this width, unless it is a float.
     pub const fn unsigned(self) -> Self {
         match self {
-            Self::I8 => Self::U8,
+            Self::Bool | Self::I8 => Self::U8,
             Self::I16 => Self::U16,
             Self::I32 => Self::U32,
             Self::I64 => Self::U64,

@@ -2,7 +2,9 @@
 
 mod arithmetic;
 mod dtype;
+#[doc(hidden)]
 mod literal;
+#[doc(hidden)]
 mod number;
 mod primitive;
 mod promotion;
@@ -16,7 +18,9 @@ pub(crate) use dtype::with_primitive;
 pub use literal::{FitIn, Lit, Literals, magnitude};
 pub use number::Number;
 pub use primitive::Primitive;
-pub use promotion::{Constant, FloatConstant, FloatList, IntConstant, IntList, Listed, Promote, PromotesTo, Typed};
+pub use promotion::{
+    Constant, FloatConstant, FloatList, IntConstant, IntList, Listed, Promote, PromotesTo, Typed,
+};
 pub use real::Real;
 
 /// A type that tensors hold: `bool`, the integers up to 64 bits, `f32` and `f64`, and with the `half`
@@ -26,7 +30,12 @@ pub use real::Real;
     label = "expected `bool`, an integer of up to 64 bits, `f32` or `f64`"
 )]
 pub trait Element:
-    Primitive + Promote<Repr = Self, Settled = Self, Nature = Typed> + PromotesTo<Self> + Debug + Display + Default
+    Primitive
+    + Promote<Repr = Self, Settled = Self, Nature = Typed>
+    + PromotesTo<Self>
+    + Debug
+    + Display
+    + Default
 {
 }
 

@@ -72,12 +72,20 @@ impl Mode for Mask {
 }
 
 /// An index with the axes `A` may cover the axes `Covered`, which are listed last first.
-#[diagnostic::on_unimplemented(message = "a mask needs at least one axis", label = "this is one `bool`", note = "use `where` to choose by a scalar")]
+#[diagnostic::on_unimplemented(
+    message = "a mask needs at least one axis",
+    label = "this is one `bool`",
+    note = "use `where` to choose by a scalar"
+)]
 pub trait Covers<A, Covered> {}
 impl<A, Covered> Covers<A, Covered> for Positions {}
 impl<Head, Tail, Covered> Covers<(Head, Tail), Covered> for Mask where (Head, Tail): Agree<Covered> {}
 
-#[diagnostic::on_unimplemented(message = "a mask cannot be used here", label = "expected integers", note = "`nonzero(mask)` gives its positions")]
+#[diagnostic::on_unimplemented(
+    message = "a mask cannot be used here",
+    label = "expected integers",
+    note = "`nonzero(mask)` gives its positions"
+)]
 pub trait NotMask {}
 #[diagnostic::do_not_recommend]
 impl NotMask for Positions {}
@@ -110,7 +118,10 @@ impl<M, A, K> Type<M, A, K> {
 
     /// Starts a subscript that covers `USED` axes.
     #[inline(always)]
-    pub fn subscript<const USED: usize, const RANK: usize>(self, _: N<USED>) -> Cursor<M, K, (), Flipped<A>, N<0>, No>
+    pub fn subscript<const USED: usize, const RANK: usize>(
+        self,
+        _: N<USED>,
+    ) -> Cursor<M, K, (), Flipped<A>, N<0>, No>
     where
         A: Axes<Len = N<RANK>>,
         N<USED>: Nat,
@@ -121,7 +132,10 @@ impl<M, A, K> Type<M, A, K> {
     }
 }
 
-#[diagnostic::on_unimplemented(message = "too many subscripts: {USED} for a tensor of rank {RANK}", label = "the tensor has too few axes")]
+#[diagnostic::on_unimplemented(
+    message = "too many subscripts: {USED} for a tensor of rank {RANK}",
+    label = "the tensor has too few axes"
+)]
 pub trait FewEnough<const USED: usize, const RANK: usize> {}
 #[diagnostic::do_not_recommend]
 impl<const USED: usize, const RANK: usize> FewEnough<USED, RANK> for No {}
@@ -139,7 +153,8 @@ impl Strided for No {}
 #[inline(always)]
 pub fn plain(_: impl Strided) {}
 
-type Passed<T, K, Done, Left, Axis, Picks, Count> = Cursor<T, K, Done, Skip<Count, Left>, Plus<Count, Axis>, Picks>;
+type Passed<T, K, Done, Left, Axis, Picks, Count> =
+    Cursor<T, K, Done, Skip<Count, Left>, Plus<Count, Axis>, Picks>;
 type Covered<Count, Left> = Flipped<Take<Count, Left>>;
 
 impl<T, K: Kind, Done: Axes, Left: Axes, Axis: Nat, Picks: Bit> Cursor<T, K, Done, Left, Axis, Picks> {
@@ -168,7 +183,10 @@ impl<T, K: Kind, Done: Axes, Left: Axes, Axis: Nat, Picks: Bit> Cursor<T, K, Don
 
     /// A run-time bound or step.
     #[inline(always)]
-    pub fn bound<U: Promote<Settled: Integer>, A: IsScalar, L: Kind>(self, _: Type<U, A, L>) -> Cursor<T, K::Join<L>, Done, Left, Axis, Picks> {
+    pub fn bound<U: Promote<Settled: Integer>, A: IsScalar, L: Kind>(
+        self,
+        _: Type<U, A, L>,
+    ) -> Cursor<T, K::Join<L>, Done, Left, Axis, Picks> {
         Cursor(PhantomData)
     }
 
@@ -177,7 +195,15 @@ impl<T, K: Kind, Done: Axes, Left: Axes, Axis: Nat, Picks: Bit> Cursor<T, K, Don
     pub fn ellipsis<After: Nat>(
         self,
         _: After,
-    ) -> Passed<T, K, Then<Covered<Minus<Left::Len, After>, Left>, Done>, Left, Axis, Picks, Minus<Left::Len, After>> {
+    ) -> Passed<
+        T,
+        K,
+        Then<Covered<Minus<Left::Len, After>, Left>, Done>,
+        Left,
+        Axis,
+        Picks,
+        Minus<Left::Len, After>,
+    > {
         Cursor(PhantomData)
     }
 
@@ -185,7 +211,15 @@ impl<T, K: Kind, Done: Axes, Left: Axes, Axis: Nat, Picks: Bit> Cursor<T, K, Don
     pub fn index<M, A: Axes, L: Kind>(
         self,
         _: Type<M, A, L>,
-    ) -> Passed<T, K::Join<L>, Then<M::Gives<A>, Done>, Left, Axis, Picks::Or<<A::Len as Nat>::Positive>, M::Width<A>>
+    ) -> Passed<
+        T,
+        K::Join<L>,
+        Then<M::Gives<A>, Done>,
+        Left,
+        Axis,
+        Picks::Or<<A::Len as Nat>::Positive>,
+        M::Width<A>,
+    >
     where
         M: Mode + Covers<A, Covered<M::Width<A>, Left>>,
     {
@@ -194,7 +228,10 @@ impl<T, K: Kind, Done: Axes, Left: Axes, Axis: Nat, Picks: Bit> Cursor<T, K, Don
 
     /// An index of `at`.
     #[inline(always)]
-    pub fn pair<M, A, L: Kind>(self, _: Type<M, A, L>) -> Cursor<T, K::Join<L>, Done::Out, Left::Tail, Axis::Next, Yes>
+    pub fn pair<M, A, L: Kind>(
+        self,
+        _: Type<M, A, L>,
+    ) -> Cursor<T, K::Join<L>, Done::Out, Left::Tail, Axis::Next, Yes>
     where
         Done: Broadcast<A>,
     {
@@ -208,7 +245,10 @@ impl<T, K: Kind, Done: Axes, Left: Axes, Axis: Nat, Picks: Bit> Cursor<T, K, Don
     }
 }
 
-#[diagnostic::on_unimplemented(message = "index {INDEX} is out of bounds for axis {AXIS} with size {SIZE}", label = "out of bounds")]
+#[diagnostic::on_unimplemented(
+    message = "index {INDEX} is out of bounds for axis {AXIS} with size {SIZE}",
+    label = "out of bounds"
+)]
 pub trait IndexInBounds<const INDEX: i128, const AXIS: usize, const SIZE: usize> {}
 #[diagnostic::do_not_recommend]
 impl<const INDEX: i128, const AXIS: usize, const SIZE: usize> IndexInBounds<INDEX, AXIS, SIZE> for No {}
@@ -223,7 +263,8 @@ pub trait RangeInBounds<const BOUND: i128, const AXIS: usize, const SIZE: usize>
 impl<const BOUND: i128, const AXIS: usize, const SIZE: usize> RangeInBounds<BOUND, AXIS, SIZE> for No {}
 
 /// The methods for a next axis that is in the table. `Needs` is the least size that the literal allows.
-impl<T, K, Done, E, Rest, Picks, const AXIS: usize, const SIZE: usize> Cursor<T, K, Done, (E, Rest), N<AXIS>, Picks>
+impl<T, K, Done, E, Rest, Picks, const AXIS: usize, const SIZE: usize>
+    Cursor<T, K, Done, (E, Rest), N<AXIS>, Picks>
 where
     E: Tabled + Extent<Dim = Fixed<SIZE>>,
 {
@@ -243,7 +284,9 @@ where
 
     /// The extent of a literal slice.
     #[inline(always)]
-    pub fn sliced<Start: Bound, Stop: Bound, Step: Bits>(self) -> <SliceLength<BitsOf<E>, Start, Stop, Step> as ToExtent>::Extent
+    pub fn sliced<Start: Bound, Stop: Bound, Step: Bits>(
+        self,
+    ) -> <SliceLength<BitsOf<E>, Start, Stop, Step> as ToExtent>::Extent
     where
         SliceLength<BitsOf<E>, Start, Stop, Step>: ToExtent,
     {

@@ -24,7 +24,8 @@ impl<T, A, K> Described<T, A, K> {
         K: Kind,
     {
         let element = std::any::type_name::<T::Settled>().rsplit("::").next().unwrap_or_default();
-        let axes: Vec<_> = A::Shape::STATIC.iter().map(|size| size.map_or("_".into(), |n| n.to_string())).collect();
+        let axes: Vec<_> =
+            A::Shape::STATIC.iter().map(|size| size.map_or("_".into(), |n| n.to_string())).collect();
         match (T::Nature::IS_CONSTANT, K::BATCHED) {
             (true, _) => format!("constant, as {element}"),
             (_, true) => format!("batch of {element}[{}]", axes.join(", ")),

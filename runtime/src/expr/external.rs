@@ -76,28 +76,31 @@ impl<E: Into<Cause>> Outcome for Result<(), E> {
 pub fn external<T, A, K: Kind, const OUTPUTS: usize>(
     cx: &Context,
     text: &'static str,
-    target: Option<Arg<'_>>,
+
     _: Type<T, A, K>,
     inputs: &[Arg<'_>],
     outputs: [(DType, &[Arg<'_>]); OUTPUTS],
     call: &mut dyn FnMut(Frame<'_>) -> Result<(), Cause>,
 ) -> Result<[Stored; OUTPUTS]> {
     let mut results = [const { Vec::new() }; OUTPUTS];
-    run(cx, target, K::BATCHED, inputs, &outputs, &mut results, call).map_err(|error| error.during(text))?;
-    Ok(results.map(|mut samples| if K::BATCHED { Stored::Batch(samples) } else { Stored::Single(samples.remove(0)) }))
+    run(cx, K::BATCHED, inputs, &outputs, &mut results, call).map_err(|error| error.during(text))?;
+    Ok(results.map(
+        |mut samples| if K::BATCHED { Stored::Batch(samples) } else { Stored::Single(samples.remove(0)) },
+    ))
 }
 
 fn run<'a>(
     cx: &Context,
-    target: Option<Arg<'a>>,
+
     batched: bool,
     inputs: &[Arg<'a>],
     outputs: &[(DType, &[Arg<'a>])],
     results: &mut [Vec<Buffer>],
     call: &mut dyn FnMut(Frame<'_>) -> Result<(), Cause>,
 ) -> Result<()> {
-    let sources: Vec<_> = inputs.iter().chain(outputs.iter().flat_map(|(_, sizes)| *sizes)).copied().collect();
-    cx.statement(target)?.serially(batched, &sources, &[], &mut |builder, _| {
+    let sources: Vec<_> =
+        inputs.iter().chain(outputs.iter().flat_map(|(_, sizes)| *sizes)).copied().collect();
+    cx.statement(None)?.serially(batched, &sources, &[], &mut |builder, _| {
         let dense = inputs.iter().map(|&input| builder.node(input).and_then(|id| builder.dense(id)));
         let dense = dense.collect::<Result<SmallVec<[_; 4]>>>()?;
         let mut places = SmallVec::<[_; 4]>::new();

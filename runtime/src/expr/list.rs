@@ -4,7 +4,8 @@ use super::held::{Held, Holder, held};
 use super::kind::Kind;
 use super::typing::{self, IsScalar, Type};
 use crate::element::{
-    Constant, DType, Element, FloatConstant, FloatList, IntConstant, IntList, Primitive, Promote, PromotesTo, Typed,
+    Constant, DType, Element, FloatConstant, FloatList, IntConstant, IntList, Primitive, Promote, PromotesTo,
+    Typed,
 };
 use crate::error::Result;
 use crate::plan::Id;
@@ -35,7 +36,10 @@ impl<T: PromotesTo<U>, U: Promote> Beside<T, U> for (Constant, Typed) {
 impl<T: Promote, A, K: Kind> Type<T, A, K> {
     /// Adds an item to a list.
     #[inline(always)]
-    pub fn item<U: Promote, B: IsScalar, L: Kind>(self, _: Type<U, B, L>) -> Type<<(T::Nature, U::Nature) as Beside<T, U>>::Out, (), K::Join<L>>
+    pub fn item<U: Promote, B: IsScalar, L: Kind>(
+        self,
+        _: Type<U, B, L>,
+    ) -> Type<<(T::Nature, U::Nature) as Beside<T, U>>::Out, (), K::Join<L>>
     where
         (T::Nature, U::Nature): Beside<T, U>,
     {

@@ -42,29 +42,33 @@ pub use operand::{Probe, from_nested};
 pub use refusal::refusal;
 pub use region::{hold, hold_as, name};
 pub use root::{assign, evaluate, view, view_mut};
-pub use stored::{detach, finish, keep, same_place, stored};
+pub use stored::{detach, finish, keep, same_place, stored, validate};
 pub use tensor_expr_macros::{program, shape};
 pub use term::{
-    assigned, binary, cast, choose, float, literal, map1, map2, map3, map4, ranged, saturate, shift, shift_count,
-    ternary, typed, unary,
+    assigned, binary, cast, choose, float, literal, map1, map2, map3, map4, ranged, saturate, shift,
+    shift_count, ternary, typed, unary,
 };
 pub use typing::Type;
 
 pub use crate::element::{FloatConstant, IntConstant, Lit, Number, magnitude};
-pub use crate::error::unwrap;
+pub use crate::error::{Error, unwrap};
 pub use crate::ops::math::{Binary, Unary};
 pub use crate::plan::build::{Arg, Item, Order, Over, Padding, Reduction, Selector};
 pub use crate::shape::axes::One;
 pub use crate::shape::bits::No;
 pub use crate::shape::nat::{AxisNumber, N};
 pub use crate::shape::table::{Digits, FromEnd, FromStart, digits};
+pub use crate::shape::{Dyn, Fixed, Shape};
 pub use crate::strided::Bounds;
+pub use crate::tensor::{View, ViewMut};
 
 /// The traits whose methods an expansion calls.
 pub mod methods {
     pub use super::cursor::Untabled as _;
     pub use super::held::NotOne as _;
-    pub use super::operand::{AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _};
+    pub use super::operand::{
+        AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _,
+    };
     pub use super::place::Target as _;
 }
 

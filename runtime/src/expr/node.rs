@@ -162,7 +162,8 @@ pub const SATURATING: u8 = 2;
 pub struct Cast<Inner, T, const HOW: u8>(pub(super) Inner, pub(super) PhantomData<T>);
 
 impl<Inner: Node, T: Primitive, const HOW: u8> Cast<Inner, T, HOW> {
-    const IS_NEEDLESS: bool = Inner::Value::DTYPE as u8 == T::DTYPE as u8 && size_of::<Inner::Value>() == size_of::<T>();
+    const IS_NEEDLESS: bool =
+        Inner::Value::DTYPE as u8 == T::DTYPE as u8 && size_of::<Inner::Value>() == size_of::<T>();
 
     #[inline(always)]
     fn convert(value: Inner::Value) -> T {
@@ -175,7 +176,8 @@ impl<Inner: Node, T: Primitive, const HOW: u8> Node for Cast<Inner, T, HOW> {
     type Literals = ();
     const INPUTS: usize = Inner::INPUTS;
     const COPIES: bool = Inner::COPIES && Self::IS_NEEDLESS;
-    const WRAPPED: bool = HOW == PROMOTED && matches!((Inner::Value::DTYPE, T::DTYPE), (DType::U64, DType::I64));
+    const WRAPPED: bool =
+        HOW == PROMOTED && matches!((Inner::Value::DTYPE, T::DTYPE), (DType::U64, DType::I64));
 
     #[inline(always)]
     fn describe<'a>(&'a self, region: &mut Description<'a>) {

@@ -34,7 +34,10 @@ pub trait Lender: Holder {
 }
 
 /// A holder whose elements can be read for `'a`, even after it is gone.
-#[diagnostic::on_unimplemented(message = "only a tensor, array or batch outside the macro can be borrowed", label = "this has no elements to view")]
+#[diagnostic::on_unimplemented(
+    message = "only a tensor, array or batch outside the macro can be borrowed",
+    label = "this has no elements to view"
+)]
 pub trait Lends<'a>: Source {}
 
 impl<T: Element, S: Shape> Source for View<'_, T, S> {
@@ -114,7 +117,9 @@ pub fn from_nested<X: Nested>(array: X) -> Tensor<X::Element, X::Shape> {
     // SAFETY: nested arrays are their elements in row-major order, and all of them are copied.
     unwrap(unsafe {
         let view = nested::<X::Element, X::Shape>(first, 0);
-        Tensor::filled(view.shape(), |out| out.copy_from_nonoverlapping(first.as_ptr(), view.len()))
+        Tensor::filled(view.shape(), |out: *mut X::Element| {
+            out.copy_from_nonoverlapping(first.as_ptr(), view.len())
+        })
     })
 }
 
@@ -186,17 +191,18 @@ type Lent<H> = Held<H, <H as Lender>::Element, <<H as Lender>::Shape as Shape>::
 
 macro_rules! scalars {
     ($($operand:ident $constant:ident $bound:tt;)*) => {$(
-        pub trait $operand {
+        /// `FORM` keeps the impls for a scalar and for references to one from overlapping.
+        pub trait $operand<const FORM: u8> {
             fn operand(self) -> Held<Number, $constant, (), Single>;
         }
 
-        scalars!($operand $constant $bound T, |x| *x);
-        scalars!($operand $constant $bound &T, |x| **x);
-        scalars!($operand $constant $bound &mut T, |x| **x);
-        scalars!($operand $constant $bound &&T, |x| ***x);
+        scalars!($operand $constant $bound 0 T, |x| *x);
+        scalars!($operand $constant $bound 1 &T, |x| **x);
+        scalars!($operand $constant $bound 2 &mut T, |x| **x);
+        scalars!($operand $constant $bound 3 &&T, |x| ***x);
     )*};
-    ($operand:ident $constant:ident [$($bound:tt)*] $t:ty, |$x:ident| $value:expr) => {
-        impl<T: $($bound)*> $operand for Probe<'_, $t> {
+    ($operand:ident $constant:ident [$($bound:tt)*] $form:literal $t:ty, |$x:ident| $value:expr) => {
+        impl<T: $($bound)*> $operand<$form> for Probe<'_, $t> {
             #[inline(always)]
             fn operand(self) -> Held<Number, $constant, (), Single> {
                 let $x = self.0;

@@ -96,7 +96,9 @@ pub trait Target {
     type Shape: Shape;
     type Kind;
 
-    fn as_assignment_target(&mut self) -> Place<'_, Self::Holder, Self::Element, <Self::Shape as Shape>::Axes, Self::Kind>;
+    fn as_assignment_target(
+        &mut self,
+    ) -> Place<'_, Self::Holder, Self::Element, <Self::Shape as Shape>::Axes, Self::Kind>;
 }
 
 /// Implements [`Target`] for a type that gives a `ViewMut`.
@@ -137,7 +139,9 @@ impl<X: Sample> Target for Batch<X> {
     type Shape = X::Shape;
     type Kind = Batched;
 
-    fn as_assignment_target(&mut self) -> Place<'_, EachMut<X>, X::Element, <X::Shape as Shape>::Axes, Batched> {
+    fn as_assignment_target(
+        &mut self,
+    ) -> Place<'_, EachMut<X>, X::Element, <X::Shape as Shape>::Axes, Batched> {
         Place(EachMut { samples: samples_of(self), first: NonNull::from(&mut **self).cast() }, PhantomData)
     }
 }

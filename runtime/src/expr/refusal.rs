@@ -40,7 +40,13 @@ pub const fn refusal<Cursor: NextAxis>(what: &str, literal: i128, needs: i128) -
     match Cursor::SIZE {
         Some(size) if needs > size as i128 => {
             let start = Message { bytes: [0; 160], len: 0 }.text(what).text(" ").number(literal);
-            Some(start.text(" is out of bounds for axis ").number(Cursor::AXIS as i128).text(" with size ").number(size as i128))
+            Some(
+                start
+                    .text(" is out of bounds for axis ")
+                    .number(Cursor::AXIS as i128)
+                    .text(" with size ")
+                    .number(size as i128),
+            )
         }
         _ => None,
     }

@@ -40,13 +40,26 @@ impl<N: Node> Kernel for Region<N> {
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
         // SAFETY: the caller's promise: these are the inputs that the tree described.
         unsafe {
-            map_block(tier, inputs, out, #[inline(always)] |lane: Lane, fault: &mut bool| self.tree.value(&Lane { spreads: self.spreads(), ..lane }, 0, fault))
+            map_block(
+                tier,
+                inputs,
+                out,
+                #[inline(always)]
+                |lane: Lane, fault: &mut bool| {
+                    self.tree.value(&Lane { spreads: self.spreads(), ..lane }, 0, fault)
+                },
+            )
         }
     }
 }
 
 /// The part of building a region that is the same for all of them.
-fn build<'a>(builder: &mut Builder<'a>, kernel: Option<&'a dyn Kernel>, dtype: DType, describe: &dyn Fn(&mut Description<'a>)) -> Result<Id> {
+fn build<'a>(
+    builder: &mut Builder<'a>,
+    kernel: Option<&'a dyn Kernel>,
+    dtype: DType,
+    describe: &dyn Fn(&mut Description<'a>),
+) -> Result<Id> {
     let mut region = Description::default();
     describe(&mut region);
     match kernel {
@@ -104,7 +117,10 @@ pub fn hold_as<T: Promote<Nature: Nature>, A, K, X: Term<Literals: FitIn<T::Repr
 
 /// The value of a `let`: a constant stays one, and a list settles.
 #[inline(always)]
-pub fn name<T: Promote<Nature: Nature>, X: Term<Type: Promote<Nature: Nature<Keeping<X::Type> = T>>, Literals: FitIn<T::Repr>>>(
+pub fn name<
+    T: Promote<Nature: Nature>,
+    X: Term<Type: Promote<Nature: Nature<Keeping<X::Type> = T>>, Literals: FitIn<T::Repr>>,
+>(
     cx: &Context,
     text: &'static str,
     x: X,

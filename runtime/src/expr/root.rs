@@ -46,7 +46,12 @@ fn is_quick<N: Node, A: Axes>(quick: &Quick<'_>, len: usize) -> bool {
 /// `quick` is bound to this region. `out` has room for `len` elements, which is the count of its
 /// extents, holds the target if the region reads that, and is otherwise no input.
 #[inline(always)]
-unsafe fn run_quickly<N: Node, A: Axes>(region: &Region<N>, quick: &Quick<'_>, out: *mut N::Value, len: usize) {
+unsafe fn run_quickly<N: Node, A: Axes>(
+    region: &Region<N>,
+    quick: &Quick<'_>,
+    out: *mut N::Value,
+    len: usize,
+) {
     // SAFETY: the caller's promise. `bind` has written the first `INPUTS` inputs and periods. Each input's
     // extents end those of the output, so it repeats with the period of its length.
     unsafe {
@@ -57,10 +62,14 @@ unsafe fn run_quickly<N: Node, A: Axes>(region: &Region<N>, quick: &Quick<'_>, o
                 let mut inputs = [MaybeUninit::<Input>::uninit(); MAX_INPUTS];
                 for slot in 0..N::INPUTS {
                     let (len, size) = quick.periods[slot].assume_init();
-                    inputs[slot].write(Input::rows(quick.inputs[slot].assume_init().row::<u8>(0).add(at % len * size), 0));
+                    inputs[slot].write(Input::rows(
+                        quick.inputs[slot].assume_init().row::<u8>(0).add(at % len * size),
+                        0,
+                    ));
                 }
                 let (native, current) = (Lane::rounds_natively(SimdLevel::Baseline), out.add(at).cast());
-                let lane = Lane { inputs: inputs.as_ptr().cast(), row: 0, col: 0, spreads: false, native, current };
+                let lane =
+                    Lane { inputs: inputs.as_ptr().cast(), row: 0, col: 0, spreads: false, native, current };
                 value.write(region.tree.value(&lane, 0, &mut false));
             }
             out.copy_from_nonoverlapping(values.as_ptr().cast(), len);
@@ -90,7 +99,9 @@ where
             && let Ok(index) = index_of::<A::Shape>(extents)
         {
             // SAFETY: the extents are those of an operand and agree with the shape. The tensor is new.
-            let tensor = unsafe { Tensor::filled(index, |out| run_quickly::<_, A>(&region, &quick, out, product(extents)))? };
+            let tensor = unsafe {
+                Tensor::filled(index, |out| run_quickly::<_, A>(&region, &quick, out, product(extents)))?
+            };
             return Ok(K::single(tensor).expect("the statement is not batched"));
         }
     }
@@ -98,14 +109,18 @@ where
 }
 
 #[inline(never)]
-fn planned<T: Element, A: ToShape, K: Kind>(cx: &Context, text: &'static str, source: Arg<'_>) -> Result<K::Of<Tensor<T, A::Shape>>> {
-    Stored::compute(cx, text, None, source, K::BATCHED)?.typed::<T, A, K>(text)
+fn planned<T: Element, A: ToShape, K: Kind>(
+    cx: &Context,
+    text: &'static str,
+    source: Arg<'_>,
+) -> Result<K::Of<Tensor<T, A::Shape>>> {
+    Stored::compute(cx, text, source, K::BATCHED)?.typed::<T, A, K>(text)
 }
 
 /// Writes `value` to a selection with `operator`. `Picks` says whether the last selector may hold a list,
 /// a tensor or a mask.
 #[inline(always)]
-pub fn assign<H: Writable<T>, T: Element, O, N: Node<Value = T>, A: Axes, Whole, K, L, Picks: Bit>(
+pub fn assign<H: Writable<T>, T: Element, O, N: Node<Value = T>, A: Axes, Whole, K, L: Suits<K>, Picks: Bit>(
     cx: &Context,
     text: &'static str,
     target: Place<'_, H, T, Whole, K>,
@@ -118,16 +133,26 @@ where
     O: Operator + Function<(T, T), Value = T> + Default,
 {
     if const { Picks::VALUE } {
-        let indexed = Indexed { scatter: scatter::<T, O>, masked: &Masked::<T, O>(operator, PhantomData), divides: O::TRAPS };
+        let indexed = Indexed {
+            scatter: scatter::<T, O>,
+            masked: &Masked::<T, O>(operator, PhantomData),
+            divides: O::TRAPS,
+        };
         // SAFETY: the place is mutably borrowed, and both forms of the operator are for its type.
-        unsafe { write::<T>(cx, text, &target.0, selectors, &Region::new(value.0, false), Mode::Indexed(indexed)) }
+        unsafe {
+            write::<T>(cx, text, &target.0, selectors, &Region::new(value.0, false), Mode::Indexed(indexed))
+        }
     } else if const { O::REPLACES } {
         // SAFETY: the place is mutably borrowed, and the tree does not hold `Current`.
-        unsafe { write_dense::<_, _, A>(cx, text, target.0, selectors, Region::new(value.0, false), Mode::Replace) }
+        unsafe {
+            write_dense::<_, _, A>(cx, text, target.0, selectors, Region::new(value.0, false), Mode::Replace)
+        }
     } else {
         let tree = Apply { function: operator, arguments: (Current::<T>(PhantomData), value.0), text };
         // SAFETY: the place is mutably borrowed, and the tree holds a `Current` of its type.
-        unsafe { write_dense::<_, _, A>(cx, text, target.0, selectors, Region::new(tree, true), Mode::Update) }
+        unsafe {
+            write_dense::<_, _, A>(cx, text, target.0, selectors, Region::new(tree, true), Mode::Update)
+        }
     }
 }
 
@@ -161,7 +186,14 @@ unsafe fn write_dense<H: Writable<N::Value>, N: Node, A: Axes>(
 /// # Safety
 /// The arguments keep the promises of an [`Assignment`] to elements of type `T`.
 #[inline(never)]
-unsafe fn write<T: Primitive>(cx: &Context, text: &'static str, target: Arg<'_>, selectors: &[Selector<'_>], value: Arg<'_>, mode: Mode<'_>) -> Result<()> {
+unsafe fn write<T: Primitive>(
+    cx: &Context,
+    text: &'static str,
+    target: Arg<'_>,
+    selectors: &[Selector<'_>],
+    value: Arg<'_>,
+    mode: Mode<'_>,
+) -> Result<()> {
     let assignment = Assignment { target, selectors, value, dtype: T::DTYPE, mode };
     // SAFETY: the caller's promise.
     unsafe { cx.statement(Some(target))?.assign(&assignment) }.map_err(|error| error.during(text))
@@ -173,7 +205,14 @@ const NO_FACTS: Facts = Facts { native: false, literal: false, wrapped: (false, 
 /// As for [`indexed::scatter`].
 unsafe fn scatter<T: Element, O: Function<(T, T), Value = T> + Default>(tier: Tier, block: indexed::Block) {
     // SAFETY: the caller's promise.
-    unsafe { indexed::scatter(tier, block, #[inline(always)] |old, new| O::default().call((old, new), NO_FACTS)) }
+    unsafe {
+        indexed::scatter(
+            tier,
+            block,
+            #[inline(always)]
+            |old, new| O::default().call((old, new), NO_FACTS),
+        )
+    }
 }
 
 /// The kernel of `x[mask] op= value`.
@@ -187,10 +226,20 @@ impl<T: Element, O: Function<(T, T), Value = T>> Kernel for Masked<T, O> {
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
         // SAFETY: the caller's promise: the inputs are a mask and a value, and `out` is initialised.
         unsafe {
-            map_block(tier, inputs, out, #[inline(always)] |lane: Lane, _: &mut bool| {
-                let (lane, old) = (Lane { spreads: true, ..lane }, *lane.current.cast::<T>());
-                std::hint::select_unpredictable(lane.get(0), self.0.call((old, lane.get(1)), NO_FACTS), old)
-            })
+            map_block(
+                tier,
+                inputs,
+                out,
+                #[inline(always)]
+                |lane: Lane, _: &mut bool| {
+                    let (lane, old) = (Lane { spreads: true, ..lane }, *lane.current.cast::<T>());
+                    std::hint::select_unpredictable(
+                        lane.get(0),
+                        self.0.call((old, lane.get(1)), NO_FACTS),
+                        old,
+                    )
+                },
+            )
         }
     }
 }
@@ -205,7 +254,9 @@ fn select<T: Element, A: ToShape, K: Kind, X>(
 ) -> Result<K::Of<X>> {
     let views = cx.statement(None)?.select(K::BATCHED, operand, selectors);
     // SAFETY: each is a selection of the operand's elements.
-    let views = views.and_then(|views| K::collect(views.iter().map(|memory| unsafe { RawView::of_memory(memory) }.map(wrap))));
+    let views = views.and_then(|views| {
+        K::collect(views.iter().map(|memory| unsafe { RawView::of_memory(memory) }.map(wrap)))
+    });
     views.map_err(|error| error.during(text))
 }
 

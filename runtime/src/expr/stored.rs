@@ -20,14 +20,21 @@ pub enum Stored {
 }
 
 impl Stored {
-    pub(super) fn compute(cx: &Context, text: &'static str, target: Option<Arg<'_>>, source: Arg<'_>, batched: bool) -> Result<Self> {
-        let statement = cx.statement(target)?;
-        let stored = if batched { statement.evaluate_each(source).map(Self::Batch) } else { statement.evaluate(source).map(Self::Single) };
+    pub(super) fn compute(cx: &Context, text: &'static str, source: Arg<'_>, batched: bool) -> Result<Self> {
+        let statement = cx.statement(None)?;
+        let stored = if batched {
+            statement.evaluate_each(source).map(Self::Batch)
+        } else {
+            statement.evaluate(source).map(Self::Single)
+        };
         stored.map_err(|error| error.during(text))
     }
 
     /// Gives the buffers their type, which is checked.
-    pub(super) fn typed<T: Element, A: ToShape, K: Kind>(self, text: &'static str) -> Result<K::Of<Tensor<T, A::Shape>>> {
+    pub(super) fn typed<T: Element, A: ToShape, K: Kind>(
+        self,
+        text: &'static str,
+    ) -> Result<K::Of<Tensor<T, A::Shape>>> {
         let typed = |buffer| Tensor::from_buffer(buffer).map_err(|error| error.during(text));
         match self {
             Self::Single(buffer) => K::collect(std::iter::once(typed(buffer))),
@@ -49,7 +56,11 @@ impl Source for Stored {
 
     fn samples(&self) -> Option<Samples> {
         let Self::Batch(buffers) = self else { return None };
-        let bytes = buffers.iter().map(Buffer::memory).map(|memory| memory.extents.count() * memory.dtype.size()).sum();
+        let bytes = buffers
+            .iter()
+            .map(Buffer::memory)
+            .map(|memory| memory.extents.count() * memory.dtype.size())
+            .sum();
         Some(Samples { count: buffers.len(), bytes })
     }
 
@@ -61,17 +72,31 @@ impl Source for Stored {
 
 impl Holder for Stored {}
 
-/// Computes a value now. `target` is the operand that the next assignment writes.
+/// Makes the checks that computing a value would make before its loops.
+#[inline(always)]
+pub fn validate<H: Holder, T: Promote<Nature: Nature>, A, K: Kind>(
+    cx: &Context,
+    text: &'static str,
+    value: &Held<H, T, A, K>,
+) -> Result<()> {
+    let statement = cx.statement(None)?;
+    if T::Nature::IS_CONSTANT {
+        Ok(())
+    } else {
+        statement.validate(K::BATCHED, &value.0).map_err(|error| error.during(text))
+    }
+}
+
+/// Computes a value now.
 #[inline(always)]
 pub fn keep<H: Holder, T: Promote<Nature: Nature>, A, K: Kind>(
     cx: &Context,
     text: &'static str,
-    target: Option<Arg<'_>>,
     value: &Held<H, T, A, K>,
 ) -> Result<Held<Stored, T, A, K>> {
     Ok(held(match value.0.constant() {
         Some(number) if T::Nature::IS_CONSTANT => Stored::Constant(number),
-        _ => Stored::compute(cx, text, target, &value.0, K::BATCHED)?,
+        _ => Stored::compute(cx, text, &value.0, K::BATCHED)?,
     }))
 }
 
@@ -82,7 +107,10 @@ pub fn stored<T, A, K>(_: Type<T, A, K>, value: Stored) -> Held<Stored, T, A, K>
 }
 
 /// Moves a stored value into the program's result.
-pub fn finish<T: Element, A: ToShape, K: Kind>(text: &'static str, value: Held<Stored, T, A, K>) -> Result<K::Of<Tensor<T, A::Shape>>> {
+pub fn finish<T: Element, A: ToShape, K: Kind>(
+    text: &'static str,
+    value: Held<Stored, T, A, K>,
+) -> Result<K::Of<Tensor<T, A::Shape>>> {
     value.0.typed::<T, A, K>(text)
 }
 
@@ -139,5 +167,5 @@ pub fn detach<H: Holder, T: Promote<Nature: Nature>, A, K: Kind>(
     if is_target && !T::Nature::IS_CONSTANT {
         return Ok(held(Detached::Target(operand.0.samples())));
     }
-    Ok(held(Detached::Copied(keep(cx, text, None, &operand)?.0)))
+    Ok(held(Detached::Copied(keep(cx, text, &operand)?.0)))
 }

@@ -9,8 +9,8 @@ use super::operator::{Choose, Closure, Condition, Operator};
 use super::quick::Access;
 use super::typing::{self, Read, Type};
 use crate::element::{
-    Constant, Element, FitIn, FloatConstant, IntConstant, Integer, Listed, Lit, Literals, Number, Primitive, Promote,
-    PromotesTo, Typed,
+    Constant, Element, FitIn, FloatConstant, IntConstant, Integer, Listed, Literals, Number, Primitive,
+    Promote, PromotesTo, Typed,
 };
 use crate::kernel::Lane;
 use crate::plan::build::Arg;
@@ -41,7 +41,11 @@ pub trait Nature {
     /// `T` if this is the nature of a constant, else its settled type.
     type Keeping<T: Promote>: Promote;
 
-    fn share<'a, V: Primitive>(source: Arg<'a>, access: Access<'a>, constant: Option<Number>) -> Self::Shared<'a, V>;
+    fn share<'a, V: Primitive>(
+        source: Arg<'a>,
+        access: Access<'a>,
+        constant: Option<Number>,
+    ) -> Self::Shared<'a, V>;
     fn convert<N: Node, V: Primitive>(node: N, cx: &Context, text: &'static str) -> Self::Converted<N, V>;
 }
 
@@ -106,7 +110,8 @@ pub(super) fn fold<N: Node>(node: &N) -> Option<Number> {
         return None;
     }
     let (nowhere, mut fault) = (std::ptr::null(), false);
-    let lane = Lane { inputs: nowhere, row: 0, col: 0, spreads: false, native: false, current: nowhere.cast() };
+    let lane =
+        Lane { inputs: nowhere, row: 0, col: 0, spreads: false, native: false, current: nowhere.cast() };
     // SAFETY: the tree has no inputs. Only `assign` makes `Current`, and never folds it.
     let value = unsafe { node.value(&lane, 0, &mut fault) };
     if fault { None } else { Some(Number::of(value)) }
@@ -160,12 +165,19 @@ pub fn typed<T: Element>(value: T) -> Expr<Splat<T, ()>, T, (), Single> {
 
 /// A list, with its extreme literals to be checked against the type that it takes.
 #[inline(always)]
-pub fn ranged<Claims, N: Node, T, A, K>(list: Expr<N, T, A, K>) -> Expr<node::Listed<N, N::Value, Claims>, T, A, K> {
+pub fn ranged<Claims, N: Node, T, A, K>(
+    list: Expr<N, T, A, K>,
+) -> Expr<node::Listed<N, N::Value, Claims>, T, A, K> {
     expr(node::Listed(list.0, PhantomData))
 }
 
 #[inline(always)]
-pub fn unary<O, X, W, V>(cx: &Context, text: &'static str, function: O, x: X) -> Expr<Apply<O, (X::As<V>,)>, O::Out<W>, X::Axes, X::Kind>
+pub fn unary<O, X, W, V>(
+    cx: &Context,
+    text: &'static str,
+    function: O,
+    x: X,
+) -> Expr<Apply<O, (X::As<V>,)>, O::Out<W>, X::Axes, X::Kind>
 where
     X: Term<Literals: FitIn<V>>,
     O: Operator<Work<Read<X::Type>> = W> + Function<(V,)>,
@@ -229,7 +241,11 @@ where
     With<X, Y>: Promote<Settled = V>,
     V: Primitive,
 {
-    expr(Apply { function: Choose, arguments: (condition.convert(cx, text), x.convert(cx, text), y.convert(cx, text)), text })
+    expr(Apply {
+        function: Choose,
+        arguments: (condition.convert(cx, text), x.convert(cx, text), y.convert(cx, text)),
+        text,
+    })
 }
 
 /// A shift has the type of its left side, which stays a constant only beside another.
@@ -248,11 +264,19 @@ where
     W: Promote<Repr = V>,
     V: Primitive,
 {
-    expr(Apply { function, arguments: (x.convert(cx, text), Cast(count.convert(cx, text), PhantomData)), text })
+    expr(Apply {
+        function,
+        arguments: (x.convert(cx, text), Cast(count.convert(cx, text), PhantomData)),
+        text,
+    })
 }
 
 #[inline(always)]
-pub fn cast<T: Element, X: Term>(cx: &Context, text: &'static str, x: X) -> Expr<Cast<Full<X>, T, EXPLICIT>, T, X::Axes, X::Kind> {
+pub fn cast<T: Element, X: Term>(
+    cx: &Context,
+    text: &'static str,
+    x: X,
+) -> Expr<Cast<Full<X>, T, EXPLICIT>, T, X::Axes, X::Kind> {
     expr(Cast(x.convert(cx, text), PhantomData))
 }
 
@@ -267,7 +291,12 @@ pub fn saturate<T: Element + Integer, X: Term>(
 
 /// Converts the right side of an assignment to a selection of the given type in a target of kind `Target`.
 #[inline(always)]
-pub fn assigned<T: Element, A, K, X>(cx: &Context, text: &'static str, _: Type<T, A, K>, x: X) -> Expr<X::As<T>, T, A, K>
+pub fn assigned<T: Element, A, K, X>(
+    cx: &Context,
+    text: &'static str,
+    _: Type<T, A, K>,
+    x: X,
+) -> Expr<X::As<T>, T, A, K>
 where
     X: Term<Type: PromotesTo<T>, Literals: FitIn<T>, Axes: AssignsTo<A>, Kind: Suits<K>>,
 {
@@ -276,7 +305,12 @@ where
 
 /// As [`assigned`], for `<<=` and `>>=`, whose count may be any integer.
 #[inline(always)]
-pub fn shift_count<T: Element, A, K, X>(cx: &Context, text: &'static str, _: Type<T, A, K>, x: X) -> Expr<Cast<Full<X>, T, EXPLICIT>, T, A, K>
+pub fn shift_count<T: Element, A, K, X>(
+    cx: &Context,
+    text: &'static str,
+    _: Type<T, A, K>,
+    x: X,
+) -> Expr<Cast<Full<X>, T, EXPLICIT>, T, A, K>
 where
     X: Term<Type: Promote<Repr: Integer>, Axes: AssignsTo<A>, Kind: Suits<K>>,
 {

@@ -10,7 +10,9 @@ use super::kind::{Kind, Single};
 use super::operator::Condition;
 use crate::element::{Arithmetic, Element, Integer, Promote, Real};
 use crate::shape::ToShape;
-use crate::shape::axes::{self, Axes, Extent, Flipped, Head, Insert, Len, Reduced, Remove, Replace, Skip, Tail};
+use crate::shape::axes::{
+    self, Axes, Extent, Flipped, Head, Insert, Len, Reduced, Remove, Replace, Skip, Tail,
+};
 use crate::shape::bits::{No, Yes};
 use crate::shape::broadcast::{Agree, AgreeExtent, AssignsTo, Broadcast};
 use crate::shape::nat::{AxisNumber, Exceeds, Locate, Minus, N, Nat};
@@ -34,6 +36,13 @@ pub(super) const fn any<T, A, K>() -> Type<T, A, K> {
 impl<T: Promote> Type<T, (), Single> {
     /// One value of type `T`.
     pub const SCALAR: Self = any();
+}
+
+impl<T, A, K> Type<T, A, K> {
+    /// Itself, so that a type can stand where a value does.
+    pub fn ty(self) -> Self {
+        self
+    }
 }
 
 /// The type in which a function of one argument reads it.
@@ -98,7 +107,10 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
 
     /// Takes an integer argument, such as an extent, which may differ from sample to sample.
     #[inline(always)]
-    pub fn integer<U: Promote<Repr: Integer>, B: IsScalar, L: Kind>(self, _: Type<U, B, L>) -> Type<T, A, K::Join<L>> {
+    pub fn integer<U: Promote<Repr: Integer>, B: IsScalar, L: Kind>(
+        self,
+        _: Type<U, B, L>,
+    ) -> Type<T, A, K::Join<L>> {
         any()
     }
 
@@ -157,6 +169,14 @@ impl<T, A: Axes, K> Type<T, A, K> {
     where
         A: Axes<Len = N<RANK>>,
         N<RANK>: RankIs<WANTED, RANK>,
+    {
+    }
+
+    #[inline(always)]
+    pub fn has_one_axis<const RANK: usize>(self)
+    where
+        A: Axes<Len = N<RANK>>,
+        N<RANK>: OneAxis<RANK>,
     {
     }
 
@@ -229,7 +249,11 @@ impl<T, A: Axes, K> Type<T, A, K> {
     }
 
     #[inline(always)]
-    pub fn replace<const AXIS: i32, E: Extent>(self, _: AxisNumber<AXIS>, _: E) -> Type<T, Replace<A, Place<AXIS, A>, E>, K>
+    pub fn replace<const AXIS: i32, E: Extent>(
+        self,
+        _: AxisNumber<AXIS>,
+        _: E,
+    ) -> Type<T, Replace<A, Place<AXIS, A>, E>, K>
     where
         AxisNumber<AXIS>: Locate,
     {
@@ -238,7 +262,11 @@ impl<T, A: Axes, K> Type<T, A, K> {
 
     /// With a new axis, whose number in the result is `AXIS`.
     #[inline(always)]
-    pub fn insert<const AXIS: i32, E: Extent>(self, _: AxisNumber<AXIS>, _: E) -> Type<T, Insert<A, Place<AXIS, (E, A)>, E>, K>
+    pub fn insert<const AXIS: i32, E: Extent>(
+        self,
+        _: AxisNumber<AXIS>,
+        _: E,
+    ) -> Type<T, Insert<A, Place<AXIS, (E, A)>, E>, K>
     where
         AxisNumber<AXIS>: Locate,
     {
@@ -256,7 +284,10 @@ impl<T, A: Axes, K> Type<T, A, K> {
 
     /// Marks an axis as reduced.
     #[inline(always)]
-    pub fn claim<const AXIS: i32>(self, _: AxisNumber<AXIS>) -> Type<T, Replace<A, Place<AXIS, A>, Reduced>, K>
+    pub fn claim<const AXIS: i32>(
+        self,
+        _: AxisNumber<AXIS>,
+    ) -> Type<T, Replace<A, Place<AXIS, A>, Reduced>, K>
     where
         AxisNumber<AXIS>: Locate,
         <Head<Skip<Place<AXIS, A>, A>> as Extent>::IsFree: Unclaimed<AXIS>,
@@ -280,43 +311,76 @@ impl<T, A: Axes, K> Type<T, A, K> {
     }
 }
 
-#[diagnostic::on_unimplemented(message = "expected one number, found a tensor with axes", label = "this must have rank 0")]
+#[diagnostic::on_unimplemented(
+    message = "expected one number, found a tensor with axes",
+    label = "this must have rank 0"
+)]
 pub trait IsScalar {}
 #[diagnostic::do_not_recommend]
 impl IsScalar for () {}
 
-#[diagnostic::on_unimplemented(message = "this divides values of type `{Self}` by zero", label = "the divisor is 0")]
+#[diagnostic::on_unimplemented(
+    message = "this divides values of type `{Self}` by zero",
+    label = "the divisor is 0"
+)]
 pub trait DividesByZero {}
 #[diagnostic::do_not_recommend]
 impl<T: Real> DividesByZero for T {}
 
-#[diagnostic::on_unimplemented(message = "axis {AXIS} is out of bounds for a tensor of rank {RANK}", label = "no such axis")]
+#[diagnostic::on_unimplemented(
+    message = "axis {AXIS} is out of bounds for a tensor of rank {RANK}",
+    label = "no such axis"
+)]
 pub trait AxisExists<const AXIS: i32, const RANK: usize> {}
 #[diagnostic::do_not_recommend]
 impl<const AXIS: i32, const RANK: usize> AxisExists<AXIS, RANK> for No {}
 
-#[diagnostic::on_unimplemented(message = "this needs a tensor of rank {WANTED}, but its rank is {RANK}", label = "wrong rank")]
+#[diagnostic::on_unimplemented(
+    message = "this needs a tensor of rank {WANTED}, but its rank is {RANK}",
+    label = "wrong rank"
+)]
 pub trait RankIs<const WANTED: usize, const RANK: usize> {}
 #[diagnostic::do_not_recommend]
 impl<const RANK: usize> RankIs<RANK, RANK> for N<RANK> {}
 
-#[diagnostic::on_unimplemented(message = "this needs at least {WANTED} axes, but the tensor has {RANK}", label = "too few axes")]
+#[diagnostic::on_unimplemented(
+    message = "this works along one axis, but the tensor has {RANK}",
+    label = "the axis is not known",
+    note = "name it, as in `axis = 0`, or flatten with `reshape(x, [-1])`"
+)]
+pub trait OneAxis<const RANK: usize> {}
+#[diagnostic::do_not_recommend]
+impl<const RANK: usize> OneAxis<RANK> for N<1> {}
+
+#[diagnostic::on_unimplemented(
+    message = "this needs at least {WANTED} axes, but the tensor has {RANK}",
+    label = "too few axes"
+)]
 pub trait EnoughAxes<const WANTED: usize, const RANK: usize> {}
 #[diagnostic::do_not_recommend]
 impl<const WANTED: usize, const RANK: usize> EnoughAxes<WANTED, RANK> for No {}
 
-#[diagnostic::on_unimplemented(message = "axis {AXIS} is already among the reduced axes", label = "given twice")]
+#[diagnostic::on_unimplemented(
+    message = "axis {AXIS} is already among the reduced axes",
+    label = "given twice"
+)]
 pub trait Unclaimed<const AXIS: i32> {}
 #[diagnostic::do_not_recommend]
 impl<const AXIS: i32> Unclaimed<AXIS> for Yes {}
 
-#[diagnostic::on_unimplemented(message = "cannot squeeze an axis of size `{Self}`", label = "its size must be 1")]
+#[diagnostic::on_unimplemented(
+    message = "cannot squeeze an axis of size `{Self}`",
+    label = "its size must be 1"
+)]
 pub trait MayBeOne {}
 #[diagnostic::do_not_recommend]
 impl<E: AgreeExtent<axes::One>> MayBeOne for E {}
 
 /// The axes of a matrix product.
-#[diagnostic::on_unimplemented(message = "a matrix product needs at least one axis on each side", label = "use `*` for a scalar")]
+#[diagnostic::on_unimplemented(
+    message = "a matrix product needs at least one axis on each side",
+    label = "use `*` for a scalar"
+)]
 pub trait Product<Other> {
     type Out: Axes;
 }
@@ -325,7 +389,9 @@ impl<Inner: AgreeExtent<Theirs>, Rest: Axes, Theirs> Product<(Theirs, ())> for (
     type Out = Rest;
 }
 
-impl<Inner: AgreeExtent<Theirs>, Cols: Extent, Theirs, Stack: Axes> Product<(Cols, (Theirs, Stack))> for (Inner, ()) {
+impl<Inner: AgreeExtent<Theirs>, Cols: Extent, Theirs, Stack: Axes> Product<(Cols, (Theirs, Stack))>
+    for (Inner, ())
+{
     type Out = (Cols, Stack);
 }
 

@@ -91,7 +91,11 @@ impl Lane {
         unsafe {
             let input = &*self.inputs.add(slot);
             let value = *input.row::<T>(self.row).add(self.col);
-            if self.spreads { value.merged(*input.fill.offset(self.row as isize * input.fill_step).cast()) } else { value }
+            if self.spreads {
+                value.merged(*input.fill.offset(self.row as isize * input.fill_step).cast())
+            } else {
+                value
+            }
         }
     }
 }
@@ -124,7 +128,10 @@ pub unsafe fn map_block<T>(
                     // SAFETY: `place` is the start of row `row` of `out`, and `col` is within it.
                     unsafe {
                         let current = place.add(col);
-                        current.write(body(Lane { inputs, row, col, spreads: false, native, current: current.cast() }, &mut fault));
+                        current.write(body(
+                            Lane { inputs, row, col, spreads: false, native, current: current.cast() },
+                            &mut fault,
+                        ));
                     }
                     col += 1;
                 }

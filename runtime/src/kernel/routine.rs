@@ -23,7 +23,11 @@ pub enum Routine {
     /// The position and the output are `i64`.
     PositionOfMatch(DType),
     /// From an `i64` position to `f64`: evenly spaced values that end on `stop` at position `last`.
-    Ramp { start: f64, stop: f64, last: i64 },
+    Ramp {
+        start: f64,
+        stop: f64,
+        last: i64,
+    },
     Locate(Locate, DType),
     /// Adds two results of `Locate`.
     AddOffsets,
@@ -107,7 +111,10 @@ unsafe fn each_row<T, const COUNT: usize>(
         // SAFETY: the caller's promise.
         unsafe {
             let sources = std::array::from_fn(|k| std::slice::from_raw_parts(inputs[k].row(row), cols));
-            apply(sources, std::slice::from_raw_parts_mut(out.ptr.cast::<MaybeUninit<T>>().add(row * cols), cols));
+            apply(
+                sources,
+                std::slice::from_raw_parts_mut(out.ptr.cast::<MaybeUninit<T>>().add(row * cols), cols),
+            );
         }
     }
     false
@@ -115,7 +122,10 @@ unsafe fn each_row<T, const COUNT: usize>(
 
 impl Kernel for Routine {
     fn spreads(&self) -> bool {
-        matches!(self, Self::Subtract(_) | Self::Divide(_) | Self::SquaredDifference(_) | Self::PositionOfMatch(_))
+        matches!(
+            self,
+            Self::Subtract(_) | Self::Divide(_) | Self::SquaredDifference(_) | Self::PositionOfMatch(_)
+        )
     }
 
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
@@ -133,16 +143,30 @@ impl Kernel for Routine {
             match *self {
                 Self::Unary(f, DType::F32) => each_row(inputs, out, |[x], out| f.apply_f32(tier, x, out)),
                 Self::Unary(f, _) => each_row(inputs, out, |[x], out| f.apply_f64(tier, x, out)),
-                Self::Binary(f, DType::F32) => each_row(inputs, out, |[a, b], out| f.apply_f32(tier, a, b, out)),
-                Self::Binary(f, DType::F64) => each_row(inputs, out, |[a, b], out| f.apply_f64(tier, a, b, out)),
-                Self::Binary(_, dtype) => with_primitive!(integer T = dtype => each_row(inputs, out, integer_power::<T>)),
-                Self::Subtract(dtype) => with_primitive!(float T = dtype => map!(true, |a: T = 0, b: T = 1| a - b)),
-                Self::Divide(dtype) => with_primitive!(float T = dtype => map!(true, |a: T = 0, b: T = 1| a / b)),
+                Self::Binary(f, DType::F32) => {
+                    each_row(inputs, out, |[a, b], out| f.apply_f32(tier, a, b, out))
+                }
+                Self::Binary(f, DType::F64) => {
+                    each_row(inputs, out, |[a, b], out| f.apply_f64(tier, a, b, out))
+                }
+                Self::Binary(_, dtype) => {
+                    with_primitive!(integer T = dtype => each_row(inputs, out, integer_power::<T>))
+                }
+                Self::Subtract(dtype) => {
+                    with_primitive!(float T = dtype => map!(true, |a: T = 0, b: T = 1| a - b))
+                }
+                Self::Divide(dtype) => {
+                    with_primitive!(float T = dtype => map!(true, |a: T = 0, b: T = 1| a / b))
+                }
                 Self::SquaredDifference(dtype) => {
                     with_primitive!(float T = dtype => map!(true, |a: T = 0, b: T = 1| (a - b) * (a - b)))
                 }
-                Self::DivideBy(n, dtype) => with_primitive!(float T = dtype => map!(false, |a: T = 0| a / T::of_f64(n))),
-                Self::SquareRoot(dtype) => with_primitive!(float T = dtype => map!(false, |a: T = 0| a.sqrt())),
+                Self::DivideBy(n, dtype) => {
+                    with_primitive!(float T = dtype => map!(false, |a: T = 0| a / T::of_f64(n)))
+                }
+                Self::SquareRoot(dtype) => {
+                    with_primitive!(float T = dtype => map!(false, |a: T = 0| a.sqrt()))
+                }
                 Self::PositionOfMatch(dtype) => with_primitive!(
                     [U8 u8 U16 u16 U32 u32 U64 u64 F32 f32 F64 f64] T = dtype.unsigned() =>
                     map!(true, |value: T = 0, extreme: T = 1, position: i64 = 2| {
@@ -159,7 +183,9 @@ impl Kernel for Routine {
                 Self::Locate(locate, dtype) => {
                     with_primitive!(integer T = dtype => map!(false, |index: T = 0| locate.bounded(index.saturate_to())))
                 }
-                Self::AddOffsets => map!(false, |a: i64 = 0, b: i64 = 1| (a as u64 + b as u64).min(i64::MAX as u64)),
+                Self::AddOffsets => {
+                    map!(false, |a: i64 = 0, b: i64 = 1| (a as u64 + b as u64).min(i64::MAX as u64))
+                }
             }
         }
     }
@@ -168,8 +194,11 @@ impl Kernel for Routine {
 /// Square-and-multiply on a few elements at a time, so that the steps vectorise.
 fn integer_power<T: Arithmetic>([bases, exponents]: [&[T]; 2], out: &mut [MaybeUninit<T>]) {
     const LANES: usize = 32;
-    for ((bases, exponents), out) in bases.chunks(LANES).zip(exponents.chunks(LANES)).zip(out.chunks_mut(LANES)) {
-        let (mut result, mut square, mut rest) = ([T::of_i64(1); LANES], [T::of_i64(1); LANES], [0_u64; LANES]);
+    for ((bases, exponents), out) in
+        bases.chunks(LANES).zip(exponents.chunks(LANES)).zip(out.chunks_mut(LANES))
+    {
+        let (mut result, mut square, mut rest) =
+            ([T::of_i64(1); LANES], [T::of_i64(1); LANES], [0_u64; LANES]);
         for (k, (&base, &exponent)) in bases.iter().zip(exponents).enumerate() {
             if exponent < T::of_i64(0) {
                 result[k] = base.raised(exponent.cast_to());
@@ -195,7 +224,12 @@ unsafe fn wrap<T: Primitive>(locate: Locate, input: Input, out: Output) -> bool 
     for row in 0..out.rows {
         for col in 0..out.cols {
             // SAFETY: the caller's promise.
-            unsafe { out.ptr.cast::<i64>().add(row * out.cols + col).write(locate.wrapped(*input.row::<T>(row).add(col))) };
+            unsafe {
+                out.ptr
+                    .cast::<i64>()
+                    .add(row * out.cols + col)
+                    .write(locate.wrapped(*input.row::<T>(row).add(col)))
+            };
         }
     }
     false

@@ -107,7 +107,8 @@ pub unsafe fn gather(tier: Tier, size: usize, block: Block) {
     let Block { pick, index, table, values, .. } = block;
     // SAFETY: the caller's promise. The lookup's table has the 256 contiguous entries that are checked for.
     unsafe {
-        if (size, pick.dtype, pick.stride, index.col, table.col) == (1, DType::U8, 1, 1, 0) && pick.size > 255 {
+        if (size, pick.dtype, pick.stride, index.col, table.col) == (1, DType::U8, 1, 1, 0) && pick.size > 255
+        {
             for row in 0..block.rows {
                 let indices = std::slice::from_raw_parts(start::<u8>(index, row), block.cols);
                 let out = std::slice::from_raw_parts_mut(start::<MaybeUninit<u8>>(values, row), block.cols);
@@ -164,8 +165,11 @@ pub unsafe fn scatter<T: Copy>(tier: Tier, block: Block, combine: impl Fn(T, T) 
                         block.prefetch::<T>(row + AHEAD);
                         let position = block.row_position(row);
                         if position < size {
-                            let (picked, values) = (block.picked::<T>(row, position), start::<T>(block.values, row));
-                            (0..block.cols).for_each(|col| *picked.add(col) = combine(*picked.add(col), *values.add(col)));
+                            let (picked, values) =
+                                (block.picked::<T>(row, position), start::<T>(block.values, row));
+                            (0..block.cols).for_each(|col| {
+                                *picked.add(col) = combine(*picked.add(col), *values.add(col))
+                            });
                         }
                     }
                 },
@@ -192,10 +196,10 @@ unsafe fn each_element<I: Primitive, T>(
     let Block { rows, cols, pick, index, table, values } = *block;
     let all_valid = I::LIMITS.0 == 0 && I::LIMITS.1 < pick.size as i128;
     for row in 0..rows {
-        let (indices, entries, values_row) = (start::<I>(index, row), start::<T>(table, row), start::<T>(values, row));
+        let (indices, entries, values_row) =
+            (start::<I>(index, row), start::<T>(table, row), start::<T>(values, row));
         // Inlined with constants below, so that the common cases have no multiplications and no checks.
-        let walk =
-        |index_step: isize, table_step: isize, stride: isize, all_valid: bool| {
+        let walk = |index_step: isize, table_step: isize, stride: isize, all_valid: bool| {
             for col in 0..cols as isize {
                 // SAFETY: the caller's promise.
                 let position = position(unsafe { *indices.offset(col * index_step) }, pick.size);

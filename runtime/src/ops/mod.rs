@@ -1,9 +1,10 @@
 //! Routines over slices and blocks, compiled once in the library. They know nothing of graphs or shapes.
 
 pub mod fold;
+pub mod indexed;
 pub mod lookup;
-pub mod pack;
+pub mod math;
 pub mod matmul;
+pub mod pack;
 pub mod scan;
 pub mod sort;
-pub mod math;

@@ -43,10 +43,17 @@ pub struct Node<'a> {
 pub enum Op<'a> {
     Leaf(Leaf),
     /// A region of the user's expression. `fault` is the text of a division that may meet a zero.
-    Fused { kernel: &'a dyn Kernel, fault: Option<&'static str>, opaque: bool },
+    Fused {
+        kernel: &'a dyn Kernel,
+        fault: Option<&'static str>,
+        opaque: bool,
+    },
     Routine(Routine),
     /// Inputs: a [`Base::Table`] leaf and an index. `span` is the table's range of addresses.
-    Gather { pick: Pick, span: (usize, usize) },
+    Gather {
+        pick: Pick,
+        span: (usize, usize),
+    },
     /// Inputs: a [`Base::Position`] leaf that varies along one slot at most, the value where it is negative,
     /// and the value elsewhere.
     Split,
@@ -79,8 +86,14 @@ pub enum Stage {
     Reduce(Fold),
     /// Both inputs have at least two axes.
     Product,
-    Cumsum { slot: usize },
-    Sort { slot: usize, descending: bool, positions: bool },
+    Cumsum {
+        slot: usize,
+    },
+    Sort {
+        slot: usize,
+        descending: bool,
+        positions: bool,
+    },
 }
 
 pub struct Graph<'a> {
@@ -102,7 +115,14 @@ unsafe impl Sync for Graph<'_> {}
 impl<'a> Graph<'a> {
     #[inline]
     pub fn new(threads: Threads, spare: &'a mut [MaybeUninit<u64>]) -> Self {
-        Self { nodes: SmallVec::new(), edges: SmallVec::new(), temporaries: Vec::new(), spare, threads, has_run: false }
+        Self {
+            nodes: SmallVec::new(),
+            edges: SmallVec::new(),
+            temporaries: Vec::new(),
+            spare,
+            threads,
+            has_run: false,
+        }
     }
 
     /// Starts again from the nodes of `parent`, which keeps its temporaries.
@@ -131,7 +151,8 @@ impl<'a> Graph<'a> {
             Op::Leaf(leaf) => (Slots::matching(|slot| leaf.strides[slot] != 0), false),
             _ => (
                 Slots(inputs.iter().fold(0, |slots, &input| slots | self[input].varies.0)),
-                matches!(op, Op::Routine(routine) if routine.is_heavy()) || inputs.iter().any(|&input| self[input].heavy),
+                matches!(op, Op::Routine(routine) if routine.is_heavy())
+                    || inputs.iter().any(|&input| self[input].heavy),
             ),
         };
         let edges = (self.edges.len() as u32, (self.edges.len() + inputs.len()) as u32);
@@ -163,7 +184,12 @@ impl<'a> Graph<'a> {
     /// Adds a leaf that reads all of a stage.
     pub fn whole_of(&mut self, stage: Id) -> Id {
         let Node { dtype, extents, .. } = self[stage];
-        self.push(Op::Leaf(Leaf { base: Base::Stage, offset: 0, strides: extents.row_major() }), dtype, extents, &[stage])
+        self.push(
+            Op::Leaf(Leaf { base: Base::Stage, offset: 0, strides: extents.row_major() }),
+            dtype,
+            extents,
+            &[stage],
+        )
     }
 
     /// A node with the same value under another layout.
@@ -215,7 +241,8 @@ impl<'a> Graph<'a> {
     }
 
     fn reachable(&self, roots: &[Id], through_stages: bool) -> Ids {
-        let mut wanted: SmallVec<[bool; 64]> = SmallVec::from_elem(false, roots.iter().max().map_or(0, |last| last + 1));
+        let mut wanted: SmallVec<[bool; 64]> =
+            SmallVec::from_elem(false, roots.iter().max().map_or(0, |last| last + 1));
         roots.iter().for_each(|&root| wanted[root] = true);
         let (wanted, mut found) = (&mut wanted[..], Ids::new());
         for id in (0..wanted.len()).rev() {
@@ -240,7 +267,9 @@ impl<'a> Graph<'a> {
 impl Node<'_> {
     /// Its extents, with 1 wherever it only repeats itself.
     pub fn own_extents(&self) -> Extents {
-        (0..MAX_RANK).filter(|&slot| !self.varies.has(slot)).fold(self.extents, |own, slot| own.narrowed(slot, 1))
+        (0..MAX_RANK)
+            .filter(|&slot| !self.varies.has(slot))
+            .fold(self.extents, |own, slot| own.narrowed(slot, 1))
     }
 }
 

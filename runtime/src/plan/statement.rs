@@ -82,7 +82,11 @@ impl<'a> Common<'a> {
             ensure!(other == count, Batch, "batches of {count} and {other} samples cannot be combined");
         }
         let (mut builder, mut bytes) = (statement.builder(&mut []), survey.bytes / count.max(1));
-        for &source in survey.shared.iter().filter(|source| count > 0 && source.constant().is_none() && source.items().is_none()) {
+        for &source in survey
+            .shared
+            .iter()
+            .filter(|source| count > 0 && source.constant().is_none() && source.items().is_none())
+        {
             let id = builder.node(source)?;
             builder.run_stages(&[id])?;
             if builder[id].heavy {
@@ -106,8 +110,13 @@ impl<'a> Common<'a> {
         })
     }
 
-    fn in_parallel<'s>(&'s self, work: &(dyn Fn(&mut Builder<'s>, usize) -> Result<()> + Sync)) -> Result<()> {
-        self.statement.threads.split(self.count, self.cost, &|samples| self.each(samples, &mut |builder, at| work(builder, at)))
+    fn in_parallel<'s>(
+        &'s self,
+        work: &(dyn Fn(&mut Builder<'s>, usize) -> Result<()> + Sync),
+    ) -> Result<()> {
+        self.statement
+            .threads
+            .split(self.count, self.cost, &|samples| self.each(samples, &mut |builder, at| work(builder, at)))
     }
 }
 
@@ -132,6 +141,10 @@ impl<'a> Statement<'a> {
         common.each(0..common.count, &mut |builder, _| work(builder, &&()))
     }
 
+    pub fn validate(&self, batched: bool, source: Arg<'a>) -> Result<()> {
+        self.serially(batched, &[source], &[], &mut |builder, _| builder.node(source).map(drop))
+    }
+
     pub fn evaluate(&self, source: Arg<'a>) -> Result<Buffer> {
         evaluate(&mut self.builder(&mut [MaybeUninit::uninit(); 64]), source)
     }
@@ -139,12 +152,19 @@ impl<'a> Statement<'a> {
     pub fn evaluate_each(&self, source: Arg<'a>) -> Result<Vec<Buffer>> {
         let common = Common::new(*self, &Survey::of(&[source], &[]))?;
         let results: Vec<_> = (0..common.count).map(|_| OnceLock::new()).collect();
-        common.in_parallel(&|builder, sample| evaluate(builder, source).map(|result| _ = results[sample].set(result)))?;
+        common.in_parallel(&|builder, sample| {
+            evaluate(builder, source).map(|result| _ = results[sample].set(result))
+        })?;
         Ok(results.into_iter().filter_map(OnceLock::into_inner).collect())
     }
 
     /// The elements of `operand` that `selectors` pick, in each sample.
-    pub fn select(&self, batched: bool, operand: Arg<'a>, selectors: &[Selector<'a>]) -> Result<SmallVec<[Memory; 1]>> {
+    pub fn select(
+        &self,
+        batched: bool,
+        operand: Arg<'a>,
+        selectors: &[Selector<'a>],
+    ) -> Result<SmallVec<[Memory; 1]>> {
         let mut views = SmallVec::new();
         self.serially(batched, &[operand], selectors, &mut |builder, _| {
             let whole = builder.node(operand)?;

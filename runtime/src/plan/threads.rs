@@ -32,7 +32,12 @@ impl Threads {
     /// Calls `work` on ranges that cover `0..count`, where one item has the cost `each`. The error is that
     /// of the first range that fails.
     #[inline]
-    pub fn split(self, count: usize, each: usize, work: &(dyn Fn(Range<usize>) -> Result<()> + Sync)) -> Result<()> {
+    pub fn split(
+        self,
+        count: usize,
+        each: usize,
+        work: &(dyn Fn(Range<usize>) -> Result<()> + Sync),
+    ) -> Result<()> {
         match self.for_cost(count.saturating_mul(each)) {
             1 => work(0..count),
             // Several ranges for each thread let uneven ones balance.
@@ -41,7 +46,11 @@ impl Threads {
     }
 }
 
-fn bisect(range: Range<usize>, grain: usize, work: &(dyn Fn(Range<usize>) -> Result<()> + Sync)) -> Result<()> {
+fn bisect(
+    range: Range<usize>,
+    grain: usize,
+    work: &(dyn Fn(Range<usize>) -> Result<()> + Sync),
+) -> Result<()> {
     if range.len() <= grain {
         return work(range);
     }
@@ -50,7 +59,10 @@ fn bisect(range: Range<usize>, grain: usize, work: &(dyn Fn(Range<usize>) -> Res
 }
 
 /// Runs both, perhaps at once. The first one's error wins.
-pub fn join(first: impl FnOnce() -> Result<()> + Send, second: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+pub fn join(
+    first: impl FnOnce() -> Result<()> + Send,
+    second: impl FnOnce() -> Result<()> + Send,
+) -> Result<()> {
     #[cfg(feature = "rayon")]
     let (first, second) = rayon::join(first, second);
     #[cfg(not(feature = "rayon"))]

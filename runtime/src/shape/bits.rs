@@ -89,4 +89,5 @@ pub type Below<A, B> = <A as Bits>::Below<B, No>;
 /// `A - B`, or 0 if `B` is larger.
 pub type Minus<A, B> = <Below<A, B> as Bit>::Choose<<A as Bits>::Zeroed, <A as Bits>::Less<B, No>>;
 /// `A / B`, rounded up.
-pub type DivCeil<A, B> = <<A as Bits>::Quotient<B> as Bits>::Plus<<<A as Bits>::Remainder<B> as Bits>::Positive>;
+pub type DivCeil<A, B> =
+    <<A as Bits>::Quotient<B> as Bits>::Plus<<<A as Bits>::Remainder<B> as Bits>::Positive>;

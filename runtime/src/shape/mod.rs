@@ -7,6 +7,7 @@ pub mod axes;
 pub mod bits;
 pub mod broadcast;
 pub mod nat;
+#[doc(hidden)]
 pub mod table;
 
 use std::fmt::Debug;
@@ -60,7 +61,10 @@ pub trait Array<T>: Copy + Debug + Default + Eq + AsRef<[T]> + AsMut<[T]> + Send
 impl<T: Copy + Debug + Eq + Send + Sync + 'static, const R: usize> Array<T> for [T; R] where Self: Default {}
 
 /// The public shape of a list of axes.
-#[diagnostic::on_unimplemented(message = "this has more than 6 axes, which is the limit", label = "too many axes")]
+#[diagnostic::on_unimplemented(
+    message = "this has more than 6 axes, which is the limit",
+    label = "too many axes"
+)]
 pub trait ToShape {
     type Shape: Shape;
     /// The list itself. A list that is too long has none, which silences the errors that would follow.

@@ -44,7 +44,11 @@ impl Extents {
     pub fn new(sizes: &[usize]) -> Result<Self> {
         ensure!(sizes.len() <= MAX_RANK, Shape, "shape {sizes:?} has more than {MAX_RANK} axes");
         let product = sizes.iter().try_fold(1_usize, |product, &size| product.checked_mul(size.max(1)));
-        ensure!(product.is_some_and(|n| n <= isize::MAX as usize), TooLarge, "the size of shape {sizes:?} overflows");
+        ensure!(
+            product.is_some_and(|n| n <= isize::MAX as usize),
+            TooLarge,
+            "the size of shape {sizes:?} overflows"
+        );
         Ok(Self::of_checked(sizes))
     }
 

@@ -16,7 +16,11 @@ impl Layout {
 
     /// Parses the layout of a tensor with `rank` axes. The empty string is no layout.
     pub fn new(text: &str, rank: usize) -> Result<Self> {
-        ensure!(text.bytes().all(|b| b.is_ascii_alphabetic()), Layout, "layout {text:?} must be ASCII letters");
+        ensure!(
+            text.bytes().all(|b| b.is_ascii_alphabetic()),
+            Layout,
+            "layout {text:?} must be ASCII letters"
+        );
         let len = text.len();
         ensure!(len == rank || len == 0, Layout, "layout {text:?} names {len} axes, but there are {rank}");
         Ok(Self::of_names(text.bytes().map(Some)))
@@ -53,7 +57,9 @@ impl Layout {
         match text.find(name) {
             Some(axis) if text.rfind(name) == Some(axis) => Ok(axis),
             Some(_) => Err(error!(Layout, "layout {text:?} has more than one axis named '{name}'")),
-            None if self.is_none() => Err(error!(Layout, "there is no layout in which to find axis '{name}'")),
+            None if self.is_none() => {
+                Err(error!(Layout, "there is no layout in which to find axis '{name}'"))
+            }
             None => Err(error!(Layout, "layout {text:?} has no axis named '{name}'")),
         }
     }

@@ -11,7 +11,8 @@ pub type Strides = [isize; MAX_RANK];
 /// The lowest and highest offsets that the elements have, relative to the first.
 #[inline]
 pub fn reach(extents: &Extents, strides: &Strides) -> (isize, isize) {
-    let spans = extents.slots().iter().zip(strides).map(|(&size, &stride)| size.saturating_sub(1) as isize * stride);
+    let spans =
+        extents.slots().iter().zip(strides).map(|(&size, &stride)| size.saturating_sub(1) as isize * stride);
     spans.fold((0, 0), |(low, high), span| (low + span.min(0), high + span.max(0)))
 }
 
@@ -70,14 +71,19 @@ impl Memory {
             return false;
         }
         // Two channels of an image interleave, but differ by less than any stride can make up.
-        let step = self.strides.iter().chain(&other.strides).fold(0, |step, stride| gcd(step, stride.unsigned_abs()));
+        let step = self
+            .strides
+            .iter()
+            .chain(&other.strides)
+            .fold(0, |step, stride| gcd(step, stride.unsigned_abs()));
         step == 0 || self.ptr.addr().abs_diff(other.ptr.addr()).is_multiple_of(step * self.dtype.size())
     }
 
     /// True only if no two indices reach the same element: each stride must step over all that the smaller
     /// ones reach.
     pub fn is_disjoint(&self) -> bool {
-        let mut axes: [_; MAX_RANK] = std::array::from_fn(|k| (self.strides[k].unsigned_abs(), self.extents.slots()[k]));
+        let mut axes: [_; MAX_RANK] =
+            std::array::from_fn(|k| (self.strides[k].unsigned_abs(), self.extents.slots()[k]));
         axes.sort_unstable();
         let mut reached = 0;
         self.extents.count() == 0

@@ -31,12 +31,22 @@ impl Run {
     }
 
     /// Rust's `start..end` or `start..=end`.
-    pub fn range(start: Option<i128>, end: Option<i128>, inclusive: bool, axis: usize, size: usize) -> Result<Self> {
-        let (first, stop) = (start.unwrap_or(0), end.map_or(size as i128, |end| end.saturating_add(inclusive as i128)));
+    pub fn range(
+        start: Option<i128>,
+        end: Option<i128>,
+        inclusive: bool,
+        axis: usize,
+        size: usize,
+    ) -> Result<Self> {
+        let (first, stop) =
+            (start.unwrap_or(0), end.map_or(size as i128, |end| end.saturating_add(inclusive as i128)));
         if first < 0 || end.is_some_and(|end| end < 0) || first > stop || stop > size as i128 {
             let [start, end] = [start, end].map(|bound| bound.map_or(String::new(), |n| n.to_string()));
             let dots = if inclusive { "..=" } else { ".." };
-            return Err(error!(Index, "range {start}{dots}{end} is out of bounds for axis {axis} with size {size}"));
+            return Err(error!(
+                Index,
+                "range {start}{dots}{end} is out of bounds for axis {axis} with size {size}"
+            ));
         }
         Ok(Self { start: first as usize, len: (stop - first) as usize, step: 1 })
     }
@@ -63,7 +73,11 @@ impl Bounds {
 
     /// The position that `index` means, or `None` for a dropped write.
     pub fn locate(self, index: i128, axis: usize, size: usize) -> Result<Option<usize>> {
-        ensure!(self.allows(index, size), Index, "index {index} is out of bounds for axis {axis} with size {size}");
+        ensure!(
+            self.allows(index, size),
+            Index,
+            "index {index} is out of bounds for axis {axis} with size {size}"
+        );
         let size = size as i128;
         let position = match self {
             Self::Strict => index + if index < 0 { size } else { 0 },

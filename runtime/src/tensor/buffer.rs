@@ -25,18 +25,27 @@ impl Buffer {
         layout: Layout,
         fill: impl FnOnce(Memory) -> Result<()>,
     ) -> Result<Self> {
-        let mut buffer = Self { storage: Storage::new(extents.count(), dtype.layout())?, dtype, extents, layout };
+        let mut buffer =
+            Self { storage: Storage::new(extents.count(), dtype.layout())?, dtype, extents, layout };
         fill(buffer.memory_mut())?;
         Ok(buffer)
     }
 
     pub fn zeroed(dtype: DType, extents: Extents) -> Result<Self> {
-        Ok(Self { storage: Storage::zeroed(extents.count(), dtype.layout())?, dtype, extents, layout: Layout::NONE })
+        Ok(Self {
+            storage: Storage::zeroed(extents.count(), dtype.layout())?,
+            dtype,
+            extents,
+            layout: Layout::NONE,
+        })
     }
 
     /// The elements, to be read until the buffer moves.
     pub fn memory(&self) -> Memory {
-        Memory { layout: self.layout, ..Memory::dense(self.storage.as_ptr().cast_mut(), self.dtype, self.extents) }
+        Memory {
+            layout: self.layout,
+            ..Memory::dense(self.storage.as_ptr().cast_mut(), self.dtype, self.extents)
+        }
     }
 
     /// The elements, to be written until the buffer moves.

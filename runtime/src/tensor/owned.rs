@@ -44,7 +44,8 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// If it is too large.
     #[track_caller]
     pub fn zeros(shape: impl IntoShape<Shape = S>) -> Self {
-        let buffer = Extents::new(shape.extents().as_ref()).and_then(|extents| Buffer::zeroed(T::DTYPE, extents));
+        let buffer =
+            Extents::new(shape.extents().as_ref()).and_then(|extents| Buffer::zeroed(T::DTYPE, extents));
         unwrap(buffer.and_then(Self::from_buffer))
     }
 
@@ -139,7 +140,9 @@ impl<T: Element, S: Shape> Tensor<T, S> {
 
     /// The same tensor under another shape type of this rank. Extents that differ are a `Shape` error;
     /// to keep the tensor in that case, call this on its [`view`](Self::view).
-    pub fn with_shape<New: Shape<Index = S::Index, Strides = S::Strides>>(self) -> Result<Tensor<T, New>, Error> {
+    pub fn with_shape<New: Shape<Index = S::Index, Strides = S::Strides>>(
+        self,
+    ) -> Result<Tensor<T, New>, Error> {
         let extents = index_of::<New>(self.extents.as_ref())?;
         Ok(Tensor { storage: self.storage, extents, layout: self.layout, element: PhantomData })
     }
@@ -167,7 +170,11 @@ impl<T: Element> Tensor<T, ()> {
 impl<T: Element, S: Shape> Clone for Tensor<T, S> {
     fn clone(&self) -> Self {
         // SAFETY: the extents are this tensor's, and all its elements are copied.
-        let copy = unsafe { Self::filled(self.extents, |out| out.copy_from_nonoverlapping(self.as_slice().as_ptr(), self.len())) };
+        let copy = unsafe {
+            Self::filled(self.extents, |out| {
+                out.copy_from_nonoverlapping(self.as_slice().as_ptr(), self.len())
+            })
+        };
         Self { layout: self.layout, ..unwrap(copy) }
     }
 }

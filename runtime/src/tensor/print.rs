@@ -33,7 +33,9 @@ pub fn elements<T: Element, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S
         width = width.max(if is_cell { text.len() } else { 0 });
         Ok(())
     })?;
-    table.write(&mut Vec::new(), &mut |text, is_cell| if is_cell { write!(f, "{text:>width$}") } else { f.write_str(text) })
+    table.write(&mut Vec::new(), &mut |text, is_cell| {
+        if is_cell { write!(f, "{text:>width$}") } else { f.write_str(text) }
+    })
 }
 
 pub fn described<T: Element, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S>) -> fmt::Result {
@@ -51,7 +53,11 @@ struct Table<'a> {
 
 impl Table<'_> {
     /// Gives `emit` each piece of the text for the part at `position`, and says whether it is an element.
-    fn write(&self, position: &mut Vec<usize>, emit: &mut dyn FnMut(&str, bool) -> fmt::Result) -> fmt::Result {
+    fn write(
+        &self,
+        position: &mut Vec<usize>,
+        emit: &mut dyn FnMut(&str, bool) -> fmt::Result,
+    ) -> fmt::Result {
         let depth = position.len();
         let Some(&size) = self.extents.get(depth) else { return emit(&(self.cell)(position), true) };
         let gap = match self.extents.len() - depth - 1 {

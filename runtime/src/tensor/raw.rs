@@ -84,7 +84,12 @@ impl<T: Element, S: Shape> RawView<T, S> {
 
     /// # Safety
     /// Invariants 1 and 2 hold.
-    pub unsafe fn strided(ptr: NonNull<T>, extents: S::Index, mut strides: S::Strides, layout: Layout) -> Self {
+    pub unsafe fn strided(
+        ptr: NonNull<T>,
+        extents: S::Index,
+        mut strides: S::Strides,
+        layout: Layout,
+    ) -> Self {
         let empty = extents.as_ref().contains(&0);
         for (stride, &size) in strides.as_mut().iter_mut().zip(extents.as_ref()) {
             *stride *= (size > 1 && !empty) as isize;
@@ -94,7 +99,12 @@ impl<T: Element, S: Shape> RawView<T, S> {
 
     /// # Safety
     /// `data` is an aligned slice of initialised elements.
-    pub(super) unsafe fn within(data: NonNull<[T]>, extents: S::Index, strides: S::Strides, offset: usize) -> Result<Self> {
+    pub(super) unsafe fn within(
+        data: NonNull<[T]>,
+        extents: S::Index,
+        strides: S::Strides,
+        offset: usize,
+    ) -> Result<Self> {
         check_reach(extents.as_ref(), strides.as_ref(), offset, data.len())?;
         // SAFETY: every element lies within `data`. Only an empty view can have a larger offset.
         Ok(unsafe { Self::strided(data.cast().add(offset.min(data.len())), extents, strides, Layout::NONE) })
@@ -156,7 +166,11 @@ impl<T: Element, S: Shape> RawView<T, S> {
     /// The first element and the extents, if the elements are dense and their axes have no names.
     #[inline(always)]
     pub fn plain(&self) -> Option<(*mut T, &[usize])> {
-        if self.layout.is_none() && self.strides == self.row_major() { Some((self.ptr.as_ptr(), self.extents.as_ref())) } else { None }
+        if self.layout.is_none() && self.strides == self.row_major() {
+            Some((self.ptr.as_ptr(), self.extents.as_ref()))
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -171,7 +185,9 @@ impl<T: Element, S: Shape> RawView<T, S> {
         unsafe { self.ptr.offset(offset) }
     }
 
-    pub(super) fn with_shape<New: Shape<Index = S::Index, Strides = S::Strides>>(self) -> Result<RawView<T, New>> {
+    pub(super) fn with_shape<New: Shape<Index = S::Index, Strides = S::Strides>>(
+        self,
+    ) -> Result<RawView<T, New>> {
         let extents = index_of::<New>(self.extents.as_ref())?;
         Ok(RawView { ptr: self.ptr, extents, strides: self.strides, layout: self.layout })
     }

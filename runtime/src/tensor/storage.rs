@@ -67,7 +67,10 @@ impl Storage {
         }
         let mut elements = ManuallyDrop::new(elements);
         let layout = Layout::array::<T>(elements.capacity()).expect("the Vec has this layout");
-        Self::Heap(Allocation { ptr: NonNull::new(elements.as_mut_ptr().cast()).expect("a Vec is not null"), layout })
+        Self::Heap(Allocation {
+            ptr: NonNull::new(elements.as_mut_ptr().cast()).expect("a Vec is not null"),
+            layout,
+        })
     }
 
     /// # Safety
@@ -79,7 +82,9 @@ impl Storage {
             Self::Heap(block) => {
                 let block = ManuallyDrop::new(block);
                 // SAFETY: the block has the layout of an array of `T`, and the `Vec` is now its one owner.
-                unsafe { Vec::from_raw_parts(block.ptr.as_ptr().cast(), len, block.layout.size() / size_of::<T>()) }
+                unsafe {
+                    Vec::from_raw_parts(block.ptr.as_ptr().cast(), len, block.layout.size() / size_of::<T>())
+                }
             }
         }
     }

@@ -85,7 +85,9 @@ impl<'a, T: Element, S: Shape> View<'a, T, S> {
     }
 
     /// The same view under another shape type of this rank. Extents that differ are a `Shape` error.
-    pub fn with_shape<New: Shape<Index = S::Index, Strides = S::Strides>>(self) -> Result<View<'a, T, New>, Error> {
+    pub fn with_shape<New: Shape<Index = S::Index, Strides = S::Strides>>(
+        self,
+    ) -> Result<View<'a, T, New>, Error> {
         Ok(View { raw: self.raw.with_shape()?, borrow: PhantomData })
     }
 

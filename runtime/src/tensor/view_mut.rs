@@ -60,7 +60,11 @@ impl<'a, T: Element, S: Shape> ViewMut<'a, T, S> {
         let extents = shape.extents();
         // SAFETY: `data` is a slice.
         let raw = unsafe { RawView::within(data.into(), extents, strides, offset)? };
-        ensure!(raw.memory().is_disjoint(), Shape, "shape {extents:?} with strides {strides:?} may reach an element twice");
+        ensure!(
+            raw.memory().is_disjoint(),
+            Shape,
+            "shape {extents:?} with strides {strides:?} may reach an element twice"
+        );
         // SAFETY: the elements are distinct, and `data` is mutably borrowed for `'a`.
         Ok(unsafe { Self::from_raw(raw) })
     }
@@ -90,7 +94,9 @@ impl<'a, T: Element, S: Shape> ViewMut<'a, T, S> {
     }
 
     /// The same view under another shape type of this rank. Extents that differ are a `Shape` error.
-    pub fn with_shape<New: Shape<Index = S::Index, Strides = S::Strides>>(self) -> Result<ViewMut<'a, T, New>, Error> {
+    pub fn with_shape<New: Shape<Index = S::Index, Strides = S::Strides>>(
+        self,
+    ) -> Result<ViewMut<'a, T, New>, Error> {
         Ok(ViewMut { raw: self.raw.with_shape()?, borrow: PhantomData })
     }
 

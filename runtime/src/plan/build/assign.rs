@@ -67,7 +67,11 @@ impl<'a> Builder<'a> {
             assert!(!matches!(mode, Mode::Indexed(_)), "an indexed target without a subscript");
             let (view, dropped) = self.select_view(whole, selectors)?;
             self.check_fits(value, self[view].extents, self[view].layout)?;
-            return if dropped { Ok(Prepared::Nothing) } else { self.prepare_store(value, view, matches!(mode, Mode::Update)) };
+            return if dropped {
+                Ok(Prepared::Nothing)
+            } else {
+                self.prepare_store(value, view, matches!(mode, Mode::Update))
+            };
         };
         let (base, skipped) = self.select_view(whole, leading)?;
         let (selection, mask, value) = match self.select_for_blend(base, last, value)? {
@@ -89,7 +93,8 @@ impl<'a> Builder<'a> {
             return self.prepare_scatter(whole, view, picked, value, indexed.scatter);
         }
         let mask = mask.map_or_else(|| self.constant(Number::Int(1), DType::Bool), Ok)?;
-        let (op, extents) = (Op::Fused { kernel: indexed.masked, fault: None, opaque: false }, self[view].extents);
+        let (op, extents) =
+            (Op::Fused { kernel: indexed.masked, fault: None, opaque: false }, self[view].extents);
         let blend = self.push(op, dtype, extents, &[mask, value]);
         self.prepare_store(blend, view, true)
     }
@@ -101,7 +106,12 @@ impl<'a> Builder<'a> {
 
     /// If the one index is a mask and the value is the same for each true position, no list of positions is
     /// needed. This gives the selection with the masked axes whole, and the mask and the value to suit it.
-    fn select_for_blend(&mut self, base: Id, selector: &Selector<'a>, value: Id) -> Result<Option<(Selection, Id, Id)>> {
+    fn select_for_blend(
+        &mut self,
+        base: Id,
+        selector: &Selector<'a>,
+        value: Id,
+    ) -> Result<Option<(Selection, Id, Id)>> {
         let Selector::Subscript(items) = *selector else { return Ok(None) };
         let used = items.iter().map(|item| self.width(item)).sum::<Result<usize>>()?;
         let unused = self[base].extents.rank().saturating_sub(used);
@@ -123,7 +133,8 @@ impl<'a> Builder<'a> {
         }
         let Some((mask, before)) = found else { return Ok(None) };
         let selection = self.subscript(base, items, true)?;
-        let (extents, layout, width) = (self[selection.view].extents, self[selection.view].layout, self[mask].extents.rank());
+        let (extents, layout, width) =
+            (self[selection.view].extents, self[selection.view].layout, self[mask].extents.rank());
         let after = extents.rank() - before - width;
         let sizes = extents[..before].iter().chain(&[1]).chain(&extents[before + width..]);
         let one = Extents::new(&sizes.copied().collect::<AxisList>())?;
@@ -143,7 +154,11 @@ impl<'a> Builder<'a> {
         self.inspect(divisors, &|run, len| {
             // SAFETY: `run` holds `len` integers of this size.
             let bytes = unsafe { std::slice::from_raw_parts(run, len * size) };
-            ensure!(bytes.chunks(size).all(|n| n.iter().any(|&byte| byte != 0)), DivideByZero, "an integer is divided by zero");
+            ensure!(
+                bytes.chunks(size).all(|n| n.iter().any(|&byte| byte != 0)),
+                DivideByZero,
+                "an integer is divided by zero"
+            );
             Ok(())
         })
     }
@@ -166,7 +181,9 @@ impl<'a> Builder<'a> {
 
     fn prepare_store(&mut self, value: Id, view: Id, updates: bool) -> Result<Prepared> {
         let sink = self.sink(view, updates);
-        if !self.is_risky(value, |graph, id| sink.is_read_by(graph, id) && !sink.is_in_step_with(graph, id))? {
+        if !self
+            .is_risky(value, |graph, id| sink.is_read_by(graph, id) && !sink.is_in_step_with(graph, id))?
+        {
             return Ok(Prepared::Store(value, sink));
         }
         let Memory { dtype, extents, .. } = sink.memory;
@@ -182,7 +199,14 @@ impl<'a> Builder<'a> {
         Ok(Prepared::Store(self.load(&result), Sink::fresh(sink.memory)))
     }
 
-    fn prepare_scatter(&mut self, whole: Id, view: Id, picked: Picked, values: Id, combine: ScatterBlock) -> Result<Prepared> {
+    fn prepare_scatter(
+        &mut self,
+        whole: Id,
+        view: Id,
+        picked: Picked,
+        values: Id,
+        combine: ScatterBlock,
+    ) -> Result<Prepared> {
         let (everything, table) = (self.sink(whole, false), self.sink(view, false).memory);
         for input in [picked.index, values] {
             if self.is_risky(input, |graph, id| everything.is_read_by(graph, id))? {

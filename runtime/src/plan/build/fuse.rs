@@ -21,7 +21,7 @@ enum Term<'a> {
 /// one that failed.
 #[derive(Default)]
 pub struct Description<'a> {
-    terms: SmallVec<[Term<'a>; 40]>,
+    terms: SmallVec<[Term<'a>; 36]>,
     fault: Option<&'static str>,
     several_faults: bool,
     opaque: bool,
@@ -35,7 +35,9 @@ impl<'a> Description<'a> {
 
     /// Asks for the last input in another type, which only a list can give.
     pub fn retype(&mut self, dtype: DType) {
-        let Some(Term::Input(_, wanted)) = self.terms.last_mut() else { panic!("only an input can be retyped") };
+        let Some(Term::Input(_, wanted)) = self.terms.last_mut() else {
+            panic!("only an input can be retyped")
+        };
         *wanted = dtype;
     }
 
@@ -80,7 +82,12 @@ fn meet(mut forms: impl Iterator<Item = Form>) -> Result<Form> {
 impl<'a> Builder<'a> {
     /// # Safety
     /// `kernel` takes the described inputs, and gives `dtype`.
-    pub unsafe fn fuse(&mut self, kernel: &'a dyn Kernel, dtype: DType, region: &Description<'a>) -> Result<Id> {
+    pub unsafe fn fuse(
+        &mut self,
+        kernel: &'a dyn Kernel,
+        dtype: DType,
+        region: &Description<'a>,
+    ) -> Result<Id> {
         let mut inputs = Ids::new();
         for term in &region.terms {
             if let Term::Input(source, dtype) = *term {
@@ -91,7 +98,12 @@ impl<'a> Builder<'a> {
         let unnamed = inputs.iter().all(|&input| self[input].layout.is_none());
         let quick = if unnamed { self.meet(&inputs).ok() } else { None };
         let (extents, layout) = quick.map_or_else(|| self.meet_in_order(region, &inputs), Ok)?;
-        let id = self.push(Op::Fused { kernel, fault: region.fault, opaque: region.opaque }, dtype, extents, &inputs);
+        let id = self.push(
+            Op::Fused { kernel, fault: region.fault, opaque: region.opaque },
+            dtype,
+            extents,
+            &inputs,
+        );
         self[id].layout = layout;
         Ok(id)
     }
@@ -112,7 +124,9 @@ impl<'a> Builder<'a> {
             let form = match *term {
                 Term::Input(..) => self.meet(inputs.split_off(..1).unwrap_or_default()),
                 Term::Scalar => self.meet(&[]),
-                Term::Apply { arity, text } => meet(stack.drain(stack.len() - arity..)).map_err(|error| error.during(text)),
+                Term::Apply { arity, text } => {
+                    meet(stack.drain(stack.len() - arity..)).map_err(|error| error.during(text))
+                }
             };
             stack.push(form?);
         }
@@ -124,12 +138,21 @@ impl<'a> Builder<'a> {
         let dtype = self[inputs[0]].dtype;
         let is_float = matches!(dtype, DType::F32 | DType::F64);
         let accepted = match routine(dtype) {
-            Routine::Binary(function, _) => inputs.len() == 2 && (is_float || function == Binary::Pow && dtype.is_integer()),
-            Routine::Subtract(_) | Routine::Divide(_) | Routine::SquaredDifference(_) => inputs.len() == 2 && is_float,
-            Routine::Unary(..) | Routine::DivideBy(..) | Routine::SquareRoot(_) => inputs.len() == 1 && is_float,
+            Routine::Binary(function, _) => {
+                inputs.len() == 2 && (is_float || function == Binary::Pow && dtype.is_integer())
+            }
+            Routine::Subtract(_) | Routine::Divide(_) | Routine::SquaredDifference(_) => {
+                inputs.len() == 2 && is_float
+            }
+            Routine::Unary(..) | Routine::DivideBy(..) | Routine::SquareRoot(_) => {
+                inputs.len() == 1 && is_float
+            }
             _ => false,
         };
-        assert!(accepted && inputs.iter().all(|&input| self[input].dtype == dtype), "the inputs of a math stage");
+        assert!(
+            accepted && inputs.iter().all(|&input| self[input].dtype == dtype),
+            "the inputs of a math stage"
+        );
         // SAFETY: the inputs were just checked, and each of these routines gives their type.
         unsafe { self.routine(routine(dtype), dtype, inputs) }
     }

@@ -25,7 +25,8 @@ impl Builder<'_> {
         let axis = first.axis(axis)?;
         for &part in parts {
             let theirs = self[part].extents;
-            let fits = theirs.rank() == first.rank() && (0..first.rank()).all(|k| k == axis || theirs[k] == first[k]);
+            let fits = theirs.rank() == first.rank()
+                && (0..first.rank()).all(|k| k == axis || theirs[k] == first[k]);
             ensure!(fits, Shape, "cannot join shapes {first} and {theirs} along axis {axis}");
             names = names.merge(self[part].layout)?;
         }
@@ -36,7 +37,12 @@ impl Builder<'_> {
         let first = self[parts[0]].extents;
         let mut layers = Ids::new();
         for &part in parts {
-            ensure!(self[part].extents == first, Shape, "cannot stack shapes {first} and {}", self[part].extents);
+            ensure!(
+                self[part].extents == first,
+                Shape,
+                "cannot stack shapes {first} and {}",
+                self[part].extents
+            );
             layers.push(self.unsqueeze(part, axis)?);
         }
         self.concat(&layers, axis)
@@ -52,12 +58,14 @@ impl Builder<'_> {
         for &part in parts.iter().filter(|_| extents.count() > 0) {
             let (len, back) = (self[part].extents[axis], -(start as isize));
             if len > 0 {
-                let placed = self.relay(part, extents, &|strides| Some((back.wrapping_mul(strides[slot]), *strides)))?;
+                let placed =
+                    self.relay(part, extents, &|strides| Some((back.wrapping_mul(strides[slot]), *strides)))?;
                 pieces.push((start, placed.expect("strides can express a shift")));
                 start += len;
             }
         }
-        let joined = if pieces.is_empty() { self.zeros(dtype, extents) } else { self.split(&pieces, extents, slot) };
+        let joined =
+            if pieces.is_empty() { self.zeros(dtype, extents) } else { self.split(&pieces, extents, slot) };
         Ok(self.named(joined, layout))
     }
 
@@ -84,7 +92,14 @@ impl Builder<'_> {
     }
 
     /// `value` is the constant, if it is not zero.
-    pub fn pad(&mut self, x: Id, [before, after]: [usize; 2], axis: i32, mode: Padding, value: Option<Id>) -> Result<Id> {
+    pub fn pad(
+        &mut self,
+        x: Id,
+        [before, after]: [usize; 2],
+        axis: i32,
+        mode: Padding,
+        value: Option<Id>,
+    ) -> Result<Id> {
         let (extents, axis) = (self[x].extents, self[x].extents.axis(axis)?);
         let (size, dtype) = (extents[axis], self[x].dtype);
         let extends = size > 0 || mode == Padding::Constant || before + after == 0;
@@ -113,9 +128,14 @@ impl Builder<'_> {
     /// `len` elements from position `first` of the endless repetition, or reflection, of an axis.
     fn periodic(&mut self, x: Id, axis: usize, mode: Padding, first: isize, len: usize) -> Result<Id> {
         let inner = self[x].extents[axis].saturating_sub(2);
-        let way_back = self.slice(x, axis, Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 })?;
+        let way_back = self.slice(
+            x,
+            axis,
+            Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 },
+        )?;
         let (period, extents) = (self.join(&[x, way_back], axis, Layout::NONE)?, Extents::new(&[len])?);
-        let (index, mut cursor) = (self.positions(extents, first, extents.row_major()), Cursor::new(self, period));
+        let (index, mut cursor) =
+            (self.positions(extents, first, extents.row_major()), Cursor::new(self, period));
         cursor.keep(axis)?;
         self.index_axis(&mut cursor, Index::Tensor(index), Bounds::Wrapped)?;
         let selection = self.finish(cursor)?;

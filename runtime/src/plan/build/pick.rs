@@ -41,13 +41,29 @@ impl Builder<'_> {
             let extreme = |fold| {
                 let mut extreme = 0_u64;
                 // SAFETY: as above.
-                unsafe { fold::each_row(Tier::current(), fold, dtype, 1, len, run, 0, (&raw mut extreme).cast(), false) };
+                unsafe {
+                    fold::each_row(
+                        Tier::current(),
+                        fold,
+                        dtype,
+                        1,
+                        len,
+                        run,
+                        0,
+                        (&raw mut extreme).cast(),
+                        false,
+                    )
+                };
                 read((&raw const extreme).cast())
             };
-            if bounds.allows(extreme(Fold::Max), size) && (low == 0 || bounds.allows(extreme(Fold::Min), size)) {
+            if bounds.allows(extreme(Fold::Max), size)
+                && (low == 0 || bounds.allows(extreme(Fold::Min), size))
+            {
                 return Ok(());
             }
-            (0..len).try_for_each(|at| bounds.locate(read(run.wrapping_add(at * dtype.size())), axis, size).map(drop))
+            (0..len).try_for_each(|at| {
+                bounds.locate(read(run.wrapping_add(at * dtype.size())), axis, size).map(drop)
+            })
         })
     }
 
@@ -83,19 +99,26 @@ impl Builder<'_> {
     pub(super) fn mask_part(&mut self, mask: Id, base: &Memory, axis: usize) -> Result<Part> {
         let (extents, positions) = (self[mask].extents, self.positions_of_true(mask)?);
         let mut strides = [0; _];
-        strides[extents.slot_of(0)..].copy_from_slice(&base.strides[base.extents.slot_of(axis)..][..extents.rank()]);
+        strides[extents.slot_of(0)..]
+            .copy_from_slice(&base.strides[base.extents.slot_of(axis)..][..extents.rank()]);
         let flat = Extents::of_checked(&[extents.count()]);
         let (size, stride, shift) = match reshaped(&extents, &strides, &flat) {
             Some(strides) => (extents.count(), strides[flat.slot_of(0)], 0),
             None => {
                 let (low, high) = reach(&extents, &strides);
                 // SAFETY: the positions are a temporary that nothing else refers to yet.
-                let list = unsafe { std::slice::from_raw_parts_mut(positions.ptr.cast::<usize>(), positions.extents.count()) };
+                let list = unsafe {
+                    std::slice::from_raw_parts_mut(positions.ptr.cast::<usize>(), positions.extents.count())
+                };
                 list.iter_mut().for_each(|at| *at = (extents.offset_of(*at, &strides) - low) as usize);
                 ((high - low) as usize + 1, 1, low)
             }
         };
-        Ok(Part { index: self.load(&positions), locate: Locate { bounds: Bounds::Strict, size, stride }, shift })
+        Ok(Part {
+            index: self.load(&positions),
+            locate: Locate { bounds: Bounds::Strict, size, stride },
+            shift,
+        })
     }
 
     /// Combines checked indices, which already lie on their axes of the result.
@@ -110,9 +133,15 @@ impl Builder<'_> {
             // SAFETY: `Locate` is told the index's type, and both routines give `i64`.
             sum = Some(unsafe {
                 let distance = self.routine(Routine::Locate(locate, dtype), DType::I64, &[index])?;
-                sum.map_or(Ok(distance), |sum| self.routine(Routine::AddOffsets, DType::I64, &[sum, distance]))?
+                sum.map_or(Ok(distance), |sum| {
+                    self.routine(Routine::AddOffsets, DType::I64, &[sum, distance])
+                })?
             });
         }
-        Ok(Picked { index: sum.expect("there is an index"), pick: Pick { dtype: DType::I64, size, stride: 1 }, shift })
+        Ok(Picked {
+            index: sum.expect("there is an index"),
+            pick: Pick { dtype: DType::I64, size, stride: 1 },
+            shift,
+        })
     }
 }

@@ -42,7 +42,14 @@ fn assert_summable(dtype: DType) {
 
 impl Builder<'_> {
     /// `x` already has the type in which the reduction works.
-    pub fn reduce(&mut self, x: Id, reduction: Reduction, over: Over, keepdims: bool, ddof: i128) -> Result<Id> {
+    pub fn reduce(
+        &mut self,
+        x: Id,
+        reduction: Reduction,
+        over: Over,
+        keepdims: bool,
+        ddof: i128,
+    ) -> Result<Id> {
         let (extents, layout) = (self[x].extents, self[x].layout);
         let axes = match over {
             Over::All => (0..extents.rank()).collect(),
@@ -59,7 +66,9 @@ impl Builder<'_> {
             Reduction::All => self.fold(x, Fold::Min, slots, Some(1)),
             Reduction::Mean => self.average(x, slots, 0),
             Reduction::Var => self.variance(x, slots, ddof),
-            Reduction::Std => self.variance(x, slots, ddof).and_then(|x| self.math(Routine::SquareRoot, &[x])),
+            Reduction::Std => {
+                self.variance(x, slots, ddof).and_then(|x| self.math(Routine::SquareRoot, &[x]))
+            }
             Reduction::Argmin => self.position_of(x, Fold::Min, slots),
             Reduction::Argmax => self.position_of(x, Fold::Max, slots),
         }?;
@@ -79,11 +88,17 @@ impl Builder<'_> {
         let (dtype, extents) = (self[x].dtype, self[x].extents);
         match fold {
             Fold::Sum | Fold::Prod => assert_summable(dtype),
-            Fold::Min | Fold::Max => assert!(!matches!(dtype, DType::F16 | DType::Bf16), "a fold in {dtype:?}"),
+            Fold::Min | Fold::Max => {
+                assert!(!matches!(dtype, DType::F16 | DType::Bf16), "a fold in {dtype:?}")
+            }
         }
         match self.count_in(x, slots) {
             0 => {
-                ensure!(identity.is_some(), Empty, "there is no extreme over an empty axis of shape {extents}");
+                ensure!(
+                    identity.is_some(),
+                    Empty,
+                    "there is no extreme over an empty axis of shape {extents}"
+                );
                 let identity = self.constant(Number::Int(identity.unwrap_or_default()), dtype)?;
                 self.broadcast_to(identity, extents.collapsed(slots))
             }
@@ -111,7 +126,8 @@ impl Builder<'_> {
         let reduced = self[x].extents.collapsed(Slots(!slots.0));
         let positions = self.positions(reduced, 0, reduced.row_major());
         // SAFETY: these are the inputs that the routine documents.
-        let matches = unsafe { self.routine(Routine::PositionOfMatch(dtype), DType::I64, &[x, extreme, positions])? };
+        let matches =
+            unsafe { self.routine(Routine::PositionOfMatch(dtype), DType::I64, &[x, extreme, positions])? };
         self.fold(matches, Fold::Min, slots, None)
     }
 

@@ -79,7 +79,8 @@ pub(super) struct Cursor {
 
 impl Cursor {
     pub fn new(builder: &Builder<'_>, base: Id) -> Self {
-        let (extents, layout, (map, names, parts)) = (builder[base].extents, builder[base].layout, Default::default());
+        let (extents, layout, (map, names, parts)) =
+            (builder[base].extents, builder[base].layout, Default::default());
         Self { base, extents, layout, axis: 0, map, names, parts, dropped: false }
     }
 
@@ -115,7 +116,9 @@ impl<'a> Builder<'a> {
     pub(super) fn gather(&mut self, x: Id, selection: &Selection) -> Result<Id> {
         ensure!(!selection.dropped, Index, "only a target can drop an index");
         let (view, node) = (selection.view, self[selection.view]);
-        let (Some(Picked { index, pick, shift }), Some(table)) = (selection.picked, self.memory(view)) else { return Ok(view) };
+        let (Some(Picked { index, pick, shift }), Some(table)) = (selection.picked, self.memory(view)) else {
+            return Ok(view);
+        };
         if node.extents.count() == 0 {
             return Ok(view);
         }
@@ -123,7 +126,12 @@ impl<'a> Builder<'a> {
         let span = self.materialize(x)?.span();
         let leaf = Leaf { base: Base::Table(table.ptr), offset: shift, strides: table.strides };
         let table = self.push(Op::Leaf(leaf), node.dtype, node.extents, &[]);
-        let id = self.push(Op::Gather { pick, span: (span.start, span.end) }, node.dtype, node.extents, &[table, index]);
+        let id = self.push(
+            Op::Gather { pick, span: (span.start, span.end) },
+            node.dtype,
+            node.extents,
+            &[table, index],
+        );
         self[id].layout = node.layout;
         Ok(id)
     }
@@ -132,7 +140,9 @@ impl<'a> Builder<'a> {
         match *selector {
             Selector::Subscript(items) => self.subscript(x, items, false),
             Selector::At(indices) => self.at(x, indices),
-            Selector::Permute(order) => Ok(Selection { view: self.permute(x, order)?, picked: None, dropped: false }),
+            Selector::Permute(order) => {
+                Ok(Selection { view: self.permute(x, order)?, picked: None, dropped: false })
+            }
         }
     }
 
@@ -167,20 +177,33 @@ impl<'a> Builder<'a> {
     /// With `keep_masked`, a mask only checks its axes, and leaves them whole.
     pub(super) fn subscript(&mut self, x: Id, items: &[Item<'a>], keep_masked: bool) -> Result<Selection> {
         let mut cursor = Cursor::new(self, x);
-        let (rank, used) = (cursor.extents.rank(), items.iter().map(|item| self.width(item)).sum::<Result<usize>>()?);
+        let (rank, used) =
+            (cursor.extents.rank(), items.iter().map(|item| self.width(item)).sum::<Result<usize>>()?);
         ensure!(used <= rank, Index, "{used} subscripts are too many for shape {}", cursor.extents);
         let mut unused = rank - used;
         for item in items {
             let mut value = |part: Option<Arg<'a>>| part.map(|part| self.integer(part)).transpose();
             match *item {
                 Item::Slice([None, None, None]) => cursor.keep(1)?,
-                Item::Slice([start, stop, step]) => cursor.walk(Run::slice([value(start)?, value(stop)?, value(step)?], cursor.size())?)?,
+                Item::Slice([start, stop, step]) => {
+                    cursor.walk(Run::slice([value(start)?, value(stop)?, value(step)?], cursor.size())?)?
+                }
                 Item::Range([start, end], inclusive) => {
-                    cursor.walk(Run::range(value(start)?, value(end)?, inclusive, cursor.axis, cursor.size())?)?;
+                    cursor.walk(Run::range(
+                        value(start)?,
+                        value(end)?,
+                        inclusive,
+                        cursor.axis,
+                        cursor.size(),
+                    )?)?;
                 }
                 Item::Newaxis(name) => {
                     let unnamed = rank > 0 && cursor.layout.is_none();
-                    ensure!(name.is_none() || !unnamed, Layout, "a named new axis needs a layout, but the other {rank} have no names");
+                    ensure!(
+                        name.is_none() || !unnamed,
+                        Layout,
+                        "a named new axis needs a layout, but the other {rank} have no names"
+                    );
                     cursor.insert(&[1], name)?;
                 }
                 Item::Ellipsis => cursor.keep(std::mem::take(&mut unused))?,
@@ -196,7 +219,11 @@ impl<'a> Builder<'a> {
     fn mask_axes(&mut self, cursor: &mut Cursor, mask: Id, keep: bool) -> Result<()> {
         let (extents, axis) = (self[mask].extents, cursor.axis);
         let covered = &cursor.extents[axis..axis + extents.rank()];
-        ensure!(*extents == *covered, Shape, "a mask of shape {extents} does not fit the extents {covered:?} from axis {axis}");
+        ensure!(
+            *extents == *covered,
+            Shape,
+            "a mask of shape {extents} does not fit the extents {covered:?} from axis {axis}"
+        );
         if keep {
             return cursor.keep(extents.rank());
         }
@@ -219,7 +246,12 @@ impl<'a> Builder<'a> {
     }
 
     /// Checks an index against the next axis, and uses that axis up. A scalar needs no more.
-    fn pick_from(&mut self, cursor: &mut Cursor, index: Index<'a>, mut bounds: Bounds) -> Result<Option<Part>> {
+    fn pick_from(
+        &mut self,
+        cursor: &mut Cursor,
+        index: Index<'a>,
+        mut bounds: Bounds,
+    ) -> Result<Option<Part>> {
         let (axis, size, slot) = (cursor.axis, cursor.size(), cursor.extents.slot_of(cursor.axis));
         cursor.axis += 1;
         let index = match index {
@@ -247,7 +279,13 @@ impl<'a> Builder<'a> {
 
     fn at(&mut self, x: Id, indices: &[(Arg<'a>, Bounds)]) -> Result<Selection> {
         let (mut cursor, mut shared) = (Cursor::new(self, x), Extents::SCALAR);
-        ensure!(indices.len() <= cursor.extents.rank(), Index, "{} indices are too many for shape {}", indices.len(), cursor.extents);
+        ensure!(
+            indices.len() <= cursor.extents.rank(),
+            Index,
+            "{} indices are too many for shape {}",
+            indices.len(),
+            cursor.extents
+        );
         cursor.layout = Layout::NONE;
         for &(source, bounds) in indices {
             let index = self.index(source)?;
@@ -268,7 +306,8 @@ impl<'a> Builder<'a> {
         let view = self.named(view, Layout::of_names(cursor.names));
         let mut parts = SmallVec::<[Part; 2]>::new();
         for (part, end) in cursor.parts {
-            let index = self.insert_axes(part.index, self[part.index].extents.rank(), cursor.map.rank() - end)?;
+            let index =
+                self.insert_axes(part.index, self[part.index].extents.rank(), cursor.map.rank() - end)?;
             parts.push(Part { index, ..part });
         }
         let picked = if parts.is_empty() { None } else { Some(self.combine(&parts)?) };

@@ -68,8 +68,18 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     #[inline]
-    pub(in crate::plan) fn new(threads: Threads, target: Option<Arg<'a>>, spare: &'a mut [MaybeUninit<u64>]) -> Self {
-        Self { graph: Graph::new(threads, spare), built: SmallVec::new(), sample: None, target, reads_target: false }
+    pub(in crate::plan) fn new(
+        threads: Threads,
+        target: Option<Arg<'a>>,
+        spare: &'a mut [MaybeUninit<u64>],
+    ) -> Self {
+        Self {
+            graph: Graph::new(threads, spare),
+            built: SmallVec::new(),
+            sample: None,
+            target,
+            reads_target: false,
+        }
     }
 
     /// Starts on a sample, with what `shared` has built for all of them.
@@ -126,10 +136,16 @@ impl<'a> Builder<'a> {
     }
 
     /// A small tensor whose elements convert as constants do.
-    pub(super) fn filled(&mut self, dtype: DType, extents: Extents, element: impl Fn(usize) -> Number) -> Result<Id> {
+    pub(super) fn filled(
+        &mut self,
+        dtype: DType,
+        extents: Extents,
+        element: impl Fn(usize) -> Number,
+    ) -> Result<Id> {
         let memory = self.temporary(dtype, extents)?;
         // SAFETY: the temporary has room for each of these elements.
-        (0..extents.count()).try_for_each(|at| unsafe { element(at).write(memory.at(at as isize), dtype) })?;
+        (0..extents.count())
+            .try_for_each(|at| unsafe { element(at).write(memory.at(at as isize), dtype) })?;
         Ok(self.load(&memory))
     }
 
@@ -169,7 +185,9 @@ impl<'a> Builder<'a> {
 
 pub(super) fn size_of(size: i128, what: &str) -> Result<usize> {
     ensure!(size >= 0, Shape, "{what} {size} is negative");
-    isize::try_from(size).map(|size| size as usize).map_err(|_| error!(TooLarge, "{what} {size} is too large"))
+    isize::try_from(size)
+        .map(|size| size as usize)
+        .map_err(|_| error!(TooLarge, "{what} {size} is too large"))
 }
 
 impl<'a> Deref for Builder<'a> {

@@ -53,10 +53,17 @@ impl<'a> Builder<'a> {
     }
 
     /// Checks that no axis is given twice.
-    pub(super) fn distinct_axes(&self, x: Id, axes: impl Iterator<Item = Result<usize>>, by_name: bool) -> Result<AxisList> {
+    pub(super) fn distinct_axes(
+        &self,
+        x: Id,
+        axes: impl Iterator<Item = Result<usize>>,
+        by_name: bool,
+    ) -> Result<AxisList> {
         let axes = axes.collect::<Result<AxisList>>()?;
         match axes.iter().enumerate().find(|&(at, axis)| axes[..at].contains(axis)) {
-            Some((_, axis)) if by_name => Err(error!(Layout, "axis {axis} of {:?} is named twice", self[x].layout.as_str())),
+            Some((_, axis)) if by_name => {
+                Err(error!(Layout, "axis {axis} of {:?} is named twice", self[x].layout.as_str()))
+            }
             Some((_, axis)) => Err(error!(Shape, "axis {axis} of shape {} is given twice", self[x].extents)),
             None => Ok(axes),
         }
@@ -106,8 +113,13 @@ impl<'a> Builder<'a> {
 
     pub fn squeeze(&mut self, x: Id, axis: i32) -> Result<Id> {
         let (extents, axis) = (self[x].extents, self[x].extents.axis(axis)?);
-        ensure!(extents[axis] == 1, Shape, "cannot squeeze axis {axis} of shape {extents}: its size is not 1");
-        let view = self.keep_axes(x, &(0..extents.rank()).filter(|&kept| kept != axis).collect::<AxisList>())?;
+        ensure!(
+            extents[axis] == 1,
+            Shape,
+            "cannot squeeze axis {axis} of shape {extents}: its size is not 1"
+        );
+        let view =
+            self.keep_axes(x, &(0..extents.rank()).filter(|&kept| kept != axis).collect::<AxisList>())?;
         Ok(self.named(view, Layout::NONE))
     }
 
@@ -122,11 +134,16 @@ impl<'a> Builder<'a> {
 
     /// One of `sizes` may be -1, which takes what is left.
     pub fn reshape(&mut self, x: Id, sizes: &[Arg<'a>]) -> Result<Id> {
-        let wanted = sizes.iter().map(|&size| self.integer(size)).collect::<Result<SmallVec<[_; MAX_RANK]>>>()?;
+        let wanted =
+            sizes.iter().map(|&size| self.integer(size)).collect::<Result<SmallVec<[_; MAX_RANK]>>>()?;
         let (old, open) = (self[x].extents, wanted.iter().position(|&size| size == -1));
-        let known = wanted.iter().enumerate().map(|(at, &size)| size_of(if Some(at) == open { 1 } else { size }, "the extent"));
+        let known = wanted
+            .iter()
+            .enumerate()
+            .map(|(at, &size)| size_of(if Some(at) == open { 1 } else { size }, "the extent"));
         let mut new = Extents::new(&known.collect::<Result<AxisList>>()?)?;
-        let mismatch = || error!(Shape, "cannot reshape the {} elements of shape {old} to {wanted:?}", old.count());
+        let mismatch =
+            || error!(Shape, "cannot reshape the {} elements of shape {old} to {wanted:?}", old.count());
         if let Some(axis) = open {
             new = new.resized(axis, old.count().checked_div(new.count()).ok_or_else(mismatch)?)?;
         }
@@ -148,7 +165,11 @@ impl<'a> Builder<'a> {
         ensure!(size > 0 && step > 0, Shape, "windows need a size and a step above 0, not {size} and {step}");
         let count = extents[axis].checked_sub(size).map_or(0, |room| room / step + 1);
         for old in 0..extents.rank() {
-            let run = if old == axis { Run { start: 0, len: count, step: step as isize } } else { Run::whole(extents[old]) };
+            let run = if old == axis {
+                Run { start: 0, len: count, step: step as isize }
+            } else {
+                Run::whole(extents[old])
+            };
             map.walk(extents.slot_of(old), run)?;
         }
         map.walk(extents.slot_of(axis), Run::whole(size))?;

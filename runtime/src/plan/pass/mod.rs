@@ -12,4 +12,3 @@ mod scratch;
 pub use nest::{Block, Nest, Walk};
 pub use program::{Program, Write};
 pub use runner::Runner;
-pub use scratch::Scratch;

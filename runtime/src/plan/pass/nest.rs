@@ -52,7 +52,14 @@ impl Nest {
     #[inline]
     pub fn new() -> Self {
         let ones = [1; MAX_RANK];
-        Self { sizes: ones, tiles: ones, row: MAX_RANK - 2, col: MAX_RANK - 1, transposes: false, walks: SmallVec::new() }
+        Self {
+            sizes: ones,
+            tiles: ones,
+            row: MAX_RANK - 2,
+            col: MAX_RANK - 1,
+            transposes: false,
+            walks: SmallVec::new(),
+        }
     }
 
     /// Makes the loops. They run from the highest `rank` of a slot to the lowest, and in logical order where
@@ -100,18 +107,24 @@ impl Nest {
     /// Chooses the rows among the `allowed` loops: one along which a strided operand is contiguous, else the
     /// innermost, or the longest if that gives tiny blocks.
     pub fn choose_rows(&mut self, allowed: impl Fn(usize) -> bool) {
-        let candidates = || (0..MAX_RANK).rev().filter(|&at| at != self.col && self.sizes[at] > 1 && allowed(at));
+        let candidates =
+            || (0..MAX_RANK).rev().filter(|&at| at != self.col && self.sizes[at] > 1 && allowed(at));
         let Some(innermost) = candidates().next() else {
             self.row = (0..MAX_RANK).find(|&at| at != self.col && self.sizes[at] == 1).unwrap_or(self.row);
             return;
         };
-        let across = self.walks.iter().filter(|walk| walk.strides[self.col].abs() > 1 && !walk.ptr.is_null()).find_map(|walk| {
-            let step = |at: usize| walk.strides[at].unsigned_abs();
-            candidates().filter(|&at| (1..step(self.col)).contains(&step(at))).min_by_key(|&at| step(at))
-        });
+        let across = self
+            .walks
+            .iter()
+            .filter(|walk| walk.strides[self.col].abs() > 1 && !walk.ptr.is_null())
+            .find_map(|walk| {
+                let step = |at: usize| walk.strides[at].unsigned_abs();
+                candidates().filter(|&at| (1..step(self.col)).contains(&step(at))).min_by_key(|&at| step(at))
+            });
         let mut row = across.unwrap_or(innermost);
         if self.sizes[row] * self.sizes[self.col] < SMALL_BLOCK {
-            row = candidates().fold(row, |best, at| if self.sizes[at] > self.sizes[best] { at } else { best });
+            row =
+                candidates().fold(row, |best, at| if self.sizes[at] > self.sizes[best] { at } else { best });
         }
         self.transposes = across == Some(row) && !self.is_flat();
         self.row = row;
@@ -199,7 +212,11 @@ impl Nest {
     #[inline]
     pub fn offset(&self, walk: usize, block: &Block) -> isize {
         let walk = &self.walks[walk];
-        block.origin.iter().zip(&walk.strides).fold(walk.offset, |offset, (&at, stride)| offset + at as isize * stride)
+        block
+            .origin
+            .iter()
+            .zip(&walk.strides)
+            .fold(walk.offset, |offset, (&at, stride)| offset + at as isize * stride)
     }
 
     /// Where an operand's part of a block is.

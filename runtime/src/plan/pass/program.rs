@@ -25,12 +25,26 @@ pub struct Frame {
 
 #[derive(Clone, Copy)]
 pub enum Work<'p> {
-    Load { walk: usize },
-    Position { walk: usize },
+    Load {
+        walk: usize,
+    },
+    Position {
+        walk: usize,
+    },
     /// `inputs` is a range of [`Program::edges`].
-    Map { kernel: &'p dyn Kernel, fault: Option<&'static str>, inputs: (usize, usize) },
-    Gather { walk: usize, index: usize, pick: Pick },
-    Pack { from: usize },
+    Map {
+        kernel: &'p dyn Kernel,
+        fault: Option<&'static str>,
+        inputs: (usize, usize),
+    },
+    Gather {
+        walk: usize,
+        index: usize,
+        pick: Pick,
+    },
+    Pack {
+        from: usize,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -86,14 +100,24 @@ impl<'p> Program<'p> {
                     Base::Position => std::ptr::null_mut(),
                     Base::Stage => panic!("a stage is read before it has run"),
                 };
-                self.nest.walks.push(Walk { ptr, size: graph[id].dtype.size(), offset: leaf.offset, strides: leaf.strides });
+                self.nest.walks.push(Walk {
+                    ptr,
+                    size: graph[id].dtype.size(),
+                    offset: leaf.offset,
+                    strides: leaf.strides,
+                });
             }
         }
     }
 
     /// Adds a walk for memory that the pass writes.
     pub fn add_walk(&mut self, memory: &Memory) -> usize {
-        self.nest.walks.push(Walk { ptr: memory.ptr, size: memory.dtype.size(), offset: 0, strides: memory.strides });
+        self.nest.walks.push(Walk {
+            ptr: memory.ptr,
+            size: memory.dtype.size(),
+            offset: 0,
+            strides: memory.strides,
+        });
         self.nest.walks.len() - 1
     }
 
@@ -135,7 +159,11 @@ impl<'p> Program<'p> {
                     let Work::Load { walk } = self.steps[table].work else { panic!("a table is a leaf") };
                     self.cost += 16;
                     let frame = self.frame_of(inputs, last);
-                    let index = if last.is_some() && self.is_overwritten(index) { self.pack(index, frame) } else { index };
+                    let index = if last.is_some() && self.is_overwritten(index) {
+                        self.pack(index, frame)
+                    } else {
+                        index
+                    };
                     self.push(Work::Gather { walk, index, pick: *pick }, size, frame)
                 }
                 Op::Split | Op::Stage(_) => panic!("splits and stages are resolved before a pass"),
@@ -159,7 +187,8 @@ impl<'p> Program<'p> {
         let same = |step: &Step<'_>| {
             let Work::Load { walk } = step.work else { return false };
             let theirs = &self.nest.walks[walk];
-            (theirs.ptr, theirs.offset, theirs.size) == (ours.ptr, ours.offset, ours.size) && theirs.strides == ours.strides
+            (theirs.ptr, theirs.offset, theirs.size) == (ours.ptr, ours.offset, ours.size)
+                && theirs.strides == ours.strides
         };
         self.steps.iter().position(same).unwrap_or_else(|| self.push(Work::Load { walk }, size, frame))
     }
@@ -182,7 +211,14 @@ impl<'p> Program<'p> {
         frame
     }
 
-    fn map(&mut self, kernel: &'p dyn Kernel, fault: Option<&'static str>, inputs: &[Id], size: usize, last: Option<Write>) -> usize {
+    fn map(
+        &mut self,
+        kernel: &'p dyn Kernel,
+        fault: Option<&'static str>,
+        inputs: &[Id],
+        size: usize,
+        last: Option<Write>,
+    ) -> usize {
         let (frame, first, spreads) = (self.frame_of(inputs, last), self.edges.len(), kernel.spreads());
         for &input in inputs {
             let step = self.step_of(input);
@@ -230,7 +266,9 @@ impl<'p> Program<'p> {
     fn pack(&mut self, from: usize, frame: Frame) -> usize {
         let Step { size, frame: own, .. } = self.steps[from];
         let frame = if self.is_one_line(frame) { frame } else { Frame { rows: own.rows, cols: true } };
-        let made = |step: &Step<'_>| matches!(step.work, Work::Pack { from: theirs } if theirs == from) && step.frame == frame;
+        let made = |step: &Step<'_>| {
+            matches!(step.work, Work::Pack { from: theirs } if theirs == from) && step.frame == frame
+        };
         self.steps.iter().position(made).unwrap_or_else(|| {
             self.cost += size;
             self.push(Work::Pack { from }, size, frame)
@@ -251,9 +289,11 @@ impl<'p> Program<'p> {
     /// Chooses the size of a block, with no more than `line` elements in one run of a kernel.
     pub fn cut(&mut self, line: usize) {
         let kept = (0..self.steps.len()).filter(|&at| self.needs_scratch(at)).map(|at| &self.steps[at]);
-        let bytes: usize = kept.map(|step| if step.frame.cols { step.size } else { step.frame.rows as usize }).sum();
+        let bytes: usize =
+            kept.map(|step| if step.frame.cols { step.size } else { step.frame.rows as usize }).sum();
         let spreads = self.edges.iter().any(|&(_, spread)| spread);
-        let elements = if bytes == 0 { DIRECT_BLOCK } else { (SCRATCH_BYTES / bytes).clamp(256, 4096) / 64 * 64 };
+        let elements =
+            if bytes == 0 { DIRECT_BLOCK } else { (SCRATCH_BYTES / bytes).clamp(256, 4096) / 64 * 64 };
         self.nest.cut(elements, if spreads { line.min(MAX_SPREAD) } else { line });
     }
 
@@ -264,7 +304,8 @@ impl<'p> Program<'p> {
             if self.needs_scratch(at) {
                 let Step { size, frame, place, .. } = &mut self.steps[at];
                 *place = self.bytes;
-                self.bytes += (*size * if frame.rows { rows } else { 1 } * if frame.cols { cols } else { 1 }).next_multiple_of(64);
+                self.bytes += (*size * if frame.rows { rows } else { 1 } * if frame.cols { cols } else { 1 })
+                    .next_multiple_of(64);
             }
         }
     }

@@ -20,22 +20,27 @@ struct Value {
 }
 
 /// One thread's state in a pass.
-pub struct Runner<'r> {
-    program: &'r Program<'r>,
+pub struct Runner<'r, 'p> {
+    program: &'r Program<'p>,
     scratch: *mut u8,
     values: SmallVec<[Value; 16]>,
     inputs: SmallVec<[Input; 18]>,
     pub tier: Tier,
 }
 
-impl<'r> Runner<'r> {
+impl Runner<'_, '_> {
     /// Calls `work` with a runner, and with `extra` bytes of aligned scratch memory for its own use.
     #[inline]
-    pub fn with(program: &Program<'_>, extra: usize, work: impl FnOnce(&mut Runner<'_>, *mut u8) -> Result<()>) -> Result<()> {
+    pub fn with(
+        program: &Program<'_>,
+        extra: usize,
+        work: impl FnOnce(&mut Runner<'_, '_>, *mut u8) -> Result<()>,
+    ) -> Result<()> {
         Scratch::with(program.bytes + extra, |scratch| {
             let nowhere = Value { grid: Grid { ptr: scratch, row: 0, col: 0 }, packed: (scratch, 0, 0) };
             let values = SmallVec::from_elem(nowhere, program.steps.len());
-            let mut runner = Runner { program, scratch, values, inputs: SmallVec::new(), tier: Tier::current() };
+            let mut runner =
+                Runner { program, scratch, values, inputs: SmallVec::new(), tier: Tier::current() };
             work(&mut runner, scratch.wrapping_add(program.bytes))
         })
     }
@@ -55,9 +60,11 @@ impl<'r> Runner<'r> {
         let Program { nest, steps, write, .. } = self.program;
         let destination = write.map(|write| (write, nest.grid(write.walk, block)));
         for (at, step) in steps.iter().enumerate() {
-            let (rows, cols) = (if step.frame.rows { block.rows } else { 1 }, if step.frame.cols { block.cols } else { 1 });
+            let (rows, cols) =
+                (if step.frame.rows { block.rows } else { 1 }, if step.frame.cols { block.cols } else { 1 });
             let ptr = self.scratch.wrapping_add(step.place);
-            let own = Grid { ptr, row: (step.frame.rows as usize * cols) as isize, col: step.frame.cols as isize };
+            let own =
+                Grid { ptr, row: (step.frame.rows as usize * cols) as isize, col: step.frame.cols as isize };
             let last = destination.filter(|_| at + 1 == steps.len());
             let out = last.filter(|(write, _)| write.direct).map_or(own, |(_, grid)| grid);
             self.values[at].grid = out;
@@ -66,12 +73,18 @@ impl<'r> Runner<'r> {
             unsafe {
                 match step.work {
                     Work::Load { walk } => self.values[at].grid = nest.grid(walk, block),
-                    Work::Position { walk } => count(nest.offset(walk, block), nest.grid(walk, block), rows, cols, ptr),
+                    Work::Position { walk } => {
+                        count(nest.offset(walk, block), nest.grid(walk, block), rows, cols, ptr)
+                    }
                     Work::Pack { from } => self.pack(at, from, rows, cols),
                     Work::Gather { walk, index, pick } => {
                         let (index, table) = (self.value(index), nest.grid(walk, block));
                         let values = Grid { col: 1, ..out };
-                        indexed::gather(self.tier, step.size, indexed::Block { rows, cols, pick, index, table, values });
+                        indexed::gather(
+                            self.tier,
+                            step.size,
+                            indexed::Block { rows, cols, pick, index, table, values },
+                        );
                     }
                     Work::Map { kernel, fault, inputs } => {
                         if let Some((_, old)) = last.filter(|(write, _)| write.updates && !write.direct) {
@@ -88,7 +101,9 @@ impl<'r> Runner<'r> {
         if let Some((_, grid)) = destination.filter(|(write, _)| !write.direct) {
             let last = steps.len() - 1;
             // SAFETY: the value covers the block, and the caller lets this thread write it.
-            unsafe { pack::copy(self.tier, steps[last].size, block.rows, block.cols, self.value(last), grid) };
+            unsafe {
+                pack::copy(self.tier, steps[last].size, block.rows, block.cols, self.value(last), grid)
+            };
         }
         Ok(())
     }
@@ -102,13 +117,30 @@ impl<'r> Runner<'r> {
         if *packed != (source.ptr, rows, cols) || !matches!(steps[from].work, Work::Load { .. }) {
             *packed = (source.ptr, rows, cols);
             // SAFETY: the caller's promise.
-            unsafe { pack::copy(self.tier, steps[at].size, rows, cols, source, Grid { row: cols as isize, col: 1, ..*grid }) };
+            unsafe {
+                pack::copy(
+                    self.tier,
+                    steps[at].size,
+                    rows,
+                    cols,
+                    source,
+                    Grid { row: cols as isize, col: 1, ..*grid },
+                )
+            };
         }
     }
 
     /// # Safety
     /// The inputs' grids are current, and `out` has room for the step.
-    unsafe fn map(&mut self, kernel: &dyn Kernel, step: &Step<'_>, inputs: (usize, usize), out: Grid, rows: usize, cols: usize) -> bool {
+    unsafe fn map(
+        &mut self,
+        kernel: &dyn Kernel,
+        step: &Step<'_>,
+        inputs: (usize, usize),
+        out: Grid,
+        rows: usize,
+        cols: usize,
+    ) -> bool {
         self.inputs.clear();
         for &(from, spread) in &self.program.edges[inputs.0..inputs.1] {
             let grid = self.values[from].grid;
@@ -119,7 +151,11 @@ impl<'r> Runner<'r> {
         // SAFETY: the caller's promise. `compile` has made each input contiguous along these lines.
         unsafe {
             if !has_rows || self.program.is_one_line(step.frame) {
-                return kernel.run(self.tier, &self.inputs, Output { ptr: out.ptr, rows: 1, cols: rows * cols });
+                return kernel.run(
+                    self.tier,
+                    &self.inputs,
+                    Output { ptr: out.ptr, rows: 1, cols: rows * cols },
+                );
             }
             if out.row == cols as isize {
                 return kernel.run(self.tier, &self.inputs, Output { ptr: out.ptr, rows, cols });

@@ -17,7 +17,11 @@ pub unsafe fn multiply(threads: Threads, a: &Memory, b: &Memory, out: &Memory) -
     let (m, k, n) = (sizes[ROW], a.extents.slots()[COL], sizes[COL]);
     let matrices: usize = sizes[..ROW].iter().product();
     // A multiply-add costs about two units, and reading an element its size.
-    let cost = (m * n).saturating_mul(k).saturating_mul(2).saturating_add(((m + n) * k).saturating_mul(out.dtype.size())) + 256;
+    let cost = (m * n)
+        .saturating_mul(k)
+        .saturating_mul(2)
+        .saturating_add(((m + n) * k).saturating_mul(out.dtype.size()))
+        + 256;
     // Each part packs `b` again, so there are no more than the threads need.
     let parts = threads.for_cost(cost.saturating_mul(matrices)).div_ceil(matrices).min(m);
     let (rows, tier) = (m.div_ceil(parts), Tier::current());
@@ -25,13 +29,23 @@ pub unsafe fn multiply(threads: Threads, a: &Memory, b: &Memory, out: &Memory) -
         for task in range {
             let (matrix, first) = if parts == 1 { (task, 0) } else { (task / parts, task % parts * rows) };
             let start = |memory: &Memory, row: usize| {
-                let ptr = memory.at(out.extents.offset_of(matrix * m * n, &memory.strides) + row as isize * memory.strides[ROW]);
+                let ptr = memory.at(out.extents.offset_of(matrix * m * n, &memory.strides)
+                    + row as isize * memory.strides[ROW]);
                 Matrix { ptr, row: memory.strides[ROW], col: memory.strides[COL] }
             };
             if first < m {
                 let place = out.at(((matrix * m + first) * n) as isize);
                 // SAFETY: the caller's promise. Each task has its own rows of `out`.
-                unsafe { matmul::multiply(tier, out.dtype, [rows.min(m - first), k, n], start(a, first), start(b, 0), place) };
+                unsafe {
+                    matmul::multiply(
+                        tier,
+                        out.dtype,
+                        [rows.min(m - first), k, n],
+                        start(a, first),
+                        start(b, 0),
+                        place,
+                    )
+                };
             }
         }
         Ok(())

@@ -28,7 +28,13 @@ const SHORT_REDUCED: usize = 16;
 /// # Safety
 /// `nodes` are ready, and broadcast to `extents`, which are not empty. `out` has their type, one that `fold`
 /// takes, and may be written.
-pub unsafe fn reduce(graph: &Graph<'_>, nodes: &[Id], extents: &Extents, fold: Fold, out: &Memory) -> Result<()> {
+pub unsafe fn reduce(
+    graph: &Graph<'_>,
+    nodes: &[Id],
+    extents: &Extents,
+    fold: Fold,
+    out: &Memory,
+) -> Result<()> {
     let mut program = Program::new();
     program.read(graph, nodes);
     let walk = program.add_walk(out);
@@ -46,7 +52,8 @@ pub unsafe fn reduce(graph: &Graph<'_>, nodes: &[Id], extents: &Extents, fold: F
         nest.tiles[nest.row] = nest.tiles[nest.row].min(ROWS);
     }
     let chain = if folds_rows { nest.tiles[nest.row].min(ROWS) } else { 1 };
-    let width = if folds_cols { if folds_rows { 1 } else { nest.tiles[nest.row] } } else { nest.tiles[nest.col] };
+    let width =
+        if folds_cols { if folds_rows { 1 } else { nest.tiles[nest.row] } } else { nest.tiles[nest.col] };
     program.place();
 
     let blocks = program.nest.count(|at| reduced[at]);
@@ -64,16 +71,28 @@ pub unsafe fn reduce(graph: &Graph<'_>, nodes: &[Id], extents: &Extents, fold: F
     let (nest, tile_cost) = (&program.nest, blocks.saturating_mul(tree.block_cost()));
     graph.threads.split(nest.count(|at| !reduced[at]), tile_cost, &|tiles| {
         tree.with_runner(|runner, partial| {
-            nest.visit(|at| !reduced[at], Default::default(), tiles, |tile| {
-                let Grid { ptr, row, col } = nest.grid(walk, tile);
-                let to = Grid { ptr, row: 0, col: if folds_cols { row } else { col } };
-                // SAFETY: the caller's promise. Each tile has its own part of `out`.
-                unsafe {
-                    tree.fold(runner, tile, 0..blocks, partial)?;
-                    pack::copy(runner.tier, out.dtype.size(), 1, tree.width(tile), Grid { ptr: partial, row: 0, col: 1 }, to);
-                }
-                Ok(())
-            })
+            nest.visit(
+                |at| !reduced[at],
+                Default::default(),
+                tiles,
+                |tile| {
+                    let Grid { ptr, row, col } = nest.grid(walk, tile);
+                    let to = Grid { ptr, row: 0, col: if folds_cols { row } else { col } };
+                    // SAFETY: the caller's promise. Each tile has its own part of `out`.
+                    unsafe {
+                        tree.fold(runner, tile, 0..blocks, partial)?;
+                        pack::copy(
+                            runner.tier,
+                            out.dtype.size(),
+                            1,
+                            tree.width(tile),
+                            Grid { ptr: partial, row: 0, col: 1 },
+                            to,
+                        );
+                    }
+                    Ok(())
+                },
+            )
         })
     })
 }
@@ -97,8 +116,8 @@ fn choose_block(nest: &mut Nest, out: usize) {
     }
 }
 
-struct Tree<'t> {
-    program: &'t Program<'t>,
+struct Tree<'t, 'p> {
+    program: &'t Program<'p>,
     step: usize,
     fold: Fold,
     dtype: DType,
@@ -114,7 +133,7 @@ struct Partial(*mut u8);
 // SAFETY: only the task that is given it uses it, until that task is joined.
 unsafe impl Send for Partial {}
 
-impl Tree<'_> {
+impl Tree<'_, '_> {
     fn block_cost(&self) -> usize {
         self.program.nest.block_len() * (self.program.cost + self.dtype.size())
     }
@@ -122,11 +141,17 @@ impl Tree<'_> {
     /// The number of results in a tile.
     fn width(&self, tile: &Block) -> usize {
         let nest = &self.program.nest;
-        if !self.reduced[nest.col] { tile.cols } else if self.reduced[nest.row] { 1 } else { tile.rows }
+        if !self.reduced[nest.col] {
+            tile.cols
+        } else if self.reduced[nest.row] {
+            1
+        } else {
+            tile.rows
+        }
     }
 
     /// Calls `work` with a runner, and room for a partial result on each level of the tree.
-    fn with_runner(&self, work: impl FnOnce(&mut Runner<'_>, *mut u8) -> Result<()>) -> Result<()> {
+    fn with_runner(&self, work: impl FnOnce(&mut Runner<'_, '_>, *mut u8) -> Result<()>) -> Result<()> {
         Runner::with(self.program, self.levels * self.partial_bytes, work)
     }
 
@@ -134,27 +159,52 @@ impl Tree<'_> {
     ///
     /// # Safety
     /// As for [`reduce`], and `partial` is followed by enough levels for that many blocks.
-    unsafe fn fold(&self, runner: &mut Runner<'_>, tile: &Block, blocks: Range<usize>, partial: *mut u8) -> Result<()> {
+    unsafe fn fold(
+        &self,
+        runner: &mut Runner<'_, '_>,
+        tile: &Block,
+        blocks: Range<usize>,
+        partial: *mut u8,
+    ) -> Result<()> {
         // SAFETY: the caller's promise. Each half has at most half the blocks, rounded up, so one level less.
         unsafe {
             if blocks.len() <= self.leaf {
                 let mut started = false;
-                return self.program.nest.visit(|at| self.reduced[at], tile.origin, blocks, |block| {
-                    runner.run(block)?;
-                    self.fold_block(runner, block, partial, std::mem::replace(&mut started, true));
-                    Ok(())
-                });
+                return self.program.nest.visit(
+                    |at| self.reduced[at],
+                    tile.origin,
+                    blocks,
+                    |block| {
+                        runner.run(block)?;
+                        self.fold_block(runner, block, partial, std::mem::replace(&mut started, true));
+                        Ok(())
+                    },
+                );
             }
             let middle = blocks.start + blocks.len() / 2;
-            let (first, second, next) = (blocks.start..middle, middle..blocks.end, partial.add(self.partial_bytes));
+            let (first, second, next) =
+                (blocks.start..middle, middle..blocks.end, partial.add(self.partial_bytes));
             if self.threads.for_cost(blocks.len().saturating_mul(self.block_cost())) > 1 {
                 let (ours, theirs) = (Partial(partial), Partial(next));
-                threads::join(move || self.fold_apart(tile, first, ours), move || self.fold_apart(tile, second, theirs))?;
+                threads::join(
+                    move || self.fold_apart(tile, first, ours),
+                    move || self.fold_apart(tile, second, theirs),
+                )?;
             } else {
                 self.fold(runner, tile, first, partial)?;
                 self.fold(runner, tile, second, next)?;
             }
-            fold::each_column(runner.tier, self.fold, self.dtype, 1, self.width(tile), next, 0, partial, true);
+            fold::each_column(
+                runner.tier,
+                self.fold,
+                self.dtype,
+                1,
+                self.width(tile),
+                next,
+                0,
+                partial,
+                true,
+            );
         }
         Ok(())
     }
@@ -177,7 +227,7 @@ impl Tree<'_> {
 
     /// # Safety
     /// `runner` has just run `block`. `partial` has room for the tile, and holds a result if `started`.
-    unsafe fn fold_block(&self, runner: &Runner<'_>, block: &Block, partial: *mut u8, started: bool) {
+    unsafe fn fold_block(&self, runner: &Runner<'_, '_>, block: &Block, partial: *mut u8, started: bool) {
         let (nest, Grid { ptr, row, .. }) = (&self.program.nest, runner.value(self.step));
         let (tier, fold, dtype, Block { rows, cols, .. }) = (runner.tier, self.fold, self.dtype, *block);
         // SAFETY: the step's rows are contiguous, and follow each other if the nest is flat.

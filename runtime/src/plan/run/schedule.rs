@@ -33,7 +33,10 @@ impl Graph<'_> {
                     return self.write_slabs(root, sink, &slabs);
                 }
                 if let Some(stage) = self.whole_stage(root, sink) {
-                    return self.run_stage(stage, &Memory::dense(sink.memory.ptr, sink.memory.dtype, self[stage].extents));
+                    return self.run_stage(
+                        stage,
+                        &Memory::dense(sink.memory.ptr, sink.memory.dtype, self[stage].extents),
+                    );
                 }
                 self.run_stages(&[root])?;
                 nodes = self.elementwise(&[root]);
@@ -60,7 +63,9 @@ impl Graph<'_> {
                 graph.restart_from(parent);
                 slabs.narrow(&mut graph, rows.clone());
                 // SAFETY: the graph and the sink are narrowed alike, and each slab has its own rows.
-                unsafe { graph.write(root, &Sink { memory: sink.memory.narrowed(slabs.slot, rows), ..*sink }) }
+                unsafe {
+                    graph.write(root, &Sink { memory: sink.memory.narrowed(slabs.slot, rows), ..*sink })
+                }
             })
         })
     }
@@ -72,7 +77,8 @@ impl Graph<'_> {
     unsafe fn write_sides(&mut self, root: Id, sink: &Sink, split: Id) -> Result<()> {
         let Op::Leaf(position) = self[self.inputs(split)[0]].op else { panic!("a position is a leaf") };
         let slot = position.strides.iter().rposition(|&stride| stride != 0).unwrap_or(0);
-        let (first, step, size) = (position.offset, position.strides[slot], sink.memory.extents.slots()[slot]);
+        let (first, step, size) =
+            (position.offset, position.strides[slot], sink.memory.extents.slots()[slot]);
         // The first index at which the sign of the position differs from its sign at 0.
         let turn = match (first < 0, step.signum()) {
             (true, 1) => first.unsigned_abs().div_ceil(step as usize),
@@ -91,7 +97,8 @@ impl Graph<'_> {
     fn whole_stage(&self, root: Id, sink: &Sink) -> Option<Id> {
         let (stage, Op::Leaf(leaf)) = (self.pending(root)?, self[root].op) else { return None };
         let Memory { extents, strides, .. } = sink.memory;
-        let same = leaf.offset == 0 && leaf.strides == strides && self[stage].extents.count() == extents.count();
+        let same =
+            leaf.offset == 0 && leaf.strides == strides && self[stage].extents.count() == extents.count();
         (same && sink.memory.is_dense() && !sink.shared).then_some(stage)
     }
 
@@ -119,11 +126,14 @@ impl Graph<'_> {
                 Op::Stage(_) => Some(id),
                 // What a split chooses from cannot be computed on its own.
                 Op::Split => None,
-                _ if passes[id] == SEVERAL && node.heavy && node.extents.count() <= 4 * SLAB => return Some(id),
+                _ if passes[id] == SEVERAL && node.heavy && node.extents.count() <= 4 * SLAB => {
+                    return Some(id);
+                }
                 _ => passes[id],
             };
             for &input in self.inputs(id).iter().filter(|_| pass.is_some()) {
-                passes[input] = if passes[input].is_none_or(|theirs| Some(theirs) == pass) { pass } else { SEVERAL };
+                passes[input] =
+                    if passes[input].is_none_or(|theirs| Some(theirs) == pass) { pass } else { SEVERAL };
             }
         }
         None

@@ -74,7 +74,9 @@ impl Slabs {
     fn admit(&self, graph: &Graph<'_>, id: Id, sink: &Sink) -> Option<()> {
         let in_step = || self.uses[id] == Use::Cut(self.slot) && sink.is_in_step_with(graph, id);
         let across = match (self.uses[id], graph.memory(id)) {
-            (Use::Cut(slot), Some(read)) => read.strides.iter().any(|stride| stride.abs() > read.strides[slot].abs()),
+            (Use::Cut(slot), Some(read)) => {
+                read.strides.iter().any(|stride| stride.abs() > read.strides[slot].abs())
+            }
             _ => false,
         };
         (!across && (!sink.is_read_by(graph, id) || in_step())).then_some(())

@@ -25,14 +25,18 @@ impl Sink {
     pub fn is_read_by(&self, graph: &Graph<'_>, id: Id) -> bool {
         self.shared
             && match graph[id].op {
-                Op::Gather { span: (start, end), .. } => start < self.memory.span().end && self.memory.span().start < end,
+                Op::Gather { span: (start, end), .. } => {
+                    start < self.memory.span().end && self.memory.span().start < end
+                }
                 _ => graph.memory(id).is_some_and(|read| read.may_overlap(&self.memory)),
             }
     }
 
     /// Whether a node reads, at each position, the very element that is written there.
     pub fn is_in_step_with(&self, graph: &Graph<'_>, id: Id) -> bool {
-        graph.memory(id).is_some_and(|read| (read.ptr, read.strides) == (self.memory.ptr, self.memory.strides))
+        graph
+            .memory(id)
+            .is_some_and(|read| (read.ptr, read.strides) == (self.memory.ptr, self.memory.strides))
     }
 }
 

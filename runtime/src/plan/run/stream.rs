@@ -42,15 +42,22 @@ pub unsafe fn inspect(
     let (nest, size) = (&program.nest, program.steps[step].size as isize);
     graph.threads.split(nest.count(|_| true), nest.block_len() * program.cost, &|range| {
         Runner::with(&program, 0, |runner, _| {
-            nest.visit(|_| true, Default::default(), range, |block| {
-                // SAFETY: the caller's promise.
-                unsafe { runner.run(block)? };
-                let grid = runner.value(step);
-                if nest.is_flat() {
-                    return inspect(grid.ptr, block.rows * block.cols);
-                }
-                (0..block.rows as isize).try_for_each(|row| inspect(grid.ptr.wrapping_offset(row * grid.row * size), block.cols))
-            })
+            nest.visit(
+                |_| true,
+                Default::default(),
+                range,
+                |block| {
+                    // SAFETY: the caller's promise.
+                    unsafe { runner.run(block)? };
+                    let grid = runner.value(step);
+                    if nest.is_flat() {
+                        return inspect(grid.ptr, block.rows * block.cols);
+                    }
+                    (0..block.rows as isize).try_for_each(|row| {
+                        inspect(grid.ptr.wrapping_offset(row * grid.row * size), block.cols)
+                    })
+                },
+            )
         })
     })
 }
@@ -68,22 +75,29 @@ pub unsafe fn scatter(graph: &Graph<'_>, nodes: &[Id], scatter: &Scatter) -> Res
     program.compile(graph, None);
     let index = program.step_of(scatter.index);
     let moves_rows = !program.steps[index].frame.cols && !program.nest.is_flat();
-    let values = if moves_rows { program.contiguous(scatter.values) } else { program.step_of(scatter.values) };
+    let values =
+        if moves_rows { program.contiguous(scatter.values) } else { program.step_of(scatter.values) };
     program.cut(usize::MAX);
     keep_order(&mut program);
 
     let nest = &program.nest;
     Runner::with(&program, 0, |runner, _| {
-        nest.visit(|_| true, Default::default(), 0..nest.count(|_| true), |block| {
-            // SAFETY: the caller's promise.
-            unsafe {
-                runner.run(block)?;
-                let (index, values, table) = (runner.value(index), runner.value(values), nest.grid(walk, block));
-                let (rows, cols, pick) = (block.rows, block.cols, scatter.pick);
-                (scatter.combine)(runner.tier, indexed::Block { rows, cols, pick, index, table, values });
-            }
-            Ok(())
-        })
+        nest.visit(
+            |_| true,
+            Default::default(),
+            0..nest.count(|_| true),
+            |block| {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    runner.run(block)?;
+                    let (index, values, table) =
+                        (runner.value(index), runner.value(values), nest.grid(walk, block));
+                    let (rows, cols, pick) = (block.rows, block.cols, scatter.pick);
+                    (scatter.combine)(runner.tier, indexed::Block { rows, cols, pick, index, table, values });
+                }
+                Ok(())
+            },
+        )
     })
 }
 

@@ -1,0 +1,14 @@
+//! From a graph to Rust: a flat list of `let`s, each one call into the runtime's `expr` module.
+//!
+//! Every token is located at the user's token that it checks, but has the macro's hygiene, so its names
+//! meet none of the user's and lints pass over it.
+
+mod external;
+mod select;
+mod stage;
+mod statement;
+mod term;
+mod writer;
+
+pub use statement::program;
+pub use writer::Mode;

@@ -1,0 +1,285 @@
+//! Selections: their run-time description, and the cursor that finds their type and checks their literals.
+
+use proc_macro2::{Literal, Span, TokenStream};
+
+use super::writer::{Var, Writer, code, count, extent, integer, name, option, string};
+use crate::lower::{Axes, Axis, Id, Item, Op, Pick, Selector};
+use crate::table::digits;
+
+/// A selection, and whether it holds a list, a tensor or a mask, as a type.
+pub struct Selection {
+    pub selector: TokenStream,
+    pub ty: Var,
+    pub picks: TokenStream,
+}
+
+pub fn axis_number(axis: Axis) -> TokenStream {
+    let number = integer(axis.number.into(), axis.span);
+    code!(axis.span => __tensor_expr::AxisNumber::<{ #number }>)
+}
+
+/// The variant of `Over` or `Order` that lists axes. `all` names the one that lists none.
+pub fn listed_axes(axes: &Axes, all: &str, span: Span) -> TokenStream {
+    match axes {
+        Axes::All => {
+            let all = name(all, span);
+            code!(span => #all)
+        }
+        Axes::Numbers(axes) => {
+            let numbers = axes.iter().map(|axis| integer(axis.number.into(), span));
+            code!(span => Numbers(&[#(#numbers),*]))
+        }
+        Axes::Names(names, _) => {
+            let names = string(names, span);
+            code!(span => Names(#names))
+        }
+    }
+}
+
+impl Writer<'_> {
+    pub fn read(&mut self, id: Id, x: Id, selector: &Selector) -> Var {
+        let (span, x) = (self.graph[id].span, self.source(x));
+        let whole = self.bind(span, code!(span => #x.ty().settled()));
+        let Selection { selector, ty, .. } = self.select(whole, selector, span);
+        self.finish_stage(id, "selection", code!(span => #ty), code!(span => Select(#x.arg(), #selector)))
+    }
+
+    /// Selects from a value of the type `whole`.
+    pub fn select(&mut self, whole: Var, selector: &Selector, span: Span) -> Selection {
+        let whole = whole.at(span);
+        let (order, ty) = match selector {
+            Selector::Subscript(items) => return self.subscript(whole, items, span),
+            Selector::At(picks) => return self.at(whole, picks, span),
+            Selector::LastTwoSwapped => {
+                let two = count(2, span);
+                self.check(span, code!(span => #whole.has_at_least(#two)));
+                (code!(span => LastTwoSwapped), code!(span => #whole.last_two_swapped()))
+            }
+            Selector::Permute(axes) => {
+                (listed_axes(axes, "Reversed", span), self.permuted(whole, axes, span))
+            }
+        };
+        let selector = code!(span => __tensor_expr::Selector::Permute(__tensor_expr::Order::#order));
+        Selection { selector, ty: self.bind(span, ty), picks: code!(span => __tensor_expr::No) }
+    }
+
+    fn permuted(&mut self, whole: Var, order: &Axes, span: Span) -> TokenStream {
+        let (rank, ty) = match order {
+            Axes::All => return code!(span => #whole.reversed()),
+            Axes::Numbers(axes) => {
+                let numbers = axes.iter().map(|&axis| axis_number(axis));
+                (axes.len(), code!(span => #whole.scalar()#(.push(#whole.axis(#numbers)))*))
+            }
+            Axes::Names(names, _) => {
+                let none = count(0, span);
+                (names.len(), code!(span => #whole.dynamic(#none)))
+            }
+        };
+        let rank = count(rank, span);
+        self.check(span, code!(span => #whole.has_rank(#rank)));
+        ty
+    }
+
+    /// The arguments of `Item::Index`, and the index's class.
+    fn pick(&mut self, pick: Pick, only_positions: bool) -> (TokenStream, Var) {
+        let (span, number) = (self.graph[pick.index].span, self.number(pick.index));
+        let (arg, ty, bounds) = (number.arg, number.ty, name(pick.bounds.unwrap_or("Strict"), span));
+        let positions = (only_positions || pick.bounds.is_some()).then(|| code!(span => .positions()));
+        (
+            code!(span => #arg, __tensor_expr::Bounds::#bounds),
+            self.bind(span, code!(span => __tensor_expr::index(#ty)#positions)),
+        )
+    }
+
+    fn at(&mut self, whole: Var, picks: &[Pick], span: Span) -> Selection {
+        let (args, classes): (Vec<_>, Vec<_>) = picks.iter().map(|&pick| self.pick(pick, true)).unzip();
+        let (used, len) = (count(picks.len(), span), integer(picks.len() as i128, span));
+        let mut cursor = self.bind(span, code!(span => #whole.subscript(#used)));
+        for (&pick, class) in picks.iter().zip(classes) {
+            let span = self.graph[pick.index].span;
+            self.check_literals(cursor, pick);
+            cursor = self.bind(span, code!(span => #cursor.pair(#class)));
+        }
+        let indices = self.fresh(span);
+        self.code.extend(code!(span => let #indices: [(__tensor_expr::Arg<'_>, _); #len] = [#((#args)),*];));
+        self.finish_selection(cursor, code!(span => At(&#indices)), true, span)
+    }
+
+    fn subscript(&mut self, whole: Var, items: &[(Item, Span)], span: Span) -> Selection {
+        let (described, classes): (Vec<_>, Vec<_>) =
+            items.iter().map(|(item, span)| self.describe(item, *span)).unzip();
+        // The number of axes that the items from `first` on cover. Only rustc knows that of an index.
+        let width = |first: usize| {
+            let covers_one = |at: &usize| {
+                classes[*at].is_none() && !matches!(items[*at].0, Item::Newaxis(_) | Item::Ellipsis)
+            };
+            let known = count((first..items.len()).filter(covers_one).count(), span);
+            classes[first..].iter().flatten().fold(known, |width, class| code!(span => #class.widen(#width)))
+        };
+        let used = width(0);
+        let mut cursor = self.bind(span, code!(span => #whole.subscript(#used)));
+        for (at, &(ref item, span)) in items.iter().enumerate() {
+            cursor = cursor.at(span);
+            let next = match (item, classes[at]) {
+                (Item::Index(pick), class) => {
+                    self.check_literals(cursor, *pick);
+                    class.map_or(code!(span => #cursor.pin()), |class| code!(span => #cursor.index(#class)))
+                }
+                (Item::Slice(parts), _) => self.slice(cursor, *parts, span),
+                (Item::Range { bounds, inclusive }, _) => self.range(cursor, *bounds, *inclusive, span),
+                (Item::Newaxis(_), _) => code!(span => #cursor.newaxis()),
+                (Item::Ellipsis, _) => {
+                    let after = width(at + 1);
+                    code!(span => #cursor.ellipsis(#after))
+                }
+            };
+            cursor = self.bind(span, next);
+        }
+        let may_grow = classes.iter().any(Option::is_some)
+            || items.iter().any(|(item, _)| matches!(item, Item::Newaxis(_)));
+        let described = self.bind(span, code!(span => [#(__tensor_expr::Item::#described),*]));
+        self.finish_selection(cursor, code!(span => Subscript(&#described)), may_grow, span)
+    }
+
+    fn finish_selection(
+        &mut self,
+        cursor: Var,
+        selector: TokenStream,
+        may_grow: bool,
+        span: Span,
+    ) -> Selection {
+        let (cursor, limited) = (cursor.at(span), may_grow.then(|| code!(span => .limited())));
+        let finished = self.bind(span, code!(span => #cursor.finish()));
+        let ty = self.bind(span, code!(span => #finished.0 #limited));
+        Selection {
+            selector: code!(span => __tensor_expr::Selector::#selector),
+            ty,
+            picks: code!(span => #finished.1),
+        }
+    }
+
+    /// The variant of `Item`, and the class of an index that is not a literal.
+    fn describe(&mut self, item: &Item, span: Span) -> (TokenStream, Option<Var>) {
+        let mut args = |parts: &[Option<Id>]| -> Vec<_> {
+            parts.iter().map(|part| option(part.map(|id| self.number(id).arg), span)).collect()
+        };
+        let described = match item {
+            Item::Slice(parts) => {
+                let parts = args(parts);
+                code!(span => Slice([#(#parts),*]))
+            }
+            Item::Range { bounds, inclusive } => {
+                let bounds = args(bounds);
+                code!(span => Range([#(#bounds),*], #inclusive))
+            }
+            Item::Index(pick) => {
+                let (args, class) = self.pick(*pick, false);
+                return (
+                    code!(span => Index(#args)),
+                    self.graph.literal(pick.index).is_none().then_some(class),
+                );
+            }
+            Item::Newaxis(letter) => {
+                let letter =
+                    option(letter.map(Literal::u8_suffixed).map(|letter| code!(span => #letter)), span);
+                code!(span => Newaxis(#letter))
+            }
+            Item::Ellipsis => code!(span => Ellipsis),
+        };
+        (described, None)
+    }
+
+    fn slice(&mut self, cursor: Var, parts: [Option<Id>; 3], span: Span) -> TokenStream {
+        let run_time: Vec<_> =
+            parts.into_iter().flatten().filter(|&part| self.graph.literal(part).is_none()).collect();
+        if !run_time.is_empty() {
+            let cursor = run_time.into_iter().fold(cursor, |cursor, part| {
+                let (span, ty) = (self.graph[part].span, self.number(part).ty);
+                self.bind(span, code!(span => #cursor.bound(#ty)))
+            });
+            return code!(span => #cursor.slice(__tensor_expr::Dyn));
+        }
+        let [start, stop, step] = parts.map(|part| self.graph.literal(part?));
+        if matches!((start, stop, step), (None, None, None | Some(-1))) {
+            return code!(span => #cursor.keep());
+        }
+        // A backward slice is as long as its mirror image, in which position `p` is `!p`.
+        let step = step.unwrap_or(1);
+        let bound = |bound: Option<i128>, default: &str| {
+            let bound = bound.map(|bound| if step < 0 { !bound } else { bound });
+            let end =
+                name(bound.map_or(default, |bound| if bound < 0 { "FromEnd" } else { "FromStart" }), span);
+            let distance = number_type(bound.unwrap_or(0), span);
+            code!(span => __tensor_expr::#end<#distance>)
+        };
+        let (start, stop, step) =
+            (bound(start, "FromStart"), bound(stop, "FromEnd"), number_type(step, span));
+        code!(span => #cursor.slice(#cursor.sliced::<#start, #stop, #step>()))
+    }
+
+    fn range(
+        &mut self,
+        cursor: Var,
+        [start, end]: [Option<Id>; 2],
+        inclusive: bool,
+        span: Span,
+    ) -> TokenStream {
+        let literal = |bound: Option<Id>| Some((self.graph.literal(bound?)?, self.graph[bound?].span));
+        let (first, last) = (literal(start), literal(end));
+        match (first, last) {
+            (_, Some((last, span))) => {
+                self.check_bound(cursor, "range", last, last + i128::from(inclusive), span)
+            }
+            (Some((first, span)), None) => self.check_bound(cursor, "range", first, first, span),
+            (None, None) => {}
+        }
+        match last {
+            Some((last, _)) if start.is_none() || first.is_some() => {
+                let len =
+                    extent(Some(last + i128::from(inclusive) - first.map_or(0, |(first, _)| first)), span);
+                code!(span => #cursor.slice(#len))
+            }
+            _ => self.slice(cursor, [start, end, None], span),
+        }
+    }
+
+    /// Checks a literal index, or the extreme literals of a list, against the cursor's next axis.
+    fn check_literals(&mut self, cursor: Var, pick: Pick) {
+        let items = match &self.graph[pick.index].op {
+            Op::List(items) => &items[..],
+            _ => &[pick.index],
+        };
+        let needs = |index: i128| if index < 0 { -index } else { index + 1 };
+        let extremes = self.extremes(items).filter(|_| pick.bounds.is_none());
+        if let Some((index, span)) = extremes.into_iter().flatten().max_by_key(|&(index, _)| needs(index)) {
+            self.check_bound(cursor, "index", index, needs(index), span);
+        }
+    }
+
+    /// Checks that the next axis has at least the size that an index or a range `needs`. The first check is
+    /// for `cargo check`. The second also covers large and generic axes, in `cargo build`.
+    fn check_bound(&mut self, cursor: Var, kind: &str, literal: i128, needs: i128, span: Span) {
+        let (cursor, method, size) =
+            (cursor.at(span), name(&format!("check_{kind}"), span), number_type(needs, span));
+        let noun = string(if kind == "range" { "range bound" } else { kind }, span);
+        let (literal, needs) = (integer(literal, span), integer(needs, span));
+        self.code.extend(code!(span =>
+            #cursor.#method::<{ #literal }, #size>();
+            {
+                fn in_bounds<Cursor: __tensor_expr::NextAxis>(_: Cursor) {
+                    const {
+                        if let ::core::option::Option::Some(_message) = __tensor_expr::refusal::<Cursor>(#noun, #literal, #needs) {
+                            ::core::panic!("{}", _message.as_str())
+                        }
+                    }
+                }
+                in_bounds(#cursor);
+            }
+        ));
+    }
+}
+
+fn number_type(number: i128, span: Span) -> TokenStream {
+    let [high, low] = digits(number.unsigned_abs()).map(|digit| name(&digit, span));
+    code!(span => __tensor_expr::Digits<__tensor_expr::digits::#high, __tensor_expr::digits::#low>)
+}

@@ -1,0 +1,299 @@
+//! The library's stages: for each, the type in which it works, the type that it gives, and its call.
+
+use proc_macro2::{Span, TokenStream};
+
+use super::select::{axis_number, listed_axes};
+use super::writer::{Var, Writer, code, count, extent, integer, name, option, scalar_type, string};
+use crate::lower::{Axes, Axis, Fold, Id, Stage};
+
+/// The role that `explain!` shows, the type of the result, and the variant of `Call`.
+type Written = (&'static str, TokenStream, TokenStream);
+
+const PASS: &str = "own pass";
+const FREE: &str = "re-indexing";
+const MADE: &str = "generated";
+
+impl Writer<'_> {
+    pub fn finish_stage(&mut self, id: Id, role: &'static str, ty: TokenStream, call: TokenStream) -> Var {
+        let (span, text) = (self.graph[id].span, string(&self.graph[id].text, self.graph[id].span));
+        let stage =
+            self.bind(span, code!(span => __tensor_expr::stage(#text, #ty, __tensor_expr::Call::#call)));
+        self.explain(role, &self.graph[id].text, stage);
+        stage
+    }
+
+    pub fn stage(&mut self, id: Id, stage: &Stage) -> Var {
+        let span = self.graph[id].span;
+        let (role, ty, call) = match *stage {
+            Stage::Reduce { name, fold, x, ref over, keepdims, ddof } => {
+                self.reduce(id, (name, fold), x, over, keepdims, ddof)
+            }
+            Stage::Cumsum { x, axis } => {
+                let (x, ty) = self.working(id, x, code!(span => .total()));
+                let (_, axis) = self.axis(ty, axis, span);
+                (PASS, code!(span => #ty), code!(span => Cumsum(#x.arg(), #axis)))
+            }
+            Stage::Softmax { x, axis } => {
+                let (x, ty) = self.working(id, x, code!(span => .read().settled().real()));
+                let (_, axis) = self.axis(ty, axis, span);
+                ("fused reductions", code!(span => #ty), code!(span => Softmax(#x.arg(), #axis)))
+            }
+            Stage::Sort { x, axis, descending, positions } => {
+                let (x, ty) = self.working(id, x, code!(span => .read().settled()));
+                let (_, axis) = self.axis(ty, Some(axis), span);
+                let element = positions.then(|| code!(span => .of::<::core::primitive::usize>()));
+                (
+                    PASS,
+                    code!(span => #ty #element),
+                    code!(span => Sort { x: #x.arg(), axis: #axis, descending: #descending, positions: #positions }),
+                )
+            }
+            Stage::Nonzero(mask) => {
+                let (mask, ty) = self.working(id, mask, code!(span => .settled().boolean()));
+                self.axis(ty, None, span);
+                (
+                    PASS,
+                    code!(span => #ty.scalar().push(__tensor_expr::Dyn).of::<::core::primitive::usize>()),
+                    code!(span => Nonzero(#mask.arg())),
+                )
+            }
+            Stage::Matmul(pair) => {
+                let terms = pair.map(|x| self.term(x));
+                let [a, b] = terms.map(|term| term.var.at(span));
+                let ty = self.bind(span, code!(span => #a.ty().product(#b.ty()).settled().numeric()));
+                let [a, b] = [0, 1].map(|at| self.converted(id, ty, pair[at], terms[at]));
+                ("matrix product", code!(span => #ty), code!(span => Matmul([#a.arg(), #b.arg()])))
+            }
+            Stage::Join { ref parts, axis, stacks } => self.join(id, parts, axis, stacks),
+            Stage::Zeros(ref element, ref sizes) => {
+                let scalar = self.element(element, span);
+                let (ty, sizes) = self.extents(scalar, sizes, span);
+                (MADE, code!(span => #ty), code!(span => Zeros(&#sizes)))
+            }
+            Stage::Arange(ref element, len) => {
+                let (scalar, axis) = (self.element(element, span), extent(self.graph.literal(len), span));
+                let (ty, len) = self.integer(scalar, len);
+                (
+                    MADE,
+                    code!(span => #ty.numeric().of::<::core::primitive::i64>().push(#axis)),
+                    code!(span => Arange(#len, #ty.limit())),
+                )
+            }
+            Stage::Linspace(ref element, [start, stop, len]) => {
+                let (scalar, axis) = (self.element(element, span), extent(self.graph.literal(len), span));
+                let [(start, from), (stop, to)] =
+                    [start, stop].map(|end| self.number(end)).map(|end| (end.arg, end.ty));
+                let (ty, len) = self.integer(scalar, len);
+                let ty = code!(span => #ty.scalar_argument(#from).scalar_argument(#to).of::<::core::primitive::f64>().push(#axis));
+                (MADE, ty, code!(span => Linspace([#start, #stop, #len])))
+            }
+            _ => self.reindexing(id, stage),
+        };
+        self.finish_stage(id, role, ty, call)
+    }
+
+    /// The stages that keep the element type.
+    fn reindexing(&mut self, id: Id, stage: &Stage) -> Written {
+        let span = self.graph[id].span;
+        let (ty, call) = match *stage {
+            Stage::Reshape(x, ref sizes) => {
+                let (x, whole) = self.unchanged(x, span);
+                let (ty, sizes) = self.extents(whole, sizes, span);
+                (code!(span => #ty), code!(span => Reshape(#x.arg(), &#sizes)))
+            }
+            Stage::BroadcastTo(x, ref sizes) => {
+                let (x, whole) = self.unchanged(x, span);
+                let (ty, sizes) = self.extents(whole, sizes, span);
+                self.check(span, code!(span => #whole.fills(#ty)));
+                (code!(span => #ty), code!(span => BroadcastTo(#x.arg(), &#sizes)))
+            }
+            Stage::Unsqueeze(x, axis) => {
+                let (x, whole) = self.unchanged(x, span);
+                let (ty, axis) = self.inserted(whole, axis, extent(Some(1), span), span);
+                (ty, code!(span => Unsqueeze(#x.arg(), #axis)))
+            }
+            Stage::Squeeze(x, axis) => {
+                let (x, ty) = self.unchanged(x, span);
+                let (number, axis) = self.axis(ty, Some(axis), span);
+                (code!(span => #ty.squeeze(#number)), code!(span => Squeeze(#x.arg(), #axis)))
+            }
+            Stage::Roll { x, shift, axis } => {
+                let (x, ty) = self.unchanged(x, span);
+                let ((ty, shift), (_, axis)) = (self.integer(ty, shift), self.axis(ty, axis, span));
+                (code!(span => #ty), code!(span => Roll { x: #x.arg(), shift: #shift, axis: #axis }))
+            }
+            Stage::Pad { x, widths: [before, after], axis, mode, value } => {
+                let (x, ty) = self.unchanged(x, span);
+                let ((ty, before), (number, axis)) = (self.integer(ty, before), self.axis(ty, axis, span));
+                let (mut ty, after) = self.integer(ty, after);
+                let value = value.map(|value| {
+                    let (span, site, term) = (self.graph[value].span, self.site(id), self.term(value).var);
+                    ty = self.bind(span, code!(span => #ty.argument(#term.ty())));
+                    let value = self.bind(span, code!(span => __tensor_expr::hold(__tensor_expr::assigned(#site, #ty.scalar(), #term))));
+                    code!(span => #value.arg())
+                });
+                let (mode, value) = (name(mode, span), option(value, span));
+                let call = code!(span => Pad { x: #x.arg(), widths: [#before, #after], axis: #axis, mode: __tensor_expr::Padding::#mode, value: #value });
+                (code!(span => #ty.replace(#number, __tensor_expr::Dyn)), call)
+            }
+            Stage::Windows { x, size, step, axis } => {
+                let ((x, ty), window) = (self.unchanged(x, span), extent(self.graph.literal(size), span));
+                let ((ty, size), (number, axis)) = (self.integer(ty, size), self.axis(ty, axis, span));
+                let (ty, step) = step.map_or((ty, code!(span => &__tensor_expr::Number::Int(1))), |step| {
+                    self.integer(ty, step)
+                });
+                let ty = code!(span => #ty.replace(#number, __tensor_expr::Dyn).push(#window).limited());
+                (ty, code!(span => Windows { x: #x.arg(), size: #size, step: #step, axis: #axis }))
+            }
+            Stage::Shape(x) => {
+                let (x, ty) = self.unchanged(x, span);
+                return (MADE, code!(span => #ty.extents()), code!(span => Shape(#x.arg())));
+            }
+            _ => (TokenStream::new(), TokenStream::new()),
+        };
+        (FREE, ty, call)
+    }
+
+    fn reduce(
+        &mut self,
+        id: Id,
+        (reduction, fold): (&str, Fold),
+        x: Id,
+        over: &Axes,
+        keepdims: bool,
+        ddof: Option<Id>,
+    ) -> Written {
+        let span = self.graph[id].span;
+        let work = match fold {
+            Fold::Total => code!(span => .total()),
+            Fold::Mean | Fold::Spread => code!(span => .total().real()),
+            Fold::Extreme => code!(span => .read().settled().numeric()),
+            Fold::Position => code!(span => .read().settled()),
+            Fold::Logical => code!(span => .settled().boolean()),
+        };
+        let (x, ty) = self.working(id, x, work);
+        let (ty, ddof) =
+            ddof.map(|ddof| self.integer(ty, ddof)).map_or((ty, None), |(ty, ddof)| (ty, Some(ddof)));
+        let reduced = match over {
+            Axes::All if keepdims => code!(span => #ty.ones()),
+            Axes::All => code!(span => #ty.scalar()),
+            Axes::Numbers(axes) => {
+                let claimed = axes.iter().fold(ty, |claimed, &axis| {
+                    let (number, _) = self.axis(ty, Some(axis), span);
+                    self.bind(axis.span, code!(axis.span => #claimed.claim(#number)))
+                });
+                if keepdims { code!(span => #claimed.kept()) } else { code!(span => #claimed.dropped()) }
+            }
+            Axes::Names(names, span) => {
+                let (named, dropped) =
+                    (count(names.len(), *span), count(if keepdims { 0 } else { names.len() }, *span));
+                self.check(*span, code!(*span => #ty.has_at_least(#named)));
+                code!(*span => #ty.dynamic(#dropped))
+            }
+        };
+        let element = (fold == Fold::Position).then(|| code!(span => .of::<::core::primitive::i64>()));
+        let (reduction, over, ddof) =
+            (name(reduction, span), listed_axes(over, "All", span), option(ddof, span));
+        let call = code!(span => Reduce {
+            x: #x.arg(), reduction: __tensor_expr::Reduction::#reduction, over: __tensor_expr::Over::#over, keepdims: #keepdims, ddof: #ddof
+        });
+        ("fused reduction", code!(span => #reduced #element), call)
+    }
+
+    fn join(&mut self, id: Id, parts: &[Id], axis: Axis, stacks: bool) -> Written {
+        let (span, number) = (self.graph[id].span, axis_number(axis));
+        let terms: Vec<_> = parts.iter().map(|&part| self.term(part)).collect();
+        let mut joined = None;
+        for (term, &part) in terms.iter().zip(parts) {
+            let (span, var) = (self.graph[part].span, term.var);
+            let own = self.bind(span, code!(span => #var.ty().settled()));
+            if joined.is_none() && !stacks {
+                self.axis(own, Some(axis), span);
+            }
+            let own = if stacks {
+                code!(span => #own)
+            } else {
+                code!(span => #own.replace(#number, __tensor_expr::Dyn))
+            };
+            joined = Some(self.bind(
+                span,
+                joined.map_or(own.clone(), |joined: Var| code!(span => #joined.agree(#own).settled())),
+            ));
+        }
+        let ty = joined.unwrap_or_else(|| self.fresh(span));
+        let sources: Vec<_> =
+            parts.iter().zip(terms).map(|(&part, term)| self.converted(id, ty, part, term)).collect();
+        let args =
+            self.array(&sources.iter().map(|source| code!(span => #source.arg())).collect::<Vec<_>>(), span);
+        if stacks {
+            let (ty, axis) = self.inserted(ty, axis, extent(Some(parts.len() as i128), span), span);
+            return ("joined, in blocks", ty, code!(span => Stack(&#args, #axis)));
+        }
+        let axis = integer(axis.number.into(), span);
+        ("joined, in blocks", code!(span => #ty), code!(span => Concat(&#args, #axis)))
+    }
+
+    /// A source and its type, converted by the methods `work`.
+    fn working(&mut self, id: Id, x: Id, work: TokenStream) -> (Var, Var) {
+        let (span, term) = (self.graph[id].span, self.term(x));
+        let var = term.var.at(span);
+        let ty = self.bind(span, code!(span => #var.ty()#work));
+        (self.converted(id, ty, x, term), ty)
+    }
+
+    /// A source and its type.
+    pub fn unchanged(&mut self, x: Id, span: Span) -> (Var, Var) {
+        let x = self.source(x);
+        (x, self.bind(span, code!(span => #x.ty().settled())))
+    }
+
+    /// The type of one element of a type that the user has named.
+    pub fn element(&mut self, element: &TokenStream, span: Span) -> Var {
+        let any = scalar_type(&code!(span => ::core::primitive::bool), span);
+        self.bind(span, code!(span => #any.of::<#element>()))
+    }
+
+    /// Takes an integer argument, which may make `ty` a batch.
+    fn integer(&mut self, ty: Var, id: Id) -> (Var, TokenStream) {
+        let (span, number) = (self.graph[id].span, self.number(id));
+        let theirs = number.ty;
+        (self.bind(span, code!(span => #ty.integer(#theirs))), number.arg)
+    }
+
+    /// `ty` with these extents, and the array of them.
+    pub fn extents(&mut self, ty: Var, sizes: &[Id], span: Span) -> (Var, Var) {
+        let (mut ty, mut args) = (self.bind(span, code!(span => #ty.scalar())), Vec::new());
+        for &size in sizes {
+            let ((sized, arg), axis) = (self.integer(ty, size), extent(self.graph.literal(size), span));
+            ty = self.bind(span, code!(span => #sized.push(#axis)));
+            args.push(arg);
+        }
+        (ty, self.array(&args, span))
+    }
+
+    /// Checks that `ty` has this axis, or else just one. Gives its number as a type and as a value.
+    fn axis(&mut self, ty: Var, axis: Option<Axis>, span: Span) -> (TokenStream, TokenStream) {
+        let given = axis.unwrap_or(Axis { number: 0, span });
+        let (ty, number) = (ty.at(given.span), axis_number(given));
+        let check = if axis.is_some() {
+            code!(given.span => #ty.has_axis(#number))
+        } else {
+            code!(span => #ty.has_one_axis())
+        };
+        self.check(given.span, check);
+        (number, integer(given.number.into(), span))
+    }
+
+    /// `ty` with a new axis, and that axis's number.
+    fn inserted(
+        &mut self,
+        ty: Var,
+        axis: Axis,
+        extent: TokenStream,
+        span: Span,
+    ) -> (TokenStream, TokenStream) {
+        let larger = self.bind(span, code!(span => #ty.push(#extent)));
+        let (number, axis) = self.axis(larger, Some(axis), span);
+        (code!(span => #ty.insert(#number, #extent).limited()), axis)
+    }
+}

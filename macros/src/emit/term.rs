@@ -1,0 +1,304 @@
+//! Values, in their two forms: a *term* is part of a region's tree, and a *source* is borrowed by its users.
+
+use proc_macro2::{Span, TokenStream};
+
+use super::writer::{Term, Var, Writer, code, extent, float, integer, name, scalar_type, string};
+use crate::lower::{Fused, Id, Op, Place, Storage};
+
+/// A region is cut at this many inputs, which the runtime relies on.
+const MAX_INPUTS: usize = 16;
+/// A region is cut at this height, to stay within rustc's recursion limit.
+const MAX_HEIGHT: usize = 20;
+
+/// A scalar argument of a stage.
+pub struct Number {
+    pub arg: TokenStream,
+    pub ty: TokenStream,
+}
+
+impl Writer<'_> {
+    pub fn term(&mut self, id: Id) -> Term {
+        let span = self.graph[id].span;
+        if let Some(term) = self.terms[id].take() {
+            return term;
+        }
+        let (value, inputs) = match &self.graph[id].op {
+            Op::Int(value) => {
+                let literal = literal_type(*value, span);
+                (code!(span => __tensor_expr::literal::<#literal>()), 0)
+            }
+            Op::Float(value) => {
+                let value = float(*value, span);
+                (code!(span => __tensor_expr::float(#value)), 0)
+            }
+            Op::Typed(literal, _) => (code!(span => __tensor_expr::typed(#literal)), 0),
+            Op::Fused(fused, arguments) => return self.fused(id, fused, arguments),
+            op => {
+                let source = self.source(id);
+                let shared = code!(span => __tensor_expr::share(&#source));
+                let extremes = if let Op::List(items) = op { self.extremes(items) } else { None };
+                let ranged = extremes.map(|extremes| extremes.map(|(value, span)| literal_type(value, span)));
+                (ranged.map_or(shared.clone(), |[low, high]| code!(span => __tensor_expr::ranged::<(#low, #high), _, _, _, _>(#shared))), 1)
+            }
+        };
+        Term { var: self.bind(span, value), inputs, height: 0 }
+    }
+
+    /// The least and the greatest integer literals in a list.
+    pub fn extremes(&self, items: &[Id]) -> Option<[(i128, Span); 2]> {
+        let literals =
+            || items.iter().filter_map(|&item| Some((self.graph.literal(item)?, self.graph[item].span)));
+        Some([literals().min_by_key(|&(value, _)| value)?, literals().max_by_key(|&(value, _)| value)?])
+    }
+
+    fn fused(&mut self, id: Id, fused: &Fused, arguments: &[Id]) -> Term {
+        let (span, site) = (self.graph[id].span, self.site(id));
+        let terms = self.arguments(id, arguments);
+        // A literal is blamed for not fitting, and the operator for everything else.
+        let blamed = |(term, &argument): (&Term, &Id)| {
+            if matches!(self.graph[argument].op, Op::Int(_)) { term.var } else { term.var.at(span) }
+        };
+        let vars: Vec<_> = terms.iter().zip(arguments).map(blamed).collect();
+        let value = match fused {
+            Fused::Operator(operator) | Fused::Division(operator) => {
+                let (function, operator) =
+                    (name(["unary", "binary", "ternary"][vars.len() - 1], span), name(operator, span));
+                code!(span => __tensor_expr::#function(#site, __tensor_expr::operator::#operator, #(#vars),*))
+            }
+            Fused::Shift(operator) => {
+                let operator = name(operator, span);
+                code!(span => __tensor_expr::shift(#site, __tensor_expr::operator::#operator, #(#vars),*))
+            }
+            Fused::Raise(exponent) => {
+                let exponent = integer(*exponent, span);
+                code!(span => __tensor_expr::binary(#site, __tensor_expr::operator::Raise::<{ #exponent }>, #(#vars),*))
+            }
+            Fused::Where => code!(span => __tensor_expr::choose(#site, #(#vars),*)),
+            Fused::Cast(element) => code!(span => __tensor_expr::cast::<#element, _>(#site, #(#vars),*)),
+            Fused::Saturate(element) => {
+                code!(span => __tensor_expr::saturate::<#element, _>(#site, #(#vars),*))
+            }
+            Fused::Map(function) => {
+                let (map, first, rest) = (name(&format!("map{}", vars.len()), span), vars[0], &vars[1..]);
+                // A named closure is borrowed, like an operand. One written here must come last, to be inferred.
+                let is_named = function.clone().into_iter().all(|token| match token {
+                    proc_macro2::TokenTree::Punct(punct) => punct.as_char() == '.',
+                    other => matches!(other, proc_macro2::TokenTree::Ident(_)),
+                });
+                let borrow = is_named.then(|| code!(span => &));
+                code!(span => __tensor_expr::#map(#site, #first.ty()#(.broadcast(#rest.ty()))*, (#(#vars,)*), #borrow #function))
+            }
+        };
+        let var = self.bind(span, value);
+        if let Fused::Division(_) = fused {
+            self.check_divisor(code!(span => #var.ty()), arguments[1]);
+        }
+        let height = 1 + terms.iter().map(|term| term.height).max().unwrap_or(0);
+        Term { var, inputs: terms.iter().map(|term| term.inputs).sum(), height }
+    }
+
+    /// Refuses a literal zero as the divisor of integers.
+    pub fn check_divisor(&mut self, ty: TokenStream, divisor: Id) {
+        if self.graph.literal(divisor) == Some(0) {
+            let span = self.graph[divisor].span;
+            self.check(span, code!(span => #ty.divided_by_zero()));
+        }
+    }
+
+    /// The terms of an operation's arguments. One becomes a region of its own if the whole would be too
+    /// large, or if it is likely to be smaller than the whole, and so is computed less often.
+    fn arguments(&mut self, parent: Id, arguments: &[Id]) -> Vec<Term> {
+        let mut terms: Vec<_> = arguments.iter().map(|&argument| self.term(argument)).collect();
+        let mut order: Vec<_> = (0..terms.len()).collect();
+        order.sort_by_key(|&at| std::cmp::Reverse(terms[at].inputs));
+        for at in order {
+            let (argument, term) = (arguments[at], terms[at]);
+            let is_smaller = self.graph[argument].is_small && !self.graph[parent].is_small;
+            let is_crowded = terms.iter().map(|term| term.inputs).sum::<usize>() > MAX_INPUTS;
+            if term.height > 0 && (is_smaller || is_crowded || term.height >= MAX_HEIGHT) {
+                let (span, region) = (self.graph[argument].span, self.region(argument, term));
+                terms[at] = Term {
+                    var: self.bind(span, code!(span => __tensor_expr::share(&#region))),
+                    inputs: 1,
+                    height: 0,
+                };
+            }
+        }
+        terms
+    }
+
+    fn region(&mut self, id: Id, term: Term) -> Var {
+        let (span, var) = (self.graph[id].span, term.var);
+        self.explain_region(id, term);
+        self.bind(span, code!(span => __tensor_expr::hold(#var)))
+    }
+
+    pub fn explain_region(&mut self, id: Id, term: Term) {
+        if term.height > 0 {
+            self.explain("fused loop", &self.graph[id].text, term.var);
+        }
+    }
+
+    /// Ends a term's region in the element type of `ty`, for the node `user`.
+    pub fn converted(&mut self, user: Id, ty: Var, id: Id, term: Term) -> Var {
+        let (span, site, var) = (self.graph[user].span, self.site(user), term.var);
+        self.explain_region(id, term);
+        self.bind(span, code!(span => __tensor_expr::hold_as(#site, #ty, #var)))
+    }
+
+    pub fn source(&mut self, id: Id) -> Var {
+        if let Some(source) = self.sources[id] {
+            return source;
+        }
+        let source = match &self.graph[id].op {
+            Op::Int(_) | Op::Float(_) | Op::Typed(..) | Op::Fused(..) | Op::Let(_, Storage::Inlined) => {
+                let term = self.term(id);
+                self.region(id, term)
+            }
+            Op::Operand { place, target } => self.operand(id, place, target.as_ref()),
+            Op::List(items) => self.list(id, items),
+            Op::Math { name, on_integers, arguments } => self.math(id, name, *on_integers, arguments),
+            Op::Select(x, selector) => self.read(id, *x, selector),
+            Op::Stage(stage) => self.stage(id, stage),
+            Op::Let(value, storage) => self.named(id, *value, *storage),
+            Op::Extern(_) => self.outputs(id)[0],
+            Op::Output(stage, at) => self.outputs(*stage)[*at],
+        };
+        *self.sources[id].insert(source)
+    }
+
+    fn named(&mut self, id: Id, value: Id, storage: Storage) -> Var {
+        if matches!(self.graph[value].op, Op::Output(..)) {
+            return self.source(value);
+        }
+        let (span, site, term) = (self.graph[id].span, self.site(id), self.term(value));
+        let var = term.var;
+        self.explain_region(value, term);
+        let named = self.bind(span, code!(span => __tensor_expr::name(#site, #var)));
+        match storage {
+            Storage::Kept => {
+                self.explain("stored", &self.graph[id].text, named);
+                self.bind(span, self.attempt(span, code!(span => __tensor_expr::keep(#site, &#named))))
+            }
+            Storage::Checked => {
+                self.check(span, self.attempt(span, code!(span => __tensor_expr::validate(#site, &#named))));
+                named
+            }
+            Storage::Lazy | Storage::Inlined => named,
+        }
+    }
+
+    /// A place as a Rust expression.
+    pub fn place(&self, place: &Place, span: Span) -> TokenStream {
+        match place {
+            Place::Rust(tokens) => tokens.clone(),
+            Place::Local(id) => self.tensors[*id]
+                .iter()
+                .map(|tensor| tensor.at(span))
+                .map(|tensor| code!(span => #tensor))
+                .collect(),
+        }
+    }
+
+    /// The type of `typed`, with each `Fixed<1>` in the form that broadcasts.
+    pub fn type_with_ones(typed: Var, span: Span) -> TokenStream {
+        code!(span => #typed.ty().one0().one1().one2().one3().one4().one5())
+    }
+
+    /// Borrows an operand, and gives the reference and the source.
+    pub fn borrow(&mut self, place: &Place, span: Span) -> (Var, Var) {
+        let place = self.place(place, span);
+        let reference = self.bind(span, code!(span => &#place));
+        let probed = self.bind(span, code!(span => __tensor_expr::Probe(#reference).operand()));
+        let ty = self.bind(span, Self::type_with_ones(probed, span));
+        (reference, self.bind(span, code!(span => #probed.retyped(#ty))))
+    }
+
+    fn operand(&mut self, id: Id, place: &Place, target: Option<&Place>) -> Var {
+        let (span, site) = (self.graph[id].span, self.site(id));
+        let (reference, source) = self.borrow(place, span);
+        let Some(target) = target.map(|target| self.place(target, span)) else { return source };
+        let detached = code!(span => __tensor_expr::detach(#site, __tensor_expr::same_place(#reference, &#target), #source));
+        self.bind(span, self.attempt(span, detached))
+    }
+
+    pub fn number(&mut self, id: Id) -> Number {
+        let span = self.graph[id].span;
+        let (constant, value) = match self.graph[id].op {
+            Op::Int(value) => ("Int", integer(value, span)),
+            Op::Float(value) => ("Float", float(value, span)),
+            _ => {
+                let source = self.source(id).at(span);
+                return Number { arg: code!(span => #source.arg()), ty: code!(span => #source.ty()) };
+            }
+        };
+        let (variant, marker) = (name(constant, span), name(&format!("{constant}Constant"), span));
+        let ty = scalar_type(&code!(span => __tensor_expr::#marker), span);
+        Number { arg: code!(span => &__tensor_expr::Number::#variant(#value)), ty }
+    }
+
+    /// An array of sources.
+    pub fn array(&mut self, args: &[TokenStream], span: Span) -> Var {
+        let (var, len) = (self.fresh(span), integer(args.len() as i128, span));
+        self.code.extend(code!(span => let #var: [__tensor_expr::Arg<'_>; #len] = [#(#args),*];));
+        var
+    }
+
+    fn list(&mut self, id: Id, items: &[Id]) -> Var {
+        let span = self.graph[id].span;
+        let (mut ty, mut args, mut seen) = (None, Vec::new(), Vec::new());
+        for &item in items {
+            let (Number { arg, ty: own }, node) = (self.number(item), &self.graph[item]);
+            args.push(arg);
+            // One literal of each kind is enough to type the list.
+            let kind = std::mem::discriminant(&node.op);
+            if !matches!(node.op, Op::Int(_) | Op::Float(_)) || !seen.contains(&kind) {
+                seen.push(kind);
+                let before = ty.map_or(own.clone(), |ty: Var| code!(node.span => #ty));
+                ty = Some(self.bind(node.span, code!(node.span => #before.item(#own))));
+            }
+        }
+        let ty =
+            ty.map_or(scalar_type(&code!(span => __tensor_expr::IntConstant), span), |ty| code!(span => #ty));
+        let (args, len) = (self.array(&args, span), extent(Some(items.len() as i128), span));
+        self.bind(span, code!(span => __tensor_expr::list(#ty.push(#len), &#args)))
+    }
+
+    fn math(&mut self, id: Id, function: &str, on_integers: bool, arguments: &[Id]) -> Var {
+        let (span, text) = (self.graph[id].span, string(&self.graph[id].text, self.graph[id].span));
+        let terms: Vec<_> = arguments.iter().map(|&argument| self.term(argument)).collect();
+        let vars: Vec<_> = terms.iter().map(|term| term.var.at(span)).collect();
+        let (first, rest, work) =
+            (vars[0], &vars[1..], name(if on_integers { "numeric" } else { "real" }, span));
+        let read = rest.is_empty().then(|| code!(span => .read()));
+        let ty = self.bind(span, code!(span => #first.ty()#read #(.broadcast(#rest.ty()))*.#work()));
+        let inputs: Vec<_> = arguments
+            .iter()
+            .zip(terms)
+            .map(|(&argument, term)| self.converted(id, ty, argument, term))
+            .collect();
+        let function = name(function, span);
+        let call = match inputs[..] {
+            [x] => code!(span => Unary(__tensor_expr::Unary::#function, #x.arg())),
+            _ => code!(span => Binary(__tensor_expr::Binary::#function, [#(#inputs.arg()),*])),
+        };
+        let stage =
+            self.bind(span, code!(span => __tensor_expr::stage(#text, #ty, __tensor_expr::Call::#call)));
+        self.explain("math, in blocks", &self.graph[id].text, stage);
+        stage
+    }
+}
+
+/// The type of an integer literal, with the class of types that hold it.
+fn literal_type(value: i128, span: Span) -> TokenStream {
+    let class = if value < 0 {
+        [8, 16, 32, 64].into_iter().find(|bits| value >= -(1 << (bits - 1))).map(|bits| format!("N{bits}"))
+    } else {
+        [7, 8, 15, 16, 31, 32, 63, 64]
+            .into_iter()
+            .find(|bits| value < 1 << bits)
+            .map(|bits| format!("P{bits}"))
+    };
+    let (value, class) = (integer(value, span), name(class.as_deref().unwrap_or("Huge"), span));
+    code!(span => __tensor_expr::Lit<{ #value }, __tensor_expr::magnitude::#class>)
+}

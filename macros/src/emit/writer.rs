@@ -1,0 +1,199 @@
+//! The expansion so far, and the small pieces that all of it is written with.
+
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::ToTokens;
+use syn::parse::{Parse, ParseStream};
+
+use crate::lower::{Graph, Id};
+
+/// Quotes code that is located at `$span`. In it, `__tensor_expr` is the runtime's hidden module.
+macro_rules! code {
+    ($span:expr => $($code:tt)*) => {{
+        let span = $crate::emit::writer::ours($span);
+        quote::quote_spanned!(span=> $($code)*)
+    }};
+}
+pub(super) use code;
+
+pub fn ours(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
+}
+
+/// Which macro was called.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Panic,
+    Result,
+    Explain,
+}
+
+impl Parse for Mode {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        match input.parse::<Ident>()?.to_string().as_str() {
+            "panic" => Ok(Self::Panic),
+            "result" => Ok(Self::Result),
+            "explain" => Ok(Self::Explain),
+            _ => Err(input.error("expected a mode")),
+        }
+    }
+}
+
+/// A variable of the expansion.
+#[derive(Clone, Copy)]
+pub struct Var {
+    number: usize,
+    span: Span,
+}
+
+impl Var {
+    /// The same variable, to be blamed at another token.
+    pub fn at(self, span: Span) -> Self {
+        Self { span, ..self }
+    }
+}
+
+impl ToTokens for Var {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        name(&format!("_v{}", self.number), self.span).to_tokens(tokens);
+    }
+}
+
+/// A tree of elementwise operations that is not yet a region. Its variable is moved by its one use.
+#[derive(Clone, Copy)]
+pub struct Term {
+    pub var: Var,
+    pub inputs: usize,
+    pub height: usize,
+}
+
+pub struct Writer<'g> {
+    pub graph: &'g Graph,
+    pub mode: Mode,
+    pub code: TokenStream,
+    /// For each node that has been written: its source, its term if it waits to be inlined, its tensor if it
+    /// is a local, and its outputs if it is an extern stage.
+    pub sources: Vec<Option<Var>>,
+    pub terms: Vec<Option<Term>>,
+    pub tensors: Vec<Vec<Var>>,
+    /// For `explain!`: each stage's role, its text, and the variable that learns its type.
+    pub explained: Vec<(&'static str, String, Var)>,
+    vars: usize,
+}
+
+impl<'g> Writer<'g> {
+    pub fn new(graph: &'g Graph, mode: Mode) -> Self {
+        let count = graph.nodes.len();
+        let (sources, terms, tensors) = (vec![None; count], vec![None; count], vec![Vec::new(); count]);
+        Self {
+            graph,
+            mode,
+            code: TokenStream::new(),
+            sources,
+            terms,
+            tensors,
+            explained: Vec::new(),
+            vars: 0,
+        }
+    }
+
+    pub fn fresh(&mut self, span: Span) -> Var {
+        self.vars += 1;
+        Var { number: self.vars, span }
+    }
+
+    pub fn bind(&mut self, span: Span, value: TokenStream) -> Var {
+        let var = self.fresh(span);
+        self.code.extend(code!(span => let #var = #value;));
+        var
+    }
+
+    /// Writes a statement that only checks types.
+    pub fn check(&mut self, span: Span, check: TokenStream) {
+        self.code.extend(code!(span => #check;));
+    }
+
+    /// The value of a `Result`. An error ends the program.
+    pub fn attempt(&self, span: Span, result: TokenStream) -> TokenStream {
+        match self.mode {
+            Mode::Result => code!(span => match #result {
+                ::core::result::Result::Ok(_value) => _value,
+                ::core::result::Result::Err(_error) => break 'program ::core::result::Result::Err(_error),
+            }),
+            _ => code!(span => __tensor_expr::unwrap(#result)),
+        }
+    }
+
+    /// Lists a stage for `explain!`. `typed` has a method `ty`.
+    pub fn explain(&mut self, role: &'static str, text: &str, typed: Var) {
+        if self.mode == Mode::Explain {
+            let var = self.fresh(typed.span);
+            self.check(typed.span, code!(typed.span => #var.is(#typed.ty())));
+            self.explained.push((role, text.into(), var));
+        }
+    }
+
+    /// The first two arguments of most calls: the context, and the text of a node.
+    pub fn site(&self, id: Id) -> TokenStream {
+        site(self.graph[id].span, &self.graph[id].text)
+    }
+}
+
+pub fn site(span: Span, text: &str) -> TokenStream {
+    let text = string(text, span);
+    code!(span => &_context, #text)
+}
+
+pub fn name(name: &str, span: Span) -> Ident {
+    Ident::new(name, ours(span))
+}
+
+pub fn string(text: &str, span: Span) -> Literal {
+    located(Literal::string(text), span)
+}
+
+/// An integer without a suffix. A negative one is two tokens, so in generic arguments it needs braces.
+pub fn integer(value: i128, span: Span) -> TokenStream {
+    let size = located(Literal::u128_unsuffixed(value.unsigned_abs()), span);
+    if value < 0 { code!(span => -#size) } else { size.into_token_stream() }
+}
+
+/// A finite float.
+pub fn float(value: f64, span: Span) -> TokenStream {
+    let size = located(Literal::f64_suffixed(value.abs()), span);
+    if value.is_sign_negative() { code!(span => -#size) } else { size.into_token_stream() }
+}
+
+fn located(mut literal: Literal, span: Span) -> Literal {
+    literal.set_span(ours(span));
+    literal
+}
+
+pub fn option(value: Option<TokenStream>, span: Span) -> TokenStream {
+    match value {
+        Some(value) => code!(span => ::core::option::Option::Some(#value)),
+        None => code!(span => ::core::option::Option::None),
+    }
+}
+
+/// The count `N`, as a value.
+pub fn count(count: usize, span: Span) -> TokenStream {
+    let count = integer(count as i128, span);
+    code!(span => __tensor_expr::N::<#count>)
+}
+
+/// The axis of a literal size, as a value. Any other is `Dyn`.
+pub fn extent(size: Option<i128>, span: Span) -> TokenStream {
+    match size.filter(|size| (0..=i64::MAX.into()).contains(size)) {
+        None => code!(span => __tensor_expr::Dyn),
+        Some(1) => code!(span => __tensor_expr::One),
+        Some(size) => {
+            let size = integer(size, span);
+            code!(span => __tensor_expr::Fixed::<#size>)
+        }
+    }
+}
+
+/// The type of one value of an element type or a kind of constant.
+pub fn scalar_type(element: &TokenStream, span: Span) -> TokenStream {
+    code!(span => __tensor_expr::Type::<#element, (), _>::SCALAR)
+}

@@ -1,0 +1,1 @@
+//! Feeds the macro random and mutated programs.

@@ -1,0 +1,123 @@
+//! Statements and results.
+
+use syn::Result;
+
+use super::functions::{Function, function};
+use super::graph::{Fused, Graph, Id, Op, Outcome, Place, Step, Storage};
+use super::select::Purpose;
+use super::storage::{self, Unit};
+use super::value::{Bound, Lowerer};
+use crate::syntax::{Binding, Expr, Kind, Program, Statement};
+
+pub fn program(program: &Program) -> Result<Graph> {
+    let mut lowerer = Lowerer::default();
+    for (position, statement) in program.statements.iter().enumerate() {
+        lowerer.unit.position = position;
+        lowerer.statement(statement)?;
+    }
+    lowerer.unit.position = program.statements.len();
+    program.result.iter().try_for_each(|result| lowerer.result(result))?;
+    storage::decide(&mut lowerer.graph, &lowerer.units);
+    Ok(Graph { serial: program.serial, ..lowerer.graph })
+}
+
+impl Lowerer {
+    fn next_unit(&mut self) {
+        self.close(Unit { position: self.unit.position, ..Unit::default() });
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Result<()> {
+        match statement {
+            Statement::Let { bindings, unpacks, value } => {
+                let mut bound = Vec::new();
+                match (&value.kind, &bindings[..]) {
+                    (_, [binding]) if !unpacks => {
+                        bound.push(self.value(value).and_then(|id| self.bind(binding, id, value))?)
+                    }
+                    (Kind::Tuple(parts), _) if parts.len() == bindings.len() => {
+                        for (binding, part) in bindings.iter().zip(parts) {
+                            bound.push(self.value(part).and_then(|id| self.bind(binding, id, part))?);
+                        }
+                    }
+                    (Kind::Extern(stage), _) if stage.is_tuple && stage.outputs.len() == bindings.len() => {
+                        for (binding, output) in bindings.iter().zip(self.external(stage, value)?) {
+                            bound.push(self.bind(binding, output, value)?);
+                        }
+                    }
+                    _ => return Err(value.error(format!("expected a tuple of {} values", bindings.len()))),
+                }
+                self.names.extend(bindings.iter().map(|binding| binding.name.clone()).zip(bound));
+            }
+            Statement::Assign { target, operator, span, value, text } => {
+                let (value, (target, spelling)) = (self.value(value)?, self.path(target, Purpose::Write)?);
+                let operator = match function(operator, 2) {
+                    Some(Function::Operator(name, _)) => Some(Fused::Operator(name)),
+                    Some(Function::Division(name)) => Some(Fused::Division(name)),
+                    Some(Function::Shift(name)) => Some(Fused::Shift(name)),
+                    _ => None,
+                };
+                self.unit.target = Some((target.place.clone(), spelling));
+                self.graph.steps.push(Step::Assign {
+                    target,
+                    operator,
+                    value,
+                    span: *span,
+                    text: text.clone(),
+                });
+
+                self.next_unit();
+            }
+        }
+        Ok(())
+    }
+
+    fn bind(&mut self, binding: &Binding, value: Id, expr: &Expr) -> Result<Bound> {
+        let id = self.push(Op::Let(value, Storage::Lazy), expr, &[value])?;
+        self.graph.steps.push(if binding.mutable { Step::Local(id) } else { Step::Let(id) });
+        self.unit.binding = (!binding.mutable).then_some(id);
+        self.next_unit();
+        Ok(if binding.mutable { Bound::Local(id) } else { Bound::Let(id) })
+    }
+
+    fn result(&mut self, result: &Expr) -> Result<()> {
+        let (outcomes, is_tuple) = match &result.kind {
+            Kind::Tuple(parts) => (parts.iter().map(|part| self.outcome(part)).collect::<Result<_>>()?, true),
+            Kind::Extern(stage) => {
+                (self.external(stage, result)?.into_iter().map(Outcome::Value).collect(), stage.is_tuple)
+            }
+            _ => (vec![self.outcome(result)?], false),
+        };
+        self.graph.is_tuple = is_tuple;
+        let mut moved = Vec::new();
+        for outcome in outcomes {
+            let tensor = if let Outcome::Value(id) = outcome { self.existing(id) } else { None };
+            let tensor = tensor.filter(|tensor| !moved.contains(tensor));
+            moved.extend(tensor);
+            self.graph.results.push(tensor.map_or(outcome, Outcome::Moved));
+        }
+        Ok(())
+    }
+
+    fn outcome(&mut self, expr: &Expr) -> Result<Outcome> {
+        let outcome = match &expr.kind {
+            Kind::Borrow { mutable, place } => Outcome::View {
+                path: self.path(place, Purpose::View)?.0,
+                mutable: *mutable,
+                text: expr.text.clone(),
+            },
+            _ => Outcome::Value(self.value(expr)?),
+        };
+        self.next_unit();
+        Ok(outcome)
+    }
+
+    /// The node whose tensor holds this value, if the program owns one.
+    fn existing(&self, id: Id) -> Option<Id> {
+        match self.graph[id].op {
+            Op::Operand { place: Place::Local(local), .. } => Some(local),
+            Op::Output(..) => Some(id),
+            Op::Let(value, _) if matches!(self.graph[value].op, Op::Output(..)) => Some(value),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Decides which `let` values are stored.
+//!
+//! A *unit* is a `let`, or something that runs: an assignment, a `let mut`, an extern stage or a result. A
+//! lazy `let` is computed by each unit that runs and uses it, its *roots*. It must be stored if that would
+//! repeat costly work, or if an assignment could change what it reads before the last root has run.
+
+use std::collections::BTreeSet;
+
+use super::graph::{Graph, Id, Op, Place, Storage};
+
+/// The path and fields of an operand. An empty one may be any operand.
+pub type Spelling = Vec<String>;
+
+#[derive(Default)]
+pub struct Unit {
+    /// The number of its statement.
+    pub position: usize,
+    /// Its node, if it is a `let`.
+    pub binding: Option<Id>,
+    /// What it writes, if it is an assignment.
+    pub target: Option<(Place, Spelling)>,
+    pub reads: Vec<(Id, Spelling)>,
+    /// The nodes of the `let`s that it names, once for each time.
+    pub uses: Vec<Id>,
+    /// Whether it is costly, calls the user's code, or can fail in the middle of a loop.
+    pub is_eager: bool,
+}
+
+/// Sets the storage of each `let`, and marks the reads of targets. A unit comes after those that it uses.
+pub fn decide(graph: &mut Graph, units: &[Unit]) {
+    let mut roots = vec![BTreeSet::new(); units.len()];
+    for (at, unit) in units.iter().enumerate().rev() {
+        roots[at] = BTreeSet::from([at]);
+        if let Some(binding) = unit.binding {
+            let users = (at..units.len())
+                .flat_map(|user| units[user].uses.iter().filter(|&&used| used == binding).map(move |_| user));
+            let users: Vec<_> = users.collect();
+            let theirs = users.iter().flat_map(|&user| roots[user].iter().copied()).collect();
+            let Op::Let(value, _) = graph[binding].op else { continue };
+            let storage = match storage(unit, &theirs, units) {
+                Storage::Lazy if users.len() == 1 && matches!(graph[value].op, Op::Fused(..)) => {
+                    Storage::Inlined
+                }
+                other => other,
+            };
+            graph.nodes[binding].op = Op::Let(value, storage);
+            if storage != Storage::Kept {
+                roots[at] = theirs;
+            }
+        }
+        let written =
+            roots[at].first().filter(|_| roots[at].len() == 1).and_then(|&root| units[root].target.as_ref());
+        for (id, spelling) in &unit.reads {
+            if let Op::Operand { target, .. } = &mut graph.nodes[*id].op {
+                *target = written
+                    .filter(|(_, theirs)| !spelling.is_empty() && theirs == spelling)
+                    .map(|(place, _)| place.clone());
+            }
+        }
+    }
+}
+
+fn storage(unit: &Unit, roots: &BTreeSet<usize>, units: &[Unit]) -> Storage {
+    let Some(last) = roots.iter().map(|&root| units[root].position).max() else { return Storage::Lazy };
+    // The only root may write what the value reads: an assignment reads its right side first.
+    let end = last + usize::from(roots.len() > 1);
+    let writes = || {
+        units
+            .iter()
+            .enumerate()
+            .filter(|(_, other)| other.target.is_some() && (unit.position..end).contains(&other.position))
+    };
+    let overlaps = |(_, target): &(Place, Spelling)| {
+        unit.reads.iter().any(|(_, read)| read.starts_with(target) || target.starts_with(read))
+    };
+    if writes().any(|(_, write)| write.target.iter().any(overlaps))
+        || unit.is_eager && (roots.len() > 1 || writes().next().is_some())
+    {
+        return Storage::Kept;
+    }
+    match writes().next() {
+        Some((first, _)) if !roots.contains(&first) => Storage::Checked,
+        _ => Storage::Lazy,
+    }
+}

@@ -1,0 +1,62 @@
+//! From tokens to a tree. This phase knows the grammar, but no function and no name.
+
+mod operand;
+mod operator;
+mod primary;
+mod rust;
+mod statement;
+mod subscript;
+mod tree;
+
+pub use rust::rust_expression;
+pub use statement::program;
+pub use tree::{Binding, Call, Expr, Extern, Item, Kind, Name, Operand, Program, Statement};
+
+use syn::parse::ParseStream;
+use syn::{Error, Result, Token};
+
+/// The most axes that a tensor can have.
+pub const MAX_RANK: usize = 6;
+/// The most levels of brackets, prefix operators and powers. It bounds the parser's recursion.
+const MAX_NESTING: usize = 64;
+
+/// Where in a program the parser is.
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    nesting: usize,
+    /// Directly inside a subscript, where `::` is two colons.
+    in_subscript: bool,
+}
+
+impl Scope {
+    fn deeper(self, input: ParseStream<'_>) -> Result<Self> {
+        if self.nesting == MAX_NESTING {
+            let message =
+                format!("this is nested more than {MAX_NESTING} levels deep; name a part with `let`");
+            return Err(Error::new(input.span(), message));
+        }
+        Ok(Self { nesting: self.nesting + 1, ..self })
+    }
+
+    fn bracketed(self, input: ParseStream<'_>) -> Result<Self> {
+        Ok(Self { in_subscript: false, ..self.deeper(input)? })
+    }
+}
+
+/// Parses all of `input` as items between commas. Also tells whether a comma follows the last.
+fn separated<T>(
+    input: ParseStream<'_>,
+    mut item: impl FnMut(ParseStream<'_>) -> Result<T>,
+) -> Result<(Vec<T>, bool)> {
+    let mut items = Vec::new();
+    while !input.is_empty() {
+        items.push(item(input)?);
+        if input.is_empty() {
+            return Ok((items, false));
+        }
+        if input.parse::<Option<Token![,]>>()?.is_none() {
+            return Err(operator::unexpected(input, "`,`"));
+        }
+    }
+    Ok((items, true))
+}

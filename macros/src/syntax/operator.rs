@@ -1,0 +1,151 @@
+//! Prefix and infix operators, and their precedence.
+
+use proc_macro2::{Delimiter, Spacing, Span, TokenTree};
+use syn::buffer::Cursor;
+use syn::parse::ParseStream;
+use syn::{Error, Result, Token};
+
+use super::Scope;
+use super::primary::postfix;
+use super::rust::element_type;
+use super::tree::{Call, Expr, Kind};
+
+const COMPARISON: u8 = 3;
+
+/// Each operator with its precedence. A symbol comes before those that it starts with.
+#[rustfmt::skip]
+const INFIX: [(&str, u8); 19] = [
+    ("||", 1), ("&&", 2), ("<<", 7), (">>", 7),
+    ("==", COMPARISON), ("!=", COMPARISON), ("<=", COMPARISON), (">=", COMPARISON), ("<", COMPARISON), (">", COMPARISON),
+    ("|", 4), ("^", 5), ("&", 6), ("+", 8), ("-", 8), ("*", 9), ("/", 9), ("%", 9), ("@", 9),
+];
+
+const ASSIGNING: [&str; 11] = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", ""];
+
+/// What follows `symbol`, if that comes next, written without spaces.
+fn after<'a>(mut cursor: Cursor<'a>, symbol: &str) -> Option<Cursor<'a>> {
+    for (at, wanted) in symbol.chars().enumerate() {
+        // Not `Cursor::punct`, which would look into an expression that `macro_rules!` has substituted.
+        let (TokenTree::Punct(punct), rest) = cursor.token_tree()? else { return None };
+        if punct.as_char() != wanted || at + 1 < symbol.len() && punct.spacing() == Spacing::Alone {
+            return None;
+        }
+        cursor = rest;
+    }
+    Some(cursor)
+}
+
+pub fn peek(input: ParseStream<'_>, symbol: &str) -> bool {
+    after(input.cursor(), symbol).is_some()
+}
+
+/// Takes `symbol` if it comes next.
+pub fn eat(input: ParseStream<'_>, symbol: &str) -> Option<Span> {
+    let span = input.span();
+    input.step(|cursor| Ok(after(*cursor, symbol).map_or((None, *cursor), |rest| (Some(span), rest)))).ok()?
+}
+
+fn next_assignment(input: ParseStream<'_>) -> Option<&'static str> {
+    let assigns = |operator: &&str| peek(input, &format!("{operator}="));
+    ASSIGNING.into_iter().find(assigns).filter(|_| !peek(input, "=="))
+}
+
+/// Takes `=` or `op=`, and gives `op`.
+pub fn assignment(input: ParseStream<'_>) -> Result<Option<(&'static str, Span)>> {
+    Ok(next_assignment(input).and_then(|operator| Some((operator, eat(input, &format!("{operator}="))?))))
+}
+
+/// The error for a token that cannot follow an expression, with advice for the habits of other languages.
+pub fn unexpected(input: ParseStream<'_>, expected: &str) -> Error {
+    let word = input.cursor().ident().map(|(word, _)| word.to_string());
+    input.error(match word.as_deref() {
+        Some("and") => "write `&&` for `and`".into(),
+        Some("or") => "write `||` for `or`".into(),
+        Some("if") => "write `where(condition, a, b)` to choose between values".into(),
+        Some("for") => "there are no loops here; an operation applies to every element".into(),
+        _ if peek(input, "..") => "a range is only for subscripts; `arange(n)` gives a tensor".into(),
+        _ if peek(input, "?") => "write Rust code in braces, as in `{ load()? }`".into(),
+        _ => format!("expected {expected}"),
+    })
+}
+
+pub fn expression(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
+    infix(input, scope, 1)
+}
+
+fn infix(input: ParseStream<'_>, scope: Scope, loosest: u8) -> Result<Expr> {
+    let (mut left, mut compared) = (cast(input, scope)?, false);
+    loop {
+        if let Some(symbol) = ["**", "@"].into_iter().find(|symbol| peek(input, &format!("{symbol}="))) {
+            return Err(input.error(format!("there is no `{symbol}=`; write `t = t {symbol} v`")));
+        }
+        let next = INFIX.into_iter().find(|(symbol, _)| peek(input, symbol));
+        let next = next.filter(|&(_, level)| level >= loosest && next_assignment(input).is_none());
+        let Some((symbol, level)) = next else { return Ok(left) };
+        if compared && level == COMPARISON {
+            return Err(
+                input.error("comparisons cannot be chained; write `(a < x) & (x < b)`, with the parentheses")
+            );
+        }
+        compared = level == COMPARISON;
+        let span = eat(input, symbol).unwrap_or(left.span);
+        let right = infix(input, scope, level + 1)?;
+        let text = format!("{} {symbol} {}", left.text, right.text);
+        left = Expr::call(symbol, span, vec![left, right], text)?;
+    }
+}
+
+fn cast(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
+    let mut value = prefix(input, scope)?;
+    while let Some(keyword) = input.parse::<Option<Token![as]>>()? {
+        let element = element_type(input, scope.in_subscript)?;
+        let text = format!("{} as {element}", value.text);
+        let call =
+            Call { name: "as".into(), element: Some(element), arguments: vec![value], options: Vec::new() };
+        value = Expr::new(Kind::Call(call), keyword.span, text)?;
+    }
+    Ok(value)
+}
+
+fn prefix(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
+    for symbol in ["-", "+", "!", "~"] {
+        if let Some(span) = eat(input, symbol) {
+            let value = prefix(input, scope.deeper(input)?)?;
+            let text = format!("{symbol}{}", value.text);
+            return Expr::call(symbol, span, vec![value], text);
+        }
+    }
+    if let Some(span) = eat(input, "&") {
+        let mutable = input.parse::<Option<Token![mut]>>()?.is_some();
+        let place = Box::new(prefix(input, scope.deeper(input)?)?);
+        let text = format!("&{}{}", if mutable { "mut " } else { "" }, place.text);
+        return Expr::new(Kind::Borrow { mutable, place }, span, text);
+    }
+    if peek(input, "*") {
+        return Err(input.error("references are looked through; drop the `*`"));
+    }
+    power(input, scope)
+}
+
+fn power(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
+    let base = postfix(input, scope)?;
+    let Some(exponent) = after(input.cursor(), "*").and_then(|rest| after(rest, "*")) else {
+        return Ok(base);
+    };
+    if peek(input, "**=") {
+        return Ok(base);
+    }
+    // rustfmt writes `a ** b` as `a * *b`, which only a literal leaves unambiguous.
+    let unsigned = after(exponent, "-").unwrap_or(exponent);
+    let unsigned =
+        unsigned.group(Delimiter::None).map_or(unsigned, |(inside, ..)| after(inside, "-").unwrap_or(inside));
+    if !peek(input, "**") && unsigned.literal().is_none() {
+        return Err(input.error(
+            "`a * *b` is ambiguous; write `pow(a, b)` for a power, or drop the second `*` for a product",
+        ));
+    }
+    let span = eat(input, "*").and(eat(input, "*")).unwrap_or(base.span);
+    let exponent = prefix(input, scope.deeper(input)?)?;
+    let text = format!("{} ** {}", base.text, exponent.text);
+    Expr::call("**", span, vec![base, exponent], text)
+}

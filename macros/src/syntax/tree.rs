@@ -1,0 +1,182 @@
+//! A program as it was written.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use syn::{Error, Lit, Result};
+
+/// The most operations on a path from a result to an operand. It bounds every recursion over a tree.
+const MAX_HEIGHT: usize = 500;
+/// The text of a longer expression loses its middle.
+const MAX_TEXT: usize = 80;
+
+pub struct Program {
+    pub serial: bool,
+    pub statements: Vec<Statement>,
+    pub result: Option<Expr>,
+}
+
+pub enum Statement {
+    /// `let (p, q) = ..` `unpacks` a tuple.
+    Let { bindings: Vec<Binding>, unpacks: bool, value: Expr },
+    /// `operator` is empty for plain `=`.
+    Assign { target: Expr, operator: &'static str, span: Span, value: Expr, text: String },
+}
+
+pub struct Binding {
+    pub name: Name,
+    pub mutable: bool,
+}
+
+/// A variable's name. Under `macro_rules!`, two of one spelling can be different variables.
+#[derive(Clone, PartialEq)]
+pub struct Name {
+    pub spelling: String,
+    expansion: Option<u32>,
+}
+
+impl Name {
+    pub fn of(ident: &Ident) -> Self {
+        // Stable Rust shows a token's hygiene only in its span's debug text, as in `#4 bytes(10..11)`.
+        let span = format!("{:?}", ident.span());
+        let expansion = span.strip_prefix('#').and_then(|rest| rest.split(' ').next()?.parse().ok());
+        Self { spelling: ident.to_string().trim_start_matches("r#").into(), expansion }
+    }
+}
+
+pub struct Expr {
+    pub kind: Kind,
+    /// The token to blame: the name of an operand or a function, or an operator.
+    pub span: Span,
+    /// Its source, for messages.
+    pub text: String,
+    height: usize,
+}
+
+pub enum Kind {
+    Literal(Lit),
+    Operand(Operand),
+    /// The function that `map` applies.
+    Rust(TokenStream),
+    List(Vec<Expr>),
+    Tuple(Vec<Expr>),
+    /// A function, a method, an operator or a cast.
+    Call(Call),
+    Subscript(Box<Expr>, Vec<(Item, Span)>),
+    Borrow {
+        mutable: bool,
+        place: Box<Expr>,
+    },
+    Extern(Extern),
+}
+
+/// A variable, a path or an escape, and the fields that follow it.
+#[derive(Clone)]
+pub struct Operand {
+    /// A Rust expression, which stays a place if it is one.
+    pub tokens: TokenStream,
+    /// The first name, unless it starts a path or an escape.
+    pub variable: Option<Name>,
+    /// The path and each field. It is empty for an escape, which is like no other operand.
+    pub spelling: Vec<String>,
+}
+
+pub struct Call {
+    /// An operator's name is its symbol, and that of a cast is `as`.
+    pub name: String,
+    pub element: Option<TokenStream>,
+    pub arguments: Vec<Expr>,
+    pub options: Vec<(Ident, Expr)>,
+}
+
+pub enum Item {
+    Index(Expr),
+    Slice([Option<Expr>; 3]),
+    Range { bounds: [Option<Expr>; 2], inclusive: bool },
+    Ellipsis,
+}
+
+pub struct Extern {
+    pub function: TokenStream,
+    pub inputs: Vec<Expr>,
+    /// The element type and the extents of each output.
+    pub outputs: Vec<(TokenStream, Vec<Expr>)>,
+    pub is_tuple: bool,
+}
+
+impl Expr {
+    pub fn new(kind: Kind, span: Span, text: String) -> Result<Self> {
+        let height = 1 + kind.children().into_iter().map(|child| child.height).max().unwrap_or(0);
+        if height > MAX_HEIGHT {
+            let message = format!("this chains more than {MAX_HEIGHT} operations; name a part with `let`");
+            return Err(Error::new(span, message));
+        }
+        Ok(Self { kind, span, text: abridged(text), height })
+    }
+
+    pub fn call(name: &str, span: Span, arguments: Vec<Self>, text: String) -> Result<Self> {
+        Self::new(
+            Kind::Call(Call { name: name.into(), element: None, arguments, options: Vec::new() }),
+            span,
+            text,
+        )
+    }
+
+    pub fn error(&self, message: impl std::fmt::Display) -> Error {
+        Error::new(self.span, message)
+    }
+}
+
+impl Kind {
+    fn children(&self) -> Vec<&Expr> {
+        match self {
+            Self::Literal(_) | Self::Operand(_) | Self::Rust(_) => Vec::new(),
+            Self::List(items) | Self::Tuple(items) => items.iter().collect(),
+            Self::Call(call) => {
+                call.arguments.iter().chain(call.options.iter().map(|(_, value)| value)).collect()
+            }
+            Self::Subscript(base, items) => {
+                items.iter().flat_map(|(item, _)| item.parts()).chain([&**base]).collect()
+            }
+            Self::Borrow { place, .. } => vec![place],
+            Self::Extern(stage) => {
+                stage.outputs.iter().flat_map(|(_, sizes)| sizes).chain(&stage.inputs).collect()
+            }
+        }
+    }
+}
+
+impl Item {
+    fn parts(&self) -> Vec<&Expr> {
+        match self {
+            Self::Index(index) => vec![index],
+            Self::Slice(parts) => parts.iter().flatten().collect(),
+            Self::Range { bounds, .. } => bounds.iter().flatten().collect(),
+            Self::Ellipsis => Vec::new(),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        let text = |part: &Option<Expr>| part.as_ref().map_or(String::new(), |part| part.text.clone());
+        match self {
+            Self::Index(index) => index.text.clone(),
+            Self::Slice([start, stop, None]) => format!("{}:{}", text(start), text(stop)),
+            Self::Slice(parts) => parts.each_ref().map(text).join(":"),
+            Self::Range { bounds, inclusive } => {
+                bounds.each_ref().map(text).join(if *inclusive { "..=" } else { ".." })
+            }
+            Self::Ellipsis => "...".into(),
+        }
+    }
+}
+
+pub fn listed(items: &[Expr]) -> String {
+    items.iter().map(|item| item.text.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+pub fn abridged(text: String) -> String {
+    let chars: Vec<_> = text.chars().collect();
+    if chars.len() <= MAX_TEXT {
+        return text;
+    }
+    let (head, tail) = (&chars[..MAX_TEXT / 2 - 2], &chars[chars.len() - (MAX_TEXT / 2 - 1)..]);
+    head.iter().chain(&[' ', '…', ' ']).chain(tail).collect()
+}

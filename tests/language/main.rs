@@ -1,0 +1,1 @@
+//! The language, through the public API.
