@@ -44,6 +44,8 @@ mod expr;
 
 mod macros;
 
+mod interop;
+
 pub use element::{Element, Float};
 pub use error::{Error, ErrorKind};
 pub use shape::{Dyn, Fixed, IntoShape, Shape};

@@ -74,3 +74,5 @@ pub mod methods {
 
 pub(crate) use kind::Single;
 pub(crate) use place::{Elements, Place, Target};
+#[cfg(any(feature = "image", feature = "ndarray"))]
+pub(crate) use {operand::Operand, place::target};

@@ -103,8 +103,8 @@ pub trait Target {
 
 /// Implements [`Target`] for a type that gives a `ViewMut`.
 macro_rules! target {
-    ([$($generics:tt)*] $t:ty => $element:ty, $shape:ty, |$this:ident| $view:expr) => {
-        impl<$($generics)*> $crate::expr::Target for $t {
+    ([$($generics:tt)*] $t:ty $(where [$($bounds:tt)*])? => $element:ty, $shape:ty, |$this:ident| $view:expr) => {
+        impl<$($generics)*> $crate::expr::Target for $t $(where $($bounds)*)? {
             type Holder = $crate::expr::Elements<$element, $shape>;
             type Element = $element;
             type Shape = $shape;
@@ -120,6 +120,8 @@ macro_rules! target {
         }
     };
 }
+#[cfg(any(feature = "image", feature = "ndarray"))]
+pub(crate) use target;
 
 target!([T: Element, S: Shape] Tensor<T, S> => T, S, |tensor| tensor.view_mut());
 target!([T: Element, S: Shape] ViewMut<'_, T, S> => T, S, |view| view.view_mut());

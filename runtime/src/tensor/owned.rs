@@ -33,7 +33,11 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// Takes `elements` in row-major order, without a copy. A length that differs from the shape's is a
     /// `Shape` error.
     pub fn from_vec(shape: impl IntoShape<Shape = S>, elements: Vec<T>) -> Result<Self, Error> {
-        let extents = shape.extents();
+        Self::of_vec(shape.extents().as_ref(), elements)
+    }
+
+    pub(crate) fn of_vec(extents: &[usize], elements: Vec<T>) -> Result<Self> {
+        let extents = index_of::<S>(extents)?;
         check_len(extents.as_ref(), elements.len())?;
         Ok(Self { storage: Storage::from_vec(elements), extents, layout: Layout::NONE, element: PhantomData })
     }
