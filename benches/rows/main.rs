@@ -3,8 +3,6 @@
 //! Elements are `f32`, extents are run-time and results go into an existing buffer, unless a row says
 //! otherwise. `rivals/workloads/` has the same rows in Python, and draws their inputs in the same order.
 
-#![allow(unexpected_cfgs, reason = "the `ndarray` feature is optional")]
-
 mod arithmetic;
 mod arrays;
 mod batch;
