@@ -1,0 +1,21 @@
+//! Seeded property tests against a naive reference, on random shapes and strides.
+//!
+//! The sizes run from empty to past the planner's blocks, tiles, slabs and thread threshold. On Unix each
+//! operand and target touches a guard page, so a stray access is a crash.
+//!
+//! `TENSOR_EXPR_SEED=7` picks other cases, and `TENSOR_EXPR_ROUNDS=10` runs ten times as many.
+
+mod support;
+
+mod accuracy;
+mod assignment;
+mod batches;
+mod elementwise;
+mod fused_reductions;
+mod gather;
+mod joins;
+mod products;
+mod reductions;
+mod scatter;
+mod threads;
+mod tiers;
