@@ -1,0 +1,59 @@
+//! Reduces a photograph to a few colours by k-means.
+
+mod support;
+
+use std::process::ExitCode;
+
+use image::RgbImage;
+use support::picture::{self, Result};
+use tensor_expr::{Tensor, shape, tensor_expr};
+
+const COLOURS: usize = 8;
+
+type Colours<T> = Tensor<T, shape![_, 3]>;
+
+/// The position in `palette` of the colour nearest to each pixel. The distances are never stored.
+fn nearest(pixels: &Colours<u8>, palette: &Colours<f32>) -> Tensor<usize, shape![_]> {
+    tensor_expr!(argmin(sum((pixels[:, None] - palette) ** 2, axis = -1), axis = 1))
+}
+
+/// Moves each colour to the mean of its pixels. One with no pixels stays.
+fn recentre(pixels: &Colours<u8>, labels: &Tensor<usize, shape![_]>, palette: &mut Colours<f32>) {
+    tensor_expr! {
+        let mut totals = zeros::<u64>([COLOURS, 3]);
+        let mut counts = zeros::<u64>([COLOURS, 1]);
+        totals[labels] += pixels;
+        counts[labels] += 1;
+        palette = where(counts > 0, totals / counts, palette);
+    }
+}
+
+/// Quantises every `step`th row and column of the photograph.
+fn quantise(step: usize) -> Result<RgbImage> {
+    let img = picture::load(&picture::photo("coffee.png"))?;
+    let img = tensor_expr!(&img[::step, ::step]);
+    let pixels = tensor_expr!(reshape(img, [-1, 3]));
+
+    // Start from greys.
+    let mut palette = tensor_expr!(broadcast_to(linspace::<f32>(0, 255, COLOURS)[:, None], [COLOURS, 3]));
+    let mut errors = Vec::new();
+    for _ in 0..12 {
+        let labels = nearest(&pixels, &palette);
+        recentre(&pixels, &labels, &mut palette);
+        errors.push(tensor_expr!(sqrt(mean((pixels - palette[labels]) * *2))).item());
+    }
+    println!("RMS error after each round: {errors:.1?}");
+    assert!(tensor_expr!(all(errors[1:] <= errors[:-1] + 1e-3) && errors[-1] < 13).item());
+
+    let (labels, [height, width, _]) = (nearest(&pixels, &palette), img.shape());
+    Ok(tensor_expr!(saturate::<u8>(palette)[labels.reshape([height, width])]).try_into()?)
+}
+
+fn main() -> ExitCode {
+    picture::report(|| picture::save(quantise(1)?, &picture::output("kmeans.png")?))
+}
+
+#[test]
+fn the_error_only_falls() -> Result {
+    quantise(8).map(drop)
+}
