@@ -44,6 +44,9 @@ mod expr;
 
 mod macros;
 
+#[cfg(doctest)]
+mod manual;
+
 mod interop;
 
 pub use element::{Element, Float};

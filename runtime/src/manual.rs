@@ -1,0 +1,10 @@
+//! Runs the examples of the manual as doctests. The language reference runs as the macro's own page.
+
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[doc = include_str!("../docs/errors.md")]
+mod errors {}
+
+#[doc = include_str!("../docs/migrating.md")]
+mod migrating {}
