@@ -12,7 +12,7 @@ const COLOURS: usize = 8;
 
 type Colours<T> = Tensor<T, shape![_, 3]>;
 
-/// The position in `palette` of the colour nearest to each pixel. The distances are never stored.
+/// The position in `palette` of the colour nearest to each pixel. The differences are never stored.
 fn nearest(pixels: &Colours<u8>, palette: &Colours<f32>) -> Tensor<usize, shape![_]> {
     tensor_expr!(argmin(sum((pixels[:, None] - palette) ** 2, axis = -1), axis = 1))
 }
