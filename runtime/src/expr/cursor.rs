@@ -90,7 +90,7 @@ pub trait NotMask {}
 #[diagnostic::do_not_recommend]
 impl NotMask for Positions {}
 
-/// Classifies an index. Its `Type` then holds the [`Mode`] in place of the element type.
+/// Classifies an index. Its `Type` then holds the `Mode` in place of the element type.
 #[inline(always)]
 pub fn index<T: IndexElement, A, K>(_: Type<T, A, K>) -> Type<T::Mode, A, K> {
     typing::any()

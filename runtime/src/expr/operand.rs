@@ -180,8 +180,8 @@ operands! {
 }
 
 /// An operand of unknown type. For `Probe(&x).operand()`, method resolution tries these in turn:
-/// 1. by value: an integer, a float or an [`Operand`], which exclude each other;
-/// 2. by reference: a smart pointer to an [`Operand`];
+/// 1. by value: an integer, a float or an `Operand`, which exclude each other;
+/// 2. by reference: a smart pointer to an `Operand`;
 /// 3. by mutable reference: anything, to report that it is none of those.
 ///
 /// One trait for all integers, and one for all floats, serve a variable whose type is still `{integer}`.

@@ -17,7 +17,7 @@ use crate::shape::bits::{No, Yes};
 use crate::shape::broadcast::{Agree, AgreeExtent, AssignsTo, Broadcast};
 use crate::shape::nat::{AxisNumber, Exceeds, Locate, Minus, N, Nat};
 
-/// Elements of type `T`, with the axes `A`, of the [`Kind`] `K`.
+/// Elements of type `T`, with the axes `A`, of the `Kind` `K`.
 pub struct Type<T, A, K>(PhantomData<fn() -> (T, A, K)>);
 
 impl<T, A, K> Clone for Type<T, A, K> {
