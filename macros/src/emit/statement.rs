@@ -12,6 +12,8 @@ pub fn program(runtime: &TokenTree, mode: Mode, graph: &Graph) -> TokenStream {
     let result = writer.results();
     let (code, explained) = (writer.code, writer.explained);
     let body = match mode {
+        // A final `()` would trip `clippy::unused_unit` in the user's crate.
+        Mode::Panic if graph.results.is_empty() => code,
         Mode::Panic => code!(span => #code #result),
         Mode::Result => {
             code!(span => 'program: { #code ::core::result::Result::Ok::<_, __tensor_expr::Error>(#result) })
