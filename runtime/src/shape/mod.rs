@@ -1,7 +1,7 @@
 //! Shapes as types, and the arithmetic that rustc does on them.
 //!
-//! Nothing here is trusted for memory safety: run-time extents are always checked too. These types only
-//! decide what compiles and what type a result has.
+//! The arithmetic is not trusted for memory safety: run-time extents are always checked too. It only
+//! decides what compiles and what type a result has.
 
 pub mod axes;
 pub mod bits;
@@ -72,16 +72,30 @@ pub trait ToShape {
 }
 
 /// A shape argument: `[usize; R]`, or a tuple of `usize` and [`Fixed`].
+///
+/// It is sealed, because containers trust the extents to agree with the shape type:
+///
+/// ```compile_fail,E0277
+/// struct Short;
+/// impl tensor_expr::IntoShape for Short {
+///     type Shape = tensor_expr::shape![1000];
+///     fn extents(self) -> [usize; 1] {
+///         [1]
+///     }
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a shape argument",
     note = "write up to 6 `usize` extents, as `[h, w]` or `(h, w, Fixed::<3>)`"
 )]
-pub trait IntoShape {
+pub trait IntoShape: SealedArgument {
     /// The shape type that it gives.
     type Shape: Shape;
     #[doc(hidden)]
     fn extents(self) -> <Self::Shape as Shape>::Index;
 }
+
+pub trait SealedArgument {}
 
 /// One entry of a tuple that is a shape argument.
 pub trait IntoDim {
@@ -133,6 +147,9 @@ macro_rules! ranks {
             type Shape = ($($axis::Dim,)*);
             type Checked = Self;
         }
+
+        impl SealedArgument for [usize; $rank] {}
+        impl<$($axis: IntoDim),*> SealedArgument for ($($axis,)*) {}
 
         #[diagnostic::do_not_recommend]
         impl IntoShape for [usize; $rank] {
