@@ -86,11 +86,13 @@ impl<'a> Builder<'a> {
         if skipped || dropped || self[view].extents.count() == 0 {
             return Ok(Prepared::Nothing);
         }
+        // A value that is the whole target shares its node, which a snapshot would point elsewhere.
+        let everything = self.sink(whole, false);
         if indexed.divides {
             self.refuse_zeros(value)?;
         }
         if let Some(picked) = picked {
-            return self.prepare_scatter(whole, view, picked, value, indexed.scatter);
+            return self.prepare_scatter(&everything, view, picked, value, indexed.scatter);
         }
         let mask = mask.map_or_else(|| self.constant(Number::Int(1), DType::Bool), Ok)?;
         let (op, extents) =
@@ -201,13 +203,13 @@ impl<'a> Builder<'a> {
 
     fn prepare_scatter(
         &mut self,
-        whole: Id,
+        everything: &Sink,
         view: Id,
         picked: Picked,
         values: Id,
         combine: ScatterBlock,
     ) -> Result<Prepared> {
-        let (everything, table) = (self.sink(whole, false), self.sink(view, false).memory);
+        let table = self.sink(view, false).memory;
         for input in [picked.index, values] {
             if self.is_risky(input, |graph, id| everything.is_read_by(graph, id))? {
                 self.snapshot(input)?;
