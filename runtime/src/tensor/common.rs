@@ -3,8 +3,10 @@
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
+use super::storage::refusal;
 use super::{RawView, Tensor, View, ViewMut, print};
 use crate::element::Element;
+use crate::error::unwrap;
 use crate::shape::Shape;
 
 /// A `Tensor`, `View` or `ViewMut`: what a batch holds.
@@ -53,9 +55,18 @@ macro_rules! common {
             }
 
             /// A copy of the elements in row-major order.
+            ///
+            /// # Panics
+            /// If the copy is too large, as that of a view with zero strides can be.
+            #[track_caller]
             pub fn to_vec(&self) -> Vec<T> {
-                let view = self.view();
-                view.as_slice().map_or_else(|| view.elements().collect(), <[T]>::to_vec)
+                let (view, len, mut copy) = (self.view(), self.len(), Vec::new());
+                unwrap(copy.try_reserve_exact(len).map_err(|_| refusal(len, T::DTYPE.layout())));
+                match view.as_slice() {
+                    Some(elements) => copy.extend_from_slice(elements),
+                    None => copy.extend(view.elements()),
+                }
+                copy
             }
 
             /// The same elements, with every axis [`Dyn`](crate::Dyn).

@@ -107,7 +107,7 @@ impl Storage {
 }
 
 #[cold]
-fn refusal(count: usize, element: Layout) -> Error {
+pub(super) fn refusal(count: usize, element: Layout) -> Error {
     error!(TooLarge, "cannot allocate {count} elements of {} bytes", element.size())
 }
 
