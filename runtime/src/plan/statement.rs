@@ -206,6 +206,7 @@ impl<'a> Statement<'a> {
         let kept = || kept.lock().unwrap_or_else(PoisonError::into_inner);
         common.in_parallel(&|builder, sample| {
             let prepared = builder.prepare(assignment)?;
+            builder.run_huge_stages(&prepared)?;
             if builder.has_run {
                 let computed = Box::new((std::mem::replace(builder, self.builder(&mut [])), prepared));
                 kept().insert(sample, computed);

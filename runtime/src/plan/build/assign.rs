@@ -219,6 +219,20 @@ impl<'a> Builder<'a> {
         Ok(Prepared::Scatter(Scatter { table, index: picked.index, pick: picked.pick, values, combine }))
     }
 
+    /// Stages run in `commit`, before it writes, and may be refused their memory. That is too late once
+    /// another sample is written, so a batch runs those that could ask for much now.
+    pub fn run_huge_stages(&mut self, prepared: &Prepared) -> Result<()> {
+        const HUGE: usize = 1 << 26;
+        if (0..self.len()).all(|id| self[id].extents.count() < HUGE) {
+            return Ok(());
+        }
+        match *prepared {
+            Prepared::Nothing => Ok(()),
+            Prepared::Store(value, _) => self.run_stages(&[value]),
+            Prepared::Scatter(scatter) => self.run_stages(&[scatter.index, scatter.values]),
+        }
+    }
+
     /// # Safety
     /// This builder made `prepared`, from an assignment that keeps its promises.
     pub unsafe fn commit(&mut self, prepared: &Prepared) -> Result<()> {
