@@ -1,0 +1,58 @@
+//! The user's closures inside the loop.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use tensor_expr::{Tensor, tensor_expr, try_tensor_expr};
+
+use crate::support::{panic_message, pool};
+
+#[test]
+fn map_takes_one_to_four_broadcast_arguments_in_their_own_types() {
+    let (bytes, column, flag) = ([1_u8, 7], [[0.5_f64], [2.0]], true);
+    assert_gives!({ map(u8::count_ones, bytes) } => u32[2], [1, 3]);
+    assert_gives!({ map(|a, b| a as f64 > b, bytes, column) } => bool[2, 2], [[true, true], [false, true]]);
+    assert_gives!({ map(|a, b, c| a as i32 * b + c as i32, bytes, 300, flag) - 1 } => i32[2], [300, 2100]);
+    assert_gives!({ map(|a, b, c, d| a.max(b) as f32 * c + d, bytes, 2u8, 0.5, 1.0) } => f32[2], [2.0, 4.5]);
+}
+
+#[test]
+fn a_named_closure_is_borrowed_and_may_capture() {
+    let (names, ids) = (["a".to_owned(), "three".to_owned()], vec![1_usize, 0]);
+    let length = move |id: usize| names[id].len();
+    assert_gives!({ map(length, ids) } => usize[_], [5, 1]);
+    assert_gives!({ let n = map(length, ids); n + n[::-1] } => usize[_], [6, 6]);
+}
+
+#[test]
+fn a_closure_may_call_the_macro_itself() {
+    let (x, inner) = (Tensor::from_fn([40, 3], |[i, j]| (i + j) as i64), Tensor::full([50, 2], 1_i64));
+    let got = tensor_expr!(map(|k| tensor_expr!(sum(inner.T[::-1] * k)).item(), x[::-1]) + x[::-1]);
+    assert_eq!(got, tensor_expr!(x[::-1] * 101));
+}
+
+#[test]
+fn a_panic_in_a_closure_reaches_the_caller_and_the_library_still_works() {
+    let refuse = |x: u32| if x == 150_000 { panic!("refused {x}") } else { x + 1 };
+    let x = Tensor::from_fn([200_000], |[i]| i as u32);
+    let mut t = x.clone();
+    pool(3).install(|| {
+        assert_eq!(panic_message(|| tensor_expr!(map(refuse, x))), "refused 150000");
+        assert_eq!(panic_message(|| try_tensor_expr!(sum(map(refuse, x[::-1])))), "refused 150000");
+        assert_eq!(panic_message(|| tensor_expr!(t = map(refuse, t))), "refused 150000");
+        assert!(tensor_expr!(all(t == x || t == x + 1)).item());
+    });
+}
+
+/// The index is checked, and then computed again for its use.
+#[test]
+fn an_index_that_turns_bad_after_its_check_stays_inside_the_operand() {
+    let (calls, positions, mut memory) = (AtomicUsize::new(0), [0_i64; 50], [9, 1, 1, 9]);
+    let fickle = |_: i64| if calls.fetch_add(1, Ordering::Relaxed) < 50 { 0 } else { 2_i64 };
+    let inner = &mut memory[1..3];
+    if let Ok(got) = try_tensor_expr!(inner[map(fickle, positions)]) {
+        assert_eq!(got.to_vec(), [1; 50]);
+    }
+    calls.store(0, Ordering::Relaxed);
+    _ = try_tensor_expr!(inner[map(fickle, positions)] = 5);
+    assert_eq!((memory[0], memory[3]), (9, 9));
+}
