@@ -171,7 +171,10 @@ impl Writer<'_> {
             Fold::Position => code!(span => .read().settled()),
             Fold::Logical => code!(span => .settled().boolean()),
         };
-        let (x, ty) = self.working(id, x, work);
+        let (mut x, ty) = self.working(id, x, work);
+        if matches!(reduction, "Sum" | "Mean") {
+            x = self.bind(span, code!(span => __tensor_expr::summed(#x)));
+        }
         let (ty, ddof) =
             ddof.map(|ddof| self.integer(ty, ddof)).map_or((ty, None), |(ty, ddof)| (ty, Some(ddof)));
         let reduced = match over {

@@ -28,6 +28,7 @@ mod refusal;
 mod region;
 mod root;
 mod stored;
+mod summed;
 mod term;
 mod typing;
 
@@ -43,6 +44,7 @@ pub use refusal::refusal;
 pub use region::{hold, hold_as, name};
 pub use root::{assign, evaluate, view, view_mut};
 pub use stored::{detach, finish, keep, same_place, stored, validate};
+pub use summed::summed;
 pub use tensor_expr_macros::{program, shape};
 pub use term::{
     assigned, binary, cast, choose, float, literal, map1, map2, map3, map4, ranged, saturate, shift,

@@ -71,12 +71,8 @@ fn build<'a>(
 
 impl<N: Node> Source for Region<N> {
     fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
-        if const { N::INPUTS == 0 } && self.is_constant {
-            return builder.settled(fold(&self.tree).expect("a constant has a value"));
-        }
-        assert!(size_of::<N::Value>() == N::Value::DTYPE.size(), "only a constant is wider than its tag");
-        let kernel: Option<&dyn Kernel> = if const { N::COPIES } { None } else { Some(self) };
-        build(builder, kernel, N::Value::DTYPE, &|region| self.describe(region))
+        // SAFETY: this is the region's own kernel.
+        unsafe { self.build_with(self, builder) }
     }
 
     fn visit_inputs<'a>(&'a self, visit: &mut dyn FnMut(Arg<'a>)) {
@@ -90,6 +86,22 @@ impl<N: Node> Source for Region<N> {
 }
 
 impl<N: Node> Region<N> {
+    /// # Safety
+    /// `kernel` computes this region's tree.
+    #[inline(always)]
+    pub(super) unsafe fn build_with<'a>(
+        &'a self,
+        kernel: &'a impl Kernel,
+        builder: &mut Builder<'a>,
+    ) -> Result<Id> {
+        if const { N::INPUTS == 0 } && self.is_constant {
+            return builder.settled(fold(&self.tree).expect("a constant has a value"));
+        }
+        assert!(size_of::<N::Value>() == N::Value::DTYPE.size(), "only a constant is wider than its tag");
+        let kernel: Option<&dyn Kernel> = if const { N::COPIES } { None } else { Some(kernel) };
+        build(builder, kernel, N::Value::DTYPE, &|region| self.describe(region))
+    }
+
     #[inline(never)]
     fn describe<'a>(&'a self, region: &mut Description<'a>) {
         self.tree.describe(region);

@@ -29,6 +29,9 @@ use crate::tensor::{RawView, Tensor, View, ViewMut, index_of};
 
 /// A static shape of up to this many elements is computed in the caller, with no dispatch.
 const INLINE: usize = 32;
+/// So is a shorter run-time shape, if the region has few inputs. It would not fill one step of a tier's loop.
+const SHORT_LINE: usize = 32;
+const MOST_INLINED: usize = 4;
 
 /// Whether a region with the axes `A` and `len` elements can run without the planner.
 #[inline(always)]
@@ -73,10 +76,27 @@ unsafe fn run_quickly<N: Node, A: Axes>(
                 value.write(region.tree.value(&lane, 0, &mut false));
             }
             out.copy_from_nonoverlapping(values.as_ptr().cast(), len);
+        } else if const { !N::COPIES && N::INPUTS <= MOST_INLINED } && len < SHORT_LINE {
+            run_short(region, quick.inputs.as_ptr().cast(), std::slice::from_raw_parts_mut(out.cast(), len));
         } else if const { !N::COPIES } {
             let inputs = std::slice::from_raw_parts(quick.inputs.as_ptr().cast(), N::INPUTS);
             region.run(Tier::current(), inputs, Output { ptr: out.cast(), rows: 1, cols: len });
         }
+    }
+}
+
+/// As a parameter, `out` is known to overlap no input, which spares the loop its checks.
+///
+/// # Safety
+/// `inputs` are the region's, and are as long as `out`, which holds the target if the region reads that.
+#[inline(always)]
+unsafe fn run_short<N: Node>(region: &Region<N>, inputs: *const Input, out: &mut [MaybeUninit<N::Value>]) {
+    let (native, mut col) = (Lane::rounds_natively(SimdLevel::Baseline), 0);
+    while col < out.len() {
+        let lane = Lane { inputs, row: 0, col, spreads: false, native, current: out[col].as_ptr().cast() };
+        // SAFETY: the caller's promise.
+        out[col] = MaybeUninit::new(unsafe { region.tree.value(&lane, 0, &mut false) });
+        col += 1;
     }
 }
 
@@ -224,6 +244,8 @@ impl<T: Element, O: Function<(T, T), Value = T>> Kernel for Masked<T, O> {
     }
 
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
+        // If the compiler sees the old element stored back, it uses a masked store, which is slow on AMD.
+        let zero = std::hint::black_box(T::of_i64(0));
         // SAFETY: the caller's promise: the inputs are a mask and a value, and `out` is initialised.
         unsafe {
             map_block(
@@ -232,7 +254,8 @@ impl<T: Element, O: Function<(T, T), Value = T>> Kernel for Masked<T, O> {
                 out,
                 #[inline(always)]
                 |lane: Lane, _: &mut bool| {
-                    let (lane, old) = (Lane { spreads: true, ..lane }, *lane.current.cast::<T>());
+                    let (lane, old) =
+                        (Lane { spreads: true, ..lane }, (*lane.current.cast::<T>()).merged(zero));
                     std::hint::select_unpredictable(
                         lane.get(0),
                         self.0.call((old, lane.get(1)), NO_FACTS),

@@ -4,9 +4,11 @@
 
 mod block;
 mod routine;
+mod sums;
 
 pub use block::{Input, Lane, MAX_SPREAD, Output, map_block};
 pub use routine::{Locate, Routine};
+pub use sums::{PARTIALS, Sums, sum_block};
 
 use crate::simd::Tier;
 
@@ -21,4 +23,17 @@ pub trait Kernel: Sync {
     /// `inputs` and `out` have the number and types that this kernel expects, and cover the block. No input
     /// overlaps `out`. If the kernel reads `out`, it is initialised.
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool;
+
+    /// The same function, if it can add up its own values.
+    fn summing(&self) -> Option<&dyn Summing> {
+        None
+    }
+}
+
+/// A kernel that gives the sums of a block in place of its values.
+pub trait Summing: Sync {
+    /// # Safety
+    /// As for [`Kernel::run`], but `out` has room for these `sums`. The kernel does not read `out`, and
+    /// divides no integer by zero.
+    unsafe fn sum(&self, tier: Tier, inputs: &[Input], out: Output, sums: Sums);
 }

@@ -1,8 +1,9 @@
 //! The kernels that are compiled in the library: math stages, and the parts of built-in functions.
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use super::{Input, Kernel, Lane, Output, map_block};
+use super::{Input, Kernel, Lane, Output, Summing, Sums, map_block, sum_block};
 use crate::element::{Arithmetic, DType, Number, Primitive, with_primitive};
 use crate::ops::math::{Binary, Unary};
 use crate::simd::Tier;
@@ -120,7 +121,38 @@ unsafe fn each_row<T, const COUNT: usize>(
     false
 }
 
+/// [`Routine::SquaredDifference`] of `T`, which is what a variance adds up.
+struct Squares<T>(PhantomData<T>);
+
+impl<T: Arithmetic> Summing for Squares<T> {
+    unsafe fn sum(&self, tier: Tier, inputs: &[Input], out: Output, sums: Sums) {
+        // SAFETY: the caller's promise: there are two inputs of type `T`.
+        unsafe {
+            sum_block(
+                tier,
+                inputs,
+                out,
+                sums,
+                #[inline(always)]
+                |lane: Lane| {
+                    let lane = Lane { spreads: true, ..lane };
+                    let difference = lane.get::<T>(0).minus(lane.get(1));
+                    difference.times(difference)
+                },
+            );
+        }
+    }
+}
+
 impl Kernel for Routine {
+    fn summing(&self) -> Option<&dyn Summing> {
+        match self {
+            Self::SquaredDifference(DType::F32) => Some(&Squares::<f32>(PhantomData)),
+            Self::SquaredDifference(DType::F64) => Some(&Squares::<f64>(PhantomData)),
+            _ => None,
+        }
+    }
+
     fn spreads(&self) -> bool {
         matches!(
             self,

@@ -186,33 +186,40 @@ pub unsafe fn scatter<T: Copy>(tier: Tier, block: Block, combine: impl Fn(T, T) 
 /// Calls `transfer` with each picked element whose position `admit` lets through, and its place in `values`.
 ///
 /// # Safety
-/// The index block is readable and of type `I`.
+/// The index block is readable and of type `I`. So are `values`, if they repeat along a row.
 #[inline(never)]
-unsafe fn each_element<I: Primitive, T>(
+unsafe fn each_element<I: Primitive, T: Copy>(
     block: &Block,
     admit: impl Fn(usize) -> Option<usize>,
     transfer: impl Fn(*mut T, *mut T),
 ) {
     let Block { rows, cols, pick, index, table, values } = *block;
-    let all_valid = I::LIMITS.0 == 0 && I::LIMITS.1 < pick.size as i128;
+    let all_valid = size_of::<I>() <= 2 && I::LIMITS.0 == 0 && I::LIMITS.1 < pick.size as i128;
     for row in 0..rows {
-        let (indices, entries, values_row) =
+        let (indices, entries, first) =
             (start::<I>(index, row), start::<T>(table, row), start::<T>(values, row));
-        // Inlined with constants below, so that the common cases have no multiplications and no checks.
-        let walk = |index_step: isize, table_step: isize, stride: isize, all_valid: bool| {
-            for col in 0..cols as isize {
-                // SAFETY: the caller's promise.
-                let position = position(unsafe { *indices.offset(col * index_step) }, pick.size);
-                if let Some(position) = if all_valid { Some(position) } else { admit(position) } {
-                    let picked = entries.wrapping_offset(col * table_step + position as isize * stride);
-                    transfer(picked, values_row.wrapping_offset(col * values.col));
+        // With constant arguments, the common cases have no multiplications and no checks.
+        macro_rules! walk {
+            ($index_step:expr, $table_step:expr, $stride:expr, $admit:expr, $values:expr, $value_step:expr) => {
+                for col in 0..cols as isize {
+                    // SAFETY: the caller's promise.
+                    let position = position(unsafe { *indices.offset(col * $index_step) }, pick.size);
+                    if let Some(position) = $admit(position) {
+                        let picked = entries.wrapping_offset(col * $table_step + position as isize * $stride);
+                        transfer(picked, $values.wrapping_offset(col * $value_step));
+                    }
                 }
+            };
+        }
+        match (index.col, table.col, pick.stride, values.col) {
+            (1, 0, 1, 0) if all_valid && cols > 1 => {
+                // SAFETY: the caller's promise. The copy stays in a register.
+                let mut value = unsafe { *first };
+                walk!(1, 0, 1, Some, (&raw mut value), 0);
             }
-        };
-        match (index.col, table.col, pick.stride) {
-            (1, 0, 1) if size_of::<I>() <= 2 && all_valid => walk(1, 0, 1, true),
-            (1, 0, 1) => walk(1, 0, 1, false),
-            _ => walk(index.col, table.col, pick.stride, false),
+            (1, 0, 1, 1) if all_valid => walk!(1, 0, 1, Some, first, 1),
+            (1, 0, 1, _) => walk!(1, 0, 1, admit, first, values.col),
+            _ => walk!(index.col, table.col, pick.stride, admit, first, values.col),
         }
     }
 }

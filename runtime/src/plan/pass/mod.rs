@@ -10,5 +10,5 @@ mod runner;
 mod scratch;
 
 pub use nest::{Block, Nest, Walk};
-pub use program::{Program, Write};
+pub use program::{Program, Step, Work, Write};
 pub use runner::Runner;

@@ -14,6 +14,9 @@ pub const SHORT: usize = 32;
 const SMALL_BLOCK: usize = 256;
 /// Up to this many interleaved channels are separated together, rather than transposed in tiles.
 const CHANNELS: usize = 16;
+/// Up to this many can also be separated one by one, which is better if a line of them all is this short.
+const FEW_CHANNELS: usize = 4;
+const SHORT_CHANNELS: usize = 2048;
 
 /// How one operand moves through the nest.
 #[derive(Clone, Copy)]
@@ -121,6 +124,17 @@ impl Nest {
                 let step = |at: usize| walk.strides[at].unsigned_abs();
                 candidates().filter(|&at| (1..step(self.col)).contains(&step(at))).min_by_key(|&at| step(at))
             });
+        // A few channels of short lines make tiny blocks. Each gets its own, and they follow each other.
+        if let Some(channels) = across.filter(|&at| self.sizes[at] <= FEW_CHANNELS)
+            && let Some(lines) = candidates().find(|&at| at != channels)
+            && (SHORT..SHORT_CHANNELS / self.sizes[channels]).contains(&self.sizes[self.col])
+            && channels < lines
+        {
+            self.sizes.swap(channels, lines);
+            self.walks.iter_mut().for_each(|walk| walk.strides.swap(channels, lines));
+            self.row = channels;
+            return;
+        }
         let mut row = across.unwrap_or(innermost);
         if self.sizes[row] * self.sizes[self.col] < SMALL_BLOCK {
             row =
@@ -144,7 +158,7 @@ impl Nest {
         } else if self.is_flat() {
             (whole_vectors(elements.min(line) / cols), cols)
         } else if self.transposes && rows > CHANNELS {
-            (64, 256)
+            (128, 128)
         } else if self.transposes {
             (rows, whole_vectors((2 * elements / rows).clamp(64, line)))
         } else {

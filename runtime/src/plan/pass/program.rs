@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::nest::{Nest, Walk};
-use crate::kernel::{Kernel, MAX_SPREAD};
+use crate::kernel::{Kernel, MAX_SPREAD, PARTIALS, Summing, Sums};
 use crate::ops::indexed::Pick;
 use crate::plan::graph::{Base, Graph, Id, Ids, Op};
 use crate::strided::Memory;
@@ -44,6 +44,12 @@ pub enum Work<'p> {
     },
     Pack {
         from: usize,
+    },
+    /// A map whose value is only these sums of it.
+    Sum {
+        kernel: &'p dyn Summing,
+        sums: Sums,
+        inputs: (usize, usize),
     },
 }
 
@@ -281,6 +287,13 @@ impl<'p> Program<'p> {
         if self.spacing(step, whole) == Some(1) { step } else { self.pack(step, whole) }
     }
 
+    /// Makes a step that fills the block give its `sums` instead, if its kernel can.
+    pub fn sum_in_place(&mut self, step: usize, sums: Sums) -> bool {
+        let Work::Map { kernel, fault: None, inputs } = self.steps[step].work else { return false };
+        let summing = kernel.summing().filter(|_| !self.nest.is_flat());
+        summing.map(|kernel| self.steps[step].work = Work::Sum { kernel, sums, inputs }).is_some()
+    }
+
     fn needs_scratch(&self, at: usize) -> bool {
         let is_direct = at + 1 == self.steps.len() && self.write.is_some_and(|write| write.direct);
         !is_direct && !matches!(self.steps[at].work, Work::Load { .. })
@@ -289,6 +302,7 @@ impl<'p> Program<'p> {
     /// Chooses the size of a block, with no more than `line` elements in one run of a kernel.
     pub fn cut(&mut self, line: usize) {
         let kept = (0..self.steps.len()).filter(|&at| self.needs_scratch(at)).map(|at| &self.steps[at]);
+        let kept = kept.filter(|step| !matches!(step.work, Work::Sum { .. }));
         let bytes: usize =
             kept.map(|step| if step.frame.cols { step.size } else { step.frame.rows as usize }).sum();
         let spreads = self.edges.iter().any(|&(_, spread)| spread);
@@ -302,7 +316,12 @@ impl<'p> Program<'p> {
         let (rows, cols) = (self.nest.tiles[self.nest.row], self.nest.tiles[self.nest.col]);
         for at in 0..self.steps.len() {
             if self.needs_scratch(at) {
-                let Step { size, frame, place, .. } = &mut self.steps[at];
+                let Step { size, frame, place, work } = &mut self.steps[at];
+                let (rows, cols) = match work {
+                    Work::Sum { sums: Sums::OfRows, .. } => (rows, PARTIALS),
+                    Work::Sum { .. } => (1, cols),
+                    _ => (rows, cols),
+                };
                 *place = self.bytes;
                 self.bytes += (*size * if frame.rows { rows } else { 1 } * if frame.cols { cols } else { 1 })
                     .next_multiple_of(64);

@@ -86,11 +86,16 @@ impl Runner<'_, '_> {
                             indexed::Block { rows, cols, pick, index, table, values },
                         );
                     }
+                    Work::Sum { kernel, sums, inputs } => {
+                        self.gather_inputs(inputs);
+                        kernel.sum(self.tier, &self.inputs, Output { ptr, rows, cols }, sums);
+                    }
                     Work::Map { kernel, fault, inputs } => {
+                        self.gather_inputs(inputs);
                         if let Some((_, old)) = last.filter(|(write, _)| write.updates && !write.direct) {
                             pack::copy(self.tier, step.size, rows, cols, old, own);
                         }
-                        if self.map(kernel, step, inputs, out, rows, cols) {
+                        if self.map(kernel, step, out, rows, cols) {
                             let error = error!(DivideByZero, "an integer is divided by zero");
                             return Err(error.during(fault.unwrap_or_default()));
                         }
@@ -130,23 +135,26 @@ impl Runner<'_, '_> {
         }
     }
 
-    /// # Safety
-    /// The inputs' grids are current, and `out` has room for the step.
-    unsafe fn map(
-        &mut self,
-        kernel: &dyn Kernel,
-        step: &Step<'_>,
-        inputs: (usize, usize),
-        out: Grid,
-        rows: usize,
-        cols: usize,
-    ) -> bool {
+    #[inline(always)]
+    fn gather_inputs(&mut self, (first, end): (usize, usize)) {
         self.inputs.clear();
-        for &(from, spread) in &self.program.edges[inputs.0..inputs.1] {
+        for &(from, spread) in &self.program.edges[first..end] {
             let grid = self.values[from].grid;
             let row = grid.row * self.program.steps[from].size as isize;
             self.inputs.push(if spread { Input::spread(grid.ptr, row) } else { Input::rows(grid.ptr, row) });
         }
+    }
+
+    /// # Safety
+    /// The inputs are gathered, and `out` has room for the step.
+    unsafe fn map(
+        &mut self,
+        kernel: &dyn Kernel,
+        step: &Step<'_>,
+        out: Grid,
+        rows: usize,
+        cols: usize,
+    ) -> bool {
         let Frame { rows: has_rows, .. } = step.frame;
         // SAFETY: the caller's promise. `compile` has made each input contiguous along these lines.
         unsafe {

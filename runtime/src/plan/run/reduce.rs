@@ -8,16 +8,19 @@ use std::ops::Range;
 
 use crate::element::DType;
 use crate::error::Result;
+use crate::kernel::{PARTIALS, Sums};
 use crate::ops::fold::{self, Fold};
 use crate::ops::pack::{self, Grid};
 use crate::plan::graph::{Graph, Id};
-use crate::plan::pass::{Block, Nest, Program, Runner, Walk};
+use crate::plan::pass::{Block, Nest, Program, Runner, Step, Walk, Work};
 use crate::plan::threads::{self, Threads};
 use crate::strided::{Extents, MAX_RANK, Memory};
 
 /// The most columns, and rows, that one call of a fold takes: its additions are partly sequential.
 const LINE: usize = 2048;
 const ROWS: usize = 32;
+/// A fold cuts a longer line itself, which is cheaper where no step needs the small blocks.
+const DIRECT_LINE: usize = 8 * LINE;
 /// The most blocks that are folded one after another.
 const LEAF_BLOCKS: usize = 16;
 /// A reduced axis shorter than this is not worth the horizontal step at the end of each row.
@@ -42,11 +45,14 @@ pub unsafe fn reduce(
     choose_block(&mut program.nest, walk);
     program.compile(graph, None);
     let step = program.contiguous(nodes[nodes.len() - 1]);
-    program.cut(LINE);
-
     let strides = program.nest.walks[walk].strides;
-    let nest = &mut program.nest;
     let reduced = strides.map(|stride| stride == 0);
+    let is_summed = fold == Fold::Sum
+        && program.sum_in_place(step, if reduced[program.nest.col] { Sums::OfRows } else { Sums::OfColumns });
+    let is_direct = matches!(program.steps[..], [Step { work: Work::Load { .. }, .. }]);
+    program.cut(if is_direct && reduced[program.nest.col] { DIRECT_LINE } else { LINE });
+
+    let nest = &mut program.nest;
     let (folds_rows, folds_cols) = (reduced[nest.row], reduced[nest.col]);
     if folds_rows && !nest.is_flat() {
         nest.tiles[nest.row] = nest.tiles[nest.row].min(ROWS);
@@ -60,6 +66,7 @@ pub unsafe fn reduce(
     let tree = Tree {
         program: &program,
         step,
+        is_summed,
         fold,
         dtype: out.dtype,
         reduced,
@@ -119,6 +126,8 @@ fn choose_block(nest: &mut Nest, out: usize) {
 struct Tree<'t, 'p> {
     program: &'t Program<'p>,
     step: usize,
+    /// Whether the step gives sums of the block, rather than the block.
+    is_summed: bool,
     fold: Fold,
     dtype: DType,
     reduced: [bool; MAX_RANK],
@@ -230,13 +239,18 @@ impl Tree<'_, '_> {
     unsafe fn fold_block(&self, runner: &Runner<'_, '_>, block: &Block, partial: *mut u8, started: bool) {
         let (nest, Grid { ptr, row, .. }) = (&self.program.nest, runner.value(self.step));
         let (tier, fold, dtype, Block { rows, cols, .. }) = (runner.tier, self.fold, self.dtype, *block);
-        // SAFETY: the step's rows are contiguous, and follow each other if the nest is flat.
+        let (rows, cols, row, is_dense) = match (self.is_summed, self.reduced[nest.col]) {
+            (false, _) => (rows, cols, row, nest.is_flat()),
+            (true, true) => (rows, PARTIALS, PARTIALS as isize, true),
+            (true, false) => (1, cols, 0, true),
+        };
+        // SAFETY: the step's rows are contiguous, and follow each other if `is_dense`.
         unsafe {
             if !self.reduced[nest.col] {
                 fold::each_column(tier, fold, dtype, rows, cols, ptr, row, partial, started);
             } else if !self.reduced[nest.row] {
                 fold::each_row(tier, fold, dtype, rows, cols, ptr, row, partial, started);
-            } else if nest.is_flat() {
+            } else if is_dense {
                 fold::each_row(tier, fold, dtype, 1, rows * cols, ptr, 0, partial, started);
             } else {
                 for at in 0..rows as isize {
