@@ -122,12 +122,6 @@ constant_rows! {
 }
 
 /// A value of this type may be assigned to a `Target`.
-#[diagnostic::on_unimplemented(
-    message = "cannot assign a value of type `{Self}` to a target of type `{Target}`",
-    label = "`{Self}` does not promote to `{Target}`",
-    note = "convert it with `(..) as {Target}`; for integers, `saturate::<{Target}>(..)` rounds and clamps",
-    note = "an unsuffixed integer promotes as `i32`; a suffix, as in `x + 1u8`, keeps a narrow type"
-)]
 pub trait PromotesTo<Target> {}
 
 macro_rules! promotes_to {

@@ -5,14 +5,15 @@
 use std::marker::PhantomData;
 
 use super::kind::Kind;
-use super::typing::{self, IsScalar, Type};
-use crate::element::{Element, IntConstant, IntList, Integer, Promote};
+use super::rule::{FewEnough, IsScalar, KnownRank, ShapeOf, Broadcasts, Whole};
+use super::typing::{self, Type};
+use crate::element::{Element, Integer, Promote};
 use crate::shape::axes::{Axes, Extent, Flipped, One, Skip, Take, Then};
 use crate::shape::bits::{Below, Bit, Bits, No, Yes};
-use crate::shape::broadcast::{Agree, Broadcast};
+use crate::shape::broadcast::Agree;
 use crate::shape::nat::{Exceeds, Minus, N, Nat, Plus};
 use crate::shape::table::{BitsOf, Bound, SliceLength, Tabled, ToExtent};
-use crate::shape::{Dyn, Fixed};
+use crate::shape::{Dyn, Fixed, ToShape};
 
 /// `Done` are the result's axes so far, last first. `Left` are the operand's axes to come, next first, and
 /// `Axis` is the number of the next. `Picks` says whether there was a list, a tensor or a mask.
@@ -45,15 +46,10 @@ impl<T: Element + Integer> IndexElement for T {
     type Mode = Positions;
 }
 
-macro_rules! index_elements {
-    ($($t:ty: $mode:ty),*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl IndexElement for $t {
-            type Mode = $mode;
-        }
-    )*};
+#[diagnostic::do_not_recommend]
+impl IndexElement for bool {
+    type Mode = Mask;
 }
-index_elements!(IntConstant: Positions, IntList: Positions, bool: Mask);
 
 /// What an index with the axes `A` does to the operand's.
 pub trait Mode {
@@ -72,14 +68,28 @@ impl Mode for Mask {
 }
 
 /// An index with the axes `A` may cover the axes `Covered`, which are listed last first.
+pub trait Covers<A, Covered> {}
+impl<A, Covered> Covers<A, Covered> for Positions {}
+impl<A: Agree<Covered>, Covered> Covers<A, Covered> for Mask {}
+
+/// [`Covers`], for the shapes `Self` and `Shape`.
+#[diagnostic::on_unimplemented(
+    message = "a mask of shape `{Self}` cannot select from axes of shape `{Shape}`",
+    label = "the sizes differ",
+    note = "a mask has exactly the sizes of the axes that it replaces"
+)]
+pub trait Selects<Shape, M, A, Covered> {}
+#[diagnostic::do_not_recommend]
+impl<Own, Shape, M: Covers<A, Covered>, A, Covered> Selects<Shape, M, A, Covered> for Own {}
+
 #[diagnostic::on_unimplemented(
     message = "a mask needs at least one axis",
     label = "this is one `bool`",
     note = "use `where` to choose by a scalar"
 )]
-pub trait Covers<A, Covered> {}
-impl<A, Covered> Covers<A, Covered> for Positions {}
-impl<Head, Tail, Covered> Covers<(Head, Tail), Covered> for Mask where (Head, Tail): Agree<Covered> {}
+pub trait CoversAnAxis {}
+#[diagnostic::do_not_recommend]
+impl CoversAnAxis for Yes {}
 
 #[diagnostic::on_unimplemented(
     message = "a mask cannot be used here",
@@ -92,7 +102,7 @@ impl NotMask for Positions {}
 
 /// Classifies an index. Its `Type` then holds the [`Mode`] in place of the element type.
 #[inline(always)]
-pub fn index<T: IndexElement, A, K>(_: Type<T, A, K>) -> Type<T::Mode, A, K> {
+pub fn index<T: Promote<Settled: IndexElement<Mode = M>>, M, A, K>(_: Type<T, A, K>) -> Type<M, A, K> {
     typing::any()
 }
 
@@ -118,27 +128,19 @@ impl<M, A, K> Type<M, A, K> {
 
     /// Starts a subscript that covers `USED` axes.
     #[inline(always)]
-    pub fn subscript<const USED: usize, const RANK: usize>(
+    pub fn subscript<const USED: usize, const RANK: usize, Left>(
         self,
         _: N<USED>,
-    ) -> Cursor<M, K, (), Flipped<A>, N<0>, No>
+    ) -> Cursor<M, K, (), Left, N<0>, No>
     where
-        A: Axes<Len = N<RANK>>,
+        A: Axes<Len: KnownRank<RANK>>,
         N<USED>: Nat,
         N<RANK>: Nat,
-        Exceeds<N<USED>, N<RANK>>: FewEnough<USED, RANK>,
+        Exceeds<N<USED>, N<RANK>>: FewEnough<USED, RANK, Then<Flipped<A>> = Left>,
     {
         Cursor(PhantomData)
     }
 }
-
-#[diagnostic::on_unimplemented(
-    message = "too many subscripts: {USED} for a tensor of rank {RANK}",
-    label = "the tensor has too few axes"
-)]
-pub trait FewEnough<const USED: usize, const RANK: usize> {}
-#[diagnostic::do_not_recommend]
-impl<const USED: usize, const RANK: usize> FewEnough<USED, RANK> for No {}
 
 #[diagnostic::on_unimplemented(
     message = "a list, an index tensor or a mask cannot be used here",
@@ -183,7 +185,7 @@ impl<T, K: Kind, Done: Axes, Left: Axes, Axis: Nat, Picks: Bit> Cursor<T, K, Don
 
     /// A run-time bound or step.
     #[inline(always)]
-    pub fn bound<U: Promote<Settled: Integer>, A: IsScalar, L: Kind>(
+    pub fn bound<U: Promote<Settled: Whole>, A: IsScalar, L: Kind>(
         self,
         _: Type<U, A, L>,
     ) -> Cursor<T, K::Join<L>, Done, Left, Axis, Picks> {
@@ -208,7 +210,7 @@ impl<T, K: Kind, Done: Axes, Left: Axes, Axis: Nat, Picks: Bit> Cursor<T, K, Don
     }
 
     #[inline(always)]
-    pub fn index<M, A: Axes, L: Kind>(
+    pub fn index<M: Mode, A: Axes + ToShape, L: Kind>(
         self,
         _: Type<M, A, L>,
     ) -> Passed<
@@ -221,19 +223,22 @@ impl<T, K: Kind, Done: Axes, Left: Axes, Axis: Nat, Picks: Bit> Cursor<T, K, Don
         M::Width<A>,
     >
     where
-        M: Mode + Covers<A, Covered<M::Width<A>, Left>>,
+        <M::Width<A> as Nat>::Positive: CoversAnAxis,
+        Covered<M::Width<A>, Left>: ToShape,
+        A::Shape: Selects<ShapeOf<Covered<M::Width<A>, Left>>, M, A, Covered<M::Width<A>, Left>>,
     {
         Cursor(PhantomData)
     }
 
     /// An index of `at`.
     #[inline(always)]
-    pub fn pair<M, A, L: Kind>(
+    pub fn pair<M, A: ToShape, L: Kind, Out>(
         self,
         _: Type<M, A, L>,
-    ) -> Cursor<T, K::Join<L>, Done::Out, Left::Tail, Axis::Next, Yes>
+    ) -> Cursor<T, K::Join<L>, Out, Left::Tail, Axis::Next, Yes>
     where
-        Done: Broadcast<A>,
+        Done: ToShape,
+        A::Shape: Broadcasts<Done::Shape, Done, A, Out = Out>,
     {
         Cursor(PhantomData)
     }

@@ -47,16 +47,3 @@ impl Kind for Batched {
         None
     }
 }
-
-/// A value or an index of this kind may be used with a target of kind `Target`.
-#[diagnostic::on_unimplemented(
-    message = "a batched value or index needs a batch as its target",
-    label = "this differs from sample to sample, but the target is one tensor",
-    note = "`Batch::from_outer_mut(&mut t)` makes a batch of the positions on axis 0 of `t`"
-)]
-pub trait Suits<Target> {}
-
-#[diagnostic::do_not_recommend]
-impl<Target> Suits<Target> for Single {}
-#[diagnostic::do_not_recommend]
-impl Suits<Batched> for Batched {}

@@ -2,7 +2,8 @@
 
 use super::held::{Held, Holder, held};
 use super::kind::Kind;
-use super::typing::{self, IsScalar, Type};
+use super::rule::IsScalar;
+use super::typing::{self, Type};
 use crate::element::{
     Constant, DType, Element, FloatConstant, FloatList, IntConstant, IntList, Primitive, Promote, PromotesTo,
     Typed,
@@ -13,22 +14,31 @@ use crate::plan::build::{Arg, Builder, Source};
 
 /// The type of a list with items of the types `T` and `U`, whose natures are `Self`. One typed item types
 /// the constants beside it.
+#[diagnostic::on_unimplemented(
+    message = "this list has a constant that does not convert to the type of its other items",
+    label = "the types do not mix",
+    note = "one suffix or typed item types the whole list; cast that item with `as`"
+)]
 pub trait Beside<T, U> {
     type Out: Promote;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Promote, U: Promote> Beside<T, U> for (Constant, Constant) {
     type Out = T::With<U>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Promote, U: Promote> Beside<T, U> for (Typed, Typed) {
     type Out = T::With<U>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Promote, U: PromotesTo<T>> Beside<T, U> for (Typed, Constant) {
     type Out = T;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: PromotesTo<U>, U: Promote> Beside<T, U> for (Constant, Typed) {
     type Out = U;
 }

@@ -27,6 +27,7 @@ mod quick;
 mod refusal;
 mod region;
 mod root;
+mod rule;
 mod stored;
 mod term;
 mod typing;
@@ -38,7 +39,7 @@ pub use explain::{Described, explanation};
 pub use external::{Frame, Outcome, ViewType, external};
 pub use held::share;
 pub use list::list;
-pub use operand::{Probe, from_nested};
+pub use operand::from_nested;
 pub use refusal::refusal;
 pub use region::{hold, hold_as, name};
 pub use root::{assign, evaluate, view, view_mut};
@@ -67,7 +68,7 @@ pub mod methods {
     pub use super::cursor::Untabled as _;
     pub use super::held::NotOne as _;
     pub use super::operand::{
-        AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _,
+        AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _, Probed as _,
     };
     pub use super::place::Target as _;
 }

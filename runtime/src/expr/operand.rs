@@ -18,7 +18,7 @@ use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an operand",
     label = "not a tensor or a number",
-    note = "an operand is a `Tensor`, `View`, `ViewMut` or `Batch`, a number, a `bool`, or an array, slice or `Vec` of those numbers",
+    note = "an operand is a `Tensor`, `View`, `ViewMut` or `Batch`, a number of up to 64 bits, a `bool`, or an array, slice or `Vec` of numbers or of arrays",
     note = "`ndarray` arrays and `image` buffers need the features of those names"
 )]
 pub trait Operand<'a> {
@@ -179,13 +179,24 @@ operands! {
     [X: Operand<'a> + ?Sized] std::sync::Arc<X> => X::Holder, |pointer| X::holder(pointer);
 }
 
-/// An operand of unknown type. For `Probe(&x).operand()`, method resolution tries these in turn:
+/// An operand of unknown type. For `probe.operand()`, method resolution tries these in turn:
 /// 1. by value: an integer, a float or an [`Operand`], which exclude each other;
 /// 2. by reference: a smart pointer to an [`Operand`];
 /// 3. by mutable reference: anything, to report that it is none of those.
 ///
 /// One trait for all integers, and one for all floats, serve a variable whose type is still `{integer}`.
-pub struct Probe<'a, X: ?Sized>(pub &'a X);
+pub struct Probe<'a, X: ?Sized>(&'a X);
+
+/// Makes a [`Probe`] by a method call, which rustc skips if the operand has an error, and for which it asks
+/// for an annotation if the type is not known yet. No type of the user's has a method of this name.
+pub trait Probed {
+    #[inline(always)]
+    fn probe_tensor_expr_operand(&self) -> Probe<'_, Self> {
+        Probe(self)
+    }
+}
+
+impl<X: ?Sized> Probed for X {}
 
 type Lent<H> = Held<H, <H as Lender>::Element, <<H as Lender>::Shape as Shape>::Axes, <H as Lender>::Kind>;
 
@@ -243,17 +254,14 @@ impl<'a, X: Deref<Target: Operand<'a>>> DerefOperand for &Probe<'a, X> {
     }
 }
 
-pub trait NoOperand<'a, X: ?Sized> {
-    fn operand(self) -> Lent<X::Holder>
-    where
-        X: Operand<'a>;
-}
-
-impl<'a, X: ?Sized> NoOperand<'a, X> for &mut Probe<'a, X> {
-    fn operand(self) -> Lent<X::Holder>
+/// Its method is chosen only where its bound fails. rustc cannot infer `Unknown`, and so reports no more.
+pub trait NoOperand<'a, X: ?Sized>: Sized {
+    fn operand<Unknown>(self) -> Unknown
     where
         X: Operand<'a>,
     {
-        held(self.0.holder())
+        unreachable!("an operand has a method that is preferred to this one")
     }
 }
+
+impl<'a, X: ?Sized> NoOperand<'a, X> for &mut Probe<'a, X> {}

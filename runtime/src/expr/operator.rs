@@ -15,7 +15,7 @@ pub trait Operator {
 /// `bool`.
 #[diagnostic::on_unimplemented(
     message = "expected `bool`, found `{Self}`",
-    label = "this must be `bool`",
+    label = "`bool` is needed here",
     note = "compare first, as in `x != 0`; the bitwise operators are `&` and `|`"
 )]
 pub trait Condition: Bitwise {}

@@ -5,13 +5,14 @@ use std::mem::MaybeUninit;
 
 use super::context::Context;
 use super::held::Held;
-use super::kind::{Kind, Suits};
+use super::kind::Kind;
 use super::node::{Apply, Current, Facts, Function, Node};
 use super::operand::Lends;
 use super::operator::Operator;
 use super::place::{Place, Writable};
 use super::quick::{MAX_INPUTS, Quick, product};
 use super::region::Region;
+use super::rule::{Accepts, Suits};
 use super::stored::Stored;
 use super::term::{Expr, Term};
 use super::typing::Type;
@@ -130,7 +131,7 @@ pub fn assign<H: Writable<T>, T: Element, O, N: Node<Value = T>, A: Axes, Whole,
     value: Expr<N, T, A, L>,
 ) -> Result<()>
 where
-    O: Operator + Function<(T, T), Value = T> + Default,
+    O: Operator + Accepts<(T, T), Value = T> + Default,
 {
     if const { Picks::VALUE } {
         let indexed = Indexed {

@@ -3,18 +3,19 @@
 use std::marker::PhantomData;
 
 use super::context::Context;
-use super::kind::{Kind, Single, Suits};
+use super::kind::{Kind, Single};
 use super::node::{self, Apply, Cast, EXPLICIT, Function, Leaf, Node, PROMOTED, SATURATING, Splat};
 use super::operator::{Choose, Closure, Condition, Operator};
 use super::quick::Access;
+use super::rule::{Accepts, Assignable, Broadcasts, Receives, Suits};
 use super::typing::{self, Read, Type};
 use crate::element::{
     Constant, Element, FitIn, FloatConstant, IntConstant, Integer, Listed, Literals, Number, Primitive,
-    Promote, PromotesTo, Typed,
+    Promote, Typed,
 };
 use crate::kernel::Lane;
 use crate::plan::build::Arg;
-use crate::shape::broadcast::{AssignsTo, Broadcast};
+use crate::shape::ToShape;
 
 /// The tree `N`, whose value has the type `Type<T, A, K>`.
 pub struct Expr<N, T, A, K>(pub(super) N, PhantomData<Type<T, A, K>>);
@@ -121,6 +122,8 @@ pub(super) fn fold<N: Node>(node: &N) -> Option<Number> {
 pub trait Term {
     type Type: Promote;
     type Axes;
+    /// Its axes as the user writes them.
+    type Shape;
     type Kind: Kind;
     type Literals;
     /// Its tree, converted to `V`.
@@ -129,9 +132,10 @@ pub trait Term {
     fn convert<V: Primitive>(self, cx: &Context, text: &'static str) -> Self::As<V>;
 }
 
-impl<N: Node, T: Promote<Nature: Nature>, A, K: Kind> Term for Expr<N, T, A, K> {
+impl<N: Node, T: Promote<Nature: Nature>, A: ToShape, K: Kind> Term for Expr<N, T, A, K> {
     type Type = T;
     type Axes = A;
+    type Shape = A::Shape;
     type Kind = K;
     type Literals = N::Literals;
     type As<V: Primitive> = <T::Nature as Nature>::Converted<N, V>;
@@ -180,7 +184,7 @@ pub fn unary<O, X, W, V>(
 ) -> Expr<Apply<O, (X::As<V>,)>, O::Out<W>, X::Axes, X::Kind>
 where
     X: Term<Literals: FitIn<V>>,
-    O: Operator<Work<Read<X::Type>> = W> + Function<(V,)>,
+    O: Operator<Work<Read<X::Type>> = W> + Accepts<(V,)>,
     W: Promote<Repr = V>,
     V: Primitive,
 {
@@ -196,9 +200,10 @@ pub fn binary<O, X, Y, W, V, A>(
     y: Y,
 ) -> Expr<Apply<O, (X::As<V>, Y::As<V>)>, O::Out<W>, A, Join<X, Y>>
 where
-    X: Term<Literals: FitIn<V>, Axes: Broadcast<Y::Axes, Out = A>>,
+    X: Term<Literals: FitIn<V>>,
     Y: Term<Literals: FitIn<V>>,
-    O: Operator<Work<With<X, Y>> = W> + Function<(V, V)>,
+    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, Out = A>,
+    O: Operator<Work<With<X, Y>> = W> + Accepts<(V, V)>,
     W: Promote<Repr = V>,
     V: Primitive,
 {
@@ -206,7 +211,7 @@ where
 }
 
 #[inline(always)]
-pub fn ternary<O, X, Y, Z, W, V, A>(
+pub fn ternary<O, X, Y, Z, W, V, Two: ToShape, A>(
     cx: &Context,
     text: &'static str,
     function: O,
@@ -215,10 +220,12 @@ pub fn ternary<O, X, Y, Z, W, V, A>(
     z: Z,
 ) -> Expr<Apply<O, (X::As<V>, Y::As<V>, Z::As<V>)>, O::Out<W>, A, <Join<X, Y> as Kind>::Join<Z::Kind>>
 where
-    X: Term<Literals: FitIn<V>, Axes: Broadcast<Y::Axes, Out: Broadcast<Z::Axes, Out = A>>>,
+    X: Term<Literals: FitIn<V>>,
     Y: Term<Literals: FitIn<V>>,
     Z: Term<Literals: FitIn<V>>,
-    O: Operator<Work<<With<X, Y> as Promote>::With<Z::Type>> = W> + Function<(V, V, V)>,
+    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, Out = Two>,
+    Z::Shape: Broadcasts<Two::Shape, Two, Z::Axes, Out = A>,
+    O: Operator<Work<<With<X, Y> as Promote>::With<Z::Type>> = W> + Accepts<(V, V, V)>,
     W: Promote<Repr = V>,
     V: Primitive,
 {
@@ -227,7 +234,7 @@ where
 
 /// `where`. Its condition is never a constant, so neither is its result.
 #[inline(always)]
-pub fn choose<C, X, Y, V, A>(
+pub fn choose<C, X, Y, V, Two: ToShape, A>(
     cx: &Context,
     text: &'static str,
     condition: C,
@@ -235,9 +242,11 @@ pub fn choose<C, X, Y, V, A>(
     y: Y,
 ) -> Expr<Apply<Choose, (C::As<bool>, X::As<V>, Y::As<V>)>, V, A, <Join<C, X> as Kind>::Join<Y::Kind>>
 where
-    C: Term<Type: Promote<Settled: Condition>, Axes: Broadcast<X::Axes, Out: Broadcast<Y::Axes, Out = A>>>,
+    C: Term<Type: Promote<Settled: Condition>>,
     X: Term<Literals: FitIn<V>>,
     Y: Term<Literals: FitIn<V>>,
+    X::Shape: Broadcasts<C::Shape, C::Axes, X::Axes, Out = Two>,
+    Y::Shape: Broadcasts<Two::Shape, Two, Y::Axes, Out = A>,
     With<X, Y>: Promote<Settled = V>,
     V: Primitive,
 {
@@ -258,9 +267,10 @@ pub fn shift<O, X, Y, W, V, A>(
     count: Y,
 ) -> Expr<Apply<O, (X::As<V>, Cast<Full<Y>, V, EXPLICIT>)>, W, A, Join<X, Y>>
 where
-    X: Term<Literals: FitIn<V>, Axes: Broadcast<Y::Axes, Out = A>>,
-    Y: Term<Type: Promote<Repr: Integer, Nature: Nature<Keeping<Read<X::Type>> = W>>>,
-    O: Function<(V, V)>,
+    X: Term<Literals: FitIn<V>>,
+    Y: Term<Type: Promote<Settled: Integer, Nature: Nature<Keeping<Read<X::Type>> = W>>>,
+    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, Out = A>,
+    O: Accepts<(V, V)>,
     W: Promote<Repr = V>,
     V: Primitive,
 {
@@ -271,8 +281,9 @@ where
     })
 }
 
+/// `T` is `Named`, and is unknown if that is no element type.
 #[inline(always)]
-pub fn cast<T: Element, X: Term>(
+pub fn cast<Named: Element<Repr = T>, T: Primitive, X: Term>(
     cx: &Context,
     text: &'static str,
     x: X,
@@ -281,7 +292,7 @@ pub fn cast<T: Element, X: Term>(
 }
 
 #[inline(always)]
-pub fn saturate<T: Element + Integer, X: Term>(
+pub fn saturate<Named: Element<Repr = T>, T: Integer, X: Term>(
     cx: &Context,
     text: &'static str,
     x: X,
@@ -291,28 +302,31 @@ pub fn saturate<T: Element + Integer, X: Term>(
 
 /// Converts the right side of an assignment to a selection of the given type in a target of kind `Target`.
 #[inline(always)]
-pub fn assigned<T: Element, A, K, X>(
+pub fn assigned<T: Element, A: ToShape, K, X>(
     cx: &Context,
     text: &'static str,
     _: Type<T, A, K>,
     x: X,
 ) -> Expr<X::As<T>, T, A, K>
 where
-    X: Term<Type: PromotesTo<T>, Literals: FitIn<T>, Axes: AssignsTo<A>, Kind: Suits<K>>,
+    X: Term<Literals: FitIn<T>, Kind: Suits<K>>,
+    <X::Type as Promote>::Settled: Assignable<T, X::Type>,
+    A::Shape: Receives<X::Shape, X::Axes, A>,
 {
     expr(x.convert(cx, text))
 }
 
 /// As [`assigned`], for `<<=` and `>>=`, whose count may be any integer.
 #[inline(always)]
-pub fn shift_count<T: Element, A, K, X>(
+pub fn shift_count<T: Element, A: ToShape, K, X>(
     cx: &Context,
     text: &'static str,
     _: Type<T, A, K>,
     x: X,
 ) -> Expr<Cast<Full<X>, T, EXPLICIT>, T, A, K>
 where
-    X: Term<Type: Promote<Repr: Integer>, Axes: AssignsTo<A>, Kind: Suits<K>>,
+    X: Term<Type: Promote<Settled: Integer>, Kind: Suits<K>>,
+    A::Shape: Receives<X::Shape, X::Axes, A>,
 {
     expr(Cast(x.convert(cx, text), PhantomData))
 }
@@ -321,7 +335,7 @@ where
 type Argument<X> = <Read<<X as Term>::Type> as Promote>::Settled;
 
 /// The closure comes last, so that its parameters are inferred from the arguments. `Type` gives the axes and
-/// the kind, which the macro has combined.
+/// the kind, which the macro has combined. The result hides the closure, so that a wrong one is reported once.
 macro_rules! maps {
     ($($name:ident: $($X:ident $x:ident)*;)*) => {$(
         #[inline(always)]
@@ -331,7 +345,7 @@ macro_rules! maps {
             _: Type<T, A, K>,
             ($($x,)*): ($($X,)*),
             function: F,
-        ) -> Expr<Apply<Closure<F>, ($($X::As<Argument<$X>>,)*)>, Out, A, K>
+        ) -> Expr<Apply<impl Function<($(Argument<$X>,)*), Value = Out> + use<$($X,)* F, Out, T, A, K>, ($($X::As<Argument<$X>>,)*)>, Out, A, K>
         where
             F: Fn($(Argument<$X>),*) -> Out + Sync,
         {

@@ -1,21 +1,19 @@
 //! The static type of a value, and how each library function changes it.
 //!
 //! A [`Type`] holds nothing. The macro chains these methods, each spanned at the token that it checks, and
-//! rustc does the rest. A method either checks or computes, and computing never fails, so a mistake gives
-//! one error.
+//! rustc does the rest. Only the bounds from [`rule`](super::rule) can fail, so a mistake gives one error.
 
 use std::marker::PhantomData;
 
 use super::kind::{Kind, Single};
 use super::operator::Condition;
-use crate::element::{Arithmetic, Element, Integer, Promote, Real};
+use super::rule::{AxisExists, Broadcasts, DividesByZero, EnoughAxes, IsScalar, Joins, KnownRank, MayBeOne, Multiplies, OneAxis, RankIs, Receives, Unclaimed, Whole};
+use crate::element::{Arithmetic, Element, Promote, Real};
 use crate::shape::ToShape;
 use crate::shape::axes::{
     self, Axes, Extent, Flipped, Head, Insert, Len, Reduced, Remove, Replace, Skip, Tail,
 };
-use crate::shape::bits::{No, Yes};
-use crate::shape::broadcast::{Agree, AgreeExtent, AssignsTo, Broadcast};
-use crate::shape::nat::{AxisNumber, Exceeds, Locate, Minus, N, Nat};
+use crate::shape::nat::{AxisNumber, Differs, Exceeds, Locate, Minus, N, Nat};
 
 /// Elements of type `T`, with the axes `A`, of the [`Kind`] `K`.
 pub struct Type<T, A, K>(PhantomData<fn() -> (T, A, K)>);
@@ -47,6 +45,7 @@ impl<T, A, K> Type<T, A, K> {
 
 /// The type in which a function of one argument reads it.
 pub type Read<T> = <T as Promote>::With<T>;
+type Needs<const AXIS: i32> = <AxisNumber<AXIS> as Locate>::Needs;
 type Place<const AXIS: i32, A> = <AxisNumber<AXIS> as Locate>::Place<Len<A>>;
 
 /// The element type.
@@ -107,7 +106,7 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
 
     /// Takes an integer argument, such as an extent, which may differ from sample to sample.
     #[inline(always)]
-    pub fn integer<U: Promote<Repr: Integer>, B: IsScalar, L: Kind>(
+    pub fn integer<U: Promote<Settled: Whole>, B: IsScalar, L: Kind>(
         self,
         _: Type<U, B, L>,
     ) -> Type<T, A, K::Join<L>> {
@@ -127,81 +126,92 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     }
 
     #[inline(always)]
-    pub fn broadcast<U: Promote, B, L: Kind>(self, _: Type<U, B, L>) -> Type<T::With<U>, A::Out, K::Join<L>>
+    pub fn broadcast<U: Promote, B: ToShape, L: Kind, Out>(self, _: Type<U, B, L>) -> Type<T::With<U>, Out, K::Join<L>>
     where
-        A: Broadcast<B>,
+        A: ToShape,
+        B::Shape: Broadcasts<A::Shape, A, B, Out = Out>,
     {
         any()
     }
 
     /// Joins a part of `concat` or `stack`.
     #[inline(always)]
-    pub fn agree<U: Promote, B, L: Kind>(self, _: Type<U, B, L>) -> Type<T::With<U>, A::Out, K::Join<L>>
+    pub fn agree<U: Promote, B: ToShape, L: Kind, Out>(self, _: Type<U, B, L>) -> Type<T::With<U>, Out, K::Join<L>>
     where
-        A: Agree<B>,
+        A: ToShape,
+        B::Shape: Joins<A::Shape, A, B, Out = Out>,
     {
         any()
     }
 
     #[inline(always)]
-    pub fn product<U: Promote, B, L: Kind>(self, _: Type<U, B, L>) -> Type<T::With<U>, A::Out, K::Join<L>>
+    pub fn product<U: Promote, B: ToShape, L: Kind, Out>(self, _: Type<U, B, L>) -> Type<T::With<U>, Out, K::Join<L>>
     where
-        A: Product<B>,
+        A: ToShape,
+        B::Shape: Multiplies<A::Shape, A, B, Out = Out>,
     {
         any()
     }
 }
 
-/// The checks on axes.
+/// The checks on axes. `Checked` is `A`, and is unknown if the check fails.
 impl<T, A: Axes, K> Type<T, A, K> {
     #[inline(always)]
-    pub fn has_axis<const AXIS: i32, const RANK: usize>(self, _: AxisNumber<AXIS>)
+    pub fn has_axis<const AXIS: i32, const RANK: usize, Checked>(self, _: AxisNumber<AXIS>) -> Type<T, Checked, K>
     where
-        A: Axes<Len = N<RANK>>,
+        A::Len: KnownRank<RANK>,
         AxisNumber<AXIS>: Locate,
         N<RANK>: Nat,
-        Exceeds<<AxisNumber<AXIS> as Locate>::Needs, N<RANK>>: AxisExists<AXIS, RANK>,
+        Exceeds<Needs<AXIS>, N<RANK>>: AxisExists<AXIS, RANK, Then<A> = Checked>,
     {
+        any()
     }
 
     #[inline(always)]
-    pub fn has_rank<const WANTED: usize, const RANK: usize>(self, _: N<WANTED>)
+    pub fn has_rank<const WANTED: usize, const RANK: usize, Checked>(self, _: N<WANTED>) -> Type<T, Checked, K>
     where
-        A: Axes<Len = N<RANK>>,
-        N<RANK>: RankIs<WANTED, RANK>,
-    {
-    }
-
-    #[inline(always)]
-    pub fn has_one_axis<const RANK: usize>(self)
-    where
-        A: Axes<Len = N<RANK>>,
-        N<RANK>: OneAxis<RANK>,
-    {
-    }
-
-    #[inline(always)]
-    pub fn has_at_least<const WANTED: usize, const RANK: usize>(self, _: N<WANTED>)
-    where
-        A: Axes<Len = N<RANK>>,
+        A::Len: KnownRank<RANK>,
         N<WANTED>: Nat,
         N<RANK>: Nat,
-        Exceeds<N<WANTED>, N<RANK>>: EnoughAxes<WANTED, RANK>,
+        Differs<N<WANTED>, N<RANK>>: RankIs<WANTED, RANK, Then<A> = Checked>,
     {
+        any()
     }
 
     #[inline(always)]
-    pub fn fills<U, B, L>(self, _: Type<U, B, L>)
+    pub fn has_one_axis<const RANK: usize, Checked>(self) -> Type<T, Checked, K>
     where
-        A: AssignsTo<B>,
+        A::Len: KnownRank<RANK>,
+        N<RANK>: Nat,
+        Differs<N<1>, N<RANK>>: OneAxis<RANK, Then<A> = Checked>,
     {
+        any()
     }
 
-    /// Checks the limit on rank. Past it, what follows is not checked.
     #[inline(always)]
-    pub fn limited(self) -> Type<T, A::Checked, K>
+    pub fn has_at_least<const WANTED: usize, const RANK: usize, Checked>(self, _: N<WANTED>) -> Type<T, Checked, K>
+    where
+        A::Len: KnownRank<RANK>,
+        N<WANTED>: Nat,
+        N<RANK>: Nat,
+        Exceeds<N<WANTED>, N<RANK>>: EnoughAxes<WANTED, RANK, Then<A> = Checked>,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn fills<U, B: ToShape, L>(self, _: Type<U, B, L>)
     where
         A: ToShape,
+        B::Shape: Receives<A::Shape, A, B>,
+    {
+    }
+
+    /// Checks the limit on rank.
+    #[inline(always)]
+    pub fn limited<Checked>(self) -> Type<T, Checked, K>
+    where
+        A: ToShape<Checked = Checked>,
     {
         any()
     }
@@ -309,94 +319,4 @@ impl<T, A: Axes, K> Type<T, A, K> {
     pub fn ones(self) -> Type<T, A::Ones, K> {
         any()
     }
-}
-
-#[diagnostic::on_unimplemented(
-    message = "expected one number, found a tensor with axes",
-    label = "this must have rank 0"
-)]
-pub trait IsScalar {}
-#[diagnostic::do_not_recommend]
-impl IsScalar for () {}
-
-#[diagnostic::on_unimplemented(
-    message = "this divides values of type `{Self}` by zero",
-    label = "the divisor is 0"
-)]
-pub trait DividesByZero {}
-#[diagnostic::do_not_recommend]
-impl<T: Real> DividesByZero for T {}
-
-#[diagnostic::on_unimplemented(
-    message = "axis {AXIS} is out of bounds for a tensor of rank {RANK}",
-    label = "no such axis"
-)]
-pub trait AxisExists<const AXIS: i32, const RANK: usize> {}
-#[diagnostic::do_not_recommend]
-impl<const AXIS: i32, const RANK: usize> AxisExists<AXIS, RANK> for No {}
-
-#[diagnostic::on_unimplemented(
-    message = "this needs a tensor of rank {WANTED}, but its rank is {RANK}",
-    label = "wrong rank"
-)]
-pub trait RankIs<const WANTED: usize, const RANK: usize> {}
-#[diagnostic::do_not_recommend]
-impl<const RANK: usize> RankIs<RANK, RANK> for N<RANK> {}
-
-#[diagnostic::on_unimplemented(
-    message = "this works along one axis, but the tensor has {RANK}",
-    label = "the axis is not known",
-    note = "name it, as in `axis = 0`, or flatten with `reshape(x, [-1])`"
-)]
-pub trait OneAxis<const RANK: usize> {}
-#[diagnostic::do_not_recommend]
-impl<const RANK: usize> OneAxis<RANK> for N<1> {}
-
-#[diagnostic::on_unimplemented(
-    message = "this needs at least {WANTED} axes, but the tensor has {RANK}",
-    label = "too few axes"
-)]
-pub trait EnoughAxes<const WANTED: usize, const RANK: usize> {}
-#[diagnostic::do_not_recommend]
-impl<const WANTED: usize, const RANK: usize> EnoughAxes<WANTED, RANK> for No {}
-
-#[diagnostic::on_unimplemented(
-    message = "axis {AXIS} is already among the reduced axes",
-    label = "given twice"
-)]
-pub trait Unclaimed<const AXIS: i32> {}
-#[diagnostic::do_not_recommend]
-impl<const AXIS: i32> Unclaimed<AXIS> for Yes {}
-
-#[diagnostic::on_unimplemented(
-    message = "cannot squeeze an axis of size `{Self}`",
-    label = "its size must be 1"
-)]
-pub trait MayBeOne {}
-#[diagnostic::do_not_recommend]
-impl<E: AgreeExtent<axes::One>> MayBeOne for E {}
-
-/// The axes of a matrix product.
-#[diagnostic::on_unimplemented(
-    message = "a matrix product needs at least one axis on each side",
-    label = "use `*` for a scalar"
-)]
-pub trait Product<Other> {
-    type Out: Axes;
-}
-
-impl<Inner: AgreeExtent<Theirs>, Rest: Axes, Theirs> Product<(Theirs, ())> for (Inner, Rest) {
-    type Out = Rest;
-}
-
-impl<Inner: AgreeExtent<Theirs>, Cols: Extent, Theirs, Stack: Axes> Product<(Cols, (Theirs, Stack))>
-    for (Inner, ())
-{
-    type Out = (Cols, Stack);
-}
-
-impl<Inner: AgreeExtent<Theirs>, Rows: Extent, Ours: Broadcast<Stack>, Cols: Extent, Theirs, Stack>
-    Product<(Cols, (Theirs, Stack))> for (Inner, (Rows, Ours))
-{
-    type Out = (Cols, (Rows, Ours::Out));
 }

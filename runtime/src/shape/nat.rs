@@ -65,6 +65,8 @@ pub type Plus<A, B> = <A as Nat>::Plus<B>;
 pub type Minus<A, B> = <B as Nat>::TakenFrom<A>;
 /// [`Yes`] if `A` is greater than `B`.
 pub type Exceeds<A, B> = <Minus<A, B> as Nat>::Positive;
+/// [`Yes`] if `A` is not `B`.
+pub type Differs<A, B> = <Exceeds<A, B> as Bit>::Or<Exceeds<B, A>>;
 
 /// The axis number `K` as the user wrote it.
 #[derive(Clone, Copy)]
