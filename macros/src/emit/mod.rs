@@ -4,6 +4,8 @@
 //! meet none of the user's and lints pass over it.
 
 mod external;
+mod number;
+mod operand;
 mod select;
 mod stage;
 mod statement;

@@ -52,7 +52,7 @@ impl Writer<'_> {
             Selector::At(picks) => return self.at(whole, picks, span),
             Selector::LastTwoSwapped => {
                 let two = count(2, span);
-                self.check(span, code!(span => #whole.has_at_least(#two)));
+                self.require(whole, span, code!(span => has_at_least(#two)));
                 (code!(span => LastTwoSwapped), code!(span => #whole.last_two_swapped()))
             }
             Selector::Permute(axes) => {
@@ -65,7 +65,12 @@ impl Writer<'_> {
 
     fn permuted(&mut self, whole: Var, order: &Axes, span: Span) -> TokenStream {
         let (rank, ty) = match order {
-            Axes::All => return code!(span => #whole.reversed()),
+            Axes::All => {
+                // Any rank will do, but a generic shape has none.
+                let none = count(0, span);
+                self.require(whole, span, code!(span => has_at_least(#none)));
+                return code!(span => #whole.reversed());
+            }
             Axes::Numbers(axes) => {
                 let numbers = axes.iter().map(|&axis| axis_number(axis));
                 (axes.len(), code!(span => #whole.scalar()#(.push(#whole.axis(#numbers)))*))
@@ -76,7 +81,7 @@ impl Writer<'_> {
             }
         };
         let rank = count(rank, span);
-        self.check(span, code!(span => #whole.has_rank(#rank)));
+        self.require(whole, span, code!(span => has_rank(#rank)));
         ty
     }
 

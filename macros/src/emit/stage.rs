@@ -3,8 +3,8 @@
 use proc_macro2::{Span, TokenStream};
 
 use super::select::{axis_number, listed_axes};
-use super::writer::{Var, Writer, code, count, extent, integer, name, option, scalar_type, string};
-use crate::lower::{Axes, Axis, Fold, Id, Stage};
+use super::writer::{Var, Writer, code, count, extent, integer, name, option, string};
+use crate::lower::{Axes, Axis, Fold, Id, Reduce, Reindexing, Stage};
 
 /// The role that `explain!` shows, the type of the result, and the variant of `Call`.
 type Written = (&'static str, TokenStream, TokenStream);
@@ -25,15 +25,13 @@ impl Writer<'_> {
     pub fn stage(&mut self, id: Id, stage: &Stage) -> Var {
         let span = self.graph[id].span;
         let (role, ty, call) = match *stage {
-            Stage::Reduce { name, fold, x, ref over, keepdims, ddof } => {
-                self.reduce(id, (name, fold), x, over, keepdims, ddof)
-            }
-            Stage::Cumsum { x, axis } => {
+            Stage::Reduce(ref reduce) => self.reduce(id, reduce),
+            Stage::Cumsum(x, axis) => {
                 let (x, ty) = self.working(id, x, code!(span => .total()));
                 let (_, axis) = self.axis(ty, axis, span);
                 (PASS, code!(span => #ty), code!(span => Cumsum(#x.arg(), #axis)))
             }
-            Stage::Softmax { x, axis } => {
+            Stage::Softmax(x, axis) => {
                 let (x, ty) = self.working(id, x, code!(span => .read().settled().real()));
                 let (_, axis) = self.axis(ty, axis, span);
                 ("fused reductions", code!(span => #ty), code!(span => Softmax(#x.arg(), #axis)))
@@ -50,7 +48,8 @@ impl Writer<'_> {
             }
             Stage::Nonzero(mask) => {
                 let (mask, ty) = self.working(id, mask, code!(span => .settled().boolean()));
-                self.axis(ty, None, span);
+                let one = count(1, span);
+                self.require(ty, span, code!(span => has_rank(#one)));
                 (
                     PASS,
                     code!(span => #ty.scalar().push(__tensor_expr::Dyn).of::<::core::primitive::usize>()),
@@ -87,44 +86,44 @@ impl Writer<'_> {
                 let ty = code!(span => #ty.scalar_argument(#from).scalar_argument(#to).of::<::core::primitive::f64>().push(#axis));
                 (MADE, ty, code!(span => Linspace([#start, #stop, #len])))
             }
-            _ => self.reindexing(id, stage),
+            Stage::Shape(x) => {
+                let (x, ty) = self.unchanged(x, span);
+                (MADE, code!(span => #ty.extents()), code!(span => Shape(#x.arg())))
+            }
+            Stage::Reindex(x, ref how) => self.reindexing(id, x, how),
         };
         self.finish_stage(id, role, ty, call)
     }
 
-    /// The stages that keep the element type.
-    fn reindexing(&mut self, id: Id, stage: &Stage) -> Written {
+    fn reindexing(&mut self, id: Id, x: Id, how: &Reindexing) -> Written {
         let span = self.graph[id].span;
-        let (ty, call) = match *stage {
-            Stage::Reshape(x, ref sizes) => {
-                let (x, whole) = self.unchanged(x, span);
+        let (x, whole) = self.unchanged(x, span);
+        let (ty, call) = match *how {
+            Reindexing::Reshape(ref sizes) => {
                 let (ty, sizes) = self.extents(whole, sizes, span);
                 (code!(span => #ty), code!(span => Reshape(#x.arg(), &#sizes)))
             }
-            Stage::BroadcastTo(x, ref sizes) => {
-                let (x, whole) = self.unchanged(x, span);
+            Reindexing::BroadcastTo(ref sizes) => {
                 let (ty, sizes) = self.extents(whole, sizes, span);
                 self.check(span, code!(span => #whole.fills(#ty)));
                 (code!(span => #ty), code!(span => BroadcastTo(#x.arg(), &#sizes)))
             }
-            Stage::Unsqueeze(x, axis) => {
-                let (x, whole) = self.unchanged(x, span);
+            Reindexing::Unsqueeze(axis) => {
                 let (ty, axis) = self.inserted(whole, axis, extent(Some(1), span), span);
                 (ty, code!(span => Unsqueeze(#x.arg(), #axis)))
             }
-            Stage::Squeeze(x, axis) => {
-                let (x, ty) = self.unchanged(x, span);
-                let (number, axis) = self.axis(ty, Some(axis), span);
-                (code!(span => #ty.squeeze(#number)), code!(span => Squeeze(#x.arg(), #axis)))
+            Reindexing::Squeeze(axis) => {
+                let (number, axis) = self.axis(whole, Some(axis), span);
+                (code!(span => #whole.squeeze(#number)), code!(span => Squeeze(#x.arg(), #axis)))
             }
-            Stage::Roll { x, shift, axis } => {
-                let (x, ty) = self.unchanged(x, span);
-                let ((ty, shift), (_, axis)) = (self.integer(ty, shift), self.axis(ty, axis, span));
+            Reindexing::Roll { shift, axis } => {
+                let (_, axis) = self.axis(whole, axis, span);
+                let (ty, shift) = self.integer(whole, shift);
                 (code!(span => #ty), code!(span => Roll { x: #x.arg(), shift: #shift, axis: #axis }))
             }
-            Stage::Pad { x, widths: [before, after], axis, mode, value } => {
-                let (x, ty) = self.unchanged(x, span);
-                let ((ty, before), (number, axis)) = (self.integer(ty, before), self.axis(ty, axis, span));
+            Reindexing::Pad { widths: [before, after], axis, mode, value } => {
+                let (number, axis) = self.axis(whole, axis, span);
+                let (ty, before) = self.integer(whole, before);
                 let (mut ty, after) = self.integer(ty, after);
                 let value = value.map(|value| {
                     let (span, site, term) = (self.graph[value].span, self.site(id), self.term(value).var);
@@ -136,33 +135,22 @@ impl Writer<'_> {
                 let call = code!(span => Pad { x: #x.arg(), widths: [#before, #after], axis: #axis, mode: __tensor_expr::Padding::#mode, value: #value });
                 (code!(span => #ty.replace(#number, __tensor_expr::Dyn)), call)
             }
-            Stage::Windows { x, size, step, axis } => {
-                let ((x, ty), window) = (self.unchanged(x, span), extent(self.graph.literal(size), span));
-                let ((ty, size), (number, axis)) = (self.integer(ty, size), self.axis(ty, axis, span));
+            Reindexing::Windows { size, step, axis } => {
+                let window = extent(self.graph.literal(size), span);
+                let (number, axis) = self.axis(whole, axis, span);
+                let (ty, size) = self.integer(whole, size);
                 let (ty, step) = step.map_or((ty, code!(span => &__tensor_expr::Number::Int(1))), |step| {
                     self.integer(ty, step)
                 });
                 let ty = code!(span => #ty.replace(#number, __tensor_expr::Dyn).push(#window).limited());
                 (ty, code!(span => Windows { x: #x.arg(), size: #size, step: #step, axis: #axis }))
             }
-            Stage::Shape(x) => {
-                let (x, ty) = self.unchanged(x, span);
-                return (MADE, code!(span => #ty.extents()), code!(span => Shape(#x.arg())));
-            }
-            _ => (TokenStream::new(), TokenStream::new()),
         };
         (FREE, ty, call)
     }
 
-    fn reduce(
-        &mut self,
-        id: Id,
-        (reduction, fold): (&str, Fold),
-        x: Id,
-        over: &Axes,
-        keepdims: bool,
-        ddof: Option<Id>,
-    ) -> Written {
+    fn reduce(&mut self, id: Id, reduce: &Reduce) -> Written {
+        let Reduce { name: reduction, fold, x, ref over, keepdims, ddof } = *reduce;
         let span = self.graph[id].span;
         let work = match fold {
             Fold::Total => code!(span => .total()),
@@ -179,7 +167,7 @@ impl Writer<'_> {
             Axes::All => code!(span => #ty.scalar()),
             Axes::Numbers(axes) => {
                 let claimed = axes.iter().fold(ty, |claimed, &axis| {
-                    let (number, _) = self.axis(ty, Some(axis), span);
+                    let (number, _) = self.axis(claimed, Some(axis), span);
                     self.bind(axis.span, code!(axis.span => #claimed.claim(#number)))
                 });
                 if keepdims { code!(span => #claimed.kept()) } else { code!(span => #claimed.dropped()) }
@@ -187,7 +175,7 @@ impl Writer<'_> {
             Axes::Names(names, span) => {
                 let (named, dropped) =
                     (count(names.len(), *span), count(if keepdims { 0 } else { names.len() }, *span));
-                self.check(*span, code!(*span => #ty.has_at_least(#named)));
+                self.require(ty, *span, code!(*span => has_at_least(#named)));
                 code!(*span => #ty.dynamic(#dropped))
             }
         };
@@ -249,8 +237,7 @@ impl Writer<'_> {
 
     /// The type of one element of a type that the user has named.
     pub fn element(&mut self, element: &TokenStream, span: Span) -> Var {
-        let any = scalar_type(&code!(span => ::core::primitive::bool), span);
-        self.bind(span, code!(span => #any.of::<#element>()))
+        self.bind(span, code!(span => __tensor_expr::element::<#element, _>()))
     }
 
     /// Takes an integer argument, which may make `ty` a batch.
@@ -274,13 +261,10 @@ impl Writer<'_> {
     /// Checks that `ty` has this axis, or else just one. Gives its number as a type and as a value.
     fn axis(&mut self, ty: Var, axis: Option<Axis>, span: Span) -> (TokenStream, TokenStream) {
         let given = axis.unwrap_or(Axis { number: 0, span });
-        let (ty, number) = (ty.at(given.span), axis_number(given));
-        let check = if axis.is_some() {
-            code!(given.span => #ty.has_axis(#number))
-        } else {
-            code!(span => #ty.has_one_axis())
-        };
-        self.check(given.span, check);
+        let (number, span) = (axis_number(given), given.span);
+        let method =
+            if axis.is_some() { code!(span => has_axis(#number)) } else { code!(span => has_one_axis()) };
+        self.require(ty, span, method);
         (number, integer(given.number.into(), span))
     }
 
@@ -294,6 +278,6 @@ impl Writer<'_> {
     ) -> (TokenStream, TokenStream) {
         let larger = self.bind(span, code!(span => #ty.push(#extent)));
         let (number, axis) = self.axis(larger, Some(axis), span);
-        (code!(span => #ty.insert(#number, #extent).limited()), axis)
+        (code!(span => #larger.last_moved_to(#number).limited()), axis)
     }
 }

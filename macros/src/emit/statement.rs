@@ -163,7 +163,7 @@ impl Writer<'_> {
         let (place, whole) = self.borrow_mutably(target);
         let Selected { selectors, ty, picks } = self.selected(whole, target, true);
         if let Some(Fused::Division(_)) = operator {
-            self.check_divisor(code!(span => #ty), value);
+            self.check_divisor(ty, value);
         }
         let (convert, operator) = match operator {
             Some(Fused::Shift(operator)) => ("shift_count", *operator),

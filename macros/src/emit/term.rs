@@ -1,20 +1,14 @@
 //! Values, in their two forms: a *term* is part of a region's tree, and a *source* is borrowed by its users.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Span, TokenStream, TokenTree};
 
-use super::writer::{Term, Var, Writer, code, extent, float, integer, name, scalar_type, string};
-use crate::lower::{Fused, Id, Op, Place, Storage};
+use super::writer::{Term, Var, Writer, code, float, integer, name};
+use crate::lower::{Fused, Id, Op, Storage};
 
 /// A region is cut at this many inputs, which the runtime relies on.
 const MAX_INPUTS: usize = 16;
 /// A region is cut at this height, to stay within rustc's recursion limit.
 const MAX_HEIGHT: usize = 20;
-
-/// A scalar argument of a stage.
-pub struct Number {
-    pub arg: TokenStream,
-    pub ty: TokenStream,
-}
 
 impl Writer<'_> {
     pub fn term(&mut self, id: Id) -> Term {
@@ -54,9 +48,14 @@ impl Writer<'_> {
     fn fused(&mut self, id: Id, fused: &Fused, arguments: &[Id]) -> Term {
         let (span, site) = (self.graph[id].span, self.site(id));
         let terms = self.arguments(id, arguments);
-        // A literal is blamed for not fitting, and the operator for everything else.
+        // A literal is blamed for not fitting, a condition for not being `bool`, and the operator for everything else.
         let blamed = |(term, &argument): (&Term, &Id)| {
-            if matches!(self.graph[argument].op, Op::Int(_)) { term.var } else { term.var.at(span) }
+            let is_condition = matches!(fused, Fused::Where) && argument == arguments[0];
+            if is_condition || matches!(self.graph[argument].op, Op::Int(_)) {
+                term.var
+            } else {
+                term.var.at(span)
+            }
         };
         let vars: Vec<_> = terms.iter().zip(arguments).map(blamed).collect();
         let value = match fused {
@@ -74,34 +73,26 @@ impl Writer<'_> {
                 code!(span => __tensor_expr::binary(#site, __tensor_expr::operator::Raise::<{ #exponent }>, #(#vars),*))
             }
             Fused::Where => code!(span => __tensor_expr::choose(#site, #(#vars),*)),
-            Fused::Cast(element) => code!(span => __tensor_expr::cast::<#element, _>(#site, #(#vars),*)),
+            Fused::Cast(element) => code!(span => __tensor_expr::cast::<#element, _, _>(#site, #(#vars),*)),
             Fused::Saturate(element) => {
-                code!(span => __tensor_expr::saturate::<#element, _>(#site, #(#vars),*))
+                code!(span => __tensor_expr::saturate::<#element, _, _>(#site, #(#vars),*))
             }
-            Fused::Map(function) => {
-                let (map, first, rest) = (name(&format!("map{}", vars.len()), span), vars[0], &vars[1..]);
-                // A named closure is borrowed, like an operand. One written here must come last, to be inferred.
-                let is_named = function.clone().into_iter().all(|token| match token {
-                    proc_macro2::TokenTree::Punct(punct) => punct.as_char() == '.',
-                    other => matches!(other, proc_macro2::TokenTree::Ident(_)),
-                });
-                let borrow = is_named.then(|| code!(span => &));
-                code!(span => __tensor_expr::#map(#site, #first.ty()#(.broadcast(#rest.ty()))*, (#(#vars,)*), #borrow #function))
-            }
+            Fused::Map(function) => map(&site, &vars, function, span),
         };
         let var = self.bind(span, value);
         if let Fused::Division(_) = fused {
-            self.check_divisor(code!(span => #var.ty()), arguments[1]);
+            self.check_divisor(var, arguments[1]);
         }
         let height = 1 + terms.iter().map(|term| term.height).max().unwrap_or(0);
         Term { var, inputs: terms.iter().map(|term| term.inputs).sum(), height }
     }
 
     /// Refuses a literal zero as the divisor of integers.
-    pub fn check_divisor(&mut self, ty: TokenStream, divisor: Id) {
+    pub fn check_divisor(&mut self, typed: Var, divisor: Id) {
         if self.graph.literal(divisor) == Some(0) {
             let span = self.graph[divisor].span;
-            self.check(span, code!(span => #ty.divided_by_zero()));
+            let typed = typed.at(span);
+            self.check(span, code!(span => #typed.ty().divided_by_zero()));
         }
     }
 
@@ -188,84 +179,8 @@ impl Writer<'_> {
         }
     }
 
-    /// A place as a Rust expression.
-    pub fn place(&self, place: &Place, span: Span) -> TokenStream {
-        match place {
-            Place::Rust(tokens) => tokens.clone(),
-            Place::Local(id) => self.tensors[*id]
-                .iter()
-                .map(|tensor| tensor.at(span))
-                .map(|tensor| code!(span => #tensor))
-                .collect(),
-        }
-    }
-
-    /// The type of `typed`, with each `Fixed<1>` in the form that broadcasts.
-    pub fn type_with_ones(typed: Var, span: Span) -> TokenStream {
-        code!(span => #typed.ty().one0().one1().one2().one3().one4().one5())
-    }
-
-    /// Borrows an operand, and gives the reference and the source.
-    pub fn borrow(&mut self, place: &Place, span: Span) -> (Var, Var) {
-        let place = self.place(place, span);
-        let reference = self.bind(span, code!(span => &#place));
-        let probed = self.bind(span, code!(span => __tensor_expr::Probe(#reference).operand()));
-        let ty = self.bind(span, Self::type_with_ones(probed, span));
-        (reference, self.bind(span, code!(span => #probed.retyped(#ty))))
-    }
-
-    fn operand(&mut self, id: Id, place: &Place, target: Option<&Place>) -> Var {
-        let (span, site) = (self.graph[id].span, self.site(id));
-        let (reference, source) = self.borrow(place, span);
-        let Some(target) = target.map(|target| self.place(target, span)) else { return source };
-        let detached = code!(span => __tensor_expr::detach(#site, __tensor_expr::same_place(#reference, &#target), #source));
-        self.bind(span, self.attempt(span, detached))
-    }
-
-    pub fn number(&mut self, id: Id) -> Number {
-        let span = self.graph[id].span;
-        let (constant, value) = match self.graph[id].op {
-            Op::Int(value) => ("Int", integer(value, span)),
-            Op::Float(value) => ("Float", float(value, span)),
-            _ => {
-                let source = self.source(id).at(span);
-                return Number { arg: code!(span => #source.arg()), ty: code!(span => #source.ty()) };
-            }
-        };
-        let (variant, marker) = (name(constant, span), name(&format!("{constant}Constant"), span));
-        let ty = scalar_type(&code!(span => __tensor_expr::#marker), span);
-        Number { arg: code!(span => &__tensor_expr::Number::#variant(#value)), ty }
-    }
-
-    /// An array of sources.
-    pub fn array(&mut self, args: &[TokenStream], span: Span) -> Var {
-        let (var, len) = (self.fresh(span), integer(args.len() as i128, span));
-        self.code.extend(code!(span => let #var: [__tensor_expr::Arg<'_>; #len] = [#(#args),*];));
-        var
-    }
-
-    fn list(&mut self, id: Id, items: &[Id]) -> Var {
-        let span = self.graph[id].span;
-        let (mut ty, mut args, mut seen) = (None, Vec::new(), Vec::new());
-        for &item in items {
-            let (Number { arg, ty: own }, node) = (self.number(item), &self.graph[item]);
-            args.push(arg);
-            // One literal of each kind is enough to type the list.
-            let kind = std::mem::discriminant(&node.op);
-            if !matches!(node.op, Op::Int(_) | Op::Float(_)) || !seen.contains(&kind) {
-                seen.push(kind);
-                let before = ty.map_or(own.clone(), |ty: Var| code!(node.span => #ty));
-                ty = Some(self.bind(node.span, code!(node.span => #before.item(#own))));
-            }
-        }
-        let ty =
-            ty.map_or(scalar_type(&code!(span => __tensor_expr::IntConstant), span), |ty| code!(span => #ty));
-        let (args, len) = (self.array(&args, span), extent(Some(items.len() as i128), span));
-        self.bind(span, code!(span => __tensor_expr::list(#ty.push(#len), &#args)))
-    }
-
     fn math(&mut self, id: Id, function: &str, on_integers: bool, arguments: &[Id]) -> Var {
-        let (span, text) = (self.graph[id].span, string(&self.graph[id].text, self.graph[id].span));
+        let span = self.graph[id].span;
         let terms: Vec<_> = arguments.iter().map(|&argument| self.term(argument)).collect();
         let vars: Vec<_> = terms.iter().map(|term| term.var.at(span)).collect();
         let (first, rest, work) =
@@ -282,11 +197,20 @@ impl Writer<'_> {
             [x] => code!(span => Unary(__tensor_expr::Unary::#function, #x.arg())),
             _ => code!(span => Binary(__tensor_expr::Binary::#function, [#(#inputs.arg()),*])),
         };
-        let stage =
-            self.bind(span, code!(span => __tensor_expr::stage(#text, #ty, __tensor_expr::Call::#call)));
-        self.explain("math, in blocks", &self.graph[id].text, stage);
-        stage
+        self.finish_stage(id, "math, in blocks", code!(span => #ty), call)
     }
+}
+
+/// A call of `map1` to `map4`. The function comes last, so that its parameters are inferred.
+fn map(site: &TokenStream, arguments: &[Var], function: &TokenStream, span: Span) -> TokenStream {
+    let (map, first, rest) = (name(&format!("map{}", arguments.len()), span), arguments[0], &arguments[1..]);
+    let is_named = function.clone().into_iter().all(|token| match token {
+        TokenTree::Punct(punct) => punct.as_char() == '.',
+        other => matches!(other, TokenTree::Ident(_)),
+    });
+    // A named closure is borrowed, like an operand.
+    let function = if is_named { code!(span => &#function) } else { code!(span => { #function }) };
+    code!(span => __tensor_expr::#map(#site, #first.ty()#(.broadcast(#rest.ty()))*, (#(#arguments,)*), #function))
 }
 
 /// The type of an integer literal, with the class of types that hold it.

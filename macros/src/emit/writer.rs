@@ -112,6 +112,12 @@ impl<'g> Writer<'g> {
         self.code.extend(code!(span => #check;));
     }
 
+    /// Calls a method of `ty` that checks its axes. It is bound again, so that a failure silences its users.
+    pub fn require(&mut self, ty: Var, span: Span, method: TokenStream) {
+        let ty = ty.at(span);
+        self.code.extend(code!(span => let #ty = #ty.#method;));
+    }
+
     /// The value of a `Result`. An error ends the program.
     pub fn attempt(&self, span: Span, result: TokenStream) -> TokenStream {
         match self.mode {

@@ -3,6 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use syn::{Error, Lit, Result};
 
+use super::advice;
 use super::graph::{Axes, Axis};
 use crate::syntax::{Call, Expr, Kind, MAX_RANK};
 
@@ -20,7 +21,7 @@ impl<'a> Arguments<'a> {
     pub fn count(&self, count: usize, usage: &str, options: &[&str]) -> Result<&'a [Expr]> {
         let Call { name, arguments, .. } = self.call;
         match arguments.get(count) {
-            Some(_) if ["np", "numpy", "jnp", "torch", "math"].contains(&arguments[0].text.as_str()) => {
+            Some(_) if self.has_module() => {
                 return Err(
                     arguments[0].error(format!("functions need no module here; write `{name}({usage})`"))
                 );
@@ -31,30 +32,43 @@ impl<'a> Arguments<'a> {
             _ if arguments.len() != count => return Err(self.misuse(usage)),
             _ => {}
         }
-        for (at, (option, _)) in self.call.options.iter().enumerate() {
-            let key = canonical(option);
-            if !options.contains(&key.as_str()) {
-                let known =
-                    if options.is_empty() { "none".into() } else { format!("`{}`", options.join("`, `")) };
-                return Err(Error::new(
-                    option.span(),
-                    format!("`{name}` has no argument named `{option}`; it takes {known}"),
-                ));
-            }
-            if self.call.options[..at].iter().any(|(earlier, _)| canonical(earlier) == key) {
-                return Err(Error::new(option.span(), format!("`{key}` is given twice")));
-            }
-        }
+        self.check_options(options)?;
         Ok(arguments)
     }
 
+    /// Whether it reads like `np.exp(x)`. That is only an error if the arguments do not fit, as `np` may be a variable.
+    pub fn has_module(&self) -> bool {
+        let is_module = |first: &Expr| ["np", "numpy", "jnp", "torch", "math"].contains(&first.text.as_str());
+        self.call.arguments.first().is_some_and(is_module)
+    }
+
+    fn check_options(&self, known: &[&str]) -> Result<()> {
+        let Call { name, options, .. } = self.call;
+        for (at, (option, _)) in options.iter().enumerate() {
+            let key = canonical(option);
+            if !known.contains(&key.as_str()) {
+                let advice = match advice::for_option(&key) {
+                    Some(advice) => advice.into(),
+                    None if known.is_empty() => "its arguments take no names".into(),
+                    None => format!("it takes `{}`", known.join("`, `")),
+                };
+                return Err(Error::new(
+                    option.span(),
+                    format!("`{name}` has no argument named `{option}`; {advice}"),
+                ));
+            }
+            if options[..at].iter().any(|(earlier, _)| canonical(earlier) == key) {
+                return Err(Error::new(option.span(), format!("`{key}` is given twice")));
+            }
+        }
+        Ok(())
+    }
+
     fn misuse(&self, usage: &str) -> Error {
-        let Call { name, arguments, .. } = self.call;
-        let plural = if arguments.len() == 1 { "" } else { "s" };
-        Error::new(
-            self.span,
-            format!("`{name}` cannot take {} argument{plural}; write `{name}({usage})`", arguments.len()),
-        )
+        let (name, count) = (&self.call.name, self.call.arguments.len());
+        let plural = if count == 1 { "" } else { "s" };
+        let instead = advice::for_count(name, count).map_or(format!("`{name}({usage})`"), String::from);
+        Error::new(self.span, format!("`{name}` cannot take {count} argument{plural}; write {instead}"))
     }
 
     /// The type in the turbofish.
@@ -96,9 +110,11 @@ pub fn axis(expr: &Expr) -> Result<Axis> {
         kind => (1, kind),
     };
     let Kind::Literal(Lit::Int(digits)) = digits else {
-        return Err(expr.error(
-            "an axis must be an integer literal, such as `0` or `-1`, since the result's type depends on it",
-        ));
+        return Err(expr.error(match &expr.kind {
+            Kind::Call(call) if call.name == "Axis" => "an axis is a plain number here, as in `axis = 0`",
+            _ if expr.text == "None" => "an axis cannot be `None`; a reduction without `axis` is over all axes",
+            _ => "an axis must be an integer literal, such as `0` or `-1`, since the result's type depends on it",
+        }));
     };
     match digits.base10_parse::<i32>().map(|number| sign * number) {
         Ok(number) if (-(MAX_RANK as i32)..MAX_RANK as i32).contains(&number) => {

@@ -1,12 +1,14 @@
 //! Calls and operators: from a row of the function table to a node.
 
-use syn::{Lit, Result};
+use syn::Result;
 
-use super::arguments::{self, Arguments, axes, list, per_axis};
-use super::functions::{Function, function, unknown};
-use super::graph::{Axes, Fold, Fused, Id, Op, Stage};
-use super::value::{Lowerer, Sources, number, primitive, takes_sign};
-use crate::syntax::{Call, Expr, Kind};
+use super::advice::unknown;
+use super::arguments::Arguments;
+use super::functions::{Function, Routine, function};
+use super::graph::{Fused, Id, Op};
+use super::literal::{number, takes_sign};
+use super::value::Lowerer;
+use crate::syntax::{Call, Expr, Kind, Operand};
 
 /// The literal powers that multiplications compute within the error bound.
 const SMALL_POWERS: std::ops::RangeInclusive<f64> = -2.0..=4.0;
@@ -16,13 +18,15 @@ impl Lowerer {
         if let ("-", [Expr { kind: Kind::Literal(literal), .. }]) = (call.name.as_str(), &call.arguments[..])
             && takes_sign(literal)
         {
-            return self.push(number(literal, true, expr)?, expr, &[]);
+            return self.push(number(literal, true, expr)?, expr);
         }
         let function =
             function(&call.name, call.arguments.len()).ok_or_else(|| expr.error(unknown(&call.name)))?;
         let is_typed = matches!(
             function,
-            Function::Cast | Function::Saturate | Function::Zeros | Function::Arange | Function::Linspace
+            Function::Cast
+                | Function::Saturate
+                | Function::Library(Routine::Zeros | Routine::Arange | Routine::Linspace)
         );
         if call.element.is_some() && !is_typed {
             return Err(expr.error(format!("`{}` takes no type; cast its argument with `as`", call.name)));
@@ -37,17 +41,12 @@ impl Lowerer {
             Function::Saturate => (Fused::Saturate(given.element("u8")?), 1),
             Function::Math(name, arity) => {
                 let arguments = self.elementwise(&given, arity)?;
-                return self.push(
-                    Op::Math { name, on_integers: false, arguments: arguments.clone() },
-                    expr,
-                    &arguments,
-                );
+                return self.push(Op::Math { name, on_integers: false, arguments }, expr);
             }
             Function::Power { on_integers } => return self.power(&given, on_integers, expr),
             Function::Map => return self.map(&given, expr),
-            Function::Reduce(name, fold) => return self.reduce(&given, name, fold, expr),
             Function::Selection => return self.read(expr),
-            _ => return self.stage(function, &given, expr),
+            Function::Library(routine) => return self.stage(routine, &given, expr),
         };
         let arguments = self.elementwise(&given, arity)?;
         self.fuse(fused, arguments, expr)
@@ -62,12 +61,12 @@ impl Lowerer {
         self.values(given.count(arity, usage, &[])?)
     }
 
-    fn fuse(&mut self, fused: Fused, arguments: Vec<Id>, expr: &Expr) -> Result<Id> {
+    pub fn fuse(&mut self, fused: Fused, arguments: Vec<Id>, expr: &Expr) -> Result<Id> {
         self.unit.is_eager |= match fused {
             Fused::Division(_) => !matches!(self.graph[arguments[1]].op, Op::Int(_) | Op::Float(_)),
             _ => matches!(fused, Fused::Map(_)),
         };
-        self.push(Op::Fused(fused, arguments.clone()), expr, &arguments)
+        self.push(Op::Fused(fused, arguments), expr)
     }
 
     fn power(&mut self, given: &Arguments<'_>, on_integers: bool, expr: &Expr) -> Result<Id> {
@@ -83,11 +82,7 @@ impl Lowerer {
         } else if SMALL_POWERS.contains(&exponent) && exponent.fract() == 0.0 {
             Fused::Raise(exponent as i128)
         } else {
-            return self.push(
-                Op::Math { name: "Pow", on_integers, arguments: arguments.clone() },
-                expr,
-                &arguments,
-            );
+            return self.push(Op::Math { name: "Pow", on_integers, arguments }, expr);
         };
         if !on_integers {
             *literal = Op::Float(exponent);
@@ -97,168 +92,23 @@ impl Lowerer {
 
     fn map(&mut self, given: &Arguments<'_>, expr: &Expr) -> Result<Id> {
         let all = given.count(given.call.arguments.len().clamp(2, 5), "f, a, ..", &[])?;
-        let function = match &all[0].kind {
-            Kind::Rust(function) => function.clone(),
-            Kind::Operand(function) => function.tokens.clone(),
-            _ => return Err(expr.error("`map` takes its function first, as in `map(f, x)`")),
+        // Rust's habit puts the function second, as in `x.map(|v| ..)` and `x.map(f32::abs)`.
+        let at = usize::from(!matches!(all[0].kind, Kind::Rust(_)) && reads_like_function(&all[1]));
+        let (Kind::Rust(function) | Kind::Operand(Operand { tokens: function, .. })) = &all[at].kind else {
+            return Err(expr.error("`map` takes its function first, as in `map(f, x)`"));
         };
-        let arguments = self.values(&all[1..])?;
-        self.fuse(Fused::Map(function), arguments, expr)
+        let operands = all[..at].iter().chain(&all[at + 1..]);
+        let arguments = operands.map(|operand| self.value(operand)).collect::<Result<_>>()?;
+        self.fuse(Fused::Map(function.clone()), arguments, expr)
     }
+}
 
-    fn reduce(&mut self, given: &Arguments<'_>, name: &'static str, fold: Fold, expr: &Expr) -> Result<Id> {
-        if fold == Fold::Extreme && given.call.arguments.len() > 2 {
-            given.take::<2>("a, b", &[])?;
+/// Whether it is a closure, or a path that ends in lower case, as no constant does.
+fn reads_like_function(expr: &Expr) -> bool {
+    match &expr.kind {
+        Kind::Operand(Operand { spelling, .. }) if spelling.len() == 1 => {
+            spelling[0].rsplit_once("::").is_some_and(|(_, name)| name.starts_with(char::is_lowercase))
         }
-        let options = &["axis", "keepdims", "ddof"][..if fold == Fold::Spread { 3 } else { 2 }];
-        let x = self.value(&given.take::<1>("x, axis = 0", options)?[0])?;
-        let over = given.option("axis").map_or(Ok(Axes::All), axes)?;
-        let is_one = match &over {
-            Axes::All => true,
-            Axes::Numbers(numbers) => numbers.len() == 1,
-            Axes::Names(names, _) => names.len() == 1,
-        };
-        if fold == Fold::Position && !is_one {
-            return Err(
-                expr.error(format!("`{}` takes one axis, or none for the flat position", given.call.name))
-            );
-        }
-        let (keepdims, ddof) = (given.flag("keepdims")?, self.optional(given.option("ddof"))?);
-        let sources = Sources { reduced: self.sources[x].reduced | self.sources[x].direct, direct: 0 };
-        self.unit.is_eager = true;
-        let id =
-            self.push_with(Op::Stage(Stage::Reduce { name, fold, x, over, keepdims, ddof }), expr, sources)?;
-        if fold == Fold::Position {
-            self.fuse(Fused::Cast(primitive("usize")), vec![id], expr)
-        } else {
-            Ok(id)
-        }
-    }
-
-    fn stage(&mut self, function: Function, given: &Arguments<'_>, expr: &Expr) -> Result<Id> {
-        let first = self.graph.nodes.len();
-        let stage = self.stage_of(function, given)?;
-        let cast = match &stage {
-            Stage::Arange(element, _) if given.call.element.is_some() => Some(element.clone()),
-            Stage::Linspace(element, _) => Some(element.clone()),
-            _ => None,
-        };
-        self.unit.is_eager |= matches!(
-            stage,
-            Stage::Cumsum { .. }
-                | Stage::Softmax { .. }
-                | Stage::Sort { .. }
-                | Stage::Nonzero(_)
-                | Stage::Matmul(_)
-        );
-        let id = self.push(Op::Stage(stage), expr, &(first..self.graph.nodes.len()).collect::<Vec<_>>())?;
-        cast.map_or(Ok(id), |element| self.fuse(Fused::Cast(element), vec![id], expr))
-    }
-
-    fn stage_of(&mut self, function: Function, given: &Arguments<'_>) -> Result<Stage> {
-        Ok(match function {
-            Function::Cumsum | Function::Softmax => {
-                let (x, axis) = (self.value(&given.take::<1>("x, axis = 0", &["axis"])?[0])?, given.axis()?);
-                if function == Function::Cumsum {
-                    Stage::Cumsum { x, axis }
-                } else {
-                    Stage::Softmax { x, axis }
-                }
-            }
-            Function::Sort { positions } => {
-                let [x] = given.take("x, axis = 0", &["axis", "descending"])?;
-                Stage::Sort {
-                    x: self.value(x)?,
-                    axis: given.axis_or(-1)?,
-                    descending: given.flag("descending")?,
-                    positions,
-                }
-            }
-            Function::Nonzero => Stage::Nonzero(self.value(&given.take::<1>("mask", &[])?[0])?),
-            Function::Matmul => {
-                let [a, b] = given.take("a, b", &[])?;
-                Stage::Matmul([self.value(a)?, self.value(b)?])
-            }
-            Function::Reshape | Function::BroadcastTo => {
-                let [x, sizes] = given.take("x, [n, 3]", &[])?;
-                let (x, sizes) = (self.value(x)?, self.extents(sizes)?);
-                if function == Function::Reshape {
-                    Stage::Reshape(x, sizes)
-                } else {
-                    Stage::BroadcastTo(x, sizes)
-                }
-            }
-            Function::Full => {
-                let [sizes, value] = given.take("[n, 3], value", &[])?;
-                let sizes = self.extents(sizes)?;
-                Stage::BroadcastTo(self.value(value)?, sizes)
-            }
-            Function::Zeros => {
-                let sizes = self.extents(&given.take::<1>("[n, 3]", &[])?[0])?;
-                Stage::Zeros(given.element("f32")?, sizes)
-            }
-            Function::Unsqueeze | Function::Squeeze => {
-                let named = given.option("axis");
-                let all = given.count(if named.is_some() { 1 } else { 2 }, "x, 0", &["axis"])?;
-                let (x, axis) =
-                    (self.value(&all[0])?, arguments::axis(named.unwrap_or(&all[all.len() - 1]))?);
-                if function == Function::Squeeze {
-                    Stage::Squeeze(x, axis)
-                } else {
-                    Stage::Unsqueeze(x, axis)
-                }
-            }
-            Function::Join { stacks } => {
-                // `concat(a, b)` lacks its brackets, rather than a name for `b`.
-                given.call.arguments.first().map(|parts| list(parts, "[a, b]")).transpose()?;
-                let [parts] = given.take("[a, b], axis = 0", &["axis"])?;
-                if list(parts, "[a, b]")?.is_empty() {
-                    return Err(parts.error("there is nothing to join"));
-                }
-                Stage::Join { parts: self.values(list(parts, "[a, b]")?)?, axis: given.axis_or(0)?, stacks }
-            }
-            Function::Roll => {
-                let [x, shift] = given.take("x, shift, axis = 0", &["axis"])?;
-                Stage::Roll { x: self.value(x)?, shift: self.value(shift)?, axis: given.axis()? }
-            }
-            Function::Pad => self.pad(given)?,
-            Function::Windows => {
-                let [x, size] = given.take("x, size, axis = 0, step = 1", &["axis", "step"])?;
-                let (x, size) = (self.value(x)?, self.value(size)?);
-                Stage::Windows { x, size, step: self.optional(given.option("step"))?, axis: given.axis()? }
-            }
-            Function::Arange => {
-                let count = self.value(&given.take::<1>("n", &[])?[0])?;
-                Stage::Arange(given.call.element.clone().unwrap_or_else(|| primitive("i64")), count)
-            }
-            Function::Linspace => {
-                let [start, stop, count] = given.take("start, stop, n", &[])?;
-                Stage::Linspace(
-                    given.element("f32")?,
-                    [self.value(start)?, self.value(stop)?, self.value(count)?],
-                )
-            }
-            _ => Stage::Shape(self.value(&given.take::<1>("x", &[])?[0])?),
-        })
-    }
-
-    fn extents(&mut self, sizes: &Expr) -> Result<Vec<Id>> {
-        self.values(per_axis(sizes, "[n, 3]")?)
-    }
-
-    fn pad(&mut self, given: &Arguments<'_>) -> Result<Stage> {
-        let [x, widths] = given.take("x, [before, after], axis = 0", &["axis", "mode", "value"])?;
-        let [before, after] = list(widths, "[1, 1]")? else {
-            return Err(widths.error("expected two widths, `[before, after]`"));
-        };
-        let mode = given.option("mode").map_or(Ok("Constant"), |mode| {
-            let text =
-                if let Kind::Literal(Lit::Str(text)) = &mode.kind { text.value() } else { String::new() };
-            let known =
-                ["Constant", "Edge", "Reflect", "Wrap"].into_iter().find(|name| name.to_lowercase() == text);
-            known.ok_or_else(|| mode.error("the modes are \"constant\", \"edge\", \"reflect\" and \"wrap\""))
-        })?;
-        let (x, widths) = (self.value(x)?, [self.value(before)?, self.value(after)?]);
-        Ok(Stage::Pad { x, widths, axis: given.axis()?, mode, value: self.optional(given.option("value"))? })
+        kind => matches!(kind, Kind::Rust(_)),
     }
 }

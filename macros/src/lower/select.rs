@@ -26,7 +26,7 @@ impl Lowerer {
         };
         let x = self.value(base)?;
         let selector = self.selector(expr, Purpose::Read)?;
-        self.push(Op::Select(x, selector), expr, &[x])
+        self.push(Op::Select(x, selector), expr)
     }
 
     /// The way from an operand to a target or a view, and the operand's spelling.
@@ -37,9 +37,9 @@ impl Lowerer {
             return Ok((path, spelling));
         }
         let Kind::Operand(operand) = &expr.kind else {
-            let noun = if purpose == Purpose::View { "a view is of" } else { "a target is" };
+            let verb = if purpose == Purpose::View { "view" } else { "assign to" };
             return Err(expr.error(format!(
-                "{noun} an operand, with any subscripts, `at`, `.T`, `.mT` or `permute` on it"
+                "cannot {verb} a computed value, only an operand with any subscripts, `at`, `.T`, `.mT` or `permute` on it"
             )));
         };
         let (place, spelling) = match (self.lookup(operand, expr)?, purpose) {
@@ -149,6 +149,9 @@ impl Lowerer {
                             );
                         }
                     }
+                }
+                Kind::Tuple(_) => {
+                    return Err(index.error("subscripts take no parentheses; write `x[i, j]`"));
                 }
                 _ => Item::Index(self.pick(index, purpose)?),
             },

@@ -5,6 +5,7 @@ use syn::Result;
 use super::functions::{Function, function};
 use super::graph::{Fused, Graph, Id, Op, Outcome, Place, Step, Storage};
 use super::select::Purpose;
+use super::small;
 use super::storage::{self, Unit};
 use super::value::{Bound, Lowerer};
 use crate::syntax::{Binding, Expr, Kind, Program, Statement};
@@ -17,6 +18,7 @@ pub fn program(program: &Program) -> Result<Graph> {
     }
     lowerer.unit.position = program.statements.len();
     program.result.iter().try_for_each(|result| lowerer.result(result))?;
+    small::mark(&mut lowerer.graph, &lowerer.units);
     storage::decide(&mut lowerer.graph, &lowerer.units);
     Ok(Graph { serial: program.serial, ..lowerer.graph })
 }
@@ -27,52 +29,38 @@ impl Lowerer {
     }
 
     fn statement(&mut self, statement: &Statement) -> Result<()> {
-        match statement {
-            Statement::Let { bindings, unpacks, value } => {
-                let mut bound = Vec::new();
-                match (&value.kind, &bindings[..]) {
-                    (_, [binding]) if !unpacks => {
-                        bound.push(self.value(value).and_then(|id| self.bind(binding, id, value))?)
-                    }
-                    (Kind::Tuple(parts), _) if parts.len() == bindings.len() => {
-                        for (binding, part) in bindings.iter().zip(parts) {
-                            bound.push(self.value(part).and_then(|id| self.bind(binding, id, part))?);
-                        }
-                    }
-                    (Kind::Extern(stage), _) if stage.is_tuple && stage.outputs.len() == bindings.len() => {
-                        for (binding, output) in bindings.iter().zip(self.external(stage, value)?) {
-                            bound.push(self.bind(binding, output, value)?);
-                        }
-                    }
-                    _ => return Err(value.error(format!("expected a tuple of {} values", bindings.len()))),
-                }
+        match *statement {
+            Statement::Let { ref bindings, unpacks, ref value } => {
+                let bound = self.bind_all(bindings, unpacks, value)?;
                 self.names.extend(bindings.iter().map(|binding| binding.name.clone()).zip(bound));
             }
-            Statement::Assign { target, operator, span, value, text } => {
+            Statement::Assign { ref target, operator, span, ref value, ref text } => {
                 let (value, (target, spelling)) = (self.value(value)?, self.path(target, Purpose::Write)?);
-                let operator = match function(operator, 2) {
-                    Some(Function::Operator(name, _)) => Some(Fused::Operator(name)),
-                    Some(Function::Division(name)) => Some(Fused::Division(name)),
-                    Some(Function::Shift(name)) => Some(Fused::Shift(name)),
-                    _ => None,
-                };
                 self.unit.target = Some((target.place.clone(), spelling));
-                self.graph.steps.push(Step::Assign {
-                    target,
-                    operator,
-                    value,
-                    span: *span,
-                    text: text.clone(),
-                });
-
+                let (operator, text) = (updating(operator), text.clone());
+                self.graph.steps.push(Step::Assign { target, operator, value, span, text });
                 self.next_unit();
             }
         }
         Ok(())
     }
 
+    fn bind_all(&mut self, bindings: &[Binding], unpacks: bool, value: &Expr) -> Result<Vec<Bound>> {
+        let parts = match &value.kind {
+            _ if !unpacks => std::slice::from_ref(value),
+            Kind::Tuple(parts) if parts.len() == bindings.len() => parts,
+            Kind::Extern(stage) if stage.is_tuple && stage.outputs.len() == bindings.len() => {
+                let outputs = bindings.iter().zip(self.external(stage, value)?);
+                return outputs.map(|(binding, output)| self.bind(binding, output, value)).collect();
+            }
+            _ => return Err(value.error(format!("expected a tuple of {} values", bindings.len()))),
+        };
+        let bind = |(binding, part)| self.value(part).and_then(|id| self.bind(binding, id, part));
+        bindings.iter().zip(parts).map(bind).collect()
+    }
+
     fn bind(&mut self, binding: &Binding, value: Id, expr: &Expr) -> Result<Bound> {
-        let id = self.push(Op::Let(value, Storage::Lazy), expr, &[value])?;
+        let id = self.push(Op::Let(value, Storage::Lazy), expr)?;
         self.graph.steps.push(if binding.mutable { Step::Local(id) } else { Step::Let(id) });
         self.unit.binding = (!binding.mutable).then_some(id);
         self.next_unit();
@@ -119,5 +107,15 @@ impl Lowerer {
             Op::Let(value, _) if matches!(self.graph[value].op, Op::Output(..)) => Some(value),
             _ => None,
         }
+    }
+}
+
+/// The operation of `operator=`. Plain `=` has none.
+fn updating(operator: &str) -> Option<Fused> {
+    match function(operator, 2)? {
+        Function::Operator(name, _) => Some(Fused::Operator(name)),
+        Function::Division(name) => Some(Fused::Division(name)),
+        Function::Shift(name) => Some(Fused::Shift(name)),
+        _ => None,
     }
 }

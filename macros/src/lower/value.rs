@@ -1,11 +1,10 @@
 //! The state of lowering, and the expressions that are not calls: literals, names, lists and extern stages.
 
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::{Lit, Result};
+use syn::Result;
 
 use super::arguments::within_rank;
 use super::graph::{Extern, Graph, Id, Node, Op, Place};
+use super::literal::number;
 use super::storage::{Spelling, Unit};
 use crate::syntax::{self, Expr, Kind, Name, Operand};
 
@@ -18,13 +17,6 @@ pub enum Bound {
     Local(Id),
 }
 
-/// The operands under a node, as sets of hashes: those inside a reduction, and those outside any.
-#[derive(Clone, Copy, Default)]
-pub struct Sources {
-    pub reduced: u64,
-    pub direct: u64,
-}
-
 #[derive(Default)]
 pub struct Lowerer {
     pub graph: Graph,
@@ -32,31 +24,20 @@ pub struct Lowerer {
     /// The unit being lowered, and those that are done.
     pub unit: Unit,
     pub units: Vec<Unit>,
-    pub sources: Vec<Sources>,
-    spellings: Vec<Spelling>,
     operations: usize,
 }
 
 impl Lowerer {
-    /// Adds the node for `expr`, which is computed from `inputs`.
-    pub fn push(&mut self, op: Op, expr: &Expr, inputs: &[Id]) -> Result<Id> {
-        let joined = inputs.iter().map(|&input| self.sources[input]).fold(Sources::default(), |all, one| {
-            Sources { reduced: all.reduced | one.reduced, direct: all.direct | one.direct }
-        });
-        self.push_with(op, expr, joined)
-    }
-
-    pub fn push_with(&mut self, op: Op, expr: &Expr, sources: Sources) -> Result<Id> {
+    /// Adds the node for `expr`.
+    pub fn push(&mut self, op: Op, expr: &Expr) -> Result<Id> {
         self.operations += usize::from(!matches!(op, Op::Int(_) | Op::Float(_)));
         if self.operations > MAX_NODES {
             return Err(expr.error(format!(
                 "a program has at most {MAX_NODES} operands and operations; split this one"
             )));
         }
-        let is_small = sources.reduced != 0 && sources.reduced & sources.direct == 0;
-        self.graph.nodes.push(Node { op, span: expr.span, text: expr.text.clone(), is_small });
-        self.sources.push(sources);
-        Ok(self.sources.len() - 1)
+        self.graph.nodes.push(Node { op, span: expr.span, text: expr.text.clone(), is_small: false });
+        Ok(self.graph.nodes.len() - 1)
     }
 
     /// Ends the current unit, and goes on with `next`.
@@ -75,7 +56,7 @@ impl Lowerer {
 
     pub fn value(&mut self, expr: &Expr) -> Result<Id> {
         match &expr.kind {
-            Kind::Literal(literal) => self.push(number(literal, false, expr)?, expr, &[]),
+            Kind::Literal(literal) => self.push(number(literal, false, expr)?, expr),
             Kind::Operand(operand) => self.operand(operand, expr),
             Kind::Call(call) => self.call(call, expr),
             Kind::Subscript(..) => self.read(expr),
@@ -86,7 +67,7 @@ impl Lowerer {
                     );
                 }
                 let items = self.values(items)?;
-                self.push(Op::List(items.clone()), expr, &items)
+                self.push(Op::List(items), expr)
             }
             Kind::Extern(stage) => match self.external(stage, expr)?[..] {
                 [output] if !stage.is_tuple => Ok(output),
@@ -98,7 +79,9 @@ impl Lowerer {
             Kind::Borrow { .. } => Err(expr.error(
                 "operands are borrowed already; drop the `&`, which makes a view only as a whole result",
             )),
-            Kind::Rust(_) => Err(expr.error("`map` takes one function")),
+            Kind::Rust(_) => {
+                Err(expr.error("a function goes first in `map(f, x)` or `extern(f, x)`, and nowhere else"))
+            }
         }
     }
 
@@ -134,15 +117,7 @@ impl Lowerer {
             }
             None => Self::place(operand, None),
         };
-        let hash = self.spellings.iter().position(|seen| *seen == spelling).unwrap_or_else(|| {
-            self.spellings.push(spelling.clone());
-            self.spellings.len() - 1
-        });
-        let id = self.push_with(
-            Op::Operand { place, target: None },
-            expr,
-            Sources { reduced: 0, direct: 1 << (hash % 64) },
-        )?;
+        let id = self.push(Op::Operand { place, target: None }, expr)?;
         self.unit.reads.push((id, spelling));
         Ok(id)
     }
@@ -161,44 +136,7 @@ impl Lowerer {
             .map(|(element, sizes)| Ok((element.clone(), self.values(within_rank(sizes)?)?)));
         let outputs = outputs.collect::<Result<_>>()?;
         self.close(outer);
-        let id =
-            self.push(Op::Extern(Extern { function: stage.function.clone(), inputs, outputs }), expr, &[])?;
-        (0..stage.outputs.len()).map(|at| self.push(Op::Output(id, at), expr, &[])).collect()
+        let id = self.push(Op::Extern(Extern { function: stage.function.clone(), inputs, outputs }), expr)?;
+        (0..stage.outputs.len()).map(|at| self.push(Op::Output(id, at), expr)).collect()
     }
-}
-
-/// The node for a literal, which may be `negated`.
-pub fn number(literal: &Lit, negated: bool, expr: &Expr) -> Result<Op> {
-    let too_large = || expr.error("this literal is too large");
-    let typed = || if negated { quote!(-#literal) } else { literal.to_token_stream() };
-    let float =
-        |digits: &str| digits.parse::<f64>().ok().filter(|value| value.is_finite()).ok_or_else(too_large);
-    Ok(match literal {
-        Lit::Int(digits) if !digits.suffix().starts_with('f') => {
-            // The runtime reserves the two lowest values of `i128`.
-            let value = digits
-                .base10_parse::<i128>()
-                .ok()
-                .filter(|value| value.unsigned_abs() < i128::MAX as u128)
-                .ok_or_else(too_large)?;
-            let value = if negated { -value } else { value };
-            if digits.suffix().is_empty() { Op::Int(value) } else { Op::Typed(typed(), Some(value)) }
-        }
-        Lit::Float(digits) if digits.suffix().is_empty() => {
-            Op::Float(float(digits.base10_digits())? * if negated { -1.0 } else { 1.0 })
-        }
-        Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) => Op::Typed(typed(), None),
-        _ => return Err(expr.error("expected a number; text is only for axis names and modes")),
-    })
-}
-
-/// Whether `-literal` is a literal itself. The negation of an unsigned one wraps instead.
-pub fn takes_sign(literal: &Lit) -> bool {
-    matches!(literal, Lit::Int(_) | Lit::Float(_)) && !literal.suffix().starts_with('u')
-}
-
-/// A primitive type, by a path that the caller's names cannot shadow.
-pub fn primitive(name: &str) -> TokenStream {
-    let name = quote::format_ident!("{name}");
-    quote!(::core::primitive::#name)
 }

@@ -1,5 +1,6 @@
 //! From tokens to a tree. This phase knows the grammar, but no function and no name.
 
+mod habits;
 mod operand;
 mod operator;
 mod primary;
@@ -55,7 +56,7 @@ fn separated<T>(
             return Ok((items, false));
         }
         if input.parse::<Option<Token![,]>>()?.is_none() {
-            return Err(operator::unexpected(input, "`,`"));
+            return Err(habits::unexpected(input, "`,`"));
         }
     }
     Ok((items, true))

@@ -7,6 +7,7 @@ use syn::parse::ParseStream;
 use syn::{Error, Lit, Result, Token, token};
 
 use super::Scope;
+use super::habits::rust_call;
 use super::operator::peek;
 use super::rust::{generic_arguments, rust_text};
 use super::tree::{Expr, Kind, Name, Operand};
@@ -15,7 +16,6 @@ pub fn path(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     let (span, mut tokens) = (input.span(), input.parse::<Option<Token![::]>>()?.into_token_stream());
     let first = input.call(Ident::parse_any)?;
     let mut variable = tokens.is_empty().then(|| Name::of(&first));
-    refuse_word(&first, input)?;
     first.to_tokens(&mut tokens);
     while peek(input, "::") {
         let rest = input.fork();
@@ -41,25 +41,9 @@ pub fn path(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     }
     let text = tokens.to_string().replace(' ', "");
     if input.peek(token::Paren) || peek(input, "!") && !peek(input, "!=") {
-        let call = if input.peek(token::Paren) { "(..)" } else { "![..]" };
-        return Err(Error::new(span, format!("write Rust code in braces, as in `{{ {text}{call} }}`")));
+        return Err(Error::new(span, rust_call(&text, peek(input, "!"))));
     }
     Expr::new(Kind::Operand(Operand { tokens, variable, spelling: vec![text.clone()] }), span, text)
-}
-
-/// Refuses a keyword, of Rust or of Python, where an operand should be.
-fn refuse_word(word: &Ident, rest: ParseStream<'_>) -> Result<()> {
-    let is_name = syn::parse2::<Ident>(word.into_token_stream()).is_ok();
-    let message = match word.to_string().as_str() {
-        "self" | "Self" | "crate" | "super" | "$crate" => return Ok(()),
-        "if" | "match" => "write `where(condition, a, b)` to choose between values".into(),
-        "for" | "while" | "loop" => "there are no loops here; an operation applies to every element".into(),
-        "not" if rest.peek(Ident::peek_any) && !rest.peek(Token![as]) => "write `!` for `not`".into(),
-        word @ ("True" | "False") => format!("write `{}`", word.to_lowercase()),
-        _ if is_name => return Ok(()),
-        word => format!("expected an operand, found `{word}`"),
-    };
-    Err(Error::new(word.span(), message))
 }
 
 pub fn escape(input: ParseStream<'_>) -> Result<Expr> {

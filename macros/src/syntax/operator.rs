@@ -51,22 +51,17 @@ fn next_assignment(input: ParseStream<'_>) -> Option<&'static str> {
 }
 
 /// Takes `=` or `op=`, and gives `op`.
-pub fn assignment(input: ParseStream<'_>) -> Result<Option<(&'static str, Span)>> {
-    Ok(next_assignment(input).and_then(|operator| Some((operator, eat(input, &format!("{operator}="))?))))
+pub fn assignment(input: ParseStream<'_>) -> Option<(&'static str, Span)> {
+    next_assignment(input).and_then(|operator| Some((operator, eat(input, &format!("{operator}="))?)))
 }
 
-/// The error for a token that cannot follow an expression, with advice for the habits of other languages.
-pub fn unexpected(input: ParseStream<'_>, expected: &str) -> Error {
-    let word = input.cursor().ident().map(|(word, _)| word.to_string());
-    input.error(match word.as_deref() {
-        Some("and") => "write `&&` for `and`".into(),
-        Some("or") => "write `||` for `or`".into(),
-        Some("if") => "write `where(condition, a, b)` to choose between values".into(),
-        Some("for") => "there are no loops here; an operation applies to every element".into(),
-        _ if peek(input, "..") => "a range is only for subscripts; `arange(n)` gives a tensor".into(),
-        _ if peek(input, "?") => "write Rust code in braces, as in `{ load()? }`".into(),
-        _ => format!("expected {expected}"),
-    })
+/// Blames an operator that nothing follows. The end of a program has no token of its own.
+pub fn require_more(input: ParseStream<'_>, symbol: &str, span: Span) -> Result<()> {
+    if input.is_empty() {
+        Err(Error::new(span, format!("expected something after `{symbol}`")))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn expression(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
@@ -89,6 +84,7 @@ fn infix(input: ParseStream<'_>, scope: Scope, loosest: u8) -> Result<Expr> {
         }
         compared = level == COMPARISON;
         let span = eat(input, symbol).unwrap_or(left.span);
+        require_more(input, symbol, span)?;
         let right = infix(input, scope, level + 1)?;
         let text = format!("{} {symbol} {}", left.text, right.text);
         left = Expr::call(symbol, span, vec![left, right], text)?;
@@ -98,6 +94,7 @@ fn infix(input: ParseStream<'_>, scope: Scope, loosest: u8) -> Result<Expr> {
 fn cast(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     let mut value = prefix(input, scope)?;
     while let Some(keyword) = input.parse::<Option<Token![as]>>()? {
+        require_more(input, "as", keyword.span)?;
         let element = element_type(input, scope.in_subscript)?;
         let text = format!("{} as {element}", value.text);
         let call =
@@ -110,6 +107,7 @@ fn cast(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
 fn prefix(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     for symbol in ["-", "+", "!", "~"] {
         if let Some(span) = eat(input, symbol) {
+            require_more(input, symbol, span)?;
             let value = prefix(input, scope.deeper(input)?)?;
             let text = format!("{symbol}{}", value.text);
             return Expr::call(symbol, span, vec![value], text);
@@ -145,6 +143,7 @@ fn power(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
         ));
     }
     let span = eat(input, "*").and(eat(input, "*")).unwrap_or(base.span);
+    require_more(input, "**", span)?;
     let exponent = prefix(input, scope.deeper(input)?)?;
     let text = format!("{} ** {}", base.text, exponent.text);
     Expr::call("**", span, vec![base, exponent], text)

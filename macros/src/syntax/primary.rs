@@ -6,7 +6,8 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Lit, Result, Token, bracketed, parenthesized, token};
 
-use super::operator::{eat, expression, peek, unexpected};
+use super::habits::{refuse_word, unexpected};
+use super::operator::{eat, expression, peek};
 use super::rust::{element_type, is_closure, rust_expression, rust_text};
 use super::tree::{Call, Expr, Extern, Kind, listed};
 use super::{Scope, operand, separated, subscript};
@@ -27,8 +28,10 @@ pub fn postfix(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
 fn primary(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     let span = input.span();
     if input.cursor().group(Delimiter::None).is_some() {
-        substituted(input, scope.bracketed(input)?)
-    } else if input.peek(Lit) {
+        return substituted(input, scope.bracketed(input)?);
+    }
+    refuse_word(input)?;
+    if input.peek(Lit) {
         let literal: Lit = input.parse()?;
         let text = literal.to_token_stream().to_string();
         Expr::new(Kind::Literal(literal), span, text)
@@ -136,15 +139,14 @@ fn call(input: ParseStream<'_>, scope: Scope, receiver: Option<Expr>) -> Result<
 
 /// Adds the next argument to `call`, and gives its text.
 fn argument(input: ParseStream<'_>, scope: Scope, call: &mut Call) -> Result<String> {
-    if call.name == "map" && (call.arguments.is_empty() || is_closure(input)) {
+    if is_closure(input) || call.name == "map" && call.arguments.is_empty() {
+        if input.cursor().ident().is_some_and(|(word, _)| word == "lambda") {
+            refuse_word(input)?;
+        }
         let (span, function) = (input.span(), rust_expression(input)?);
         let text = rust_text(&function);
-        // In `x.map(|v| ..)` too, the function goes first.
-        call.arguments.insert(0, Expr::new(Kind::Rust(function), span, text.clone())?);
+        call.arguments.push(Expr::new(Kind::Rust(function), span, text.clone())?);
         return Ok(text);
-    }
-    if is_closure(input) {
-        return Err(input.error("only `map` and `extern` take a closure"));
     }
     if input.peek(Ident::peek_any) && input.peek2(Token![=]) && !input.peek2(Token![==]) {
         let (name, _) = (input.call(Ident::parse_any)?, input.parse::<Token![=]>()?);
@@ -164,6 +166,9 @@ fn argument(input: ParseStream<'_>, scope: Scope, call: &mut Call) -> Result<Str
 
 fn external(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     let span = input.parse::<Token![extern]>()?.span;
+    if !input.peek(token::Paren) {
+        return Err(Error::new(span, "an extern stage is written like `extern(f, x) -> f32[n, 3]`"));
+    }
     let content = &parenthesised(input)?;
     let function = rust_expression(content)?;
     content.parse::<Option<Token![,]>>()?;

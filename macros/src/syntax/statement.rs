@@ -4,8 +4,9 @@ use proc_macro2::Ident;
 use syn::parse::ParseStream;
 use syn::{Error, Result, Token, bracketed, parenthesized, token};
 
-use super::operator::{assignment, expression, unexpected};
-use super::tree::{Binding, Name, Program, Statement, abridged};
+use super::habits::unexpected;
+use super::operator::{assignment, eat, expression, require_more};
+use super::tree::{Binding, Expr, Name, Program, Statement, abridged};
 use super::{Scope, separated};
 
 pub fn program(input: ParseStream<'_>) -> Result<Program> {
@@ -22,23 +23,25 @@ pub fn program(input: ParseStream<'_>) -> Result<Program> {
                 program.result = Some(first);
                 break;
             }
-            let Some((operator, span)) = assignment(input)? else {
-                return Err(match input.peek(Token![;]) {
-                    true => {
-                        first.error("this value is not used; assign it, name it with `let`, or drop the `;`")
-                    }
-                    false => unexpected(input, "an operator or `;`"),
-                });
-            };
-            let value = expression(input, Scope::default())?;
-            let text = abridged(format!("{} {operator}= {}", first.text, value.text));
-            program.statements.push(Statement::Assign { target: first, operator, span, value, text });
+            program.statements.push(assigning(input, first)?);
         }
         if !input.is_empty() && !input.peek(Token![;]) {
             return Err(unexpected(input, "an operator or `;`"));
         }
     }
     Ok(program)
+}
+
+/// The rest of a statement that starts with an expression.
+fn assigning(input: ParseStream<'_>, target: Expr) -> Result<Statement> {
+    if input.peek(Token![;]) {
+        return Err(target.error("this value is not used; assign it, name it with `let`, or drop the `;`"));
+    }
+    let (operator, span) = assignment(input).ok_or_else(|| unexpected(input, "an operator or `;`"))?;
+    require_more(input, &format!("{operator}="), span)?;
+    let value = expression(input, Scope::default())?;
+    let text = abridged(format!("{} {operator}= {}", target.text, value.text));
+    Ok(Statement::Assign { target, operator, span, value, text })
 }
 
 fn serial(input: ParseStream<'_>) -> Result<bool> {
@@ -54,7 +57,7 @@ fn serial(input: ParseStream<'_>) -> Result<bool> {
 }
 
 fn binding(input: ParseStream<'_>) -> Result<Statement> {
-    input.parse::<Token![let]>()?;
+    let keyword = input.parse::<Token![let]>()?.span;
     let unpacks = input.peek(token::Paren);
     let bindings = if unpacks {
         let content;
@@ -66,7 +69,9 @@ fn binding(input: ParseStream<'_>) -> Result<Statement> {
     if input.peek(Token![:]) {
         return Err(input.error("a `let` takes no type here; cast the value with `as`"));
     }
-    input.parse::<Token![=]>()?;
+    let equals = eat(input, "=")
+        .ok_or_else(|| Error::new(keyword, "a `let` needs a value, as in `let y = x + 1;`"))?;
+    require_more(input, "=", equals)?;
     Ok(Statement::Let { bindings, unpacks, value: expression(input, Scope::default())? })
 }
 

@@ -20,7 +20,7 @@ pub fn parse(input: ParseStream<'_>, scope: Scope, base: Expr) -> Result<Expr> {
 
 fn item(input: ParseStream<'_>, scope: Scope) -> Result<Item> {
     let part = || {
-        let is_absent = input.is_empty() || [",", ":", ".."].iter().any(|symbol| peek(input, symbol));
+        let is_absent = input.is_empty() || [",", ":", "..", ";"].iter().any(|symbol| peek(input, symbol));
         if is_absent { Ok(None) } else { expression(input, scope).map(Some) }
     };
     if eat(input, "...").is_some() {

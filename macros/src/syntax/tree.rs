@@ -54,7 +54,7 @@ pub struct Expr {
 pub enum Kind {
     Literal(Lit),
     Operand(Operand),
-    /// The function that `map` applies.
+    /// A closure, or whatever `map` has as its first argument.
     Rust(TokenStream),
     List(Vec<Expr>),
     Tuple(Vec<Expr>),

@@ -5,7 +5,7 @@
 use std::marker::PhantomData;
 
 use super::kind::Kind;
-use super::rule::{FewEnough, IsScalar, KnownRank, ShapeOf, Broadcasts, Whole};
+use super::rule::{Broadcasts, FewEnough, IsScalar, KnownRank, ShapeOf, Whole};
 use super::typing::{self, Type};
 use crate::element::{Element, Integer, Promote};
 use crate::shape::axes::{Axes, Extent, Flipped, One, Skip, Take, Then};

@@ -49,7 +49,7 @@ pub use term::{
     assigned, binary, cast, choose, float, literal, map1, map2, map3, map4, ranged, saturate, shift,
     shift_count, ternary, typed, unary,
 };
-pub use typing::Type;
+pub use typing::{Type, element};
 
 pub use crate::element::{FloatConstant, IntConstant, Lit, Number, magnitude};
 pub use crate::error::{Error, unwrap};

@@ -99,11 +99,13 @@ pub trait Nested {
     type Shape: Shape;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Element> Nested for T {
     type Element = T;
     type Shape = ();
 }
 
+#[diagnostic::do_not_recommend]
 impl<X: Nested<Shape: Prepend>, const N: usize> Nested for [X; N] {
     type Element = X::Element;
     type Shape = <X::Shape as Prepend>::With<Fixed<N>>;
@@ -112,14 +114,12 @@ impl<X: Nested<Shape: Prepend>, const N: usize> Nested for [X; N] {
 /// Copies nested arrays into a tensor.
 #[inline]
 #[track_caller]
-pub fn from_nested<X: Nested>(array: X) -> Tensor<X::Element, X::Shape> {
+pub fn from_nested<X: Nested<Element = T, Shape = S>, T: Element, S: Shape>(array: X) -> Tensor<T, S> {
     let first = NonNull::from(&array).cast();
     // SAFETY: nested arrays are their elements in row-major order, and all of them are copied.
     unwrap(unsafe {
-        let view = nested::<X::Element, X::Shape>(first, 0);
-        Tensor::filled(view.shape(), |out: *mut X::Element| {
-            out.copy_from_nonoverlapping(first.as_ptr(), view.len())
-        })
+        let view = nested::<T, S>(first, 0);
+        Tensor::filled(view.shape(), |out: *mut T| out.copy_from_nonoverlapping(first.as_ptr(), view.len()))
     })
 }
 

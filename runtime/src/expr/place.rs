@@ -90,10 +90,6 @@ impl<X: SampleMut> Source for EachMut<X> {
 impl<X: SampleMut> Writable<X::Element> for EachMut<X> {}
 
 /// Something that may be written. A method call reborrows a `&mut` that is not itself `mut`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be assigned to here",
-    label = "not a tensor or a number"
-)]
 pub trait Target {
     type Holder;
     type Element;

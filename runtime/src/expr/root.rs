@@ -12,7 +12,7 @@ use super::operator::Operator;
 use super::place::{Place, Writable};
 use super::quick::{MAX_INPUTS, Quick, product};
 use super::region::Region;
-use super::rule::{Accepts, Suits};
+use super::rule::{Suits, Updates};
 use super::stored::Stored;
 use super::term::{Expr, Term};
 use super::typing::Type;
@@ -131,7 +131,7 @@ pub fn assign<H: Writable<T>, T: Element, O, N: Node<Value = T>, A: Axes, Whole,
     value: Expr<N, T, A, L>,
 ) -> Result<()>
 where
-    O: Operator + Accepts<(T, T), Value = T> + Default,
+    O: Operator + Updates<T> + Default,
 {
     if const { Picks::VALUE } {
         let indexed = Indexed {

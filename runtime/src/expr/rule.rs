@@ -10,7 +10,7 @@
 
 use super::kind::{Batched, Single};
 use super::node::Function;
-use crate::element::{Integer, PromotesTo, Real};
+use crate::element::{Element, Integer, PromotesTo, Real, Typed};
 use crate::shape::ToShape;
 use crate::shape::axes::{Axes, One};
 use crate::shape::bits::{No, Yes};
@@ -20,7 +20,8 @@ use crate::shape::nat::N;
 /// A list of axes as the user writes it.
 pub type ShapeOf<A> = <A as ToShape>::Shape;
 
-/// Declares rules that hold for the shapes `Left` and `Self` if their lists of axes have a relation.
+/// Declares rules that hold for the shapes `Left` and `Self` if their lists of axes have a relation. The
+/// result is a parameter of the impl, since a failure to project it would be reported apart from the rule.
 macro_rules! shape_rules {
     ($($(#[$attribute:meta])* $name:ident: $relation:ident $(-> $out:ident)?;)*) => {$(
         $(#[$attribute])*
@@ -29,11 +30,11 @@ macro_rules! shape_rules {
         }
 
         #[diagnostic::do_not_recommend]
-        impl<Right, Left, LeftAxes, RightAxes> $name<Left, LeftAxes, RightAxes> for Right
+        impl<Right, Left, LeftAxes, RightAxes $(, $out: Axes)?> $name<Left, LeftAxes, RightAxes> for Right
         where
-            LeftAxes: $relation<RightAxes>,
+            LeftAxes: $relation<RightAxes $(, $out = $out)?>,
         {
-            $(type $out = LeftAxes::$out;)?
+            $(type $out = $out;)?
         }
     )*};
 }
@@ -130,6 +131,28 @@ impl<const RANK: usize> KnownRank<RANK> for N<RANK> {}
 /// and without this step rustc would add a listing of the table of operators.
 pub trait Accepts<Arguments>: Function<Arguments> {}
 impl<Operator: Function<Arguments>, Arguments> Accepts<Arguments> for Operator {}
+
+/// [`Accepts`], for `op=` on a target of type `T`.
+pub trait Updates<T>: Function<(T, T), Value = T> {}
+impl<Operator: Function<(T, T), Value = T>, T> Updates<T> for Operator {}
+
+/// A type that the user has written is the element type `T`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an element type",
+    label = "expected `bool`, an integer of up to 64 bits, `f32` or `f64`"
+)]
+pub trait Names<T> {}
+#[diagnostic::do_not_recommend]
+impl<Named: Element, T> Names<T> for Named where Named::Nature: Same<Named, Out = T> {}
+
+/// Gives `T` back, once `Self` is known.
+pub trait Same<T> {
+    type Out;
+}
+
+impl<T> Same<T> for Typed {
+    type Out = T;
+}
 
 /// A `Value` may be assigned to a `Target`. `Self` is the element type that the value counts as.
 #[diagnostic::on_unimplemented(

@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 
 use super::context::Context;
 use super::kind::{Kind, Single};
-use super::node::{self, Apply, Cast, EXPLICIT, Function, Leaf, Node, PROMOTED, SATURATING, Splat};
+use super::node::{self, Apply, Cast, EXPLICIT, Leaf, Node, PROMOTED, SATURATING, Splat};
 use super::operator::{Choose, Closure, Condition, Operator};
 use super::quick::Access;
-use super::rule::{Accepts, Assignable, Broadcasts, Receives, Suits};
+use super::rule::{Accepts, Assignable, Broadcasts, Names, Receives, Suits};
 use super::typing::{self, Read, Type};
 use crate::element::{
     Constant, Element, FitIn, FloatConstant, IntConstant, Integer, Listed, Literals, Number, Primitive,
@@ -281,9 +281,8 @@ where
     })
 }
 
-/// `T` is `Named`, and is unknown if that is no element type.
 #[inline(always)]
-pub fn cast<Named: Element<Repr = T>, T: Primitive, X: Term>(
+pub fn cast<Named: Names<T>, T: Primitive, X: Term>(
     cx: &Context,
     text: &'static str,
     x: X,
@@ -292,7 +291,7 @@ pub fn cast<Named: Element<Repr = T>, T: Primitive, X: Term>(
 }
 
 #[inline(always)]
-pub fn saturate<Named: Element<Repr = T>, T: Integer, X: Term>(
+pub fn saturate<Named: Names<T>, T: Integer, X: Term>(
     cx: &Context,
     text: &'static str,
     x: X,
@@ -335,7 +334,7 @@ where
 type Argument<X> = <Read<<X as Term>::Type> as Promote>::Settled;
 
 /// The closure comes last, so that its parameters are inferred from the arguments. `Type` gives the axes and
-/// the kind, which the macro has combined. The result hides the closure, so that a wrong one is reported once.
+/// the kind, which the macro has combined.
 macro_rules! maps {
     ($($name:ident: $($X:ident $x:ident)*;)*) => {$(
         #[inline(always)]
@@ -345,7 +344,7 @@ macro_rules! maps {
             _: Type<T, A, K>,
             ($($x,)*): ($($X,)*),
             function: F,
-        ) -> Expr<Apply<impl Function<($(Argument<$X>,)*), Value = Out> + use<$($X,)* F, Out, T, A, K>, ($($X::As<Argument<$X>>,)*)>, Out, A, K>
+        ) -> Expr<Apply<Closure<F>, ($($X::As<Argument<$X>>,)*)>, Out, A, K>
         where
             F: Fn($(Argument<$X>),*) -> Out + Sync,
         {

@@ -7,7 +7,10 @@ use std::marker::PhantomData;
 
 use super::kind::{Kind, Single};
 use super::operator::Condition;
-use super::rule::{AxisExists, Broadcasts, DividesByZero, EnoughAxes, IsScalar, Joins, KnownRank, MayBeOne, Multiplies, OneAxis, RankIs, Receives, Unclaimed, Whole};
+use super::rule::{
+    AxisExists, Broadcasts, DividesByZero, EnoughAxes, IsScalar, Joins, KnownRank, MayBeOne, Multiplies,
+    Names, OneAxis, RankIs, Receives, Unclaimed, Whole,
+};
 use crate::element::{Arithmetic, Element, Promote, Real};
 use crate::shape::ToShape;
 use crate::shape::axes::{
@@ -29,6 +32,12 @@ impl<T, A, K> Copy for Type<T, A, K> {}
 #[inline(always)]
 pub(super) const fn any<T, A, K>() -> Type<T, A, K> {
     Type(PhantomData)
+}
+
+/// One value of a type that the user has written.
+#[inline(always)]
+pub fn element<Named: Names<T>, T>() -> Type<T, (), Single> {
+    any()
 }
 
 impl<T: Promote> Type<T, (), Single> {
@@ -126,7 +135,10 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     }
 
     #[inline(always)]
-    pub fn broadcast<U: Promote, B: ToShape, L: Kind, Out>(self, _: Type<U, B, L>) -> Type<T::With<U>, Out, K::Join<L>>
+    pub fn broadcast<U: Promote, B: ToShape, L: Kind, Out>(
+        self,
+        _: Type<U, B, L>,
+    ) -> Type<T::With<U>, Out, K::Join<L>>
     where
         A: ToShape,
         B::Shape: Broadcasts<A::Shape, A, B, Out = Out>,
@@ -136,7 +148,10 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
 
     /// Joins a part of `concat` or `stack`.
     #[inline(always)]
-    pub fn agree<U: Promote, B: ToShape, L: Kind, Out>(self, _: Type<U, B, L>) -> Type<T::With<U>, Out, K::Join<L>>
+    pub fn agree<U: Promote, B: ToShape, L: Kind, Out>(
+        self,
+        _: Type<U, B, L>,
+    ) -> Type<T::With<U>, Out, K::Join<L>>
     where
         A: ToShape,
         B::Shape: Joins<A::Shape, A, B, Out = Out>,
@@ -145,7 +160,10 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     }
 
     #[inline(always)]
-    pub fn product<U: Promote, B: ToShape, L: Kind, Out>(self, _: Type<U, B, L>) -> Type<T::With<U>, Out, K::Join<L>>
+    pub fn product<U: Promote, B: ToShape, L: Kind, Out>(
+        self,
+        _: Type<U, B, L>,
+    ) -> Type<T::With<U>, Out, K::Join<L>>
     where
         A: ToShape,
         B::Shape: Multiplies<A::Shape, A, B, Out = Out>,
@@ -157,7 +175,10 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
 /// The checks on axes. `Checked` is `A`, and is unknown if the check fails.
 impl<T, A: Axes, K> Type<T, A, K> {
     #[inline(always)]
-    pub fn has_axis<const AXIS: i32, const RANK: usize, Checked>(self, _: AxisNumber<AXIS>) -> Type<T, Checked, K>
+    pub fn has_axis<const AXIS: i32, const RANK: usize, Checked>(
+        self,
+        _: AxisNumber<AXIS>,
+    ) -> Type<T, Checked, K>
     where
         A::Len: KnownRank<RANK>,
         AxisNumber<AXIS>: Locate,
@@ -168,7 +189,10 @@ impl<T, A: Axes, K> Type<T, A, K> {
     }
 
     #[inline(always)]
-    pub fn has_rank<const WANTED: usize, const RANK: usize, Checked>(self, _: N<WANTED>) -> Type<T, Checked, K>
+    pub fn has_rank<const WANTED: usize, const RANK: usize, Checked>(
+        self,
+        _: N<WANTED>,
+    ) -> Type<T, Checked, K>
     where
         A::Len: KnownRank<RANK>,
         N<WANTED>: Nat,
@@ -189,7 +213,10 @@ impl<T, A: Axes, K> Type<T, A, K> {
     }
 
     #[inline(always)]
-    pub fn has_at_least<const WANTED: usize, const RANK: usize, Checked>(self, _: N<WANTED>) -> Type<T, Checked, K>
+    pub fn has_at_least<const WANTED: usize, const RANK: usize, Checked>(
+        self,
+        _: N<WANTED>,
+    ) -> Type<T, Checked, K>
     where
         A::Len: KnownRank<RANK>,
         N<WANTED>: Nat,
@@ -270,13 +297,12 @@ impl<T, A: Axes, K> Type<T, A, K> {
         any()
     }
 
-    /// With a new axis, whose number in the result is `AXIS`.
+    /// With the last axis moved, so that its number is `AXIS`.
     #[inline(always)]
-    pub fn insert<const AXIS: i32, E: Extent>(
+    pub fn last_moved_to<const AXIS: i32>(
         self,
         _: AxisNumber<AXIS>,
-        _: E,
-    ) -> Type<T, Insert<A, Place<AXIS, (E, A)>, E>, K>
+    ) -> Type<T, Insert<A::Tail, Place<AXIS, A>, A::Head>, K>
     where
         AxisNumber<AXIS>: Locate,
     {

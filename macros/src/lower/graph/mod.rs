@@ -1,8 +1,14 @@
 //! A checked program. Its nodes form trees, which only a `let` or an extern stage can join.
 
+mod selector;
+mod stage;
+
 use std::ops::Index;
 
 use proc_macro2::{Span, TokenStream};
+
+pub use selector::{Axes, Axis, Item, Pick, Selector};
+pub use stage::{Fold, Reduce, Reindexing, Stage};
 
 /// The position of a node.
 pub type Id = usize;
@@ -85,114 +91,6 @@ pub enum Storage {
     Kept,
 }
 
-#[derive(Clone, Copy)]
-pub struct Axis {
-    pub number: i32,
-    pub span: Span,
-}
-
-pub enum Axes {
-    All,
-    Numbers(Vec<Axis>),
-    Names(String, Span),
-}
-
-pub enum Selector {
-    Subscript(Vec<(Item, Span)>),
-    At(Vec<Pick>),
-    /// `Axes::All` reverses them.
-    Permute(Axes),
-    LastTwoSwapped,
-}
-
-pub enum Item {
-    Slice([Option<Id>; 3]),
-    Range { bounds: [Option<Id>; 2], inclusive: bool },
-    Index(Pick),
-    Newaxis(Option<u8>),
-    Ellipsis,
-}
-
-#[derive(Clone, Copy)]
-pub struct Pick {
-    pub index: Id,
-    /// `Clamped`, `Wrapped` or `Dropped`.
-    pub bounds: Option<&'static str>,
-}
-
-/// The type in which a reduction works, and the one that it gives.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Fold {
-    Total,
-    Mean,
-    /// As `Mean`, and it takes `ddof`.
-    Spread,
-    Extreme,
-    Position,
-    Logical,
-}
-
-/// Where an `axis` is `None`, the operand must have just one.
-pub enum Stage {
-    Reduce {
-        name: &'static str,
-        fold: Fold,
-        x: Id,
-        over: Axes,
-        keepdims: bool,
-        ddof: Option<Id>,
-    },
-    Cumsum {
-        x: Id,
-        axis: Option<Axis>,
-    },
-    Softmax {
-        x: Id,
-        axis: Option<Axis>,
-    },
-    Sort {
-        x: Id,
-        axis: Axis,
-        descending: bool,
-        positions: bool,
-    },
-    Nonzero(Id),
-    Matmul([Id; 2]),
-    Reshape(Id, Vec<Id>),
-    BroadcastTo(Id, Vec<Id>),
-    Zeros(TokenStream, Vec<Id>),
-    Unsqueeze(Id, Axis),
-    Squeeze(Id, Axis),
-    Join {
-        parts: Vec<Id>,
-        axis: Axis,
-        stacks: bool,
-    },
-    Roll {
-        x: Id,
-        shift: Id,
-        axis: Option<Axis>,
-    },
-    Pad {
-        x: Id,
-        widths: [Id; 2],
-        axis: Option<Axis>,
-        mode: &'static str,
-        value: Option<Id>,
-    },
-    Windows {
-        x: Id,
-        size: Id,
-        step: Option<Id>,
-        axis: Option<Axis>,
-    },
-    Shape(Id),
-    /// In `i64`, for a cast to this type.
-    Arange(TokenStream, Id),
-    /// In `f64`, for a cast to this type.
-    Linspace(TokenStream, [Id; 3]),
-}
-
 pub struct Extern {
     pub function: TokenStream,
     pub inputs: Vec<Id>,
@@ -247,26 +145,22 @@ impl Index<Id> for Graph {
     }
 }
 
-impl Selector {
-    /// Its run-time arguments.
+impl Op {
+    /// The nodes that it is computed from. An extern stage has run by then, so its outputs have none.
     pub fn inputs(&self) -> Vec<Id> {
-        let of_item = |(item, _): &(Item, Span)| match item {
-            Item::Slice(parts) => parts.iter().flatten().copied().collect(),
-            Item::Range { bounds, .. } => bounds.iter().flatten().copied().collect(),
-            Item::Index(pick) => vec![pick.index],
-            Item::Newaxis(_) | Item::Ellipsis => Vec::new(),
-        };
         match self {
-            Self::Subscript(items) => items.iter().flat_map(of_item).collect(),
-            Self::At(picks) => picks.iter().map(|pick| pick.index).collect(),
-            Self::Permute(_) | Self::LastTwoSwapped => Vec::new(),
+            Self::Int(_) | Self::Float(_) | Self::Typed(..) | Self::Operand { .. } | Self::Output(..) => {
+                Vec::new()
+            }
+            Self::List(inputs) | Self::Fused(_, inputs) | Self::Math { arguments: inputs, .. } => {
+                inputs.clone()
+            }
+            Self::Select(x, selector) => [vec![*x], selector.inputs()].concat(),
+            Self::Stage(stage) => stage.inputs(),
+            Self::Let(value, _) => vec![*value],
+            Self::Extern(stage) => {
+                stage.outputs.iter().flat_map(|(_, sizes)| sizes).chain(&stage.inputs).copied().collect()
+            }
         }
-    }
-
-    /// Whether it selects everything, unchanged.
-    pub fn is_trivial(&self) -> bool {
-        let whole =
-            |(item, _): &(Item, Span)| matches!(item, Item::Slice([None, None, None]) | Item::Ellipsis);
-        matches!(self, Self::Subscript(items) if items.iter().all(whole))
     }
 }

@@ -1,0 +1,42 @@
+//! Operands: how the user's variables are borrowed.
+
+use proc_macro2::{Span, TokenStream};
+
+use super::writer::{Var, Writer, code};
+use crate::lower::{Id, Place};
+
+impl Writer<'_> {
+    /// A place as a Rust expression.
+    pub fn place(&self, place: &Place, span: Span) -> TokenStream {
+        match place {
+            Place::Rust(tokens) => tokens.clone(),
+            Place::Local(id) => self.tensors[*id]
+                .iter()
+                .map(|tensor| tensor.at(span))
+                .map(|tensor| code!(span => #tensor))
+                .collect(),
+        }
+    }
+
+    /// The type of `typed`, with each `Fixed<1>` in the form that broadcasts.
+    pub fn type_with_ones(typed: Var, span: Span) -> TokenStream {
+        code!(span => #typed.ty().one0().one1().one2().one3().one4().one5())
+    }
+
+    /// Borrows an operand, and gives the reference and the source.
+    pub fn borrow(&mut self, place: &Place, span: Span) -> (Var, Var) {
+        let place = self.place(place, span);
+        let reference = self.bind(span, code!(span => &#place));
+        let probed = self.bind(span, code!(span => #reference.probe_tensor_expr_operand().operand()));
+        let ty = self.bind(span, Self::type_with_ones(probed, span));
+        (reference, self.bind(span, code!(span => #probed.retyped(#ty))))
+    }
+
+    pub fn operand(&mut self, id: Id, place: &Place, target: Option<&Place>) -> Var {
+        let (span, site) = (self.graph[id].span, self.site(id));
+        let (reference, source) = self.borrow(place, span);
+        let Some(target) = target.map(|target| self.place(target, span)) else { return source };
+        let detached = code!(span => __tensor_expr::detach(#site, __tensor_expr::same_place(#reference, &#target), #source));
+        self.bind(span, self.attempt(span, detached))
+    }
+}

@@ -1,0 +1,75 @@
+//! The axes that a node names, and the selections that it makes.
+
+use proc_macro2::Span;
+
+use super::Id;
+
+#[derive(Clone, Copy)]
+pub struct Axis {
+    pub number: i32,
+    pub span: Span,
+}
+
+pub enum Axes {
+    All,
+    Numbers(Vec<Axis>),
+    Names(String, Span),
+}
+
+pub enum Selector {
+    Subscript(Vec<(Item, Span)>),
+    At(Vec<Pick>),
+    /// `Axes::All` reverses them.
+    Permute(Axes),
+    LastTwoSwapped,
+}
+
+pub enum Item {
+    Slice([Option<Id>; 3]),
+    Range { bounds: [Option<Id>; 2], inclusive: bool },
+    Index(Pick),
+    Newaxis(Option<u8>),
+    Ellipsis,
+}
+
+#[derive(Clone, Copy)]
+pub struct Pick {
+    pub index: Id,
+    /// `Clamped`, `Wrapped` or `Dropped`.
+    pub bounds: Option<&'static str>,
+}
+
+impl Axes {
+    /// How many are listed.
+    pub fn count(&self) -> Option<usize> {
+        match self {
+            Self::All => None,
+            Self::Numbers(numbers) => Some(numbers.len()),
+            Self::Names(names, _) => Some(names.len()),
+        }
+    }
+}
+
+impl Selector {
+    /// Its run-time arguments.
+    pub fn inputs(&self) -> Vec<Id> {
+        let of_item = |(item, _): &(Item, Span)| match item {
+            Item::Slice(parts) => parts.iter().flatten().copied().collect(),
+            Item::Range { bounds, .. } => bounds.iter().flatten().copied().collect(),
+            Item::Index(pick) => vec![pick.index],
+            Item::Newaxis(_) | Item::Ellipsis => Vec::new(),
+        };
+        match self {
+            Self::Subscript(items) => items.iter().flat_map(of_item).collect(),
+            Self::At(picks) => picks.iter().map(|pick| pick.index).collect(),
+            Self::Permute(_) | Self::LastTwoSwapped => Vec::new(),
+        }
+    }
+
+    /// Whether it selects everything, unchanged.
+    pub fn is_trivial(&self) -> bool {
+        let whole =
+            |(item, _): &(Item, Span)| matches!(item, Item::Slice([None, None, None]) | Item::Ellipsis);
+        matches!(self, Self::Subscript(items) if items.iter().all(whole))
+    }
+}
