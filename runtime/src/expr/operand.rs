@@ -180,14 +180,14 @@ operands! {
 }
 
 /// An operand of unknown type. For `probe.operand()`, method resolution tries these in turn:
-/// 1. by value: an integer, a float or an [`Operand`], which exclude each other;
-/// 2. by reference: a smart pointer to an [`Operand`];
+/// 1. by value: an integer, a float or an `Operand`, which exclude each other;
+/// 2. by reference: a smart pointer to an `Operand`;
 /// 3. by mutable reference: anything, to report that it is none of those.
 ///
 /// One trait for all integers, and one for all floats, serve a variable whose type is still `{integer}`.
 pub struct Probe<'a, X: ?Sized>(&'a X);
 
-/// Makes a [`Probe`] by a method call, which rustc skips if the operand has an error, and for which it asks
+/// Makes a `Probe` by a method call, which rustc skips if the operand has an error, and for which it asks
 /// for an annotation if the type is not known yet. No type of the user's has a method of this name.
 pub trait Probed {
     #[inline(always)]
