@@ -209,8 +209,8 @@ fn map(site: &TokenStream, arguments: &[Var], function: &TokenStream, span: Span
         other => matches!(other, TokenTree::Ident(_)),
     });
     // A named closure is borrowed, like an operand.
-    let function = if is_named { code!(span => &#function) } else { code!(span => { #function }) };
-    code!(span => __tensor_expr::#map(#site, #first.ty()#(.broadcast(#rest.ty()))*, (#(#arguments,)*), #function))
+    let borrow = is_named.then(|| code!(span => &));
+    code!(span => __tensor_expr::#map(#site, #first.ty()#(.broadcast(#rest.ty()))*, (#(#arguments,)*), #borrow #function))
 }
 
 /// The type of an integer literal, with the class of types that hold it.

@@ -104,7 +104,7 @@ pub struct Extern {
 
 impl Expr {
     pub fn new(kind: Kind, span: Span, text: String) -> Result<Self> {
-        let height = 1 + kind.children().into_iter().map(|child| child.height).max().unwrap_or(0);
+        let height = kind.children().into_iter().map(|child| child.height + 1).max().unwrap_or(0);
         if height > MAX_HEIGHT {
             let message = format!("this chains more than {MAX_HEIGHT} operations; name a part with `let`");
             return Err(Error::new(span, message));

@@ -93,7 +93,10 @@ impl<X: Sample> Lender for Each<'_, X> {
 impl<'a, X: Sample> Lends<'a> for Each<'a, X> {}
 
 /// An element, or nested arrays of one.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not an element type, or nested arrays of one")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an element type, or nested arrays of one",
+    label = "expected numbers or `bool`"
+)]
 pub trait Nested {
     type Element: Element;
     type Shape: Shape;

@@ -7,7 +7,7 @@ use super::kind::{Kind, Single};
 use super::node::{self, Apply, Cast, EXPLICIT, Leaf, Node, PROMOTED, SATURATING, Splat};
 use super::operator::{Choose, Closure, Condition, Operator};
 use super::quick::Access;
-use super::rule::{Accepts, Assignable, Broadcasts, Names, Receives, Suits};
+use super::rule::{Accepts, Assignable, Broadcasts, Names, Receives, Same, Suits};
 use super::typing::{self, Read, Type};
 use crate::element::{
     Constant, Element, FitIn, FloatConstant, IntConstant, Integer, Listed, Literals, Number, Primitive,
@@ -332,6 +332,8 @@ where
 
 /// The type that a `map` closure is given.
 type Argument<X> = <Read<<X as Term>::Type> as Promote>::Settled;
+/// The operator for the closure `F`. It is unknown if `Out` is, which it is for a closure that does not fit.
+type Checked<F, Out> = <<Out as Promote>::Nature as Same<Closure<F>>>::Out;
 
 /// The closure comes last, so that its parameters are inferred from the arguments. `Type` gives the axes and
 /// the kind, which the macro has combined.
@@ -344,7 +346,7 @@ macro_rules! maps {
             _: Type<T, A, K>,
             ($($x,)*): ($($X,)*),
             function: F,
-        ) -> Expr<Apply<Closure<F>, ($($X::As<Argument<$X>>,)*)>, Out, A, K>
+        ) -> Expr<Apply<Checked<F, Out>, ($($X::As<Argument<$X>>,)*)>, Out, A, K>
         where
             F: Fn($(Argument<$X>),*) -> Out + Sync,
         {
