@@ -67,7 +67,8 @@ fn refusal(mode: &str, program: &TokenStream, may_hold_broken_rust: bool) -> Opt
 fn supervise(work: impl FnOnce(&dyn Fn(String)) + Send + 'static) {
     let (sender, receiver) = channel();
     let report = move |case| sender.send(case).expect("the supervisor waits");
-    let worker = std::thread::Builder::new().stack_size(STACK).spawn(move || work(&report)).expect("a thread");
+    let worker =
+        std::thread::Builder::new().stack_size(STACK).spawn(move || work(&report)).expect("a thread");
     let mut case = String::new();
     loop {
         match receiver.recv_timeout(PATIENCE) {
@@ -125,7 +126,7 @@ fn each_limit_admits_its_value_and_refuses_the_next() {
         (64, |depth| format!("x{}", " ** x".repeat(depth))),
         (500, |length| format!("x{}", " + x".repeat(length))),
         (64, |length| format!("x{}", ".pad([1, 1])".repeat(length))),
-        (2000, |count| format!("[{}]", "x, ".repeat(count - 1))),
+        (1500, |count| format!("[{}]", "x, ".repeat(count - 1))),
     ];
     supervise(move |report| {
         for (limit, program) in limits {

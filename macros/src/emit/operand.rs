@@ -26,7 +26,7 @@ impl Writer<'_> {
     /// Borrows an operand, and gives the reference and the source.
     pub fn borrow(&mut self, place: &Place, span: Span) -> (Var, Var) {
         let place = self.place(place, span);
-        let reference = self.bind(span, code!(span => &#place));
+        let reference = self.declare(span, code!(span => &#place));
         let probed = self.bind(span, code!(span => #reference.probe_tensor_expr_operand().operand()));
         let ty = self.bind(span, Self::type_with_ones(probed, span));
         (reference, self.bind(span, code!(span => #probed.retyped(#ty))))

@@ -10,7 +10,8 @@ pub fn program(runtime: &TokenTree, mode: Mode, graph: &Graph) -> TokenStream {
     let (span, serial, mut writer) = (Span::call_site(), graph.serial, Writer::new(graph, mode));
     graph.steps.iter().for_each(|step| writer.step(step));
     let result = writer.results();
-    let (code, explained) = (writer.code, writer.explained);
+    let Writer { code, explained, hoisted, .. } = writer;
+    let code = if hoisted.is_empty() { code } else { code!(span => let (#(#hoisted,)*); #code) };
     let body = match mode {
         // A final `()` would trip `clippy::unused_unit` in the user's crate.
         Mode::Panic if graph.results.is_empty() => code,
@@ -117,12 +118,11 @@ impl Writer<'_> {
         }
     }
 
-    /// Borrows a path's operand mutably, and gives the place and its type.
-    fn borrow_mutably(&mut self, path: &Path) -> (Var, Var) {
+    /// The mutable borrow of a path's operand.
+    fn borrow_mutably(&mut self, path: &Path) -> TokenStream {
         self.indices(path);
         let (span, place) = (path.span, self.place(&path.place, path.span));
-        let place = self.bind(span, code!(span => #place.as_assignment_target()));
-        (place, self.bind(span, Self::type_with_ones(place, span)))
+        code!(span => #place.as_assignment_target())
     }
 
     /// Only the last selector may pick, and only if `may_pick`.
@@ -144,8 +144,9 @@ impl Writer<'_> {
     fn view(&mut self, path: &Path, mutable: bool, text: &str) -> Var {
         let (span, site) = (path.span, site(path.span, text));
         let (operand, whole) = if mutable {
-            let (place, ty) = self.borrow_mutably(path);
-            (code!(span => #place), ty)
+            let borrow = self.borrow_mutably(path);
+            let place = self.bind(span, borrow);
+            (code!(span => #place), self.bind(span, Self::type_with_ones(place, span)))
         } else {
             let (_, source) = self.borrow(&path.place, span);
             (code!(span => &#source), self.bind(span, code!(span => #source.ty())))
@@ -162,7 +163,9 @@ impl Writer<'_> {
     fn assign(&mut self, target: &Path, operator: Option<&Fused>, value: Id, span: Span, text: &str) {
         let (site, term) = (site(span, text), self.term(value));
         self.explain_region(value, term);
-        let (place, whole) = self.borrow_mutably(target);
+        let (borrow, place) = (self.borrow_mutably(target), self.fresh(target.span));
+        let before = std::mem::take(&mut self.code);
+        let whole = self.bind(target.span, Self::type_with_ones(place, target.span));
         let Selected { selectors, ty, picks } = self.selected(whole, target, true);
         if let Some(Fused::Division(_)) = operator {
             self.check_divisor(ty, value);
@@ -177,5 +180,8 @@ impl Writer<'_> {
         self.explain("assignment", text, value);
         let assign = code!(span => __tensor_expr::assign(#site, #place, #selectors, #picks, __tensor_expr::operator::#operator, #value));
         self.check(span, self.attempt(span, assign));
+        // Unlike a `let`, a `match` keeps a temporary target alive, such as `{ cell.borrow_mut() }`.
+        let write = std::mem::replace(&mut self.code, before);
+        self.check(span, code!(span => match #borrow { #place => { #write } }));
     }
 }

@@ -19,6 +19,10 @@ pub fn ours(span: Span) -> Span {
     Span::mixed_site().located_at(span)
 }
 
+/// Each `let` opens a scope, and LLVM overflows its stack on the debug information of about 2000 nested ones.
+/// So the variables after this many are declared together, at the start.
+const MAX_SCOPES: usize = 200;
+
 /// Which macro was called.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -77,6 +81,8 @@ pub struct Writer<'g> {
     pub tensors: Vec<Vec<Var>>,
     /// For `explain!`: each stage's role, its text, and the variable that learns its type.
     pub explained: Vec<(&'static str, String, Var)>,
+    /// The variables that are declared at the start.
+    pub hoisted: Vec<Var>,
     vars: usize,
 }
 
@@ -92,6 +98,7 @@ impl<'g> Writer<'g> {
             terms,
             tensors,
             explained: Vec::new(),
+            hoisted: Vec::new(),
             vars: 0,
         }
     }
@@ -102,6 +109,17 @@ impl<'g> Writer<'g> {
     }
 
     pub fn bind(&mut self, span: Span, value: TokenStream) -> Var {
+        if self.vars < MAX_SCOPES {
+            return self.declare(span, value);
+        }
+        let var = self.fresh(span);
+        self.hoisted.push(var);
+        self.code.extend(code!(span => #var = #value;));
+        var
+    }
+
+    /// Binds with a `let` of its own, which keeps a borrowed temporary alive.
+    pub fn declare(&mut self, span: Span, value: TokenStream) -> Var {
         let var = self.fresh(span);
         self.code.extend(code!(span => let #var = #value;));
         var
@@ -112,10 +130,12 @@ impl<'g> Writer<'g> {
         self.code.extend(code!(span => #check;));
     }
 
-    /// Calls a method of `ty` that checks its axes. It is bound again, so that a failure silences its users.
+    /// Calls a method of `ty` that checks its axes. While there are scopes to spare it is bound again, so that
+    /// a failure silences its users.
     pub fn require(&mut self, ty: Var, span: Span, method: TokenStream) {
         let ty = ty.at(span);
-        self.code.extend(code!(span => let #ty = #ty.#method;));
+        let binding = (self.vars < MAX_SCOPES).then(|| code!(span => let #ty =));
+        self.code.extend(code!(span => #binding #ty.#method;));
     }
 
     /// The value of a `Result`. An error ends the program.

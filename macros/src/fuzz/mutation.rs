@@ -13,7 +13,8 @@ const VOCABULARY: &str = r#"
 "#;
 
 /// `Delimiter::None` is how `macro_rules!` passes a fragment.
-const DELIMITERS: [Delimiter; 4] = [Delimiter::Parenthesis, Delimiter::Bracket, Delimiter::Brace, Delimiter::None];
+const DELIMITERS: [Delimiter; 4] =
+    [Delimiter::Parenthesis, Delimiter::Bracket, Delimiter::Brace, Delimiter::None];
 
 fn grouped(random: &mut Random, inside: TokenStream) -> TokenStream {
     TokenTree::from(Group::new(random.pick(&DELIMITERS), inside)).into()

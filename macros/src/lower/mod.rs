@@ -4,6 +4,7 @@
 mod advice;
 mod arguments;
 mod call;
+mod depth;
 mod functions;
 mod graph;
 mod literal;

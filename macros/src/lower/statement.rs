@@ -5,9 +5,9 @@ use syn::Result;
 use super::functions::{Function, function};
 use super::graph::{Fused, Graph, Id, Op, Outcome, Place, Step, Storage};
 use super::select::Purpose;
-use super::small;
 use super::storage::{self, Unit};
 use super::value::{Bound, Lowerer};
+use super::{depth, small};
 use crate::syntax::{Binding, Expr, Kind, Program, Statement};
 
 pub fn program(program: &Program) -> Result<Graph> {
@@ -18,6 +18,7 @@ pub fn program(program: &Program) -> Result<Graph> {
     }
     lowerer.unit.position = program.statements.len();
     program.result.iter().try_for_each(|result| lowerer.result(result))?;
+    depth::limit(&lowerer.graph, &mut lowerer.units)?;
     small::mark(&mut lowerer.graph, &lowerer.units);
     storage::decide(&mut lowerer.graph, &lowerer.units);
     Ok(Graph { serial: program.serial, ..lowerer.graph })

@@ -24,6 +24,8 @@ pub struct Unit {
     pub uses: Vec<Id>,
     /// Whether it is costly, calls the user's code, or can fail in the middle of a loop.
     pub is_eager: bool,
+    /// Whether it ends a chain of `let`s that must not grow any longer.
+    pub is_deep: bool,
 }
 
 /// Sets the storage of each `let`, and marks the reads of targets. A unit comes after those that it uses.
@@ -73,7 +75,8 @@ fn storage(unit: &Unit, roots: &BTreeSet<usize>, units: &[Unit]) -> Storage {
     let overlaps = |(_, target): &(Place, Spelling)| {
         unit.reads.iter().any(|(_, read)| read.starts_with(target) || target.starts_with(read))
     };
-    if writes().any(|(_, write)| write.target.iter().any(overlaps))
+    if unit.is_deep
+        || writes().any(|(_, write)| write.target.iter().any(overlaps))
         || unit.is_eager && (roots.len() > 1 || writes().next().is_some())
     {
         return Storage::Kept;

@@ -9,7 +9,7 @@ use super::storage::{Spelling, Unit};
 use crate::syntax::{self, Expr, Kind, Name, Operand};
 
 /// The most operands and operations in one program. rustc's time grows faster than their number.
-const MAX_NODES: usize = 2000;
+const MAX_NODES: usize = 1500;
 
 #[derive(Clone, Copy)]
 pub enum Bound {

@@ -51,7 +51,7 @@ impl<H, T, A, K> Held<H, T, A, K> {
 }
 
 /// Reads a source in a region.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn share<H: Holder, T: Promote<Nature: Nature>, A, K>(
     source: &Held<H, T, A, K>,
 ) -> Expr<<T::Nature as Nature>::Shared<'_, T::Repr>, T, A, K> {

@@ -99,13 +99,13 @@ impl<N: Node> Region<N> {
 impl<N: Node> Holder for Region<N> {}
 
 /// Ends a region.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn hold<N: Node, T: Promote<Nature: Nature>, A, K>(x: Expr<N, T, A, K>) -> Held<Region<N>, T, A, K> {
     held(Region { tree: x.0, is_constant: T::Nature::IS_CONSTANT, updates: false })
 }
 
 /// Ends a region in the element type of a stage.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn hold_as<T: Promote<Nature: Nature>, A, K, X: Term<Literals: FitIn<T::Repr>>>(
     cx: &Context,
     text: &'static str,
@@ -116,7 +116,7 @@ pub fn hold_as<T: Promote<Nature: Nature>, A, K, X: Term<Literals: FitIn<T::Repr
 }
 
 /// The value of a `let`: a constant stays one, and a list settles.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn name<
     T: Promote<Nature: Nature>,
     X: Term<Type: Promote<Nature: Nature<Keeping<X::Type> = T>>, Literals: FitIn<T::Repr>>,

@@ -151,31 +151,31 @@ type Join<X, Y> = <<X as Term>::Kind as Kind>::Join<<Y as Term>::Kind>;
 /// The tree of a term at its full width, from which a cast starts.
 type Full<X> = <X as Term>::As<<<X as Term>::Type as Promote>::Repr>;
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn literal<L: Literals>() -> Expr<Splat<i128, L>, IntConstant, (), Single> {
     expr(Splat(0, PhantomData))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn float(value: f64) -> Expr<Splat<f64, ()>, FloatConstant, (), Single> {
     expr(Splat(value, PhantomData))
 }
 
 /// A literal with a suffix, or a `bool`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn typed<T: Element>(value: T) -> Expr<Splat<T, ()>, T, (), Single> {
     expr(Splat(value, PhantomData))
 }
 
 /// A list, with its extreme literals to be checked against the type that it takes.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn ranged<Claims, N: Node, T, A, K>(
     list: Expr<N, T, A, K>,
 ) -> Expr<node::Listed<N, N::Value, Claims>, T, A, K> {
     expr(node::Listed(list.0, PhantomData))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn unary<O, X, W, V>(
     cx: &Context,
     text: &'static str,
@@ -191,7 +191,7 @@ where
     expr(Apply { function, arguments: (x.convert(cx, text),), text })
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn binary<O, X, Y, W, V, A>(
     cx: &Context,
     text: &'static str,
@@ -210,7 +210,7 @@ where
     expr(Apply { function, arguments: (x.convert(cx, text), y.convert(cx, text)), text })
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn ternary<O, X, Y, Z, W, V, Two: ToShape, A>(
     cx: &Context,
     text: &'static str,
@@ -233,7 +233,7 @@ where
 }
 
 /// `where`. Its condition is never a constant, so neither is its result.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn choose<C, X, Y, V, Two: ToShape, A>(
     cx: &Context,
     text: &'static str,
@@ -258,7 +258,7 @@ where
 }
 
 /// A shift has the type of its left side, which stays a constant only beside another.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn shift<O, X, Y, W, V, A>(
     cx: &Context,
     text: &'static str,
@@ -281,7 +281,7 @@ where
     })
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn cast<Named: Names<T>, T: Primitive, X: Term>(
     cx: &Context,
     text: &'static str,
@@ -290,7 +290,7 @@ pub fn cast<Named: Names<T>, T: Primitive, X: Term>(
     expr(Cast(x.convert(cx, text), PhantomData))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn saturate<Named: Names<T>, T: Integer, X: Term>(
     cx: &Context,
     text: &'static str,
@@ -300,7 +300,7 @@ pub fn saturate<Named: Names<T>, T: Integer, X: Term>(
 }
 
 /// Converts the right side of an assignment to a selection of the given type in a target of kind `Target`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn assigned<T: Element, A: ToShape, K, X>(
     cx: &Context,
     text: &'static str,
@@ -316,7 +316,7 @@ where
 }
 
 /// As [`assigned`], for `<<=` and `>>=`, whose count may be any integer.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn shift_count<T: Element, A: ToShape, K, X>(
     cx: &Context,
     text: &'static str,

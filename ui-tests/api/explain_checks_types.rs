@@ -1,0 +1,6 @@
+use tensor_expr::{explain, tensor};
+
+fn main() {
+    let x = tensor![1, 2];
+    explain!(x[2]);
+}

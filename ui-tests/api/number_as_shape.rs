@@ -1,0 +1,5 @@
+use tensor_expr::Tensor;
+
+fn main() {
+    Tensor::full(8, 0.0_f32);
+}

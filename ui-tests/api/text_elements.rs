@@ -1,0 +1,5 @@
+use tensor_expr::tensor;
+
+fn main() {
+    tensor!["a", "b"];
+}

@@ -1,0 +1,7 @@
+use tensor_expr::{Tensor, tensor_expr};
+
+fn main() {
+    let mut x = Tensor::full([8], 1.0_f32);
+    let doubles = Tensor::full([8], 1.0_f64);
+    tensor_expr!(x += doubles);
+}

@@ -1,0 +1,7 @@
+use tensor_expr::{Fixed, Tensor, tensor_expr};
+
+fn main() {
+    let m = Tensor::full((Fixed::<3>, Fixed::<4>), 1.0_f32);
+    let n = 4_usize;
+    tensor_expr!(sum(m, axis = n));
+}

@@ -1,0 +1,8 @@
+use tensor_expr::{Fixed, Tensor, tensor_expr};
+
+fn main() {
+    let img = Tensor::full((480, 640, Fixed::<3>), 0_u8);
+    let deep = Tensor::full([1;
+    5], 0);
+    tensor_expr!(img[deep]);
+}

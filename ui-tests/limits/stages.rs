@@ -1,0 +1,13 @@
+use tensor_expr::{Tensor, tensor_expr};
+
+fn main() {
+    let x = Tensor::full([8], 1.0_f32);
+    tensor_expr! {
+        x
+        .sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin()
+        .sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin()
+        .sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin()
+        .sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin()
+        .sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin().sin()
+    };
+}

@@ -1,0 +1,7 @@
+use tensor_expr::{Tensor, tensor_expr};
+
+fn main() {
+    let x = Tensor::full([8], 1.0_f32);
+    let point = (1.0_f32, 2.0_f32);
+    tensor_expr!(x * point.z);
+}

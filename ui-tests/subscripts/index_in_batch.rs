@@ -1,0 +1,6 @@
+use tensor_expr::{Batch, Fixed, Tensor, tensor_expr};
+
+fn main() {
+    let batch = Batch::from(vec![Tensor::full((8, Fixed::<3>), 1.0_f32)]);
+    tensor_expr!(batch[:, 7]);
+}

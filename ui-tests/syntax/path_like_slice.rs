@@ -1,0 +1,8 @@
+use tensor_expr::{Tensor, tensor_expr};
+
+fn main() {
+    let x = Tensor::full([8], 1.0_f32);
+    let n = 4_usize;
+    let k = 2_usize;
+    tensor_expr!(x[n::k]);
+}
