@@ -25,7 +25,8 @@ pub enum ErrorKind {
     Empty,
     /// A size that overflows, or memory that the allocator refuses.
     TooLarge,
-    /// A failure in foreign code. [`source`](std::error::Error::source) gives it.
+    /// A failure in foreign code, which [`source`](std::error::Error::source) gives, or a foreign tensor
+    /// that cannot be used.
     Extern,
 }
 

@@ -48,6 +48,10 @@ mod interop;
 
 pub use element::{Element, Float};
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "cblas")]
+pub use interop::cblas;
+#[cfg(feature = "dlpack")]
+pub use interop::dlpack;
 pub use shape::{Dyn, Fixed, IntoShape, Shape};
 pub use simd::{SimdLevel, simd_level};
 pub use tensor::{Batch, Tensor, View, ViewMut};

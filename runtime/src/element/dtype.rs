@@ -79,15 +79,20 @@ macro_rules! with_primitive {
     };
     (any $($rest:tt)*) => {
         $crate::element::with_primitive!(
-            [Bool bool U8 u8 U16 u16 U32 u32 U64 u64 I8 i8 I16 i16 I32 i32 I64 i64 F32 f32 F64 f64] $($rest)*
+            [
+                Bool bool U8 u8 U16 u16 U32 u32 U64 u64 I8 i8 I16 i16 I32 i32 I64 i64 F32 f32 F64 f64
+                #[cfg(feature = "half")] F16 f16 #[cfg(feature = "half")] Bf16 bf16
+            ]
+            $($rest)*
         )
     };
-    ([$($tag:ident $t:ident)*] $T:ident = $dtype:expr => $body:expr) => {
+    ([$($(#[$gate:meta])? $tag:ident $t:ident)*] $T:ident = $dtype:expr => $body:expr) => {
         match $dtype {
-            $($crate::element::DType::$tag => {
+            $($(#[$gate])? $crate::element::DType::$tag => {
                 type $T = $t;
                 $body
             })*
+            #[allow(unreachable_patterns, reason = "a group may hold every tag")]
             other => panic!("this operation is not defined on {}", other.name()),
         }
     };

@@ -67,3 +67,18 @@ magnitudes! {
     N64: bool i128 i64 isize;
     Huge: bool i128;
 }
+
+#[cfg(feature = "half")]
+macro_rules! storage {
+    ($($t:ty: $($name:ident)*;)*) => {$($(
+        #[diagnostic::do_not_recommend]
+        impl<const VALUE: i128> Within<$t, VALUE> for magnitude::$name {}
+    )*)*};
+}
+
+// The largest `f16`, 65504, lies inside a class. What passes it there is refused at run time.
+#[cfg(feature = "half")]
+storage! {
+    half::f16: P7 P8 P15 P16 N8 N16 N32;
+    half::bf16: P7 P8 P15 P16 P31 P32 P63 P64 N8 N16 N32 N64 Huge;
+}

@@ -2,6 +2,8 @@
 
 mod arithmetic;
 mod dtype;
+#[cfg(feature = "half")]
+mod half;
 #[doc(hidden)]
 mod literal;
 #[doc(hidden)]
@@ -15,6 +17,8 @@ use std::fmt::{Debug, Display};
 pub use arithmetic::{Arithmetic, Bitwise, Integer, Multiply};
 pub use dtype::DType;
 pub(crate) use dtype::with_primitive;
+#[cfg(feature = "half")]
+pub use half::Half;
 pub use literal::{FitIn, Lit, Literals, magnitude};
 pub use number::Number;
 pub use primitive::Primitive;
@@ -50,7 +54,15 @@ elements!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
 /// Declares `Float` with the promotion rules that `f32` and `f64` share, so that generic code needs no
 /// bounds of its own.
 macro_rules! float {
-    ($($column:ident)*; $($yielding:ty)*) => {
+    ($($storage:ty),*) => {
+        float!(
+            @ WithBool WithU8 WithU16 WithU32 WithU64 WithUsize WithI8 WithI16 WithI32 WithI64 WithIsize WithF32
+            WithInt WithFloat;
+            bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 IntConstant FloatConstant IntList FloatList
+            $($storage)*
+        );
+    };
+    (@ $($column:ident)*; $($yielding:ty)*) => {
         /// `f32` or `f64`, for code that is generic over precision. Sealed.
         ///
         /// ```
@@ -80,11 +92,10 @@ macro_rules! float {
         }
     };
 }
-float!(
-    WithBool WithU8 WithU16 WithU32 WithU64 WithUsize WithI8 WithI16 WithI32 WithI64 WithIsize WithF32
-    WithInt WithFloat;
-    bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 IntConstant FloatConstant IntList FloatList
-);
+#[cfg(not(feature = "half"))]
+float!();
+#[cfg(feature = "half")]
+float!(::half::f16, ::half::bf16);
 
 #[diagnostic::do_not_recommend]
 impl Float for f32 {}

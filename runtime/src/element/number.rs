@@ -1,5 +1,8 @@
 //! One number of any type, at full width: a constant, an index, an extent.
 
+#[cfg(feature = "half")]
+use half::{bf16, f16};
+
 use super::{DType, Primitive, with_primitive};
 use crate::error::{Error, Result, error};
 

@@ -97,6 +97,28 @@ typed_rows! {
     f64   WithF64    [f64   f64   f64   f64   f64   f64   f64   f64   f64   f64   f64   f64   f64] f64 f64;
 }
 
+/// A storage type promotes as `f32`, even beside itself.
+#[cfg(feature = "half")]
+macro_rules! storage_rows {
+    ($($t:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Promote for $t {
+            type Repr = Self;
+            type Settled = Self;
+            type Nature = Typed;
+            type Real = f32;
+            type Total = f32;
+            type With<Other: Promote> = Other::WithF32;
+            type WithInt = f32;
+            type WithFloat = f32;
+            entries!(f32);
+        }
+    )*};
+}
+
+#[cfg(feature = "half")]
+storage_rows!(half::f16 half::bf16);
+
 macro_rules! constant_rows {
     ($($t:ident: $nature:ident in $repr:ident like $like:ident, $column:ident, $int:ident $float:ident $real:ident;)*) => {$(
         #[diagnostic::do_not_recommend]

@@ -66,6 +66,8 @@ pub use crate::tensor::{View, ViewMut};
 pub mod methods {
     pub use super::cursor::Untabled as _;
     pub use super::held::NotOne as _;
+    #[cfg(feature = "half")]
+    pub use super::operand::HalfOperand as _;
     pub use super::operand::{
         AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _,
     };
@@ -76,3 +78,5 @@ pub(crate) use kind::Single;
 pub(crate) use place::{Elements, Place, Target};
 #[cfg(any(feature = "image", feature = "ndarray"))]
 pub(crate) use {operand::Operand, place::target};
+#[cfg(feature = "half")]
+pub(crate) use {node::Facts, node::Function, typing::DividesByZero};

@@ -20,6 +20,8 @@ pub trait Node: Sync {
     const COPIES: bool = false;
     /// Whether it is a 64-bit unsigned value that promotion has wrapped into a signed type.
     const WRAPPED: bool = false;
+    /// Whether its last step rounds an `f32` to `f16`.
+    const NARROWS: bool = false;
 
     fn describe<'a>(&'a self, region: &mut Description<'a>);
 
@@ -38,6 +40,16 @@ pub trait Node: Sync {
     /// From `slot` on, `lane` has the inputs that `describe` lists. If the tree holds [`Current`], the
     /// lane's current element is initialised and has that type.
     unsafe fn value(&self, lane: &Lane, slot: usize, fault: &mut bool) -> Self::Value;
+
+    /// If it [`NARROWS`](Self::NARROWS), its value before that step.
+    ///
+    /// # Safety
+    /// As for [`Node::value`].
+    #[inline(always)]
+    unsafe fn wide(&self, lane: &Lane, slot: usize, fault: &mut bool) -> f32 {
+        // SAFETY: the caller's promise.
+        unsafe { self.value(lane, slot, fault) }.cast_to()
+    }
 }
 
 /// An input.
@@ -178,6 +190,11 @@ impl<Inner: Node, T: Primitive, const HOW: u8> Node for Cast<Inner, T, HOW> {
     const COPIES: bool = Inner::COPIES && Self::IS_NEEDLESS;
     const WRAPPED: bool =
         HOW == PROMOTED && matches!((Inner::Value::DTYPE, T::DTYPE), (DType::U64, DType::I64));
+    const NARROWS: bool = match (Inner::Value::DTYPE, T::DTYPE) {
+        (DType::F32, DType::F16) => true,
+        (DType::F16, DType::F16) => Inner::NARROWS,
+        _ => false,
+    };
 
     #[inline(always)]
     fn describe<'a>(&'a self, region: &mut Description<'a>) {
@@ -197,7 +214,20 @@ impl<Inner: Node, T: Primitive, const HOW: u8> Node for Cast<Inner, T, HOW> {
     #[inline(always)]
     unsafe fn value(&self, lane: &Lane, slot: usize, fault: &mut bool) -> T {
         // SAFETY: the caller's promise.
-        Self::convert(unsafe { self.0.value(lane, slot, fault) })
+        let value = unsafe { self.0.value(lane, slot, fault) };
+        #[cfg(all(feature = "half", target_arch = "x86_64"))]
+        if const { matches!(Inner::Value::DTYPE, DType::F16) && !Self::IS_NEEDLESS } {
+            return Cast::<Splat<f32, ()>, T, HOW>::convert(lane.widen(value));
+        }
+        Self::convert(value)
+    }
+
+    #[inline(always)]
+    unsafe fn wide(&self, lane: &Lane, slot: usize, fault: &mut bool) -> f32 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { Self::IS_NEEDLESS } { self.0.wide(lane, slot, fault) } else { self.0.value(lane, slot, fault).cast_to() }
+        }
     }
 }
 

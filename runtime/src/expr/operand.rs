@@ -217,6 +217,11 @@ scalars! {
     FloatOperand FloatConstant [Float];
 }
 
+#[cfg(feature = "half")]
+scalars! {
+    HalfOperand FloatConstant [crate::element::Half];
+}
+
 pub trait AnyOperand {
     type Held;
     fn operand(self) -> Self::Held;

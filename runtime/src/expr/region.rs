@@ -38,6 +38,11 @@ impl<N: Node> Kernel for Region<N> {
 
     #[inline]
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
+        #[cfg(all(feature = "half", target_arch = "x86_64"))]
+        if const { N::NARROWS } {
+            // SAFETY: the caller's promise.
+            return unsafe { self.run_narrowing(tier, inputs, out) };
+        }
         // SAFETY: the caller's promise: these are the inputs that the tree described.
         unsafe {
             map_block(
@@ -49,6 +54,29 @@ impl<N: Node> Kernel for Region<N> {
                     self.tree.value(&Lane { spreads: self.spreads(), ..lane }, 0, fault)
                 },
             )
+        }
+    }
+}
+
+#[cfg(all(feature = "half", target_arch = "x86_64"))]
+impl<N: Node> Region<N> {
+    /// # Safety
+    /// As for [`Kernel::run`], with a tree that narrows. Such a tree does not hold `Current`.
+    unsafe fn run_narrowing(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
+        // SAFETY: the caller's promise. Each piece lies within the block, and `map_block` fills it.
+        unsafe {
+            crate::kernel::narrow_block(tier, out, &|row, col, piece| {
+                map_block(
+                    tier,
+                    inputs,
+                    piece,
+                    #[inline(always)]
+                    move |lane: Lane, fault: &mut bool| {
+                        let (row, col) = (row + lane.row, col + lane.col);
+                        self.tree.wide(&Lane { row, col, spreads: self.spreads(), ..lane }, 0, fault)
+                    },
+                )
+            })
         }
     }
 }

@@ -3,9 +3,13 @@
 //! The planner deals with strides, so a kernel sees only rows that are contiguous or hold one value.
 
 mod block;
+#[cfg(all(feature = "half", target_arch = "x86_64"))]
+mod f16c;
 mod routine;
 
 pub use block::{Input, Lane, MAX_SPREAD, Output, map_block};
+#[cfg(all(feature = "half", target_arch = "x86_64"))]
+pub use f16c::narrow_block;
 pub use routine::{Locate, Routine};
 
 use crate::simd::Tier;

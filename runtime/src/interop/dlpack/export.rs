@@ -1,0 +1,83 @@
+//! Gives tensors and views to a consumer.
+
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+use dlpark::DlpackFlags;
+use dlpark::ffi::{
+    DLManagedTensor, DLManagedTensorVersioned, DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION, DLPackVersion,
+    DLTensor,
+};
+
+use super::describe::Axes;
+use crate::strided::Memory;
+use crate::tensor::{Sample, SampleMut};
+
+/// Gives a [`Tensor`](crate::Tensor) or [`ViewMut`](crate::ViewMut) to a consumer, which may write it.
+///
+/// The consumer must call the deleter, once and from any thread, or the export leaks. A tensor lives until
+/// then. The elements of a view may be used only for as long as the view could have used them.
+#[must_use = "the export leaks unless its deleter is called"]
+pub fn export(tensor: impl SampleMut + Send) -> NonNull<DLManagedTensorVersioned> {
+    versioned(tensor, |tensor| tensor.raw_mut().memory(), DlpackFlags::empty())
+}
+
+/// As [`export`], with the read-only flag set, so that it also takes a [`View`](crate::View).
+#[must_use = "the export leaks unless its deleter is called"]
+pub fn export_read_only(tensor: impl Sample + Send) -> NonNull<DLManagedTensorVersioned> {
+    versioned(tensor, |tensor| tensor.raw().memory(), DlpackFlags::READ_ONLY)
+}
+
+/// As [`export`], in the struct from before DLPack 1.0. That has no read-only flag.
+#[must_use = "the export leaks unless its deleter is called"]
+pub fn export_legacy<X: SampleMut + Send>(tensor: X) -> NonNull<DLManagedTensor> {
+    let managed = |dl_tensor| DLManagedTensor {
+        dl_tensor,
+        manager_ctx: std::ptr::null_mut(),
+        deleter: Some(delete::<_, X>),
+    };
+    leak(tensor, |tensor| tensor.raw_mut().memory(), managed)
+}
+
+fn versioned<X>(
+    owner: X,
+    memory: fn(&mut X) -> Memory,
+    flags: DlpackFlags,
+) -> NonNull<DLManagedTensorVersioned> {
+    leak(owner, memory, |dl_tensor| DLManagedTensorVersioned {
+        version: DLPackVersion { major: DLPACK_MAJOR_VERSION, minor: DLPACK_MINOR_VERSION },
+        manager_ctx: std::ptr::null_mut(),
+        deleter: Some(delete::<_, X>),
+        flags,
+        dl_tensor,
+    })
+}
+
+/// All that an export keeps alive. The consumer's pointer to the first field is one to the whole.
+#[repr(C)]
+struct Exported<Managed, X> {
+    managed: MaybeUninit<Managed>,
+    axes: Axes,
+    owner: X,
+}
+
+fn leak<Managed, X>(
+    owner: X,
+    memory: fn(&mut X) -> Memory,
+    managed: impl FnOnce(DLTensor) -> Managed,
+) -> NonNull<Managed> {
+    // A small tensor holds its elements inline, so it is described only where it will stay.
+    let exported = Exported { managed: MaybeUninit::uninit(), axes: Axes::default(), owner };
+    let mut exported = NonNull::from(Box::leak(Box::new(exported)));
+    // SAFETY: the allocation is new, and nothing else points to it.
+    let Exported { managed: place, axes, owner } = unsafe { exported.as_mut() };
+    place.write(managed(axes.describe(&memory(owner))));
+    exported.cast()
+}
+
+/// # Safety
+/// `managed` came from [`leak`] with these types, and is not used again.
+unsafe extern "C" fn delete<Managed, X>(managed: *mut Managed) {
+    // SAFETY: the caller's promise.
+    drop(unsafe { Box::from_raw(managed.cast::<Exported<Managed, X>>()) });
+}
