@@ -76,7 +76,7 @@ pub mod methods {
 
 pub(crate) use kind::Single;
 pub(crate) use place::{Elements, Place, Target};
-#[cfg(any(feature = "image", feature = "ndarray"))]
-pub(crate) use {operand::Operand, place::target};
 #[cfg(feature = "half")]
 pub(crate) use {node::Facts, node::Function, typing::DividesByZero};
+#[cfg(any(feature = "image", feature = "ndarray"))]
+pub(crate) use {operand::Operand, place::target};

@@ -226,7 +226,11 @@ impl<Inner: Node, T: Primitive, const HOW: u8> Node for Cast<Inner, T, HOW> {
     unsafe fn wide(&self, lane: &Lane, slot: usize, fault: &mut bool) -> f32 {
         // SAFETY: the caller's promise.
         unsafe {
-            if const { Self::IS_NEEDLESS } { self.0.wide(lane, slot, fault) } else { self.0.value(lane, slot, fault).cast_to() }
+            if const { Self::IS_NEEDLESS } {
+                self.0.wide(lane, slot, fault)
+            } else {
+                self.0.value(lane, slot, fault).cast_to()
+            }
         }
     }
 }

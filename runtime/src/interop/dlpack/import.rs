@@ -80,7 +80,11 @@ impl Import {
         let raw = self.raw::<T, S>()?;
         let memory @ Memory { extents, strides, .. } = raw.memory();
         let strides = &strides[extents.slot_of(0)..];
-        ensure!(memory.is_disjoint(), Shape, "shape {extents} with strides {strides:?} may reach an element twice");
+        ensure!(
+            memory.is_disjoint(),
+            Shape,
+            "shape {extents} with strides {strides:?} may reach an element twice"
+        );
         // SAFETY: the elements are distinct and writable, nothing else uses them meanwhile, and `self`
         // stays mutably borrowed.
         Ok(unsafe { ViewMut::from_raw(raw) })
@@ -158,7 +162,8 @@ unsafe fn memory_of(tensor: &DLTensor, dtype: DType) -> Result<Memory> {
     if memory.extents.count() == 0 {
         return Ok(memory);
     }
-    for (axis, &stride) in strides.unwrap_or_default().iter().enumerate().filter(|&(axis, _)| shape[axis] > 1) {
+    for (axis, &stride) in strides.unwrap_or_default().iter().enumerate().filter(|&(axis, _)| shape[axis] > 1)
+    {
         memory.strides[memory.extents.slot_of(axis)] = isize::try_from(stride).unwrap_or(isize::MAX);
     }
     memory.ptr = first_element(tensor, &memory)?;
@@ -191,7 +196,11 @@ fn first_element(tensor: &DLTensor, memory: &Memory) -> Result<*mut u8> {
     let steps = extents.slots().iter().zip(strides).map(|(&size, &stride)| (size as u128 - 1, stride));
     let span = steps.map(|(count, stride)| count * stride.unsigned_abs() as u128).sum::<u128>() + 1;
     let bytes = span.saturating_mul(dtype.size() as u128).max(offset.into());
-    ensure!(bytes <= isize::MAX as u128, TooLarge, "the DLPack tensor's strides or offset exceed any allocation");
+    ensure!(
+        bytes <= isize::MAX as u128,
+        TooLarge,
+        "the DLPack tensor's strides or offset exceed any allocation"
+    );
     ensure!(!tensor.data.is_null(), Extern, "the DLPack tensor has shape {extents}, but no data");
     let (first, align) = (tensor.data.cast::<u8>().wrapping_add(offset as usize), dtype.layout().align());
     ensure!(
