@@ -48,3 +48,8 @@ fn call_back_into_rust() {
     println!("add_one(a * 2) = {y}");
     assert_eq!(y.to_vec(), [3.0, 5.0, 7.0]);
 }
+
+#[test]
+fn stages_agree_with_the_language() -> Result<(), Error> {
+    main()
+}

@@ -8,3 +8,7 @@ mod errors {}
 
 #[doc = include_str!("../docs/migrating.md")]
 mod migrating {}
+
+#[cfg(all(feature = "cblas", feature = "dlpack", feature = "half", feature = "image", feature = "ndarray"))]
+#[doc = include_str!("../docs/interop.md")]
+mod interop {}

@@ -8,12 +8,15 @@ use tensor_expr::{
     try_tensor_expr,
 };
 
+type Matrix<T> = Tensor<T, shape![_, _]>;
+
 /// Checks that each program gives, on `x` in the storage type, what it gives on `x` in `f32`.
 macro_rules! same_as_in_f32 {
-    ($x:ident = $stored:ident, $wide:ident => $($result:ty { $(($($program:tt)*))* })*) => {$($(
-        let got: Tensor<$result, _> = { let $x = &$stored; tensor_expr!($($program)*) };
-        let want = { let $x = &$wide; tensor_expr!(($($program)*) as $result) };
-        assert_eq!(format!("{got:?}"), format!("{want:?}"), "{}", stringify!($($program)*));
+    ($x:ident: $half:ty = $stored:ident, $wide:ident => $($result:ty { $(($($program:tt)*))* })*) => {$($(
+        // A closure each, since a debug build gives every expansion in a function its own stack space.
+        let got = |$x: &Matrix<$half>| -> Tensor<$result, _> { tensor_expr!($($program)*) };
+        let want = |$x: &Matrix<f32>| tensor_expr!(($($program)*) as $result);
+        assert_eq!(format!("{:?}", got(&$stored)), format!("{:?}", want(&$wide)), "{}", stringify!($($program)*));
     )*)*};
 }
 
@@ -29,7 +32,7 @@ macro_rules! storage_tests {
             a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan()
         }
 
-        fn sample() -> Tensor<$half, shape![_, _]> {
+        fn sample() -> Matrix<$half> {
             Tensor::from_fn([5, 37], |[i, j]| $half::from_f32(((i * 37 + j) * 29 % 53) as f32 / 16.0 - 1.5))
         }
 
@@ -86,7 +89,7 @@ macro_rules! storage_tests {
         fn selections_keep_the_type() {
             let (stored, picks) = (sample(), [3_usize, 0, 3]);
             let wide = tensor_expr!(stored as f32);
-            same_as_in_f32!(x = stored, wide => $half {
+            same_as_in_f32!(x: $half = stored, wide => $half {
                 (x) (x[1:, ::-3]) (x.T) (x[picks, [1, -1]]) (x[x > 0]) (at(x, picks, picks)) (x[clamped(9)])
                 (reshape(x.T, [-1])) (broadcast_to(x[0], [2, 37])) (squeeze(unsqueeze(x, 0), 0))
                 (roll(x, 2, axis = 1)) (windows(x, 3, axis = 0)) (pad(x, [1, 2], axis = 1, value = 0.5))
@@ -98,7 +101,7 @@ macro_rules! storage_tests {
         fn every_computation_reads_f32() {
             let (stored, bytes) = (sample(), [3_u8; 37]);
             let wide = tensor_expr!(stored as f32);
-            same_as_in_f32!(x = stored, wide =>
+            same_as_in_f32!(x: $half = stored, wide =>
                 f32 {
                     (x + x) (x * 0.1 - 1) (bytes / x) (-x) (+x) (x * (x > 0)) (x % 0.3) (idiv(x, 3))
                     (floor_div(x, 0.3)) (floor_mod(x, 0.3)) (x ** 2) (x ** 0.5) (pow(x, x)) (fpow(2, x))

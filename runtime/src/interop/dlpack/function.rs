@@ -20,7 +20,7 @@ use crate::tensor::{Sample, SampleMut, View, ViewMut};
 /// | `*mut DLTensor` | a [`ViewMut`] |
 /// | an integer, `f32`, `f64` or `bool` | a value of that type |
 ///
-/// ```no_run
+/// ```
 /// use tensor_expr::dlpack::{CFunction, DLTensor};
 /// use tensor_expr::{tensor, tensor_expr};
 ///
@@ -31,7 +31,7 @@ use crate::tensor::{Sample, SampleMut, View, ViewMut};
 /// # */
 /// # unsafe extern "C" fn scale(_: *const DLTensor, _: f32, _: *mut DLTensor) -> i32 { 0 }
 /// // SAFETY: `scale` checks the types and shapes that it is given, and writes only `out`.
-/// let scale = unsafe { CFunction::new(scale as unsafe extern "C" fn(_, _, _) -> _) };
+/// let scale = unsafe { CFunction::<unsafe extern "C" fn(_, _, _) -> _>::new(scale) };
 ///
 /// let a = tensor![1.0_f32, 2.0, 3.0];
 /// let y = tensor_expr!(extern(|x, out| scale.call((x, 0.5, out)), a + 1) -> f32[3]);
@@ -114,7 +114,7 @@ impl Status for c_int {
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a tuple of arguments for `{Pointer}`",
-    note = "the function must be a pointer: write `f as unsafe extern \"C\" fn(_, _) -> _`"
+    note = "the function must be a pointer: write `CFunction::<unsafe extern \"C\" fn(_, _) -> _>::new(f)`"
 )]
 pub trait Arguments<Pointer> {
     /// # Safety
