@@ -27,6 +27,7 @@ fn ramp(len: usize) -> Tensor<f32, shape![_]> {
 }
 
 #[test]
+#[expect(clippy::redundant_closure, reason = "its parameters must be inferred")]
 fn a_function_or_closure_is_an_operand() {
     let a = ramp(3);
     let y: Tensor<f32, shape![3]> = tensor_expr!(extern(add_one, a * 2) -> f32[3] * 10);

@@ -35,6 +35,7 @@ impl Writer<'_> {
         let views = (0..all.len()).map(|at| name(if at < inputs.len() { "View" } else { "ViewMut" }, span));
         let callee = self.fresh(span);
         self.code.extend(code!(span => let mut #callee = {
+            #[allow(clippy::too_many_arguments)]
             fn stage<#(#elements, #shapes: __tensor_expr::Shape,)* Outcome, Function>(
                 #(_: __tensor_expr::ViewType<#elements, #shapes>,)* _function: Function
             ) -> Function
