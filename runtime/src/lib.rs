@@ -44,10 +44,17 @@ mod expr;
 
 mod macros;
 
+#[cfg(doctest)]
+mod manual;
+
 mod interop;
 
 pub use element::{Element, Float};
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "cblas")]
+pub use interop::cblas;
+#[cfg(feature = "dlpack")]
+pub use interop::dlpack;
 pub use shape::{Dyn, Fixed, IntoShape, Shape};
 pub use simd::{SimdLevel, simd_level};
 pub use tensor::{Batch, Tensor, View, ViewMut};

@@ -75,7 +75,7 @@ impl Writer<'_> {
                 let (ty, len) = self.integer(scalar, len);
                 (
                     MADE,
-                    code!(span => #ty.numeric().of::<::core::primitive::i64>().push(#axis)),
+                    code!(span => #ty.read().numeric().of::<::core::primitive::i64>().push(#axis)),
                     code!(span => Arange(#len, #ty.limit())),
                 )
             }

@@ -1,0 +1,14 @@
+//! Runs the examples of the manual as doctests. The language reference runs as the macro's own page.
+
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[doc = include_str!("../docs/errors.md")]
+mod errors {}
+
+#[doc = include_str!("../docs/migrating.md")]
+mod migrating {}
+
+#[cfg(all(feature = "cblas", feature = "dlpack", feature = "half", feature = "image", feature = "ndarray"))]
+#[doc = include_str!("../docs/interop.md")]
+mod interop {}
