@@ -67,6 +67,8 @@ pub use crate::tensor::{View, ViewMut};
 pub mod methods {
     pub use super::cursor::Untabled as _;
     pub use super::held::NotOne as _;
+    #[cfg(feature = "half")]
+    pub use super::operand::HalfOperand as _;
     pub use super::operand::{
         AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _, Probed as _,
     };
@@ -75,5 +77,7 @@ pub mod methods {
 
 pub(crate) use kind::Single;
 pub(crate) use place::{Elements, Place, Target};
+#[cfg(feature = "half")]
+pub(crate) use {node::Facts, node::Function, typing::DividesByZero};
 #[cfg(any(feature = "image", feature = "ndarray"))]
 pub(crate) use {operand::Operand, place::target};
