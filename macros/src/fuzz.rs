@@ -117,7 +117,8 @@ fn token_soup_expands_or_is_refused() {
 
 #[test]
 fn each_limit_admits_its_value_and_refuses_the_next() {
-    let limits: [(usize, fn(usize) -> String); 9] = [
+    type ProgramOfSize = fn(usize) -> String;
+    let limits: [(usize, ProgramOfSize); 9] = [
         (6, |rank| format!("x[{}]", "0, ".repeat(rank))),
         (6, |rank| format!("zeros::<u8>([{}])", "1, ".repeat(rank))),
         (64, |depth| format!("{}x{}", "(".repeat(depth), ")".repeat(depth))),

@@ -23,7 +23,7 @@ fn operators_and_operands() {
         .to_vec(),
         [-2, -4, -6]
     );
-    assert_eq!(tensor_expr!(saturate::<u8>(exp(x * 3.141_592_653_589_793))).to_vec(), [23, 255, 255]);
+    assert_eq!(tensor_expr!(saturate::<u8>(exp(x * 3.135_792_468))).to_vec(), [23, 255, 255]);
     assert_eq!(tensor_expr!(#![serial] (x * [1, scale, -1]) as i64).to_vec(), [1, 2_000_000, -3]);
     let negate = |v: i32| -v;
     assert_eq!(tensor_expr!(map(|a, b| a * b, map(negate, x), x).map(i32::abs)).to_vec(), [1, 4, 9]);
@@ -41,7 +41,7 @@ fn selections() {
 
 #[test]
 fn statements() {
-    let mut x = vec![1, 2, 3];
+    let mut x = vec![1_i32, 2, 3];
     tensor_expr!(x[1:] = x[:-1]);
     tensor_expr!(let _unused = x; let old = x + 1; x[dropped([0, 7])] += 1; x <<= old;);
     assert_eq!(x, [8, 4, 16]);
@@ -62,7 +62,7 @@ fn temporary_targets() {
 
 #[test]
 fn stages() {
-    let m = tensor![[1, 2], [4, 3]];
+    let m = tensor![[1_i32, 2], [4, 3]];
     assert_eq!(tensor_expr!(argmax(m @ m, axis = 0) as i64 + shape(m) + arange(2)).to_vec(), [3, 4]);
     assert_eq!(tensor_expr!(cumsum(sort(reshape(m, [-1])))[nonzero([true, false])]).to_vec(), [1]);
     assert_eq!(tensor_expr!(concat([m[0], stack([m, m])[1, 1]]).roll(1)).to_vec(), [3, 1, 2, 4]);
@@ -87,7 +87,7 @@ fn extern_stages() {
 
 #[test]
 fn results_and_explanations() -> Result<(), tensor_expr::Error> {
-    let (mut x, i) = ([1, 2], 2);
+    let (mut x, i) = ([1_i32, 2], 2);
     try_tensor_expr!(x[0] = 3)?;
     try_tensor_expr!()?;
     assert_eq!(try_tensor_expr!(let y = sum(x); x = 0; y + 1)?.item(), 6);

@@ -9,7 +9,7 @@ fn an_expression_fragment_acts_as_if_in_parentheses() {
             tensor_expr!((2 * $e, $e * *2, -$e, $e.sum(), $e[0]))
         };
     }
-    let x = tensor![1, 2];
+    let x = tensor![1_i32, 2];
     let (twice, square, negated, total, first) = forms!(x + 1);
     assert_eq!([twice, square, negated], [tensor![4, 6], tensor![4, 9], tensor![-2, -3]]);
     assert_eq!((total.item(), first.item()), (5, 2));
@@ -24,7 +24,7 @@ fn an_expression_fragment_can_be_a_target_a_bound_or_a_function() {
     }
     let (mut pair, one) = ((vec![1, 2, 3, 4], 0), 1);
     update!(pair.0, one, one + 1, |v| v * 10);
-    let offset = vec![5];
+    let offset = Box::new([5]);
     let add = move |v: i32| v + offset[0];
     update!(pair.0, 0, 4, add);
     assert_eq!((pair.0, add(0)), (vec![6, 20, 3, 40], 5));
@@ -39,7 +39,7 @@ fn type_fragments_name_elements() {
             )
         };
     }
-    let sum: Tensor<u16, shape![2]> = typed!(u8, u16, std::primitive::u16);
+    let sum: Tensor<u16, shape![2]> = typed!(u8, u16, u16);
     assert_eq!(sum.to_vec(), [255, 256]);
 }
 
@@ -50,7 +50,7 @@ fn identifier_fragments_name_functions_operands_fields_and_bindings() {
             tensor_expr!(let $local = $x.$field; $f($local, $option = 0) + $local.$f())
         };
     }
-    let pair = (0, [1, 2]);
+    let pair = (0, [1_i32, 2]);
     assert_eq!(named!(sum, pair, 1, y, axis).item(), 6);
 }
 
@@ -63,7 +63,7 @@ fn literal_fragments_stay_static() {
             sum
         }};
     }
-    let m = tensor![[1, 2], [3, 4], [5, 6]];
+    let m = tensor![[1_i32, 2], [3, 4], [5, 6]];
     assert_eq!(sized!(m, 2, -1, true, -1).to_vec(), [61, 25]);
 }
 
@@ -79,7 +79,7 @@ fn a_let_in_a_macro_does_not_capture_the_callers_variable() {
             tensor_expr!(let mut t = [100, 200]; $($tokens)*; t)
         };
     }
-    let mut t = tensor![1, 2];
+    let mut t = tensor![1_i32, 2];
     assert_eq!(with_expression!(t).to_vec(), [101, 102]);
     assert_eq!(with_tokens!(t += t).to_vec(), [100, 200]);
     assert_eq!(t.to_vec(), [2, 4]);

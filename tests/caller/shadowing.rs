@@ -42,7 +42,7 @@ impl Meddling for [i32; 3] {}
 
 #[test]
 fn shadowed_names_do_not_reach_an_expansion() {
-    let x = [3, 1, 2];
+    let x = [3_i32, 1, 2];
     let y = tensor_expr!(x[0] + x[argsort(x)][None, 0..2] + arange(2) + argmax(x) as u8);
     ::core::assert_eq!(y.to_vec(), [4, 6]);
     ::core::assert_eq!(try_tensor_expr!(x[1] + { in_bounds() }).unwrap().item(), 2);

@@ -29,14 +29,15 @@ impl Writer<'_> {
         let (kind, args) =
             (self.bind(span, code!(span => #first #(.argument(#all))*)), self.array(&args, span));
 
-        // A closure's parameters are inferred only where it meets a bound that names them.
+        // A closure's parameters are inferred only where it meets a bound that names them. Items are not
+        // hygienic, and the user's closure is in this one's scope.
         let [elements, shapes] = ["T", "S"]
             .map(|letter| (0..all.len()).map(|at| name(&format!("{letter}{at}"), span)).collect::<Vec<_>>());
         let views = (0..all.len()).map(|at| name(if at < inputs.len() { "View" } else { "ViewMut" }, span));
         let callee = self.fresh(span);
         self.code.extend(code!(span => let mut #callee = {
             #[allow(clippy::too_many_arguments)]
-            fn stage<#(#elements, #shapes: __tensor_expr::Shape,)* Outcome, Function>(
+            fn __tensor_expr_stage<#(#elements, #shapes: __tensor_expr::Shape,)* Outcome, Function>(
                 #(_: __tensor_expr::ViewType<#elements, #shapes>,)* _function: Function
             ) -> Function
             where
@@ -44,7 +45,7 @@ impl Writer<'_> {
             {
                 _function
             }
-            stage(#(#all.view_type(),)* #function)
+            __tensor_expr_stage(#(#all.view_type(),)* #function)
         };));
 
         let [reads, writes] =

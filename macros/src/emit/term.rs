@@ -1,6 +1,6 @@
 //! Values, in their two forms: a *term* is part of a region's tree, and a *source* is borrowed by its users.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 
 use super::writer::{Term, Var, Writer, code, float, integer, name};
 use crate::lower::{Fused, Id, Op, Storage};
@@ -204,13 +204,18 @@ impl Writer<'_> {
 /// A call of `map1` to `map4`. The function comes last, so that its parameters are inferred.
 fn map(site: &TokenStream, arguments: &[Var], function: &TokenStream, span: Span) -> TokenStream {
     let (map, first, rest) = (name(&format!("map{}", arguments.len()), span), arguments[0], &arguments[1..]);
-    let is_named = function.clone().into_iter().all(|token| match token {
-        TokenTree::Punct(punct) => punct.as_char() == '.',
-        other => matches!(other, TokenTree::Ident(_)),
-    });
     // A named closure is borrowed, like an operand.
-    let borrow = is_named.then(|| code!(span => &));
+    let borrow = is_name(function.clone()).then(|| code!(span => &));
     code!(span => __tensor_expr::#map(#site, #first.ty()#(.broadcast(#rest.ty()))*, (#(#arguments,)*), #borrow #function))
+}
+
+/// Whether it is a variable or a field, also where `macro_rules!` has substituted it.
+fn is_name(code: TokenStream) -> bool {
+    code.into_iter().all(|token| match token {
+        TokenTree::Punct(punct) => punct.as_char() == '.',
+        TokenTree::Group(group) => group.delimiter() == Delimiter::None && is_name(group.stream()),
+        TokenTree::Ident(_) | TokenTree::Literal(_) => true,
+    })
 }
 
 /// The type of an integer literal, with the class of types that hold it.

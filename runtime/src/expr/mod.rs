@@ -10,6 +10,11 @@
 //! let stage = stage(Call::Unary(Exp, &product));
 //! evaluate(binary(Div, share(&b), binary(Add, literal(1), share(&stage))))
 //! ```
+//!
+//! The functions that take a whole tree are not inlined in a debug build. There every inlined call keeps its own
+//! copies of the tree in the caller's frame, and a long program would overflow the stack.
+
+#![allow(clippy::type_complexity, reason = "these signatures are computations on types")]
 
 mod call;
 mod context;

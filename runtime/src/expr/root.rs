@@ -82,7 +82,7 @@ unsafe fn run_quickly<N: Node, A: Axes>(
 }
 
 /// Computes a result.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn evaluate<X, T, A, K>(cx: &Context, text: &'static str, x: X) -> Result<K::Of<Tensor<T, A::Shape>>>
 where
     X: Term<Type: Promote<Settled = T>, Literals: FitIn<T>, Axes = A, Kind = K>,
@@ -120,7 +120,7 @@ fn planned<T: Element, A: ToShape, K: Kind>(
 
 /// Writes `value` to a selection with `operator`. `Picks` says whether the last selector may hold a list,
 /// a tensor or a mask.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn assign<H: Writable<T>, T: Element, O, N: Node<Value = T>, A: Axes, Whole, K, L: Suits<K>, Picks: Bit>(
     cx: &Context,
     text: &'static str,
