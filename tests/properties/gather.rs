@@ -40,6 +40,13 @@ fn a_byte_image_looks_up_tables_of_bytes_and_of_floats() {
 }
 
 #[test]
+fn a_transposed_lookup_is_right_when_its_last_tile_has_one_column() {
+    let (lut, index) = ((0..=255).rev().collect::<Vec<u8>>(), Case::new(0).array::<u8>(&[257, 70], 0..=255));
+    let img = index.dense::<2>();
+    assert_same(tensor_expr!(lut[img.T]), &index.permute(&[1, 0]).map(|at| 255 - at));
+}
+
+#[test]
 fn gathered_rows_feed_the_fused_loop() {
     for_each_shape_within::<3>(200_000, |case, [n, len, width]| {
         let rows = 1 + case.below(20);

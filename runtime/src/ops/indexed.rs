@@ -49,9 +49,9 @@ impl Block {
         if follows { Self { rows: 1, cols: self.rows * self.cols, ..self } } else { self }
     }
 
-    /// Whether each row has one index, and is long and contiguous in the table.
+    /// Whether each row has one index, and is long and contiguous in the table and in the values.
     fn moves_rows(&self, size: usize) -> bool {
-        self.index.col == 0 && self.table.col == 1 && self.cols * size >= LONG_ROW
+        (self.index.col, self.table.col, self.values.col) == (0, 1, 1) && self.cols * size >= LONG_ROW
     }
 
     /// The position for a whole row.
@@ -97,7 +97,7 @@ fn position<I: Primitive>(index: I, size: usize) -> usize {
     (if index < I::of_i64(0) { wide.wrapping_add(size as u64) } else { wide }).saturate_to()
 }
 
-/// Copies the picked elements of `size` bytes to `values`, whose rows are contiguous.
+/// Copies the picked elements of `size` bytes to `values`.
 ///
 /// # Safety
 /// The index and every position below `pick.size`, which is not 0, can be read. `values` can be written,
@@ -105,10 +105,10 @@ fn position<I: Primitive>(index: I, size: usize) -> usize {
 pub unsafe fn gather(tier: Tier, size: usize, block: Block) {
     let block = block.flattened();
     let Block { pick, index, table, values, .. } = block;
+    let is_contiguous = (pick.stride, index.col, table.col, values.col) == (1, 1, 0, 1);
     // SAFETY: the caller's promise. The lookup's table has the 256 contiguous entries that are checked for.
     unsafe {
-        if (size, pick.dtype, pick.stride, index.col, table.col) == (1, DType::U8, 1, 1, 0) && pick.size > 255
-        {
+        if is_contiguous && (size, pick.dtype) == (1, DType::U8) && pick.size > 255 {
             for row in 0..block.rows {
                 let indices = std::slice::from_raw_parts(start::<u8>(index, row), block.cols);
                 let out = std::slice::from_raw_parts_mut(start::<MaybeUninit<u8>>(values, row), block.cols);
@@ -157,7 +157,7 @@ pub unsafe fn scatter<T: Copy>(tier: Tier, block: Block, combine: impl Fn(T, T) 
     let (block, size) = (block.flattened(), block.pick.size);
     // SAFETY: the caller's promise; no position from `size` up is used.
     unsafe {
-        if block.moves_rows(size_of::<T>()) && block.values.col == 1 {
+        if block.moves_rows(size_of::<T>()) {
             return tier.run(
                 #[inline(always)]
                 |_| {

@@ -102,6 +102,17 @@ impl Case {
         shape.map(|size| if self.one_in(3) { 1 } else { size })
     }
 
+    /// A shape whose last tiles have one row or one column.
+    fn just_past_a_tile<const R: usize>(&mut self) -> [usize; R] {
+        let mut shape = [1; R];
+        shape[R.saturating_sub(2)] = self.pick(&[2, 17, 33, 65]);
+        shape[R - 1] = 257;
+        if self.one_in(3) {
+            self.shuffle(&mut shape);
+        }
+        shape
+    }
+
     /// A shape of roughly `count` elements. One axis takes what the others leave, and those favour the sizes
     /// at which loops change their method.
     pub fn shape<const R: usize>(&mut self, count: usize) -> [usize; R] {
@@ -144,7 +155,7 @@ pub fn for_each_shape<const R: usize>(test: impl Fn(&mut Case, [usize; R]) + Syn
 
 /// The same for costlier work, which reaches every threshold by about `largest` elements.
 pub fn for_each_shape_within<const R: usize>(largest: usize, test: impl Fn(&mut Case, [usize; R]) + Sync) {
-    let round = [(24, 40), (24, 1500), (6, 12_000), (3, 50_000), (2, largest)];
+    let round = [(24, 40), (24, 1500), (10, 12_000), (3, 50_000), (2, largest)];
     let counts = round.into_iter().flat_map(|(cases, count)| vec![count.min(largest); cases]);
     let counts = counts.collect::<Vec<_>>().repeat(setting("TENSOR_EXPR_ROUNDS", 1) as usize);
     // The closure's name gives each test cases of its own.
@@ -154,7 +165,8 @@ pub fn for_each_shape_within<const R: usize>(largest: usize, test: impl Fn(&mut 
     on_threads(3, || {
         for (mut case, count) in (first as u64..).map(Case::new).zip(counts) {
             let wanted = if count <= 1500 { 1 + case.below(count) } else { count };
-            let mut shape = case.shape(wanted);
+            let mut shape =
+                if count == 12_000 && case.one_in(2) { case.just_past_a_tile() } else { case.shape(wanted) };
             if count <= 40 && case.one_in(6) {
                 shape[case.below(R)] = 0;
             }
