@@ -1,8 +1,8 @@
 //! Writes through slices and permutations, also when the value reads the target.
 
-use tensor_expr::{ErrorKind, tensor_expr, try_tensor_expr};
+use tensor_expr::{ErrorKind, Tensor, tensor_expr, try_tensor_expr};
 
-use crate::support::{Array, Slice, Value, for_each_shape, for_each_shape_within};
+use crate::support::{Array, Slice, Value, assert_same, for_each_shape, for_each_shape_within};
 
 fn copies_fill_the_target<T: Value>() {
     for_each_shape_within::<3>(150_000, |case, shape| {
@@ -70,10 +70,16 @@ fn overlapping_slices_are_read_before_they_are_written() {
         let old = case.array::<i32>(&shape, -9999..=9999);
         let (mut t, values) = (old.placed::<2>(case), old.take(0, &u.positions).take(1, &v.positions));
         if case.one_in(2) {
-            tensor_expr!(t[r.start:r.stop:r.step, s.start:s.stop:s.step] = t[u.start:u.stop:u.step, v.start:v.stop:v.step]);
+            tensor_expr! {
+                t[r.start:r.stop:r.step, s.start:s.stop:s.step] =
+                    t[u.start:u.stop:u.step, v.start:v.stop:v.step]
+            }
             t.assert_holds(&old.updated(&places, &values, |_, new| new));
         } else {
-            tensor_expr!(t[r.start:r.stop:r.step, s.start:s.stop:s.step] += t[u.start:u.stop:u.step, v.start:v.stop:v.step] * 2);
+            tensor_expr! {
+                t[r.start:r.stop:r.step, s.start:s.stop:s.step] +=
+                    t[u.start:u.stop:u.step, v.start:v.stop:v.step] * 2
+            }
             t.assert_holds(&old.updated(&places, &values, |old, new| old + new * 2));
         }
     });
@@ -153,4 +159,15 @@ fn one_zero_divisor_anywhere_leaves_the_target_as_it_was() {
         assert_eq!(result.unwrap_err().kind(), ErrorKind::DivideByZero);
         t.assert_holds(&old);
     });
+}
+
+/// The windows have the target's address and strides, but each reaches into the row before its own.
+#[test]
+fn a_reduction_of_overlapping_windows_of_the_target_sees_none_of_the_write() {
+    let mut t = Tensor::full([400, 100], 1_i64);
+    tensor_expr! {
+        let pairs = windows(reshape(t, [-1]), 200, axis = 0, step = 100);
+        t[1:, ::-1] += sum(pairs[:, ::-1], axis = 1, keepdims = true)
+    }
+    assert_same(tensor_expr!(t[1:]), &Array::scalar(201).broadcast(&[399, 100]));
 }

@@ -72,7 +72,13 @@ impl Slabs {
 
     /// Refuses a read of rows that another slab writes, and one that would cut across memory order.
     fn admit(&self, graph: &Graph<'_>, id: Id, sink: &Sink) -> Option<()> {
-        let in_step = || self.uses[id] == Use::Cut(self.slot) && sink.is_in_step_with(graph, id);
+        // A reduction's input has extents of its own, and longer rows may overlap the sink's other rows.
+        let in_step = || {
+            let mut sizes = graph[id].extents.slots().iter().zip(sink.memory.extents.slots());
+            self.uses[id] == Use::Cut(self.slot)
+                && sink.is_in_step_with(graph, id)
+                && sizes.all(|(read, written)| read <= written)
+        };
         let across = match (self.uses[id], graph.memory(id)) {
             (Use::Cut(slot), Some(read)) => {
                 read.strides.iter().any(|stride| stride.abs() > read.strides[slot].abs())
