@@ -61,7 +61,7 @@ macro_rules! assert_needs {
     ($result:expr, { $($program:tt)* }) => {{
         let Usage { live, peak, .. } = usage(|| tensor_expr!(#![serial] $($program)*));
         let result: usize = $result;
-        assert!((result..result + BLOCKS).contains(&(peak as usize)), "{peak} bytes for a result of {result}");
+        assert!((result..result + BLOCKS).contains(&(peak as usize)), "{peak} bytes to give {result}");
         assert_eq!(live, 0, "leaked bytes");
     }};
 }
@@ -152,7 +152,7 @@ fn reductions_never_build_the_broadcast_product() {
 fn row_wise_programs_need_only_a_slab() {
     let (x, mut t) = (matrix(), matrix());
     assert_needs!(MATRIX, { softmax(x, axis = -1) });
-    assert_needs!(MATRIX, { let e = exp(x - max(x, axis = 1, keepdims = true)); e / sum(e, axis = 1)[:, None] });
+    assert_needs!(MATRIX, { let e = exp(x - max(x, axis = 1)[:, None]); e / sum(e, axis = 1)[:, None] });
     assert_needs!(0, { t = (t - mean(t, axis = 1, keepdims = true)) / std(t, axis = 1, keepdims = true) });
     assert_needs!(0, { var(x) + argmax(x) });
 }
@@ -161,7 +161,8 @@ fn row_wise_programs_need_only_a_slab() {
 fn functions_that_only_reindex_copy_nothing() {
     let (x, mut t) = (matrix(), matrix());
     assert_needs!(0, { t = roll(x, 1, axis = 0) + roll(x, -1, axis = 1) - 2 * x });
-    assert_needs!(0, { t = pad(x, [1, 1], axis = 1, mode = "edge")[:, 2:] + concat([x[9:], x[:9]], axis = 0) });
+    assert_needs!(0, { t = pad(x, [1, 1], axis = 1, mode = "edge")[:, 2:] + x });
+    assert_needs!(0, { t = concat([x[9:], x[:9]], axis = 0) * 2 });
     assert_needs!(0, { sum(windows(reshape(x, [-1]), 3, axis = 0)) + sum(broadcast_to(x[0], [SIDE, SIDE])) });
     assert_needs!(0, { x.T @ x[0] });
 }

@@ -67,7 +67,8 @@ fn targets_may_be_chained_permuted_and_paired() {
 #[test]
 fn dropped_skips_whatever_is_outside_the_axis() {
     let (mut t, far) = ([[0, 0], [0, 0]], 2);
-    tensor_expr!(t[dropped([-1, 1, far]), 0] = [1, 2, 3]; t[dropped(far)] = 9; t[clamped(far), wrapped(-1)] = 4);
+    tensor_expr!(t[dropped([-1, 1, far]), 0] = [1, 2, 3]; t[dropped(far)] = 9);
+    tensor_expr!(t[clamped(far), wrapped(-1)] = 4);
     assert_eq!(t, [[0, 0], [2, 4]]);
 }
 

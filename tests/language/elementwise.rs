@@ -72,8 +72,9 @@ fn each_math_function_is_the_one_that_it_names() {
         )*};
     }
     check! {
-        cbrt f64::cbrt, exp f64::exp, exp2 f64::exp2, expm1 f64::exp_m1, log f64::ln, ln f64::ln, log2 f64::log2,
-        log10 f64::log10, log1p f64::ln_1p, sin f64::sin, cos f64::cos, tan f64::tan, asin f64::asin,
+        cbrt f64::cbrt, exp f64::exp, exp2 f64::exp2, expm1 f64::exp_m1, log f64::ln, ln f64::ln,
+        log2 f64::log2, log10 f64::log10, log1p f64::ln_1p,
+        sin f64::sin, cos f64::cos, tan f64::tan, asin f64::asin,
         acos f64::acos, atan f64::atan, sinh f64::sinh, cosh f64::cosh, tanh f64::tanh, asinh f64::asinh,
         atanh f64::atanh, rsqrt |x: f64| 1.0 / x.sqrt(), sigmoid |x: f64| 1.0 / (1.0 + (-x).exp()),
         erf |_| 0.623_240_882_188_418

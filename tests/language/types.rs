@@ -7,7 +7,8 @@ fn promotion_follows_dali_in_either_order() {
     macro_rules! promotions {
         ($($a:ident $b:ident => $t:ident),*) => {$(
             let (a, b): ([$a; 1], [$b; 1]) = ([$a::MAX], [$b::MIN]);
-            let (ab, ba): (Tensor<$t, shape![1]>, Tensor<$t, shape![1]>) = tensor_expr!((max(a, b), min(b, a)));
+            let (ab, ba): (Tensor<$t, shape![1]>, Tensor<$t, shape![1]>) =
+                tensor_expr!((max(a, b), min(b, a)));
             assert_eq!((ab[[0]], ba[[0]]), (a[0] as $t, b[0] as $t));
         )*};
     }

@@ -51,7 +51,9 @@ fn layer_norm_is_right_into_a_result_and_in_place() {
             centred * rsqrt(mean(centred ** 2, axis = -1, keepdims = true) + 0.5) * gain
         };
         assert_close(got, &want, 1e-5);
-        tensor_expr!(x = (x - mean(x, axis = 2)[..., None]) / sqrt(var(x, axis = 2, keepdims = true) + 0.5) * gain);
+        tensor_expr! {
+            x = (x - mean(x, axis = 2)[..., None]) / sqrt(var(x, axis = 2, keepdims = true) + 0.5) * gain
+        }
         assert_close(tensor_expr!(x[]), &want, 1e-5);
     });
 }

@@ -83,7 +83,7 @@ macro_rules! stepped {
                     let position = |at: usize| first.wrapping_add_signed(at as isize * step);
                     let x = View::from_strided([len], [step], first, &memory).unwrap();
                     let doubled = tensor_expr!(x + x);
-                    assert!((0..len).all(|at| doubled.as_slice()[at] == 2 * old[position(at)]), "step {step}");
+                    assert!((0..len).all(|at| doubled[[at]] == 2 * old[position(at)]), "step {step}");
 
                     let mut target = ViewMut::from_strided([len], [step], first, &mut memory).unwrap();
                     tensor_expr!(target = doubled);
