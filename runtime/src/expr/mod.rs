@@ -10,6 +10,11 @@
 //! let stage = stage(Call::Unary(Exp, &product));
 //! evaluate(binary(Div, share(&b), binary(Add, literal(1), share(&stage))))
 //! ```
+//!
+//! The functions that take a whole tree are not inlined in a debug build. There every inlined call keeps its own
+//! copies of the tree in the caller's frame, and a long program would overflow the stack.
+
+#![allow(clippy::type_complexity, reason = "these signatures are computations on types")]
 
 mod call;
 mod context;
@@ -27,6 +32,7 @@ mod quick;
 mod refusal;
 mod region;
 mod root;
+mod rule;
 mod stored;
 mod summed;
 mod term;
@@ -39,7 +45,7 @@ pub use explain::{Described, explanation};
 pub use external::{Frame, Outcome, ViewType, external};
 pub use held::share;
 pub use list::list;
-pub use operand::{Probe, from_nested};
+pub use operand::from_nested;
 pub use refusal::refusal;
 pub use region::{hold, hold_as, name};
 pub use root::{assign, evaluate, view, view_mut};
@@ -50,7 +56,7 @@ pub use term::{
     assigned, binary, cast, choose, float, literal, map1, map2, map3, map4, ranged, saturate, shift,
     shift_count, ternary, typed, unary,
 };
-pub use typing::Type;
+pub use typing::{Type, element};
 
 pub use crate::element::{FloatConstant, IntConstant, Lit, Number, magnitude};
 pub use crate::error::{Error, unwrap};
@@ -68,13 +74,17 @@ pub use crate::tensor::{View, ViewMut};
 pub mod methods {
     pub use super::cursor::Untabled as _;
     pub use super::held::NotOne as _;
+    #[cfg(feature = "half")]
+    pub use super::operand::HalfOperand as _;
     pub use super::operand::{
-        AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _,
+        AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _, Probed as _,
     };
     pub use super::place::Target as _;
 }
 
 pub(crate) use kind::Single;
 pub(crate) use place::{Elements, Place, Target};
+#[cfg(feature = "half")]
+pub(crate) use {node::Facts, node::Function, typing::DividesByZero};
 #[cfg(any(feature = "image", feature = "ndarray"))]
 pub(crate) use {operand::Operand, place::target};

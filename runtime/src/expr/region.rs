@@ -38,6 +38,11 @@ impl<N: Node> Kernel for Region<N> {
 
     #[inline]
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
+        #[cfg(all(feature = "half", target_arch = "x86_64"))]
+        if const { N::NARROWS } {
+            // SAFETY: the caller's promise.
+            return unsafe { self.run_narrowing(tier, inputs, out) };
+        }
         // SAFETY: the caller's promise: these are the inputs that the tree described.
         unsafe {
             map_block(
@@ -49,6 +54,29 @@ impl<N: Node> Kernel for Region<N> {
                     self.tree.value(&Lane { spreads: self.spreads(), ..lane }, 0, fault)
                 },
             )
+        }
+    }
+}
+
+#[cfg(all(feature = "half", target_arch = "x86_64"))]
+impl<N: Node> Region<N> {
+    /// # Safety
+    /// As for [`Kernel::run`], with a tree that narrows. Such a tree does not hold `Current`.
+    unsafe fn run_narrowing(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
+        // SAFETY: the caller's promise. Each piece lies within the block, and `map_block` fills it.
+        unsafe {
+            crate::kernel::narrow_block(tier, out, &|row, col, piece| {
+                map_block(
+                    tier,
+                    inputs,
+                    piece,
+                    #[inline(always)]
+                    move |lane: Lane, fault: &mut bool| {
+                        let (row, col) = (row + lane.row, col + lane.col);
+                        self.tree.wide(&Lane { row, col, spreads: self.spreads(), ..lane }, 0, fault)
+                    },
+                )
+            })
         }
     }
 }
@@ -111,13 +139,13 @@ impl<N: Node> Region<N> {
 impl<N: Node> Holder for Region<N> {}
 
 /// Ends a region.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn hold<N: Node, T: Promote<Nature: Nature>, A, K>(x: Expr<N, T, A, K>) -> Held<Region<N>, T, A, K> {
     held(Region { tree: x.0, is_constant: T::Nature::IS_CONSTANT, updates: false })
 }
 
 /// Ends a region in the element type of a stage.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn hold_as<T: Promote<Nature: Nature>, A, K, X: Term<Literals: FitIn<T::Repr>>>(
     cx: &Context,
     text: &'static str,
@@ -128,7 +156,7 @@ pub fn hold_as<T: Promote<Nature: Nature>, A, K, X: Term<Literals: FitIn<T::Repr
 }
 
 /// The value of a `let`: a constant stays one, and a list settles.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn name<
     T: Promote<Nature: Nature>,
     X: Term<Type: Promote<Nature: Nature<Keeping<X::Type> = T>>, Literals: FitIn<T::Repr>>,
