@@ -33,6 +33,7 @@ mod refusal;
 mod region;
 mod root;
 mod rule;
+mod shortcut;
 mod stored;
 mod summed;
 mod term;

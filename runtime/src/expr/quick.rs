@@ -1,11 +1,8 @@
-//! Runs a region without the planner, when its operands are contiguous and need no checks.
+//! Finds out whether a region's operands are contiguous and need no checks, so that it needs no planner.
 //!
 //! All of this is inlined into the caller. For small static shapes it folds down to the arithmetic.
 
-use std::mem::MaybeUninit;
-
 use crate::element::DType;
-use crate::kernel::Input;
 
 /// The macro cuts regions at this many inputs.
 pub const MAX_INPUTS: usize = 16;
@@ -35,9 +32,15 @@ pub struct Quick<'a> {
     /// The extents of the highest rank so far.
     pub extents: Option<&'a [usize]>,
     target: Option<(*const u8, DType)>,
-    pub inputs: [MaybeUninit<Input>; MAX_INPUTS],
+    pub bound: Bound,
+}
+
+/// Where the inputs are.
+#[derive(Clone, Copy)]
+pub struct Bound {
+    pub pointers: [*const u8; MAX_INPUTS],
     /// The number of elements in each input, and the size of one.
-    pub periods: [MaybeUninit<(usize, usize)>; MAX_INPUTS],
+    pub periods: [(usize, usize); MAX_INPUTS],
 }
 
 impl<'a> Quick<'a> {
@@ -50,8 +53,7 @@ impl<'a> Quick<'a> {
             opaque: false,
             extents: target.map(|(.., extents)| extents),
             target: target.map(|(ptr, dtype, _)| (ptr, dtype)),
-            inputs: [MaybeUninit::uninit(); MAX_INPUTS],
-            periods: [MaybeUninit::uninit(); MAX_INPUTS],
+            bound: Bound { pointers: [std::ptr::null(); MAX_INPUTS], periods: [(0, 0); MAX_INPUTS] },
         }
     }
 
@@ -70,8 +72,8 @@ impl<'a> Quick<'a> {
         self.usable &= ends_with(long, short) && (self.target.is_none() || ours.len() <= theirs.len());
         self.uniform &= ours.len() == theirs.len();
         self.extents = Some(long);
-        self.inputs[slot].write(Input::rows(ptr, 0));
-        self.periods[slot].write((product(ours), dtype.size()));
+        self.bound.pointers[slot] = ptr;
+        self.bound.periods[slot] = (product(ours), dtype.size());
     }
 }
 

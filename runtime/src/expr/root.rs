@@ -1,7 +1,6 @@
 //! The ends of a statement: a new tensor, a view, or a write.
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 
 use super::context::Context;
 use super::held::Held;
@@ -10,9 +9,10 @@ use super::node::{Apply, Current, Facts, Function, Node};
 use super::operand::Lends;
 use super::operator::Operator;
 use super::place::{Place, Writable};
-use super::quick::{MAX_INPUTS, Quick, product};
+use super::quick::{Quick, product};
 use super::region::Region;
 use super::rule::{Suits, Updates};
+use super::shortcut;
 use super::stored::Stored;
 use super::term::{Expr, Term};
 use super::typing::Type;
@@ -21,85 +21,11 @@ use crate::error::Result;
 use crate::kernel::{Input, Kernel, Lane, Output, map_block};
 use crate::ops::indexed;
 use crate::plan::build::{Arg, Assignment, Indexed, Mode, Selector};
-use crate::plan::statement::PARALLEL_COST;
 use crate::shape::ToShape;
 use crate::shape::axes::Axes;
 use crate::shape::bits::Bit;
-use crate::simd::{SimdLevel, Tier};
+use crate::simd::Tier;
 use crate::tensor::{RawView, Tensor, View, ViewMut, index_of};
-
-/// A static shape of up to this many elements is computed in the caller, with no dispatch.
-const INLINE: usize = 32;
-/// So is a shorter run-time shape, if the region has few inputs. It would not fill one step of a tier's loop.
-const SHORT_LINE: usize = 32;
-const MOST_INLINED: usize = 4;
-
-/// Whether a region with the axes `A` and `len` elements can run without the planner.
-#[inline(always)]
-fn is_quick<N: Node, A: Axes>(quick: &Quick<'_>, len: usize) -> bool {
-    if const { matches!(A::SIZE, Some(1..=INLINE)) } {
-        return quick.usable && Some(len) == A::SIZE;
-    }
-    let cost = const { (N::INPUTS + 1) * size_of::<N::Value>() } + if quick.opaque { 64 } else { 0 };
-    !N::COPIES && quick.usable && quick.uniform && len < PARALLEL_COST / cost
-}
-
-/// Runs a region that [`is_quick`].
-///
-/// # Safety
-/// `quick` is bound to this region. `out` has room for `len` elements, which is the count of its
-/// extents, holds the target if the region reads that, and is otherwise no input.
-#[inline(always)]
-unsafe fn run_quickly<N: Node, A: Axes>(
-    region: &Region<N>,
-    quick: &Quick<'_>,
-    out: *mut N::Value,
-    len: usize,
-) {
-    // SAFETY: the caller's promise. `bind` has written the first `INPUTS` inputs and periods. Each input's
-    // extents end those of the output, so it repeats with the period of its length.
-    unsafe {
-        if const { matches!(A::SIZE, Some(1..=INLINE)) } {
-            // An input may be the target, so nothing is written until all is read.
-            let mut values = [MaybeUninit::<N::Value>::uninit(); INLINE];
-            for (at, value) in values.iter_mut().enumerate().take(len) {
-                let mut inputs = [MaybeUninit::<Input>::uninit(); MAX_INPUTS];
-                for slot in 0..N::INPUTS {
-                    let (len, size) = quick.periods[slot].assume_init();
-                    inputs[slot].write(Input::rows(
-                        quick.inputs[slot].assume_init().row::<u8>(0).add(at % len * size),
-                        0,
-                    ));
-                }
-                let (native, current) = (Lane::rounds_natively(SimdLevel::Baseline), out.add(at).cast());
-                let lane =
-                    Lane { inputs: inputs.as_ptr().cast(), row: 0, col: 0, spreads: false, native, current };
-                value.write(region.tree.value(&lane, 0, &mut false));
-            }
-            out.copy_from_nonoverlapping(values.as_ptr().cast(), len);
-        } else if const { !N::COPIES && N::INPUTS <= MOST_INLINED } && len < SHORT_LINE {
-            run_short(region, quick.inputs.as_ptr().cast(), std::slice::from_raw_parts_mut(out.cast(), len));
-        } else if const { !N::COPIES } {
-            let inputs = std::slice::from_raw_parts(quick.inputs.as_ptr().cast(), N::INPUTS);
-            region.run(Tier::current(), inputs, Output { ptr: out.cast(), rows: 1, cols: len });
-        }
-    }
-}
-
-/// As a parameter, `out` is known to overlap no input, which spares the loop its checks.
-///
-/// # Safety
-/// `inputs` are the region's, and are as long as `out`, which holds the target if the region reads that.
-#[inline(always)]
-unsafe fn run_short<N: Node>(region: &Region<N>, inputs: *const Input, out: &mut [MaybeUninit<N::Value>]) {
-    let (native, mut col) = (Lane::rounds_natively(SimdLevel::Baseline), 0);
-    while col < out.len() {
-        let lane = Lane { inputs, row: 0, col, spreads: false, native, current: out[col].as_ptr().cast() };
-        // SAFETY: the caller's promise.
-        out[col] = MaybeUninit::new(unsafe { region.tree.value(&lane, 0, &mut false) });
-        col += 1;
-    }
-}
 
 /// Computes a result.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -116,13 +42,13 @@ where
         let mut quick = Quick::new(None);
         region.tree.bind(&mut quick, 0);
         let extents = quick.extents.unwrap_or_default();
-        if is_quick::<X::As<T>, A>(&quick, product(extents))
+        let (len, bound) = (product(extents), quick.bound);
+        if shortcut::applies::<X::As<T>, A>(&quick, len)
             && let Ok(index) = index_of::<A::Shape>(extents)
         {
             // SAFETY: the extents are those of an operand and agree with the shape. The tensor is new.
-            let tensor = unsafe {
-                Tensor::filled(index, |out| run_quickly::<_, A>(&region, &quick, out, product(extents)))?
-            };
+            let tensor =
+                unsafe { Tensor::filled(index, |out| shortcut::run::<_, A>(region, &bound, out, len))? };
             return Ok(K::single(tensor).expect("the statement is not batched"));
         }
     }
@@ -194,9 +120,10 @@ unsafe fn write_dense<H: Writable<N::Value>, N: Node, A: Axes>(
     {
         let mut quick = Quick::new(Some((out.cast(), N::Value::DTYPE, extents)));
         region.tree.bind(&mut quick, 0);
-        if is_quick::<N, A>(&quick, product(extents)) {
+        let (len, bound) = (product(extents), quick.bound);
+        if shortcut::applies::<N, A>(&quick, len) {
             // SAFETY: the caller's promise. Any operand but the target itself is borrowed apart from it.
-            unsafe { run_quickly::<_, A>(&region, &quick, out, product(extents)) };
+            unsafe { shortcut::run::<_, A>(region, &bound, out, len) };
             return Ok(());
         }
     }
