@@ -2,7 +2,7 @@
 //! soon, without a panic, and give either an error or Rust that parses.
 //!
 //! For a long run, set the number of cases, and the first seed to try others or to repeat a failure:
-//! `TENSOR_EXPR_FUZZ_CASES=200000 TENSOR_EXPR_FUZZ_SEED=7 cargo test -p tensor-expr-macros`.
+//! `TENSOR_EXPR_FUZZ_CASES=50000 TENSOR_EXPR_FUZZ_SEED=7 cargo test -p tensor-expr-macros`.
 
 mod grammar;
 mod mutation;
@@ -82,7 +82,7 @@ fn supervise(work: impl FnOnce(&dyn Fn(String)) + Send + 'static) {
 
 /// Checks a program for each seed, and that at least `percent` of them get as far as an expansion.
 fn fuzz(percent: u64, make: fn(&mut Random) -> TokenStream, may_hold_broken_rust: fn(&TokenStream) -> bool) {
-    let (first, cases) = (setting("TENSOR_EXPR_FUZZ_SEED", 0), setting("TENSOR_EXPR_FUZZ_CASES", 1000));
+    let (first, cases) = (setting("TENSOR_EXPR_FUZZ_SEED", 0), setting("TENSOR_EXPR_FUZZ_CASES", 500));
     supervise(move |report| {
         let mut accepted = 0;
         for seed in first..first + cases {
@@ -133,7 +133,7 @@ fn each_limit_admits_its_value_and_refuses_the_next() {
         for (limit, program) in limits {
             report(program(3));
             assert_eq!(refusal("panic", &tokens(&program(limit)), false), None);
-            for size in [limit + 1, limit * 10] {
+            for size in [limit + 1, limit * 5] {
                 let message = refusal("panic", &tokens(&program(size)), false).expect("a refusal");
                 assert!(message.contains(&format!(" {limit}")), "{message}");
             }

@@ -4,7 +4,7 @@ use proc_macro2::Ident;
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
-use syn::{Error, Result, Token};
+use syn::{Error, Result, Token, token};
 
 use super::operator::peek;
 
@@ -37,9 +37,10 @@ pub fn refuse_word(input: ParseStream<'_>) -> Result<()> {
     // Python's words are good names in Rust, unless another name follows.
     let name_follows = rest.peek(Ident::peek_any) && !rest.peek(Token![as]);
     let message = match word.to_string().as_str() {
-        "self" | "Self" | "crate" | "super" | "$crate" | "where" | "mod" | "extern" | "true" | "false" => {
+        "self" | "Self" | "crate" | "super" | "$crate" | "extern" | "true" | "false" => {
             return Ok(());
         }
+        "where" | "mod" if rest.peek(token::Paren) => return Ok(()),
         "if" | "match" => CHOICE.into(),
         "for" | "while" | "loop" => LOOP.into(),
         "not" if name_follows => "there is no `not`; write `!`".into(),
