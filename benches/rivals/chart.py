@@ -20,7 +20,7 @@ def draw_panel(axes: Axes, cores: int, rows: list[Row], span: range) -> None:
     for at, (row, length) in enumerate(zip(rows, lengths, strict=True)):
         axes.text(max(length, 0) + 0.05, at, f"{row.ratio():.2f}× {row.best_rival()}", va="center", size=8)
     axes.axvline(0, color="black", linewidth=0.8)
-    axes.set_xticks(span, [f"{2.0**power:g}×" for power in span])
+    axes.set_xticks(span, [f"{2**power}×" if power >= 0 else f"1/{2**-power}" for power in span])
     axes.set_xlim(span[0], span[-1] + len(span) / 6)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.set_title(f"On {cores_name(cores)}: geometric mean {geometric_mean(rows):.2f}×", size=10)

@@ -133,10 +133,11 @@ impl<'a, Out: Answer> Contest<'a, Out> {
     }
 
     fn time(self) -> Vec<(Role, f64)> {
-        let Self { settings: Settings { budget, only, .. }, mut out, mut entries, .. } = self;
+        let Self { settings: Settings { cores, budget, only }, mut out, mut entries, .. } = self;
         entries.retain(|entry| !budget.is_zero() && only.is_none_or(|role| role == entry.0));
-        let times =
-            timing::interleave(entries.len(), budget, &mut |who, count| entries[who].1(&mut out, count));
+        let times = timing::interleave(entries.len(), cores, budget, &mut |who, count| {
+            entries[who].1(&mut out, count)
+        });
         entries.iter().map(|entry| entry.0).zip(times).collect()
     }
 }

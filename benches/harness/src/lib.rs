@@ -6,6 +6,7 @@
 
 mod answer;
 mod bench;
+mod clock;
 mod contest;
 mod cores;
 mod driver;

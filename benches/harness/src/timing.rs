@@ -5,6 +5,8 @@
 
 use std::time::{Duration, Instant};
 
+use crate::{Cores, clock};
+
 /// Long enough to dwarf the clock, and short enough that most samples miss the scheduler's interruptions.
 const SAMPLE_SECONDS: f64 = 0.001;
 /// A call longer than this gains too little from warm caches to repeat it.
@@ -12,11 +14,16 @@ const WARM_SECONDS: f64 = 0.02;
 const MIN_ROUNDS: usize = 7;
 
 /// The seconds per call of each contestant, where `run(who, count)` makes `count` calls.
-pub fn interleave(contestants: usize, budget: Duration, run: &mut dyn FnMut(usize, u64)) -> Vec<f64> {
+pub fn interleave(
+    contestants: usize,
+    cores: Cores,
+    budget: Duration,
+    run: &mut dyn FnMut(usize, u64),
+) -> Vec<f64> {
     let mut per_call = |who, count| {
-        let start = Instant::now();
+        let start = clock::now(cores);
         run(who, count);
-        start.elapsed().as_secs_f64() / count as f64
+        (clock::now(cores) - start) / count as f64
     };
     let estimates: Vec<f64> = (0..contestants).map(|who| estimate(|count| per_call(who, count))).collect();
     let mut samples = vec![Vec::new(); contestants];
