@@ -82,6 +82,8 @@ def program(expressions: list[str]) -> str:
     ]
     lines.append("type Matrix = Tensor<f32, shape![_, _]>;")
     for at, expression in enumerate(expressions):
+        # Otherwise each is called once, and all would be optimised as one enormous `main`.
+        lines.append("#[inline(never)]")
         lines.append(f"fn f{at}([a, b, c, d, e]: [&Matrix; 5]) -> Matrix {{ tensor_expr!({expression}) }}")
     calls = [f"black_box(f{at}(black_box([&x; 5])));" for at in range(len(expressions))]
     return "\n".join([*lines, "fn main() {", "let x = Matrix::full([8, 8], 1.0);", *calls, "}"])
