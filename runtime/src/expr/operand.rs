@@ -18,7 +18,7 @@ use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an operand",
     label = "not a tensor or a number",
-    note = "an operand is a `Tensor`, `View`, `ViewMut` or `Batch`, a number, a `bool`, or an array, slice or `Vec` of those numbers",
+    note = "an operand is a `Tensor`, `View`, `ViewMut` or `Batch`, a number of up to 64 bits, a `bool`, or an array, slice or `Vec` of numbers or of arrays",
     note = "`ndarray` arrays and `image` buffers need the features of those names"
 )]
 pub trait Operand<'a> {
@@ -93,17 +93,22 @@ impl<X: Sample> Lender for Each<'_, X> {
 impl<'a, X: Sample> Lends<'a> for Each<'a, X> {}
 
 /// An element, or nested arrays of one.
-#[diagnostic::on_unimplemented(message = "`{Self}` is not an element type, or nested arrays of one")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an element type, or nested arrays of one",
+    label = "expected numbers or `bool`"
+)]
 pub trait Nested {
     type Element: Element;
     type Shape: Shape;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Element> Nested for T {
     type Element = T;
     type Shape = ();
 }
 
+#[diagnostic::do_not_recommend]
 impl<X: Nested<Shape: Prepend>, const N: usize> Nested for [X; N] {
     type Element = X::Element;
     type Shape = <X::Shape as Prepend>::With<Fixed<N>>;
@@ -112,14 +117,12 @@ impl<X: Nested<Shape: Prepend>, const N: usize> Nested for [X; N] {
 /// Copies nested arrays into a tensor.
 #[inline]
 #[track_caller]
-pub fn from_nested<X: Nested>(array: X) -> Tensor<X::Element, X::Shape> {
+pub fn from_nested<X: Nested<Element = T, Shape = S>, T: Element, S: Shape>(array: X) -> Tensor<T, S> {
     let first = NonNull::from(&array).cast();
     // SAFETY: nested arrays are their elements in row-major order, and all of them are copied.
     unwrap(unsafe {
-        let view = nested::<X::Element, X::Shape>(first, 0);
-        Tensor::filled(view.shape(), |out: *mut X::Element| {
-            out.copy_from_nonoverlapping(first.as_ptr(), view.len())
-        })
+        let view = nested::<T, S>(first, 0);
+        Tensor::filled(view.shape(), |out: *mut T| out.copy_from_nonoverlapping(first.as_ptr(), view.len()))
     })
 }
 
@@ -179,13 +182,24 @@ operands! {
     [X: Operand<'a> + ?Sized] std::sync::Arc<X> => X::Holder, |pointer| X::holder(pointer);
 }
 
-/// An operand of unknown type. For `Probe(&x).operand()`, method resolution tries these in turn:
+/// An operand of unknown type. For `probe.operand()`, method resolution tries these in turn:
 /// 1. by value: an integer, a float or an `Operand`, which exclude each other;
 /// 2. by reference: a smart pointer to an `Operand`;
 /// 3. by mutable reference: anything, to report that it is none of those.
 ///
 /// One trait for all integers, and one for all floats, serve a variable whose type is still `{integer}`.
-pub struct Probe<'a, X: ?Sized>(pub &'a X);
+pub struct Probe<'a, X: ?Sized>(&'a X);
+
+/// Makes a `Probe` by a method call, which rustc skips if the operand has an error, and for which it asks
+/// for an annotation if the type is not known yet. No type of the user's has a method of this name.
+pub trait Probed {
+    #[inline(always)]
+    fn probe_tensor_expr_operand(&self) -> Probe<'_, Self> {
+        Probe(self)
+    }
+}
+
+impl<X: ?Sized> Probed for X {}
 
 type Lent<H> = Held<H, <H as Lender>::Element, <<H as Lender>::Shape as Shape>::Axes, <H as Lender>::Kind>;
 
@@ -248,17 +262,14 @@ impl<'a, X: Deref<Target: Operand<'a>>> DerefOperand for &Probe<'a, X> {
     }
 }
 
-pub trait NoOperand<'a, X: ?Sized> {
-    fn operand(self) -> Lent<X::Holder>
-    where
-        X: Operand<'a>;
-}
-
-impl<'a, X: ?Sized> NoOperand<'a, X> for &mut Probe<'a, X> {
-    fn operand(self) -> Lent<X::Holder>
+/// Its method is chosen only where its bound fails. rustc cannot infer `Unknown`, and so reports no more.
+pub trait NoOperand<'a, X: ?Sized>: Sized {
+    fn operand<Unknown>(self) -> Unknown
     where
         X: Operand<'a>,
     {
-        held(self.0.holder())
+        unreachable!("an operand has a method that is preferred to this one")
     }
 }
+
+impl<'a, X: ?Sized> NoOperand<'a, X> for &mut Probe<'a, X> {}

@@ -5,13 +5,14 @@ use std::mem::MaybeUninit;
 
 use super::context::Context;
 use super::held::Held;
-use super::kind::{Kind, Suits};
+use super::kind::Kind;
 use super::node::{Apply, Current, Facts, Function, Node};
 use super::operand::Lends;
 use super::operator::Operator;
 use super::place::{Place, Writable};
 use super::quick::{MAX_INPUTS, Quick, product};
 use super::region::Region;
+use super::rule::{Suits, Updates};
 use super::stored::Stored;
 use super::term::{Expr, Term};
 use super::typing::Type;
@@ -81,7 +82,7 @@ unsafe fn run_quickly<N: Node, A: Axes>(
 }
 
 /// Computes a result.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn evaluate<X, T, A, K>(cx: &Context, text: &'static str, x: X) -> Result<K::Of<Tensor<T, A::Shape>>>
 where
     X: Term<Type: Promote<Settled = T>, Literals: FitIn<T>, Axes = A, Kind = K>,
@@ -119,7 +120,7 @@ fn planned<T: Element, A: ToShape, K: Kind>(
 
 /// Writes `value` to a selection with `operator`. `Picks` says whether the last selector may hold a list,
 /// a tensor or a mask.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn assign<H: Writable<T>, T: Element, O, N: Node<Value = T>, A: Axes, Whole, K, L: Suits<K>, Picks: Bit>(
     cx: &Context,
     text: &'static str,
@@ -130,7 +131,7 @@ pub fn assign<H: Writable<T>, T: Element, O, N: Node<Value = T>, A: Axes, Whole,
     value: Expr<N, T, A, L>,
 ) -> Result<()>
 where
-    O: Operator + Function<(T, T), Value = T> + Default,
+    O: Operator + Updates<T> + Default,
 {
     if const { Picks::VALUE } {
         let indexed = Indexed {
