@@ -83,6 +83,6 @@ pub mod methods {
 pub(crate) use kind::Single;
 pub(crate) use place::{Elements, Place, Target};
 #[cfg(feature = "half")]
-pub(crate) use {node::Facts, node::Function, typing::DividesByZero};
+pub(crate) use {node::Facts, node::Function, rule::DividesByZero};
 #[cfg(any(feature = "image", feature = "ndarray"))]
 pub(crate) use {operand::Operand, place::target};
