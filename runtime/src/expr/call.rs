@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::held::{Held, Holder, held};
+use super::held::{Held, held};
 use super::term::Nature;
 use super::typing::Type;
 use crate::element::{DType, Number, Primitive, Promote};
@@ -90,8 +90,6 @@ pub fn stage<'a, T: Promote<Nature: Nature>, A, K>(
 ) -> Held<Stage<'a>, T, A, K> {
     held(Stage { call, text, dtype: T::Settled::DTYPE, is_constant: T::Nature::IS_CONSTANT })
 }
-
-impl Holder for Stage<'_> {}
 
 impl Source for Stage<'_> {
     fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {

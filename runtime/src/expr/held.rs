@@ -2,24 +2,12 @@
 
 use std::marker::PhantomData;
 
-use super::quick::Access;
 use super::term::{Expr, Nature, expr};
 use super::typing::{self, Type};
-use crate::element::{Number, Promote};
+use crate::element::Promote;
 use crate::plan::build::{Arg, Source};
 use crate::shape::Fixed;
 use crate::shape::axes::One;
-
-/// A source that a [`Held`] can own.
-pub trait Holder: Source {
-    /// Only a holder whose elements have the type of its `Held` may say that it is dense.
-    #[inline(always)]
-    fn access(&self) -> Access<'_> {
-        Access::Planned
-    }
-}
-
-impl Holder for Number {}
 
 pub struct Held<H, T, A, K>(pub(super) H, PhantomData<Type<T, A, K>>);
 
@@ -52,11 +40,11 @@ impl<H, T, A, K> Held<H, T, A, K> {
 
 /// Reads a source in a region.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn share<H: Holder, T: Promote<Nature: Nature>, A, K>(
+pub fn share<H: Source, T: Promote<Nature: Nature>, A, K>(
     source: &Held<H, T, A, K>,
 ) -> Expr<<T::Nature as Nature>::Shared<'_, T::Repr>, T, A, K> {
     let constant = if const { T::Nature::IS_CONSTANT } { source.0.constant() } else { None };
-    expr(T::Nature::share(&source.0, source.0.access(), constant))
+    expr(T::Nature::share(&source.0, constant))
 }
 
 /// The list of these axes, last first, then `$rest`.

@@ -1,6 +1,6 @@
 //! A flat list of scalars, such as `[0.5, w, h]`, and its type.
 
-use super::held::{Held, Holder, held};
+use super::held::{Held, held};
 use super::kind::Kind;
 use super::rule::IsScalar;
 use super::typing::{self, Type};
@@ -93,8 +93,6 @@ impl Source for List<'_> {
         (self.settled != DType::Bool).then_some(self.items)
     }
 }
-
-impl Holder for List<'_> {}
 
 #[inline(always)]
 pub fn list<'a, T: Listable, A, K>(_: Type<T, A, K>, items: &'a [Arg<'a>]) -> Held<List<'a>, T::List, A, K> {

@@ -4,7 +4,7 @@
 
 use std::marker::PhantomData;
 
-use super::quick::{Access, Quick};
+use super::quick::Quick;
 use crate::element::{DType, Literals, Primitive};
 use crate::kernel::Lane;
 use crate::plan::build::{Arg, Description};
@@ -26,7 +26,7 @@ pub trait Node: Sync {
     fn describe<'a>(&'a self, region: &mut Description<'a>);
 
     /// Gives `quick` its inputs, the first of them at `slot`.
-    fn bind<'a>(&'a self, quick: &mut Quick<'a>, slot: usize);
+    fn bind<'a>(&'a self, quick: &mut Quick<'a, '_>, slot: usize);
 
     /// Its value, if that is plainly the same everywhere.
     #[inline(always)]
@@ -55,8 +55,7 @@ pub trait Node: Sync {
 /// An input.
 pub struct Leaf<'a, T> {
     pub(super) source: Arg<'a>,
-    /// If it is dense, its elements are of type `T`.
-    pub(super) access: Access<'a>,
+
     pub(super) element: PhantomData<T>,
 }
 
@@ -72,8 +71,8 @@ impl<T: Primitive> Node for Leaf<'_, T> {
     }
 
     #[inline(always)]
-    fn bind<'a>(&'a self, quick: &mut Quick<'a>, slot: usize) {
-        quick.bind(slot, self.access, T::DTYPE);
+    fn bind<'a>(&'a self, quick: &mut Quick<'a, '_>, slot: usize) {
+        quick.bind(slot, self.source.access(), T::DTYPE);
     }
 
     #[inline(always)]
@@ -99,7 +98,7 @@ impl<List: Node, T: Primitive, Claims: Literals> Node for Listed<List, T, Claims
     }
 
     #[inline(always)]
-    fn bind<'a>(&'a self, quick: &mut Quick<'a>, _: usize) {
+    fn bind<'a>(&'a self, quick: &mut Quick<'a, '_>, _: usize) {
         quick.usable = false;
     }
 
@@ -124,7 +123,7 @@ impl<T: Primitive, Known: Literals> Node for Splat<T, Known> {
     }
 
     #[inline(always)]
-    fn bind<'a>(&'a self, _: &mut Quick<'a>, _: usize) {}
+    fn bind<'a>(&'a self, _: &mut Quick<'a, '_>, _: usize) {}
 
     #[inline(always)]
     fn uniform(&self) -> Option<T> {
@@ -157,7 +156,7 @@ impl<T: Primitive> Node for Current<T> {
     }
 
     #[inline(always)]
-    fn bind<'a>(&'a self, _: &mut Quick<'a>, _: usize) {}
+    fn bind<'a>(&'a self, _: &mut Quick<'a, '_>, _: usize) {}
 
     #[inline(always)]
     unsafe fn value(&self, lane: &Lane, _: usize, _: &mut bool) -> T {
@@ -202,7 +201,7 @@ impl<Inner: Node, T: Primitive, const HOW: u8> Node for Cast<Inner, T, HOW> {
     }
 
     #[inline(always)]
-    fn bind<'a>(&'a self, quick: &mut Quick<'a>, slot: usize) {
+    fn bind<'a>(&'a self, quick: &mut Quick<'a, '_>, slot: usize) {
         self.0.bind(quick, slot);
     }
 
@@ -286,7 +285,7 @@ macro_rules! arities {
             }
 
             #[inline(always)]
-            fn bind<'a>(&'a self, quick: &mut Quick<'a>, slot: usize) {
+            fn bind<'a>(&'a self, quick: &mut Quick<'a, '_>, slot: usize) {
                 $(self.arguments.$k.bind(quick, slot $(+ $Before::INPUTS)*);)*
                 quick.usable &= !self.may_fault();
                 // A slow closure can be worth threads at any size.

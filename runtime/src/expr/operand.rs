@@ -3,13 +3,13 @@
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::held::{Held, Holder, held};
+use super::held::{Held, held};
 use super::kind::{Batched, Single};
-use super::quick::Access;
+
 use crate::element::{Element, Float, FloatConstant, IntConstant, Integer, Number};
 use crate::error::{Result, unwrap};
 use crate::plan::Id;
-use crate::plan::build::{Builder, Samples, Source};
+use crate::plan::build::{Access, Builder, Samples, Source};
 use crate::shape::{Dyn, Fixed, Prepend, Shape};
 use crate::strided::{Extents, Layout};
 use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
@@ -27,7 +27,7 @@ pub trait Operand<'a> {
 }
 
 /// A holder of borrowed elements, and their static type.
-pub trait Lender: Holder {
+pub trait Lender: Source {
     type Element: Element;
     type Shape: Shape;
     type Kind;
@@ -44,12 +44,12 @@ impl<T: Element, S: Shape> Source for View<'_, T, S> {
     fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
         Ok(builder.load(&self.raw().memory()))
     }
-}
 
-impl<T: Element, S: Shape> Holder for View<'_, T, S> {
     #[inline(always)]
     fn access(&self) -> Access<'_> {
-        self.as_raw().plain().map_or(Access::Planned, |(ptr, extents)| Access::Dense(ptr.cast(), extents))
+        self.as_raw()
+            .plain()
+            .map_or(Access::Planned, |(ptr, extents)| Access::Dense(ptr.cast(), T::DTYPE, extents))
     }
 }
 
@@ -61,6 +61,27 @@ impl<T: Element, S: Shape> Lender for View<'_, T, S> {
 
 #[diagnostic::do_not_recommend]
 impl<'a, T: Element, S: Shape> Lends<'a> for View<'a, T, S> {}
+
+/// A tensor is lent as it is, which spares the caller the making of a view.
+impl<T: Element, S: Shape> Source for &Tensor<T, S> {
+    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
+        Ok(builder.load(&self.raw().memory()))
+    }
+
+    #[inline(always)]
+    fn access(&self) -> Access<'_> {
+        self.plain().map_or(Access::Planned, |(ptr, extents)| Access::Dense(ptr, T::DTYPE, extents))
+    }
+}
+
+impl<T: Element, S: Shape> Lender for &Tensor<T, S> {
+    type Element = T;
+    type Shape = S;
+    type Kind = Single;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: Element, S: Shape> Lends<'a> for &'a Tensor<T, S> {}
 
 /// The samples of a batch.
 pub struct Each<'a, X>(&'a [X]);
@@ -80,8 +101,6 @@ impl<X: Sample> Source for Each<'_, X> {
         Some(samples_of(self.0))
     }
 }
-
-impl<X: Sample> Holder for Each<'_, X> {}
 
 impl<X: Sample> Lender for Each<'_, X> {
     type Element = X::Element;
@@ -162,7 +181,7 @@ macro_rules! operands {
 
 operands! {
     'a;
-    [T: Element, S: Shape] Tensor<T, S> => View<'a, T, S>, |tensor| tensor.view();
+    [T: Element, S: Shape] Tensor<T, S> => &'a Self, |tensor| tensor;
     ['v, T: Element, S: Shape] View<'v, T, S> => Self, |view| *view;
     [T: Element, S: Shape] ViewMut<'_, T, S> => View<'a, T, S>, |view| view.view();
     [X: Sample + 'a] Batch<X> => Each<'a, X>, |batch| Each(batch);

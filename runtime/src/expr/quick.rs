@@ -1,28 +1,31 @@
 //! Finds out whether a region's operands are contiguous and need no checks, so that it needs no planner.
 //!
-//! All of this is inlined into the caller. For small static shapes it folds down to the arithmetic.
+//! This can be inlined into the caller. For small static shapes it then folds away.
 
 use crate::element::DType;
+use crate::plan::build::Access;
 
 /// The macro cuts regions at this many inputs.
 pub const MAX_INPUTS: usize = 16;
 
-/// How a source can be read without the planner.
+/// Where an input is.
 #[derive(Clone, Copy)]
-pub enum Access<'a> {
-    /// It cannot.
-    Planned,
-    /// As contiguous elements with these extents and no layout.
-    Dense(*const u8, &'a [usize]),
-    /// As the statement's target.
-    Target,
+pub struct Slot {
+    pub first: *const u8,
+    /// The number of its elements, and the size of one.
+    pub len: usize,
+    pub size: usize,
 }
 
-// SAFETY: the pointer stands for a shared borrow of elements for `'a`.
-unsafe impl Sync for Access<'_> {}
+impl Slot {
+    pub const EMPTY: Self = Self { first: std::ptr::null(), len: 0, size: 0 };
+}
+
+/// Dense elements that a statement writes, and their extents.
+pub type Destination<'a> = (*mut u8, DType, &'a [usize]);
 
 /// The inputs of a region, and whether they allow a shortcut.
-pub struct Quick<'a> {
+pub struct Quick<'a, 's> {
     /// Whether each input is dense, and has extents with which `extents` end.
     pub usable: bool,
     /// Whether each input has exactly `extents`, and none is the target.
@@ -32,38 +35,26 @@ pub struct Quick<'a> {
     /// The extents of the highest rank so far.
     pub extents: Option<&'a [usize]>,
     target: Option<(*const u8, DType)>,
-    pub bound: Bound,
+    slots: &'s mut [Slot],
 }
 
-/// Where the inputs are.
-#[derive(Clone, Copy)]
-pub struct Bound {
-    pub pointers: [*const u8; MAX_INPUTS],
-    /// The number of elements in each input, and the size of one.
-    pub periods: [(usize, usize); MAX_INPUTS],
-}
-
-impl<'a> Quick<'a> {
-    /// `target` is dense, if given.
+impl<'a, 's> Quick<'a, 's> {
     #[inline(always)]
-    pub fn new(target: Option<(*const u8, DType, &'a [usize])>) -> Self {
-        Self {
-            usable: true,
-            uniform: true,
-            opaque: false,
-            extents: target.map(|(.., extents)| extents),
-            target: target.map(|(ptr, dtype, _)| (ptr, dtype)),
-            bound: Bound { pointers: [std::ptr::null(); MAX_INPUTS], periods: [(0, 0); MAX_INPUTS] },
-        }
+    pub fn new(target: Option<Destination<'a>>, slots: &'s mut [Slot]) -> Self {
+        let (extents, target) = match target {
+            Some((first, dtype, extents)) => (Some(extents), Some((first.cast_const(), dtype))),
+            None => (None, None),
+        };
+        Self { usable: true, uniform: true, opaque: false, extents, target, slots }
     }
 
     #[inline(always)]
     pub fn bind(&mut self, slot: usize, access: Access<'a>, dtype: DType) {
-        let (ptr, ours) = match (access, self.target, self.extents) {
-            (Access::Dense(ptr, extents), ..) => (ptr, extents),
-            (Access::Target, Some((ptr, theirs)), Some(extents)) if theirs == dtype => {
+        let (first, ours) = match (access, self.target, self.extents) {
+            (Access::Dense(first, theirs, extents), ..) if theirs == dtype => (first, extents),
+            (Access::Target, Some((first, theirs)), Some(extents)) if theirs == dtype => {
                 self.uniform = false;
-                (ptr, extents)
+                (first, extents)
             }
             _ => return self.usable = false,
         };
@@ -72,8 +63,7 @@ impl<'a> Quick<'a> {
         self.usable &= ends_with(long, short) && (self.target.is_none() || ours.len() <= theirs.len());
         self.uniform &= ours.len() == theirs.len();
         self.extents = Some(long);
-        self.bound.pointers[slot] = ptr;
-        self.bound.periods[slot] = (product(ours), dtype.size());
+        self.slots[slot] = Slot { first, len: product(ours), size: dtype.size() };
     }
 }
 

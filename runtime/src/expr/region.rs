@@ -1,7 +1,7 @@
 //! A finished tree: a kernel, and the source that puts it in a graph.
 
 use super::context::Context;
-use super::held::{Held, Holder, held};
+use super::held::{Held, held};
 use super::node::Node;
 use super::term::{Expr, Nature, Term, fold};
 use super::typing::Type;
@@ -36,7 +36,6 @@ impl<N: Node> Kernel for Region<N> {
         const { N::INPUTS <= MOST_SPREAD }
     }
 
-    #[inline]
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
         #[cfg(all(feature = "half", target_arch = "x86_64"))]
         if const { N::NARROWS } {
@@ -81,20 +80,42 @@ impl<N: Node> Region<N> {
     }
 }
 
-/// The part of building a region that is the same for all of them.
-fn build<'a>(
+/// Lists a region's inputs and operations.
+pub trait Describe {
+    fn describe<'a>(&'a self, description: &mut Description<'a>);
+}
+
+/// A region, for the code that is not generic.
+pub trait Tree: Describe + Kernel + Source {}
+impl<N: Node> Tree for Region<N> {}
+
+impl<N: Node> Describe for Region<N> {
+    fn describe<'a>(&'a self, description: &mut Description<'a>) {
+        self.tree.describe(description);
+    }
+}
+
+/// # Safety
+/// `kernel` computes `region`, whose value has this type. Without one, the region only copies its input.
+unsafe fn build<'a>(
     builder: &mut Builder<'a>,
+    region: &'a dyn Describe,
     kernel: Option<&'a dyn Kernel>,
     dtype: DType,
-    describe: &dyn Fn(&mut Description<'a>),
 ) -> Result<Id> {
-    let mut region = Description::default();
-    describe(&mut region);
+    let mut description = Description::default();
+    region.describe(&mut description);
     match kernel {
-        // SAFETY: the kernel and the description come from one tree, whose value has this type.
-        Some(kernel) => unsafe { builder.fuse(kernel, dtype, &region) },
-        None => builder.copied(&region),
+        // SAFETY: the caller's promise.
+        Some(kernel) => unsafe { builder.fuse(kernel, dtype, &description) },
+        None => builder.copied(&description),
     }
+}
+
+fn visit_inputs<'a>(region: &'a dyn Describe, visit: &mut dyn FnMut(Arg<'a>)) {
+    let mut description = Description::default();
+    region.describe(&mut description);
+    description.inputs().for_each(|(source, _)| visit(source));
 }
 
 impl<N: Node> Source for Region<N> {
@@ -104,12 +125,12 @@ impl<N: Node> Source for Region<N> {
     }
 
     fn visit_inputs<'a>(&'a self, visit: &mut dyn FnMut(Arg<'a>)) {
-        Description::visit_inputs(&|region| self.describe(region), visit);
+        visit_inputs(self, visit);
     }
 
     #[inline(always)]
     fn constant(&self) -> Option<Number> {
-        if self.updates { None } else { fold(&self.tree) }
+        if const { N::INPUTS > 0 } || self.updates { None } else { fold(&self.tree) }
     }
 }
 
@@ -125,18 +146,14 @@ impl<N: Node> Region<N> {
         if const { N::INPUTS == 0 } && self.is_constant {
             return builder.settled(fold(&self.tree).expect("a constant has a value"));
         }
-        assert!(size_of::<N::Value>() == N::Value::DTYPE.size(), "only a constant is wider than its tag");
+        if const { size_of::<N::Value>() != N::Value::DTYPE.size() } {
+            panic!("only a constant is wider than its tag");
+        }
         let kernel: Option<&dyn Kernel> = if const { N::COPIES } { None } else { Some(kernel) };
-        build(builder, kernel, N::Value::DTYPE, &|region| self.describe(region))
-    }
-
-    #[inline(never)]
-    fn describe<'a>(&'a self, region: &mut Description<'a>) {
-        self.tree.describe(region);
+        // SAFETY: the caller's promise.
+        unsafe { build(builder, self, kernel, N::Value::DTYPE) }
     }
 }
-
-impl<N: Node> Holder for Region<N> {}
 
 /// Ends a region.
 #[cfg_attr(not(debug_assertions), inline(always))]

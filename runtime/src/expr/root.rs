@@ -9,8 +9,8 @@ use super::node::{Apply, Current, Facts, Function, Node};
 use super::operand::Lends;
 use super::operator::Operator;
 use super::place::{Place, Writable};
-use super::quick::{Quick, product};
-use super::region::Region;
+
+use super::region::{Region, Tree};
 use super::rule::{Suits, Updates};
 use super::shortcut;
 use super::stored::Stored;
@@ -25,7 +25,7 @@ use crate::shape::ToShape;
 use crate::shape::axes::Axes;
 use crate::shape::bits::Bit;
 use crate::simd::Tier;
-use crate::tensor::{RawView, Tensor, View, ViewMut, index_of};
+use crate::tensor::{RawView, Tensor, View, ViewMut};
 
 /// Computes a result.
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -37,22 +37,33 @@ where
     K: Kind,
 {
     let region = Region::new(x.convert::<T>(cx, text), false);
-    cx.statement(None)?;
-    if const { !K::BATCHED } {
-        let mut quick = Quick::new(None);
-        region.tree.bind(&mut quick, 0);
-        let extents = quick.extents.unwrap_or_default();
-        let (len, bound) = (product(extents), quick.bound);
-        if shortcut::applies::<X::As<T>, A>(&quick, len)
-            && let Ok(index) = index_of::<A::Shape>(extents)
-        {
-            // SAFETY: the extents are those of an operand and agree with the shape. The tensor is new.
-            let tensor =
-                unsafe { Tensor::filled(index, |out| shortcut::run::<_, A>(region, &bound, out, len))? };
+    if const { !K::BATCHED && shortcut::is_small::<A>() } {
+        cx.statement(None)?;
+        if let Some(tensor) = shortcut::evaluate_small::<_, A, A::Shape>(&region) {
             return Ok(K::single(tensor).expect("the statement is not batched"));
         }
+    } else if const { !K::BATCHED && !X::As::<T>::COPIES } {
+        // SAFETY: the region's value has this type, and it was made without `Current`.
+        return unsafe { lined_or_planned::<T, A, K>(cx, text, &region) };
     }
+    // The move keeps the shortcut from having to store the region.
     planned::<T, A, K>(cx, text, &{ region })
+}
+
+/// # Safety
+/// As for [`shortcut::evaluate_line`].
+#[inline(never)]
+unsafe fn lined_or_planned<T: Element, A: ToShape, K: Kind>(
+    cx: &Context,
+    text: &'static str,
+    region: &dyn Tree,
+) -> Result<K::Of<Tensor<T, A::Shape>>> {
+    cx.statement(None)?;
+    // SAFETY: the caller's promise.
+    match unsafe { shortcut::evaluate_line(region) } {
+        Some(tensor) => K::collect(std::iter::once(tensor.map_err(|error| error.during(text)))),
+        None => planned::<T, A, K>(cx, text, region),
+    }
 }
 
 #[inline(never)]
@@ -111,20 +122,26 @@ unsafe fn write_dense<H: Writable<N::Value>, N: Node, A: Axes>(
     text: &'static str,
     target: H,
     selectors: &[Selector<'_>],
-    region: Region<N>,
+    mut region: Region<N>,
     mode: Mode<'_>,
 ) -> Result<()> {
     cx.statement(None)?;
     if selectors.is_empty()
         && let Some((out, extents)) = target.plain()
     {
-        let mut quick = Quick::new(Some((out.cast(), N::Value::DTYPE, extents)));
-        region.tree.bind(&mut quick, 0);
-        let (len, bound) = (product(extents), quick.bound);
-        if shortcut::applies::<N, A>(&quick, len) {
-            // SAFETY: the caller's promise. Any operand but the target itself is borrowed apart from it.
-            unsafe { shortcut::run::<_, A>(region, &bound, out, len) };
-            return Ok(());
+        let dense = (out.cast(), N::Value::DTYPE, extents);
+        // SAFETY: the caller's promise. Any operand but the target itself is borrowed apart from it.
+        unsafe {
+            if const { shortcut::is_small::<A>() } {
+                if shortcut::write_small::<N, A>(&region, dense) {
+                    return Ok(());
+                }
+            } else if const { shortcut::has_few_inputs::<N>() } {
+                let Some(unwritten) = shortcut::write_few(region, dense) else { return Ok(()) };
+                region = unwritten;
+            } else if const { !N::COPIES } && shortcut::write_line(&region, dense) {
+                return Ok(());
+            }
         }
     }
     // SAFETY: the caller's promise. The moves keep the shortcut from having to store these values.

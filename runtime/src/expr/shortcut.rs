@@ -1,69 +1,88 @@
-//! Runs a region without the planner, once [`Quick`] has found its operands suitable.
+//! Runs a region without the planner, if [`Quick`] finds its operands suitable.
 //!
-//! A region is passed by value throughout. Only the branch that lends it out then has to store it.
+//! Code in the caller is the fastest to enter and the slowest to compile, so only small work gets it.
 
 use std::mem::MaybeUninit;
 
 use super::node::Node;
-use super::quick::{Bound, MAX_INPUTS, Quick};
-use super::region::Region;
-use crate::kernel::{Input, Kernel, Lane, Output};
+use super::quick::{Destination, MAX_INPUTS, Quick, Slot, product};
+use super::region::{Region, Tree};
+use crate::element::{DType, Element, Primitive};
+use crate::error::Result;
+use crate::kernel::{Input, Kernel, Lane, run_line};
+use crate::plan::build::Description;
 use crate::plan::statement::PARALLEL_COST;
+use crate::shape::Shape;
 use crate::shape::axes::Axes;
 use crate::simd::{SimdLevel, Tier};
+use crate::tensor::{Tensor, index_of};
 
 /// A static shape of up to this many elements is computed in the caller, with no dispatch.
 const INLINE: usize = 32;
-/// So is a shorter run-time shape, if the region has few inputs. It would not fill one step of a tier's loop.
+/// So is a shorter run-time shape that is assigned. It would not fill one step of a tier's loop.
 const SHORT_LINE: usize = 32;
-const MOST_INLINED: usize = 4;
+/// The most inputs for which the caller looks at run-time shapes itself.
+const FEW_INPUTS: usize = 4;
 
-/// Whether a region with the axes `A` and `len` elements can take a shortcut.
-#[inline(always)]
-pub fn applies<N: Node, A: Axes>(quick: &Quick<'_>, len: usize) -> bool {
-    if const { matches!(A::SIZE, Some(1..=INLINE)) } {
-        return quick.usable && Some(len) == A::SIZE;
-    }
-    let cost = const { (N::INPUTS + 1) * size_of::<N::Value>() } + if quick.opaque { 64 } else { 0 };
-    !N::COPIES && quick.usable && quick.uniform && len < PARALLEL_COST / cost
+pub const fn is_small<A: Axes>() -> bool {
+    matches!(A::SIZE, Some(1..=INLINE))
 }
 
-/// # Safety
-/// `bound` is this region's, and a shortcut [`applies`]. `out` has room for `len` elements, which is
-/// the count of its extents, holds the target if the region reads that, and is otherwise no input.
+pub const fn has_few_inputs<N: Node>() -> bool {
+    !N::COPIES && N::INPUTS <= FEW_INPUTS
+}
+
+/// The result of a region whose axes `A` are small.
 #[inline(always)]
-pub unsafe fn run<N: Node, A: Axes>(region: Region<N>, bound: &Bound, out: *mut N::Value, len: usize) {
-    // SAFETY: the caller's promise. `bind` has given a pointer and a period for each input.
+pub fn evaluate_small<N: Node<Value: Element>, A: Axes, S: Shape>(
+    region: &Region<N>,
+) -> Option<Tensor<N::Value, S>> {
+    let mut slots = [Slot::EMPTY; MAX_INPUTS];
+    let extents = bind_small::<N, A>(region, None, &mut slots)?;
+    // SAFETY: the extents are those of an operand and agree with the shape. The tensor is new.
     unsafe {
-        if const { matches!(A::SIZE, Some(1..=INLINE)) } {
-            run_static(&region, bound, out, len);
-        } else if const { !N::COPIES && N::INPUTS <= MOST_INLINED } && len < SHORT_LINE {
-            let [a, b, c, d, ..] = bound.pointers;
-            let inputs = [Input::rows(a, 0), Input::rows(b, 0), Input::rows(c, 0), Input::rows(d, 0)];
-            run_short(&region, &inputs, std::slice::from_raw_parts_mut(out.cast(), len));
-        } else if const { !N::COPIES } {
-            run_line(&{ region }, &{ bound.pointers }[..N::INPUTS], out.cast(), len);
-        }
+        Tensor::filled(index_of::<S>(extents).ok()?, |out| run_small(region, &slots, out, product(extents)))
     }
+    .ok()
+}
+
+/// Writes a region whose axes `A` are small, and tells whether it could.
+///
+/// # Safety
+/// `target` may be written, and no operand overlaps it but one that says so.
+#[inline(always)]
+pub unsafe fn write_small<N: Node, A: Axes>(region: &Region<N>, target: Destination<'_>) -> bool {
+    let mut slots = [Slot::EMPTY; MAX_INPUTS];
+    let Some(extents) = bind_small::<N, A>(region, Some(target), &mut slots) else { return false };
+    // SAFETY: the caller's promise.
+    unsafe { run_small(region, &slots, target.0.cast(), product(extents)) };
+    true
 }
 
 #[inline(always)]
-fn baseline_lane(inputs: *const Input, col: usize, current: *const u8) -> Lane {
-    Lane { inputs, row: 0, col, spreads: false, native: Lane::rounds_natively(SimdLevel::Baseline), current }
+fn bind_small<'a, N: Node, A: Axes>(
+    region: &'a Region<N>,
+    target: Option<Destination<'a>>,
+    slots: &mut [Slot],
+) -> Option<&'a [usize]> {
+    let mut quick = Quick::new(target, slots);
+    region.tree.bind(&mut quick, 0);
+    let extents = quick.extents.unwrap_or_default();
+    if quick.usable && is_small::<A>() && Some(product(extents)) == A::SIZE { Some(extents) } else { None }
 }
 
 /// # Safety
-/// As for [`run`], with at most [`INLINE`] elements.
+/// `slots` are the region's. `out` has room for `len` elements, at most [`INLINE`], which is the count of its
+/// extents. It holds the target if the region reads that.
 #[inline(always)]
-unsafe fn run_static<N: Node>(region: &Region<N>, bound: &Bound, out: *mut N::Value, len: usize) {
+unsafe fn run_small<N: Node>(region: &Region<N>, slots: &[Slot; MAX_INPUTS], out: *mut N::Value, len: usize) {
     // An input may be the target, so nothing is written until all is read.
     let mut values = [MaybeUninit::<N::Value>::uninit(); INLINE];
     for (at, value) in values.iter_mut().enumerate().take(len) {
         let mut inputs = [MaybeUninit::<Input>::uninit(); MAX_INPUTS];
-        for (slot, input) in inputs.iter_mut().enumerate().take(N::INPUTS) {
+        for (input, slot) in inputs.iter_mut().zip(slots).take(N::INPUTS) {
             // Its extents end those of the output, so it repeats with the period of its length.
-            let (period, size) = bound.periods[slot];
-            input.write(Input::rows(bound.pointers[slot].wrapping_add(at % period * size), 0));
+            input.write(Input::rows(slot.first.wrapping_add(at % slot.len * slot.size), 0));
         }
         let lane = baseline_lane(inputs.as_ptr().cast(), 0, out.wrapping_add(at).cast());
         // SAFETY: the caller's promise.
@@ -73,6 +92,51 @@ unsafe fn run_static<N: Node>(region: &Region<N>, bound: &Bound, out: *mut N::Va
     unsafe { out.copy_from_nonoverlapping(values.as_ptr().cast(), len) };
 }
 
+#[inline(always)]
+fn baseline_lane(inputs: *const Input, col: usize, current: *const u8) -> Lane {
+    Lane { inputs, row: 0, col, spreads: false, native: Lane::rounds_natively(SimdLevel::Baseline), current }
+}
+
+/// Whether the inputs form one line with the output, which is too short for threads.
+#[inline(always)]
+fn is_line(quick: &Quick<'_, '_>, inputs: usize, dtype: DType) -> bool {
+    let cost = (inputs + 1) * dtype.size() + if quick.opaque { 64 } else { 0 };
+    quick.usable
+        && quick.uniform
+        && product(quick.extents.unwrap_or_default()).saturating_mul(cost) < PARALLEL_COST
+}
+
+/// Writes a region that [`has_few_inputs`], or gives it back. It is passed by value so that only the
+/// branches that lend it out have to store it.
+///
+/// # Safety
+/// As for [`write_small`].
+#[inline(always)]
+pub unsafe fn write_few<N: Node>(region: Region<N>, target: Destination<'_>) -> Option<Region<N>> {
+    let mut slots = [Slot::EMPTY; FEW_INPUTS];
+    let (mut quick, (out, dtype, extents)) = (Quick::new(Some(target), &mut slots), target);
+    region.tree.bind(&mut quick, 0);
+    if !is_line(&quick, N::INPUTS, dtype) {
+        return Some(region);
+    }
+    // SAFETY: the caller's promise, and each input is as long as the target.
+    unsafe {
+        if product(extents) < SHORT_LINE {
+            let [a, b, c, d] = slots;
+            let inputs = [
+                Input::rows(a.first, 0),
+                Input::rows(b.first, 0),
+                Input::rows(c.first, 0),
+                Input::rows(d.first, 0),
+            ];
+            run_short(&region, &inputs, std::slice::from_raw_parts_mut(out.cast(), product(extents)));
+        } else {
+            run(&{ region }, &{ slots }[..N::INPUTS], out, N::Value::DTYPE, product(extents));
+        }
+    }
+    None
+}
+
 /// As a parameter, `out` is known to overlap no input, which spares the loop its checks.
 ///
 /// # Safety
@@ -80,7 +144,7 @@ unsafe fn run_static<N: Node>(region: &Region<N>, bound: &Bound, out: *mut N::Va
 #[inline(always)]
 unsafe fn run_short<N: Node>(
     region: &Region<N>,
-    inputs: &[Input; MOST_INLINED],
+    inputs: &[Input; FEW_INPUTS],
     out: &mut [MaybeUninit<N::Value>],
 ) {
     let mut col = 0;
@@ -92,17 +156,64 @@ unsafe fn run_short<N: Node>(
     }
 }
 
+/// The result of any region of type `T`.
+///
+/// # Safety
+/// The region's value has type `T`, and it does not read a target.
+pub unsafe fn evaluate_line<T: Element, S: Shape>(region: &dyn Tree) -> Option<Result<Tensor<T, S>>> {
+    let mut slots = [Slot::EMPTY; MAX_INPUTS];
+    let (inputs, extents) = bind_line(region, None, T::DTYPE, &mut slots)?;
+    let index = index_of::<S>(extents).ok()?;
+    // SAFETY: the extents are those of an operand and agree with the shape. The tensor is new.
+    Some(unsafe {
+        Tensor::filled(index, |out: *mut T| {
+            run(region, &slots[..inputs], out.cast(), T::DTYPE, product(extents))
+        })
+    })
+}
+
+/// Writes any region, and tells whether it could.
+///
+/// # Safety
+/// As for [`write_small`], and the region's value has the target's type.
+pub unsafe fn write_line(region: &dyn Tree, target: Destination<'_>) -> bool {
+    let (mut slots, (out, dtype, _)) = ([Slot::EMPTY; MAX_INPUTS], target);
+    let Some((inputs, extents)) = bind_line(region, Some(target), dtype, &mut slots) else { return false };
+    // SAFETY: the caller's promise, and each input is as long as the target.
+    unsafe { run(region, &slots[..inputs], out, dtype, product(extents)) };
+    true
+}
+
+/// The number of inputs and their extents, if they form a line.
+fn bind_line<'a>(
+    region: &'a dyn Tree,
+    target: Option<Destination<'a>>,
+    dtype: DType,
+    slots: &mut [Slot],
+) -> Option<(usize, &'a [usize])> {
+    let (mut description, mut quick, mut inputs) = (Description::default(), Quick::new(target, slots), 0);
+    region.describe(&mut description);
+    for (source, dtype) in description.inputs() {
+        quick.bind(inputs, source.access(), dtype);
+        quick.usable.then_some(())?;
+        inputs += 1;
+    }
+    quick.opaque = description.is_opaque();
+    (!description.may_fault() && is_line(&quick, inputs, dtype))
+        .then(|| (inputs, quick.extents.unwrap_or_default()))
+}
+
 /// # Safety
 /// As for [`Kernel::run`], with inputs and an output of `len` contiguous elements.
 #[inline(never)]
-unsafe fn run_line(kernel: &dyn Kernel, pointers: &[*const u8], out: *mut u8, len: usize) {
+unsafe fn run(kernel: &dyn Kernel, slots: &[Slot], out: *mut u8, dtype: DType, len: usize) {
     let mut inputs = [MaybeUninit::<Input>::uninit(); MAX_INPUTS];
-    for (input, &pointer) in inputs.iter_mut().zip(pointers) {
-        input.write(Input::rows(pointer, 0));
+    for (at, slot) in slots.iter().enumerate() {
+        inputs[at].write(Input::rows(slot.first, 0));
     }
     // SAFETY: the caller's promise, and that many inputs were written.
     unsafe {
-        let inputs = std::slice::from_raw_parts(inputs.as_ptr().cast(), pointers.len().min(MAX_INPUTS));
-        kernel.run(Tier::current(), inputs, Output { ptr: out, rows: 1, cols: len });
+        let inputs = std::slice::from_raw_parts_mut(inputs.as_mut_ptr().cast(), slots.len());
+        run_line(kernel, Tier::current(), inputs, |at| slots[at].size, out, dtype.size(), len);
     }
 }

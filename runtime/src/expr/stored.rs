@@ -1,15 +1,15 @@
 //! Values that must outlive a write: a stored `let`, an extern stage's result, and a read of the target.
 
 use super::context::Context;
-use super::held::{Held, Holder, held};
+use super::held::{Held, held};
 use super::kind::Kind;
-use super::quick::Access;
+
 use super::term::Nature;
 use super::typing::Type;
 use crate::element::{Element, Number, Promote};
 use crate::error::Result;
 use crate::plan::Id;
-use crate::plan::build::{Arg, Builder, Samples, Source};
+use crate::plan::build::{Access, Arg, Builder, Samples, Source};
 use crate::shape::ToShape;
 use crate::tensor::{Buffer, Tensor};
 
@@ -70,11 +70,9 @@ impl Source for Stored {
     }
 }
 
-impl Holder for Stored {}
-
 /// Makes the checks that computing a value would make before its loops.
 #[inline(always)]
-pub fn validate<H: Holder, T: Promote<Nature: Nature>, A, K: Kind>(
+pub fn validate<H: Source, T: Promote<Nature: Nature>, A, K: Kind>(
     cx: &Context,
     text: &'static str,
     value: &Held<H, T, A, K>,
@@ -89,7 +87,7 @@ pub fn validate<H: Holder, T: Promote<Nature: Nature>, A, K: Kind>(
 
 /// Computes a value now.
 #[inline(always)]
-pub fn keep<H: Holder, T: Promote<Nature: Nature>, A, K: Kind>(
+pub fn keep<H: Source, T: Promote<Nature: Nature>, A, K: Kind>(
     cx: &Context,
     text: &'static str,
     value: &Held<H, T, A, K>,
@@ -141,9 +139,7 @@ impl Source for Detached {
     fn constant(&self) -> Option<Number> {
         if let Self::Copied(stored) = self { stored.constant() } else { None }
     }
-}
 
-impl Holder for Detached {
     #[inline(always)]
     fn access(&self) -> Access<'_> {
         if let Self::Target(_) = self { Access::Target } else { Access::Planned }
@@ -158,7 +154,7 @@ pub fn same_place<X: ?Sized, Y: ?Sized>(x: &X, y: &Y) -> bool {
 
 /// Ends the borrow of an operand, so that the target can be borrowed mutably.
 #[inline(always)]
-pub fn detach<H: Holder, T: Promote<Nature: Nature>, A, K: Kind>(
+pub fn detach<H: Source, T: Promote<Nature: Nature>, A, K: Kind>(
     cx: &Context,
     text: &'static str,
     is_target: bool,

@@ -1,6 +1,6 @@
 //! A region that a sum reads. Only these are compiled with loops that add up their values.
 
-use super::held::{Held, Holder, held};
+use super::held::{Held, held};
 use super::node::Node;
 use super::region::Region;
 use crate::element::Number;
@@ -66,5 +66,3 @@ impl<N: Node> Source for Summed<N> {
         self.0.constant()
     }
 }
-
-impl<N: Node> Holder for Summed<N> {}

@@ -6,7 +6,7 @@ use super::context::Context;
 use super::kind::{Kind, Single};
 use super::node::{self, Apply, Cast, EXPLICIT, Leaf, Node, PROMOTED, SATURATING, Splat};
 use super::operator::{Choose, Closure, Condition, Operator};
-use super::quick::Access;
+
 use super::rule::{Accepts, Assignable, Broadcasts, Names, Receives, Same, Suits};
 use super::typing::{self, Read, Type};
 use crate::element::{
@@ -42,11 +42,7 @@ pub trait Nature {
     /// `T` if this is the nature of a constant, else its settled type.
     type Keeping<T: Promote>: Promote;
 
-    fn share<'a, V: Primitive>(
-        source: Arg<'a>,
-        access: Access<'a>,
-        constant: Option<Number>,
-    ) -> Self::Shared<'a, V>;
+    fn share<'a, V: Primitive>(source: Arg<'a>, constant: Option<Number>) -> Self::Shared<'a, V>;
     fn convert<N: Node, V: Primitive>(node: N, cx: &Context, text: &'static str) -> Self::Converted<N, V>;
 }
 
@@ -56,8 +52,8 @@ impl Nature for Typed {
     type Keeping<T: Promote> = T::Settled;
 
     #[inline(always)]
-    fn share<'a, V: Primitive>(source: Arg<'a>, access: Access<'a>, _: Option<Number>) -> Leaf<'a, V> {
-        Leaf { source, access, element: PhantomData }
+    fn share<'a, V: Primitive>(source: Arg<'a>, _: Option<Number>) -> Leaf<'a, V> {
+        Leaf { source, element: PhantomData }
     }
 
     #[inline(always)]
@@ -72,8 +68,8 @@ impl Nature for Listed {
     type Keeping<T: Promote> = T::Settled;
 
     #[inline(always)]
-    fn share<'a, V: Primitive>(source: Arg<'a>, _: Access<'a>, _: Option<Number>) -> Leaf<'a, V> {
-        Typed::share(source, Access::Planned, None)
+    fn share<'a, V: Primitive>(source: Arg<'a>, _: Option<Number>) -> Leaf<'a, V> {
+        Typed::share(source, None)
     }
 
     #[inline(always)]
@@ -89,7 +85,7 @@ impl Nature for Constant {
     type Keeping<T: Promote> = T;
 
     #[inline(always)]
-    fn share<'a, V: Primitive>(_: Arg<'a>, _: Access<'a>, constant: Option<Number>) -> Splat<V, ()> {
+    fn share<'a, V: Primitive>(_: Arg<'a>, constant: Option<Number>) -> Splat<V, ()> {
         Splat(constant.expect("a constant has a value").cast(), PhantomData)
     }
 

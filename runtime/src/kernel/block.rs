@@ -44,6 +44,12 @@ impl Input {
         self.fill = self.fill.wrapping_offset(self.fill_step);
     }
 
+    /// Moves on by `bytes` within the row.
+    #[inline(always)]
+    pub(super) fn skip(&mut self, bytes: usize) {
+        self.data = self.data.wrapping_add(bytes);
+    }
+
     /// The start of a row of an input that is not spread.
     #[inline(always)]
     pub fn row<T>(&self, row: usize) -> *const T {
@@ -112,45 +118,30 @@ pub unsafe fn map_block<T>(
     out: Output,
     body: impl Fn(Lane, &mut bool) -> T,
 ) -> bool {
-    let (Output { ptr, rows, cols }, inputs, body) = (out, inputs.as_ptr(), &body);
+    let (Output { ptr, rows, cols }, inputs) = (out, inputs.as_ptr());
     // SAFETY: the caller's promise.
     let out = unsafe { std::slice::from_raw_parts_mut(ptr.cast::<MaybeUninit<T>>(), rows * cols) };
-    let (mut first, mut end, mut fault) = (0, first_part(ptr, rows, cols, size_of::<T>()), false);
-    loop {
-        fault |= tier.run_on(
-            out,
-            #[inline(always)]
-            move |tier, out| {
-                let (native, mut fault) = (Lane::rounds_natively(tier.level()), false);
-                let (mut place, mut row) = (out.as_mut_ptr().cast::<T>(), 0);
-                // Plain loops compile faster than ranges, and run faster in a debug build.
-                while row < rows {
-                    let mut col = first;
-                    while col < end {
-                        // SAFETY: `place` is the start of row `row` of `out`, and `col` is within it.
-                        unsafe {
-                            let current = place.add(col);
-                            let lane =
-                                Lane { inputs, row, col, spreads: false, native, current: current.cast() };
-                            current.write(body(lane, &mut fault));
-                        }
-                        col += 1;
+    tier.run_on(
+        out,
+        #[inline(always)]
+        move |tier, out| {
+            let (native, mut fault) = (Lane::rounds_natively(tier.level()), false);
+            let (mut place, mut row) = (out.as_mut_ptr().cast::<T>(), 0);
+            // Plain loops compile faster than ranges, and run faster in a debug build.
+            while row < rows {
+                let mut col = 0;
+                while col < cols {
+                    // SAFETY: `place` is the start of row `row` of `out`, and `col` is within it.
+                    unsafe {
+                        let current = place.add(col);
+                        let lane = Lane { inputs, row, col, spreads: false, native, current: current.cast() };
+                        current.write(body(lane, &mut fault));
                     }
-                    (place, row) = (place.wrapping_add(cols), row + 1);
+                    col += 1;
                 }
-                fault
-            },
-        );
-        if end == cols {
-            return fault;
-        }
-        (first, end) = (end, cols);
-    }
-}
-
-/// A store across two cache lines costs several, so a long line is run in two parts, the second aligned.
-#[inline]
-fn first_part(out: *mut u8, rows: usize, cols: usize, size: usize) -> usize {
-    let head = out.addr().wrapping_neg() % 32 / size;
-    if rows == 1 && cols * size >= 2048 && head > 0 { head } else { cols }
+                (place, row) = (place.wrapping_add(cols), row + 1);
+            }
+            fault
+        },
+    )
 }

@@ -41,3 +41,31 @@ pub trait Summing: Sync {
     /// divides no integer by zero.
     unsafe fn sum(&self, tier: Tier, inputs: &[Input], out: Output, sums: Sums);
 }
+
+/// Runs a kernel on one line of `len` elements of `size` bytes. A store across two cache lines costs several,
+/// so a long line is run in two parts, the second aligned.
+///
+/// # Safety
+/// As for [`Kernel::run`]. `size_of_input` gives the size of each input's elements.
+#[inline(always)]
+pub unsafe fn run_line(
+    kernel: &dyn Kernel,
+    tier: Tier,
+    inputs: &mut [Input],
+    size_of_input: impl Fn(usize) -> usize,
+    out: *mut u8,
+    size: usize,
+    len: usize,
+) -> bool {
+    let head = if len * size < 2048 { 0 } else { (out.addr().wrapping_neg() % 32) >> size.trailing_zeros() };
+    // SAFETY: the caller's promise. The two parts cover the line.
+    unsafe {
+        if head > 0 {
+            if kernel.run(tier, inputs, Output { ptr: out, rows: 1, cols: head }) {
+                return true;
+            }
+            inputs.iter_mut().enumerate().for_each(|(at, input)| input.skip(head * size_of_input(at)));
+        }
+        kernel.run(tier, inputs, Output { ptr: out.add(head * size), rows: 1, cols: len - head })
+    }
+}

@@ -52,6 +52,9 @@ pub trait Shape: Sealed + Copy + Send + Sync + 'static {
         + AssignsTo<Self::Axes>;
     #[doc(hidden)]
     const STATIC: &'static [Option<usize>];
+    /// The extents, if all are static.
+    #[doc(hidden)]
+    const EXTENTS: Option<&'static [usize]>;
 }
 
 pub trait Sealed {}
@@ -140,6 +143,10 @@ macro_rules! ranks {
             type Dynamic = ($(dynamic!($axis),)*);
             type Axes = list!((); $($axis),*);
             const STATIC: &'static [Option<usize>] = &[$($axis::SIZE),*];
+            const EXTENTS: Option<&'static [usize]> = match <Self::Axes as Axes>::SIZE {
+                Some(_) => Some(&[$(match $axis::SIZE { Some(size) => size, None => 0 }),*]),
+                None => None,
+            };
         }
 
         #[diagnostic::do_not_recommend]

@@ -97,6 +97,16 @@ impl<T: Element, S: Shape> Tensor<T, S> {
         Ok(Self { storage: buffer.storage, extents, layout: buffer.layout, element: PhantomData })
     }
 
+    /// The first element and the extents, if the axes have no names.
+    #[inline(always)]
+    pub(crate) fn plain(&self) -> Option<(*const u8, &[usize])> {
+        if !self.layout.is_none() {
+            return None;
+        }
+        // Constant extents let a small static shape fold away.
+        Some((self.storage.as_ptr(), S::EXTENTS.unwrap_or(self.extents.as_ref())))
+    }
+
     /// Borrows the elements.
     #[inline(always)]
     pub fn view(&self) -> View<'_, T, S> {

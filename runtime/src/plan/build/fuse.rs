@@ -57,15 +57,18 @@ impl<'a> Description<'a> {
         }
     }
 
-    /// Visits the inputs of the region that `describe` describes.
-    pub fn visit_inputs(describe: &dyn Fn(&mut Self), visit: &mut dyn FnMut(Arg<'a>)) {
-        let mut region = Self::default();
-        describe(&mut region);
-        for term in &region.terms {
-            if let Term::Input(source, _) = *term {
-                visit(source);
-            }
-        }
+    pub fn inputs(&self) -> impl Iterator<Item = (Arg<'a>, DType)> {
+        self.terms.iter().filter_map(|term| {
+            if let Term::Input(source, dtype) = *term { Some((source, dtype)) } else { None }
+        })
+    }
+
+    pub fn may_fault(&self) -> bool {
+        self.fault.is_some()
+    }
+
+    pub fn is_opaque(&self) -> bool {
+        self.opaque
     }
 }
 
@@ -89,10 +92,8 @@ impl<'a> Builder<'a> {
         region: &Description<'a>,
     ) -> Result<Id> {
         let mut inputs = Ids::new();
-        for term in &region.terms {
-            if let Term::Input(source, dtype) = *term {
-                inputs.push(self.typed(source, dtype)?);
-            }
+        for (source, dtype) in region.inputs() {
+            inputs.push(self.typed(source, dtype)?);
         }
         // Without names, and without an error to place, the order of the operations does not matter.
         let unnamed = inputs.iter().all(|&input| self[input].layout.is_none());

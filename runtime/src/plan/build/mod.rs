@@ -18,5 +18,5 @@ pub use fuse::Description;
 pub use join::Padding;
 pub use reduce::{Over, Reduction};
 pub use select::{Item, Selector};
-pub use source::{Arg, Builder, Samples, Source};
+pub use source::{Access, Arg, Builder, Samples, Source};
 pub use views::Order;

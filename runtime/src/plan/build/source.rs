@@ -30,6 +30,11 @@ pub trait Source: Sync {
         None
     }
 
+    #[inline(always)]
+    fn access(&self) -> Access<'_> {
+        Access::Planned
+    }
+
     /// Its items, if it is a list of numbers.
     fn items(&self) -> Option<&[Arg<'_>]> {
         None
@@ -37,6 +42,17 @@ pub trait Source: Sync {
 }
 
 pub type Arg<'a> = &'a dyn Source;
+
+/// How a source can be read without the planner.
+#[derive(Clone, Copy)]
+pub enum Access<'a> {
+    /// It cannot.
+    Planned,
+    /// As contiguous elements with this type and these extents, and no layout.
+    Dense(*const u8, DType, &'a [usize]),
+    /// As the statement's target.
+    Target,
+}
 
 /// The size of a batch.
 #[derive(Clone, Copy)]

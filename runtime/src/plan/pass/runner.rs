@@ -6,7 +6,7 @@ use super::nest::Block;
 use super::program::{Frame, Program, Step, Work};
 use super::scratch::Scratch;
 use crate::error::{Result, error};
-use crate::kernel::{Input, Kernel, Output};
+use crate::kernel::{Input, Kernel, Output, run_line};
 use crate::ops::indexed;
 use crate::ops::pack::{self, Grid};
 use crate::simd::Tier;
@@ -95,7 +95,7 @@ impl Runner<'_, '_> {
                         if let Some((_, old)) = last.filter(|(write, _)| write.updates && !write.direct) {
                             pack::copy(self.tier, step.size, rows, cols, old, own);
                         }
-                        if self.map(kernel, step, out, rows, cols) {
+                        if self.map(kernel, step, inputs.0, out, rows, cols) {
                             let error = error!(DivideByZero, "an integer is divided by zero");
                             return Err(error.during(fault.unwrap_or_default()));
                         }
@@ -146,11 +146,12 @@ impl Runner<'_, '_> {
     }
 
     /// # Safety
-    /// The inputs are gathered, and `out` has room for the step.
+    /// The inputs from edge `first` on are gathered, and `out` has room for the step.
     unsafe fn map(
         &mut self,
         kernel: &dyn Kernel,
         step: &Step<'_>,
+        first: usize,
         out: Grid,
         rows: usize,
         cols: usize,
@@ -159,10 +160,16 @@ impl Runner<'_, '_> {
         // SAFETY: the caller's promise. `compile` has made each input contiguous along these lines.
         unsafe {
             if !has_rows || self.program.is_one_line(step.frame) {
-                return kernel.run(
+                let Program { steps, edges, .. } = self.program;
+                let size_of_input = |at: usize| steps[edges[first + at].0].size;
+                return run_line(
+                    kernel,
                     self.tier,
-                    &self.inputs,
-                    Output { ptr: out.ptr, rows: 1, cols: rows * cols },
+                    &mut self.inputs,
+                    size_of_input,
+                    out.ptr,
+                    step.size,
+                    rows * cols,
                 );
             }
             if out.row == cols as isize {
