@@ -7,13 +7,10 @@ use super::term::{Expr, Nature, Term, fold};
 use super::typing::Type;
 use crate::element::{DType, FitIn, Number, Primitive, Promote};
 use crate::error::Result;
-use crate::kernel::{Input, Kernel, Lane, Output, map_block};
+use crate::kernel::{Arity, Input, Kernel, Lane, Output, Spreading, map_block};
 use crate::plan::Id;
 use crate::plan::build::{Arg, Builder, Description, Source};
 use crate::simd::Tier;
-
-/// Spreading costs each input a register and an instruction, which a long expression cannot spare.
-const MOST_SPREAD: usize = 6;
 
 pub struct Region<N> {
     pub(super) tree: N,
@@ -30,10 +27,13 @@ impl<N: Node> Region<N> {
     }
 }
 
+impl<N: Node> Arity for Region<N> {
+    const INPUTS: usize = N::INPUTS;
+}
+
 impl<N: Node> Kernel for Region<N> {
-    #[inline(always)]
-    fn spreads(&self) -> bool {
-        const { N::INPUTS <= MOST_SPREAD }
+    fn spreading(&self) -> Spreading {
+        const { Spreading::of(N::INPUTS) }
     }
 
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
@@ -44,14 +44,12 @@ impl<N: Node> Kernel for Region<N> {
         }
         // SAFETY: the caller's promise: these are the inputs that the tree described.
         unsafe {
-            map_block(
+            map_block::<Self, _>(
                 tier,
                 inputs,
                 out,
                 #[inline(always)]
-                |lane: Lane, fault: &mut bool| {
-                    self.tree.value(&Lane { spreads: self.spreads(), ..lane }, 0, fault)
-                },
+                |lane: Lane, fault: &mut bool| self.tree.value(&lane, 0, fault),
             )
         }
     }
@@ -65,14 +63,14 @@ impl<N: Node> Region<N> {
         // SAFETY: the caller's promise. Each piece lies within the block, and `map_block` fills it.
         unsafe {
             crate::kernel::narrow_block(tier, out, &|row, col, piece| {
-                map_block(
+                map_block::<Self, _>(
                     tier,
                     inputs,
                     piece,
                     #[inline(always)]
                     move |lane: Lane, fault: &mut bool| {
                         let (row, col) = (row + lane.row, col + lane.col);
-                        self.tree.wide(&Lane { row, col, spreads: self.spreads(), ..lane }, 0, fault)
+                        self.tree.wide(&Lane { row, col, ..lane }, 0, fault)
                     },
                 )
             })

@@ -18,7 +18,7 @@ use super::term::{Expr, Term};
 use super::typing::Type;
 use crate::element::{Element, FitIn, Primitive, Promote};
 use crate::error::Result;
-use crate::kernel::{Input, Kernel, Lane, Output, map_block};
+use crate::kernel::{Input, Inputs, Kernel, Lane, Output, Spreading, map_block};
 use crate::ops::indexed;
 use crate::plan::build::{Arg, Assignment, Indexed, Mode, Selector};
 use crate::shape::ToShape;
@@ -184,8 +184,8 @@ unsafe fn scatter<T: Element, O: Function<(T, T), Value = T> + Default>(tier: Ti
 struct Masked<T, O>(O, PhantomData<T>);
 
 impl<T: Element, O: Function<(T, T), Value = T>> Kernel for Masked<T, O> {
-    fn spreads(&self) -> bool {
-        true
+    fn spreading(&self) -> Spreading {
+        Spreading::of(2)
     }
 
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
@@ -193,14 +193,13 @@ impl<T: Element, O: Function<(T, T), Value = T>> Kernel for Masked<T, O> {
         let zero = std::hint::black_box(T::of_i64(0));
         // SAFETY: the caller's promise: the inputs are a mask and a value, and `out` is initialised.
         unsafe {
-            map_block(
+            map_block::<Inputs<2>, _>(
                 tier,
                 inputs,
                 out,
                 #[inline(always)]
                 |lane: Lane, _: &mut bool| {
-                    let (lane, old) =
-                        (Lane { spreads: true, ..lane }, (*lane.current.cast::<T>()).merged(zero));
+                    let old = (*lane.current.cast::<T>()).merged(zero);
                     std::hint::select_unpredictable(
                         lane.get(0),
                         self.0.call((old, lane.get(1)), NO_FACTS),

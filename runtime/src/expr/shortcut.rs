@@ -9,7 +9,7 @@ use super::quick::{Destination, MAX_INPUTS, Quick, Slot, product};
 use super::region::{Region, Tree};
 use crate::element::{DType, Element, Primitive};
 use crate::error::Result;
-use crate::kernel::{Input, Kernel, Lane, run_line};
+use crate::kernel::{Input, Kernel, Lane, Spread, run_line};
 use crate::plan::build::Description;
 use crate::plan::statement::PARALLEL_COST;
 use crate::shape::Shape;
@@ -94,7 +94,14 @@ unsafe fn run_small<N: Node>(region: &Region<N>, slots: &[Slot; MAX_INPUTS], out
 
 #[inline(always)]
 fn baseline_lane(inputs: *const Input, col: usize, current: *const u8) -> Lane {
-    Lane { inputs, row: 0, col, spreads: false, native: Lane::rounds_natively(SimdLevel::Baseline), current }
+    Lane {
+        inputs,
+        row: 0,
+        col,
+        spread: Spread::None,
+        native: Lane::rounds_natively(SimdLevel::Baseline),
+        current,
+    }
 }
 
 /// Whether the inputs form one line with the output, which is too short for threads.

@@ -5,7 +5,7 @@ use super::node::Node;
 use super::region::Region;
 use crate::element::Number;
 use crate::error::Result;
-use crate::kernel::{Input, Kernel, Lane, Output, Summing, Sums, sum_block};
+use crate::kernel::{Input, Kernel, Lane, Output, Spreading, Summing, Sums, sum_block};
 use crate::plan::Id;
 use crate::plan::build::{Arg, Builder, Source};
 use crate::simd::Tier;
@@ -24,22 +24,21 @@ impl<N: Node> Summing for Summed<N> {
     unsafe fn sum(&self, tier: Tier, inputs: &[Input], out: Output, sums: Sums) {
         // SAFETY: the caller's promise: these are the inputs that the tree described.
         unsafe {
-            sum_block(
+            sum_block::<Region<N>, _>(
                 tier,
                 inputs,
                 out,
                 sums,
                 #[inline(always)]
-                |lane: Lane| self.0.tree.value(&Lane { spreads: self.spreads(), ..lane }, 0, &mut false),
+                |lane: Lane| self.0.tree.value(&lane, 0, &mut false),
             );
         }
     }
 }
 
 impl<N: Node> Kernel for Summed<N> {
-    #[inline(always)]
-    fn spreads(&self) -> bool {
-        self.0.spreads()
+    fn spreading(&self) -> Spreading {
+        self.0.spreading()
     }
 
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {

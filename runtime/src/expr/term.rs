@@ -13,7 +13,7 @@ use crate::element::{
     Constant, Element, FitIn, FloatConstant, IntConstant, Integer, Listed, Literals, Number, Primitive,
     Promote, Typed,
 };
-use crate::kernel::Lane;
+use crate::kernel::{Lane, Spread};
 use crate::plan::build::Arg;
 use crate::shape::ToShape;
 
@@ -107,8 +107,14 @@ pub(super) fn fold<N: Node>(node: &N) -> Option<Number> {
         return None;
     }
     let (nowhere, mut fault) = (std::ptr::null(), false);
-    let lane =
-        Lane { inputs: nowhere, row: 0, col: 0, spreads: false, native: false, current: nowhere.cast() };
+    let lane = Lane {
+        inputs: nowhere,
+        row: 0,
+        col: 0,
+        spread: Spread::None,
+        native: false,
+        current: nowhere.cast(),
+    };
     // SAFETY: the tree has no inputs. Only `assign` makes `Current`, and never folds it.
     let value = unsafe { node.value(&lane, 0, &mut fault) };
     if fault { None } else { Some(Number::of(value)) }

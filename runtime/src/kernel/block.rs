@@ -2,10 +2,11 @@
 
 use std::mem::MaybeUninit;
 
+use super::spread::{Arity, Spread, run_spread};
 use crate::element::Primitive;
 use crate::simd::{SimdLevel, Tier};
 
-/// The longest row that a spread input can fill.
+/// The longest row in a loop that does not know which inputs are spread.
 pub const MAX_SPREAD: usize = 2048;
 
 #[repr(align(64))]
@@ -15,7 +16,7 @@ static ZEROS: Zeros = Zeros([0; MAX_SPREAD]);
 /// One operand of a block. Steps between rows are in bytes.
 ///
 /// An element is the bitwise or of a value from `data` and the row's value from `fill`, and one of the two
-/// points at zeros. So one branch-free loop serves both contiguous rows and a broadcast column.
+/// points at zeros. So one branch-free loop can serve both contiguous rows and a broadcast column.
 #[derive(Clone, Copy)]
 pub struct Input {
     data: *const u8,
@@ -31,10 +32,15 @@ impl Input {
         Self { data, step, fill: ZEROS.0.as_ptr().cast(), fill_step: 0 }
     }
 
-    /// One value for each row, of at most [`MAX_SPREAD`] columns.
+    /// One value for each row.
     #[inline(always)]
     pub fn spread(fill: *const u8, fill_step: isize) -> Self {
         Self { data: ZEROS.0.as_ptr().cast(), step: 0, fill, fill_step }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_spread(&self) -> bool {
+        self.fill != ZEROS.0.as_ptr().cast()
     }
 
     /// Moves on by one row.
@@ -75,7 +81,7 @@ pub struct Lane {
     pub inputs: *const Input,
     pub row: usize,
     pub col: usize,
-    pub spreads: bool,
+    pub spread: Spread,
     /// Whether the tier has a rounding instruction.
     pub native: bool,
     /// The element about to be overwritten.
@@ -96,35 +102,38 @@ impl Lane {
         // SAFETY: the caller's promise. Zeros are a valid value of every element type.
         unsafe {
             let input = &*self.inputs.add(slot);
+            if matches!(self.spread, Spread::Only(spread) if spread == slot) {
+                return *input.fill.offset(self.row as isize * input.fill_step).cast();
+            }
             let value = *input.row::<T>(self.row).add(self.col);
-            if self.spreads {
-                value.merged(*input.fill.offset(self.row as isize * input.fill_step).cast())
-            } else {
-                value
+            match self.spread {
+                Spread::Unknown => {
+                    value.merged(*input.fill.offset(self.row as isize * input.fill_step).cast())
+                }
+                _ => value,
             }
         }
     }
 }
 
-/// Writes `body`'s value to every position of `out`, and tells whether it raised its flag. A body whose
-/// inputs may be spread says so in its lane.
+/// Writes `body`'s value to every position of `out`, and tells whether it raised its flag.
 ///
 /// # Safety
-/// `out` is valid for writing elements of type `T`, which nothing else reads or writes meanwhile.
+/// `out` is valid for writing elements of type `T`, which nothing else reads or writes meanwhile. `inputs`
+/// are spread only as the arity `A` allows.
 #[inline(always)]
-pub unsafe fn map_block<T>(
+pub unsafe fn map_block<A: Arity, T>(
     tier: Tier,
     inputs: &[Input],
     out: Output,
     body: impl Fn(Lane, &mut bool) -> T,
 ) -> bool {
-    let (Output { ptr, rows, cols }, inputs) = (out, inputs.as_ptr());
+    let (Output { ptr, rows, cols }, first) = (out, inputs.as_ptr());
     // SAFETY: the caller's promise.
     let out = unsafe { std::slice::from_raw_parts_mut(ptr.cast::<MaybeUninit<T>>(), rows * cols) };
-    tier.run_on(
-        out,
+    let block = inlined(
         #[inline(always)]
-        move |tier, out| {
+        move |tier: Tier, out: &mut [MaybeUninit<T>], spread| {
             let (native, mut fault) = (Lane::rounds_natively(tier.level()), false);
             let (mut place, mut row) = (out.as_mut_ptr().cast::<T>(), 0);
             // Plain loops compile faster than ranges, and run faster in a debug build.
@@ -134,8 +143,10 @@ pub unsafe fn map_block<T>(
                     // SAFETY: `place` is the start of row `row` of `out`, and `col` is within it.
                     unsafe {
                         let current = place.add(col);
-                        let lane = Lane { inputs, row, col, spreads: false, native, current: current.cast() };
-                        current.write(body(lane, &mut fault));
+                        current.write(body(
+                            Lane { inputs: first, row, col, spread, native, current: current.cast() },
+                            &mut fault,
+                        ));
                     }
                     col += 1;
                 }
@@ -143,5 +154,19 @@ pub unsafe fn map_block<T>(
             }
             fault
         },
-    )
+    );
+    match run_spread::<A, _, _>(tier, inputs, out, &block) {
+        Some(fault) => fault,
+        None => tier.run_on(
+            out,
+            #[inline(always)]
+            |tier, out| block(tier, out, Spread::None),
+        ),
+    }
+}
+
+/// A closure can take an attribute only as an argument.
+#[inline(always)]
+pub(super) fn inlined<F>(closure: F) -> F {
+    closure
 }

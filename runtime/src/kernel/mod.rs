@@ -6,20 +6,22 @@ mod block;
 #[cfg(all(feature = "half", target_arch = "x86_64"))]
 mod f16c;
 mod routine;
+mod spread;
 mod sums;
 
 pub use block::{Input, Lane, MAX_SPREAD, Output, map_block};
 #[cfg(all(feature = "half", target_arch = "x86_64"))]
 pub use f16c::narrow_block;
 pub use routine::{Locate, Routine};
+pub use spread::{Arity, Inputs, Spread, Spreading};
 pub use sums::{PARTIALS, Sums, sum_block};
 
 use crate::simd::Tier;
 
 /// An elementwise function of some inputs, whose types and own type its maker knows.
 pub trait Kernel: Sync {
-    /// Whether inputs may be [`Input::spread`].
-    fn spreads(&self) -> bool;
+    /// Which inputs may be [`Input::spread`], if the tier [has the common loops](Tier::has_common).
+    fn spreading(&self) -> Spreading;
 
     /// Computes one block, and tells whether an integer was divided by zero.
     ///
@@ -28,7 +30,7 @@ pub trait Kernel: Sync {
     /// overlaps `out`. If the kernel reads `out`, it is initialised.
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool;
 
-    /// The same function, if it can add up its own values.
+    /// The same function, if it can add up its own values. That needs the common tier.
     fn summing(&self) -> Option<&dyn Summing> {
         None
     }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use super::{Input, Kernel, Lane, Output, Summing, Sums, map_block, sum_block};
+use super::{Input, Inputs, Kernel, Lane, Output, Spreading, Summing, Sums, map_block, sum_block};
 use crate::element::{Arithmetic, DType, Number, Primitive, with_primitive};
 use crate::ops::math::{Binary, Unary};
 use crate::simd::Tier;
@@ -128,14 +128,13 @@ impl<T: Arithmetic> Summing for Squares<T> {
     unsafe fn sum(&self, tier: Tier, inputs: &[Input], out: Output, sums: Sums) {
         // SAFETY: the caller's promise: there are two inputs of type `T`.
         unsafe {
-            sum_block(
+            sum_block::<Inputs<2>, _>(
                 tier,
                 inputs,
                 out,
                 sums,
                 #[inline(always)]
                 |lane: Lane| {
-                    let lane = Lane { spreads: true, ..lane };
                     let difference = lane.get::<T>(0).minus(lane.get(1));
                     difference.times(difference)
                 },
@@ -153,18 +152,19 @@ impl Kernel for Routine {
         }
     }
 
-    fn spreads(&self) -> bool {
-        matches!(
-            self,
-            Self::Subtract(_) | Self::Divide(_) | Self::SquaredDifference(_) | Self::PositionOfMatch(_)
-        )
+    fn spreading(&self) -> Spreading {
+        Spreading::of(match self {
+            Self::Subtract(_) | Self::Divide(_) | Self::SquaredDifference(_) => 2,
+            Self::PositionOfMatch(_) => 3,
+            _ => 0,
+        })
     }
 
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
         macro_rules! map {
-            ($spreads:literal, |$($name:ident: $t:ty = $slot:literal),*| $body:expr) => {
-                map_block(tier, inputs, out, #[inline(always)] move |lane: Lane, _: &mut bool| {
-                    let lane = Lane { spreads: $spreads, ..lane };
+            ($spreadable:literal, |$($name:ident: $t:ty = $slot:literal),*| $body:expr) => {
+                map_block::<Inputs<$spreadable>, _>(tier, inputs, out, #[inline(always)] move |lane: Lane, _: &mut bool| {
+
                     $(let $name = lane.get::<$t>($slot);)*
                     $body
                 })
@@ -185,38 +185,38 @@ impl Kernel for Routine {
                     with_primitive!(integer T = dtype => each_row(inputs, out, integer_power::<T>))
                 }
                 Self::Subtract(dtype) => {
-                    with_primitive!(float T = dtype => map!(true, |a: T = 0, b: T = 1| a - b))
+                    with_primitive!(float T = dtype => map!(2, |a: T = 0, b: T = 1| a - b))
                 }
                 Self::Divide(dtype) => {
-                    with_primitive!(float T = dtype => map!(true, |a: T = 0, b: T = 1| a / b))
+                    with_primitive!(float T = dtype => map!(2, |a: T = 0, b: T = 1| a / b))
                 }
                 Self::SquaredDifference(dtype) => {
-                    with_primitive!(float T = dtype => map!(true, |a: T = 0, b: T = 1| (a - b) * (a - b)))
+                    with_primitive!(float T = dtype => map!(2, |a: T = 0, b: T = 1| (a - b) * (a - b)))
                 }
                 Self::DivideBy(n, dtype) => {
-                    with_primitive!(float T = dtype => map!(false, |a: T = 0| a / T::of_f64(n)))
+                    with_primitive!(float T = dtype => map!(0, |a: T = 0| a / T::of_f64(n)))
                 }
                 Self::SquareRoot(dtype) => {
-                    with_primitive!(float T = dtype => map!(false, |a: T = 0| a.sqrt()))
+                    with_primitive!(float T = dtype => map!(0, |a: T = 0| a.sqrt()))
                 }
                 Self::PositionOfMatch(dtype) => with_primitive!(
                     [U8 u8 U16 u16 U32 u32 U64 u64 F32 f32 F64 f64] T = dtype.unsigned() =>
-                    map!(true, |value: T = 0, extreme: T = 1, position: i64 = 2| {
+                    map!(3, |value: T = 0, extreme: T = 1, position: i64 = 2| {
                         if (value == extreme) | value.partial_cmp(&value).is_none() { position } else { i64::MAX }
                     })
                 ),
                 Self::Ramp { start, stop, last } => {
                     let step = (stop - start) / last.max(1) as f64;
-                    map!(false, |at: i64 = 0| if at == 0 { start } else if at == last { stop } else { start + at as f64 * step })
+                    map!(0, |at: i64 = 0| if at == 0 { start } else if at == last { stop } else { start + at as f64 * step })
                 }
                 Self::Locate(locate @ Locate { bounds: Bounds::Wrapped, .. }, dtype) => {
                     with_primitive!(integer T = dtype => wrap::<T>(locate, inputs[0], out))
                 }
                 Self::Locate(locate, dtype) => {
-                    with_primitive!(integer T = dtype => map!(false, |index: T = 0| locate.bounded(index.saturate_to())))
+                    with_primitive!(integer T = dtype => map!(0, |index: T = 0| locate.bounded(index.saturate_to())))
                 }
                 Self::AddOffsets => {
-                    map!(false, |a: i64 = 0, b: i64 = 1| (a as u64 + b as u64).min(i64::MAX as u64))
+                    map!(0, |a: i64 = 0, b: i64 = 1| (a as u64 + b as u64).min(i64::MAX as u64))
                 }
             }
         }

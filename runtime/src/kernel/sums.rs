@@ -3,6 +3,8 @@
 //! Floats cannot be reordered by the compiler, so the lanes are written out as short arrays. The order of
 //! additions depends only on the size of the block.
 
+use super::block::inlined;
+use super::spread::{Arity, Spread, run_spread};
 use super::{Input, Lane, Output};
 use crate::element::{DType, Primitive};
 use crate::simd::Tier;
@@ -23,24 +25,25 @@ pub enum Sums {
 /// Writes the sums of `body` over the block `out` to its pointer.
 ///
 /// # Safety
-/// The pointer is valid for writing those sums, which nothing else reads or writes meanwhile.
+/// The pointer is valid for writing those sums, which nothing else reads or writes meanwhile. `inputs` are
+/// spread only as the arity `A` allows.
 #[inline(always)]
-pub unsafe fn sum_block<T: Primitive>(
+pub unsafe fn sum_block<A: Arity, T: Primitive>(
     tier: Tier,
     inputs: &[Input],
     out: Output,
     sums: Sums,
     body: impl Fn(Lane) -> T,
 ) {
-    let (Output { ptr, rows, cols }, inputs) = (out, inputs.as_ptr());
+    let (Output { ptr, rows, cols }, first) = (out, inputs.as_ptr());
     let len = if sums == Sums::OfRows { rows * PARTIALS } else { cols };
     // SAFETY: the caller's promise.
     let out = unsafe { std::slice::from_raw_parts_mut(ptr.cast::<std::mem::MaybeUninit<T>>(), len) };
-    tier.run_on(
-        out,
+    let block = inlined(
         #[inline(always)]
-        move |tier, out| {
-            let values = Values { body, inputs, native: Lane::rounds_natively(tier.level()) };
+        move |tier: Tier, out: &mut [std::mem::MaybeUninit<T>], spread| {
+            let values =
+                Values { body: &body, inputs: first, spread, native: Lane::rounds_natively(tier.level()) };
             // SAFETY: `out` has room for these sums.
             unsafe {
                 match sums {
@@ -50,6 +53,13 @@ pub unsafe fn sum_block<T: Primitive>(
             }
         },
     );
+    if run_spread::<A, _, _>(tier, inputs, out, &block).is_none() {
+        tier.run_common(
+            out,
+            #[inline(always)]
+            |tier, out| block(tier, out, Spread::None),
+        );
+    }
 }
 
 /// `T` is a type that sums give. Generic callers cannot promise more than `Primitive`.
@@ -62,13 +72,14 @@ fn plus<T: Primitive>(a: T, b: T) -> T {
     }
 }
 
-struct Values<Body> {
-    body: Body,
+struct Values<'a, Body> {
+    body: &'a Body,
+    spread: Spread,
     inputs: *const Input,
     native: bool,
 }
 
-impl<T: Primitive, Body: Fn(Lane) -> T> Values<Body> {
+impl<T: Primitive, Body: Fn(Lane) -> T> Values<'_, Body> {
     /// Adding it changes nothing, not even the sign of a zero.
     #[inline(always)]
     fn nothing() -> T {
@@ -80,8 +91,9 @@ impl<T: Primitive, Body: Fn(Lane) -> T> Values<Body> {
     fn add_to(&self, totals: &mut [T], row: usize, col: usize) {
         let (inputs, native, mut at) = (self.inputs, self.native, 0);
         while at < totals.len() {
-            let lane = Lane { inputs, row, col: col + at, spreads: false, native, current: std::ptr::null() };
-            totals[at] = plus(totals[at], (self.body)(lane));
+            let lane =
+                Lane { inputs, row, col: col + at, spread: self.spread, native, current: std::ptr::null() };
+            totals[at] = plus(totals[at], (*self.body)(lane));
             at += 1;
         }
     }

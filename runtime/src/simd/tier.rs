@@ -106,25 +106,28 @@ impl Tier {
         )
     }
 
+    /// Whether this tier can run the loops that are worth compiling only once: those for AVX2 on x86-64, and
+    /// for the baseline elsewhere.
+    #[inline]
+    pub fn has_common(self) -> bool {
+        cfg!(not(target_arch = "x86_64")) || self.0 >= SimdLevel::Avx2
+    }
+
+    /// Like [`Tier::run_on`], with only the common copy of `body`. Panics unless the tier [has](Tier::has_common) it.
+    #[inline(always)]
+    pub fn run_common<T, R>(self, out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+        assert!(self.has_common(), "this loop is not compiled for the baseline");
+        // SAFETY: both tiers above the baseline have these features.
+        #[cfg(target_arch = "x86_64")]
+        return unsafe { avx2(out, body) };
+        #[cfg(not(target_arch = "x86_64"))]
+        baseline(out, body)
+    }
+
     /// Like [`Tier::run`], for a body that writes `out`. As a parameter, unlike a capture, `out` is known to
     /// overlap nothing else, which spares the loop its run-time checks.
     #[inline(always)]
     pub fn run_on<T, R>(self, out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
-        #[inline(never)]
-        fn baseline<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
-            body(Tier(SimdLevel::Baseline), out)
-        }
-        #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx2,fma,f16c")]
-        fn avx2<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
-            body(Tier(SimdLevel::Avx2), out)
-        }
-        #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")]
-        fn avx512<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
-            body(Tier(SimdLevel::Avx512), out)
-        }
-
         match self.0 {
             // SAFETY: a `Tier` of this level is made only after `of_this_cpu` has found these features.
             #[cfg(target_arch = "x86_64")]
@@ -135,4 +138,21 @@ impl Tier {
             _ => baseline(out, body),
         }
     }
+}
+
+#[inline(never)]
+fn baseline<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+    body(Tier(SimdLevel::Baseline), out)
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma,f16c")]
+fn avx2<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+    body(Tier(SimdLevel::Avx2), out)
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")]
+fn avx512<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+    body(Tier(SimdLevel::Avx512), out)
 }

@@ -6,9 +6,10 @@
 use smallvec::SmallVec;
 
 use super::nest::{Nest, Walk};
-use crate::kernel::{Kernel, MAX_SPREAD, PARTIALS, Summing, Sums};
+use crate::kernel::{Kernel, MAX_SPREAD, PARTIALS, Spreading, Summing, Sums};
 use crate::ops::indexed::Pick;
 use crate::plan::graph::{Base, Graph, Id, Ids, Op};
+use crate::simd::Tier;
 use crate::strided::Memory;
 
 /// The scratch memory of a block should leave room in the first-level cache for what streams through.
@@ -83,6 +84,8 @@ pub struct Program<'p> {
     pub bytes: usize,
     /// The cost of one element, in the unit of [`crate::plan::threads`].
     pub cost: usize,
+    /// The most elements that every kernel can take in one run.
+    longest_line: usize,
     /// The nodes of the pass, and for each its walk if it is a leaf, and then its step.
     nodes: Ids,
     numbers: Ids,
@@ -92,7 +95,17 @@ impl<'p> Program<'p> {
     #[inline]
     pub fn new() -> Self {
         let (steps, edges, nodes, numbers) = Default::default();
-        Self { nest: Nest::new(), steps, edges, write: None, bytes: 0, cost: 0, nodes, numbers }
+        Self {
+            nest: Nest::new(),
+            steps,
+            edges,
+            write: None,
+            bytes: 0,
+            cost: 0,
+            longest_line: usize::MAX,
+            nodes,
+            numbers,
+        }
     }
 
     /// Gives the nest a walk for each leaf among `nodes`, which hold no pending stage and no split.
@@ -225,13 +238,21 @@ impl<'p> Program<'p> {
         size: usize,
         last: Option<Write>,
     ) -> usize {
-        let (frame, first, spreads) = (self.frame_of(inputs, last), self.edges.len(), kernel.spreads());
+        let (frame, first) = (self.frame_of(inputs, last), self.edges.len());
+        let mut spreading = if Tier::current().has_common() { kernel.spreading() } else { Spreading::Never };
         for &input in inputs {
             let step = self.step_of(input);
             let edge = match self.spacing(step, frame) {
                 _ if last.is_some() && self.is_overwritten(step) => (self.pack(step, frame), false),
                 Some(1) => (step, false),
-                Some(0) if spreads => (step, true),
+                Some(0) if spreading == Spreading::One => {
+                    spreading = Spreading::Never;
+                    (step, true)
+                }
+                Some(0) if spreading == Spreading::Several => {
+                    self.longest_line = MAX_SPREAD;
+                    (step, true)
+                }
                 _ => (self.pack(step, frame), false),
             };
             self.edges.push(edge);
@@ -290,7 +311,7 @@ impl<'p> Program<'p> {
     /// Makes a step that fills the block give its `sums` instead, if its kernel can.
     pub fn sum_in_place(&mut self, step: usize, sums: Sums) -> bool {
         let Work::Map { kernel, fault: None, inputs } = self.steps[step].work else { return false };
-        let summing = kernel.summing().filter(|_| !self.nest.is_flat());
+        let summing = kernel.summing().filter(|_| !self.nest.is_flat() && Tier::current().has_common());
         summing.map(|kernel| self.steps[step].work = Work::Sum { kernel, sums, inputs }).is_some()
     }
 
@@ -305,10 +326,10 @@ impl<'p> Program<'p> {
         let kept = kept.filter(|step| !matches!(step.work, Work::Sum { .. }));
         let bytes: usize =
             kept.map(|step| if step.frame.cols { step.size } else { step.frame.rows as usize }).sum();
-        let spreads = self.edges.iter().any(|&(_, spread)| spread);
+
         let elements =
             if bytes == 0 { DIRECT_BLOCK } else { (SCRATCH_BYTES / bytes).clamp(256, 4096) / 64 * 64 };
-        self.nest.cut(elements, if spreads { line.min(MAX_SPREAD) } else { line });
+        self.nest.cut(elements, line.min(self.longest_line));
     }
 
     /// Places the steps' values in scratch memory, once the size of a block is final.
