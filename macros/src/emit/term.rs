@@ -27,6 +27,7 @@ impl Writer<'_> {
             }
             Op::Typed(literal, _) => (code!(span => __tensor_expr::typed(#literal)), 0),
             Op::Fused(fused, arguments) => return self.fused(id, fused, arguments),
+            Op::Let(value, Storage::Repeated) => return self.term(*value),
             op => {
                 let source = self.source(id);
                 let shared = code!(span => __tensor_expr::share(&#source));
@@ -175,7 +176,7 @@ impl Writer<'_> {
                 self.check(span, self.attempt(span, code!(span => __tensor_expr::validate(#site, &#named))));
                 named
             }
-            Storage::Lazy | Storage::Inlined => named,
+            Storage::Lazy | Storage::Inlined | Storage::Repeated => named,
         }
     }
 

@@ -48,8 +48,13 @@ impl Lowerer {
             Function::Selection => return self.read(expr),
             Function::Library(routine) => return self.stage(routine, &given, expr),
         };
-        let arguments = self.elementwise(&given, arity)?;
-        self.fuse(fused, arguments, expr)
+        match (fused, self.elementwise(&given, arity)?) {
+            // A `let` times itself is read once.
+            (Fused::Operator("Mul"), pair) if pair[0] == pair[1] => {
+                self.fuse(Fused::Operator("Square"), vec![pair[0]], expr)
+            }
+            (fused, arguments) => self.fuse(fused, arguments, expr),
+        }
     }
 
     fn elementwise(&mut self, given: &Arguments<'_>, arity: usize) -> Result<Vec<Id>> {

@@ -21,6 +21,7 @@ pub fn program(program: &Program) -> Result<Graph> {
     depth::limit(&lowerer.graph, &mut lowerer.units)?;
     small::mark(&mut lowerer.graph, &lowerer.units);
     storage::decide(&mut lowerer.graph, &lowerer.units);
+    storage::repeat_cheap_values(&mut lowerer.graph);
     Ok(Graph { serial: program.serial, ..lowerer.graph })
 }
 

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use super::graph::{Graph, Id, Op, Place, Storage};
+use super::graph::{Fused, Graph, Id, Op, Place, Storage};
 
 /// The path and fields of an operand. An empty one may be any operand.
 pub type Spelling = Vec<String>;
@@ -58,6 +58,23 @@ pub fn decide(graph: &mut Graph, units: &[Unit]) {
                     .filter(|(_, theirs)| !spelling.is_empty() && theirs == spelling)
                     .map(|(place, _)| place.clone());
             }
+        }
+    }
+}
+
+/// Marks the lazy values that cost less to compute again than to pass from loop to loop.
+pub fn repeat_cheap_values(graph: &mut Graph) {
+    for id in 0..graph.nodes.len() {
+        let Op::Let(value, Storage::Lazy) = graph[id].op else { continue };
+        let Op::Fused(Fused::Operator("Add" | "Sub" | "Mul") | Fused::Cast(_), arguments) = &graph[value].op
+        else {
+            continue;
+        };
+        let is_tree = |&argument: &Id| {
+            matches!(graph[argument].op, Op::Fused(..) | Op::Let(_, Storage::Inlined | Storage::Repeated))
+        };
+        if !arguments.iter().any(is_tree) {
+            graph.nodes[id].op = Op::Let(value, Storage::Repeated);
         }
     }
 }

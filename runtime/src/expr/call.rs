@@ -9,8 +9,9 @@ use crate::element::{DType, Number, Primitive, Promote};
 use crate::error::Result;
 use crate::kernel::Routine;
 use crate::ops::math::{Binary, Unary};
-use crate::plan::Id;
 use crate::plan::build::{Arg, Builder, Over, Padding, Reduction, Selector, Source};
+use crate::plan::{Id, direct};
+use crate::strided::Memory;
 
 /// A function with its arguments. Tensors already have the type in which it works.
 #[derive(Clone, Copy)]
@@ -124,6 +125,11 @@ impl Source for Stage<'_> {
             Call::Windows { x, size, step, .. } => each(&[x, size, step]),
             Call::Linspace(inputs) => each(&inputs),
         }
+    }
+
+    fn memory(&self, sample: usize) -> Option<Memory> {
+        let Call::Select(x, selector) = &self.call else { return None };
+        direct::view(x.memory(sample)?, selector, sample)
     }
 
     #[inline]

@@ -11,7 +11,7 @@ use crate::error::{Result, unwrap};
 use crate::plan::Id;
 use crate::plan::build::{Access, Builder, Samples, Source};
 use crate::shape::{Dyn, Fixed, Prepend, Shape};
-use crate::strided::{Extents, Layout};
+use crate::strided::{Extents, Layout, Memory};
 use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
 
 /// A tensor, or something that can be viewed as one, for the borrow `'a`.
@@ -45,6 +45,10 @@ impl<T: Element, S: Shape> Source for View<'_, T, S> {
         Ok(builder.load(&self.raw().memory()))
     }
 
+    fn memory(&self, _: usize) -> Option<Memory> {
+        Some(self.raw().memory())
+    }
+
     #[inline(always)]
     fn access(&self) -> Access<'_> {
         self.as_raw()
@@ -66,6 +70,10 @@ impl<'a, T: Element, S: Shape> Lends<'a> for View<'a, T, S> {}
 impl<T: Element, S: Shape> Source for &Tensor<T, S> {
     fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
         Ok(builder.load(&self.raw().memory()))
+    }
+
+    fn memory(&self, _: usize) -> Option<Memory> {
+        Some(self.raw().memory())
     }
 
     #[inline(always)]
@@ -95,6 +103,10 @@ impl<X: Sample> Source for Each<'_, X> {
     fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
         let memory = self.0[builder.sample()].raw().memory();
         Ok(builder.load(&memory))
+    }
+
+    fn memory(&self, sample: usize) -> Option<Memory> {
+        Some(self.0.get(sample)?.raw().memory())
     }
 
     fn samples(&self) -> Option<Samples> {

@@ -83,6 +83,7 @@ operators! {
     Add: Arithmetic, P -> P = |a, b| a.plus(b);
     Sub: Arithmetic, P -> P = |a, b| a.minus(b);
     Mul: Multiply, P -> P = |a, b| a.times(b);
+    Square: Multiply, P -> P = |a| a.times(a);
     Div: Real, F -> F = |a, b| a.over(b);
     Idiv: Arithmetic, P -> P, TRAPS = |a, b| a.divided(b, facts.literal).0;
     Rem: Arithmetic, P -> P, TRAPS = |a, b| a.divided(b, facts.literal).1;

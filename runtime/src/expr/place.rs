@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::plan::Id;
 use crate::plan::build::{Builder, Samples, Source};
 use crate::shape::{Prepend, Shape};
+use crate::strided::Memory;
 use crate::tensor::{Batch, RawView, Sample, SampleMut, Tensor, View, ViewMut};
 
 /// A mutable borrow, for `'a`, of the elements that `H` describes. It is no `Held`, so nothing can read it
@@ -54,6 +55,10 @@ impl<T: Element, S: Shape> Source for Elements<T, S> {
     fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
         Ok(builder.load(&self.0.memory()))
     }
+
+    fn memory(&self, _: usize) -> Option<Memory> {
+        Some(self.0.memory())
+    }
 }
 
 #[diagnostic::do_not_recommend]
@@ -75,10 +80,14 @@ unsafe impl<X: Sample> Sync for EachMut<X> {}
 
 impl<X: SampleMut> Source for EachMut<X> {
     fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
-        assert!(builder.sample() < self.samples.count, "a sample of the batch");
-        // SAFETY: the batch is mutably borrowed. One builder at a time has this sample, and builds a source once.
-        let memory = unsafe { self.first.add(builder.sample()).as_mut() }.raw_mut().memory();
+        let memory = self.memory(builder.sample()).expect("a sample of the batch");
         Ok(builder.load(&memory))
+    }
+
+    fn memory(&self, sample: usize) -> Option<Memory> {
+        // SAFETY: the batch is mutably borrowed. One thread at a time has this sample, and uses only the last
+        // memory that it has asked for.
+        (sample < self.samples.count).then(|| unsafe { self.first.add(sample).as_mut() }.raw_mut().memory())
     }
 
     fn samples(&self) -> Option<Samples> {

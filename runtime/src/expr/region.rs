@@ -5,7 +5,7 @@ use super::held::{Held, held};
 use super::node::Node;
 use super::term::{Expr, Nature, Term, fold};
 use super::typing::Type;
-use crate::element::{DType, FitIn, Number, Primitive, Promote};
+use crate::element::{FitIn, Number, Primitive, Promote};
 use crate::error::Result;
 use crate::kernel::{Arity, Input, Kernel, Lane, Output, Spreading, map_block};
 use crate::plan::Id;
@@ -78,52 +78,27 @@ impl<N: Node> Region<N> {
     }
 }
 
-/// Lists a region's inputs and operations.
-pub trait Describe {
-    fn describe<'a>(&'a self, description: &mut Description<'a>);
-}
-
-/// A region, for the code that is not generic.
-pub trait Tree: Describe + Kernel + Source {}
-impl<N: Node> Tree for Region<N> {}
-
-impl<N: Node> Describe for Region<N> {
-    fn describe<'a>(&'a self, description: &mut Description<'a>) {
-        self.tree.describe(description);
-    }
-}
-
-/// # Safety
-/// `kernel` computes `region`, whose value has this type. Without one, the region only copies its input.
-unsafe fn build<'a>(
-    builder: &mut Builder<'a>,
-    region: &'a dyn Describe,
-    kernel: Option<&'a dyn Kernel>,
-    dtype: DType,
-) -> Result<Id> {
-    let mut description = Description::default();
-    region.describe(&mut description);
-    match kernel {
-        // SAFETY: the caller's promise.
-        Some(kernel) => unsafe { builder.fuse(kernel, dtype, &description) },
-        None => builder.copied(&description),
-    }
-}
-
-fn visit_inputs<'a>(region: &'a dyn Describe, visit: &mut dyn FnMut(Arg<'a>)) {
-    let mut description = Description::default();
-    region.describe(&mut description);
+pub(super) fn visit_inputs<'a>(region: Arg<'a>, visit: &mut dyn FnMut(Arg<'a>)) {
+    let description = &mut Description::new();
+    region.describe(description);
     description.inputs().for_each(|(source, _)| visit(source));
 }
 
 impl<N: Node> Source for Region<N> {
     fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
-        // SAFETY: this is the region's own kernel.
-        unsafe { self.build_with(self, builder) }
+        if const { N::INPUTS == 0 } && self.is_constant {
+            return builder.settled(fold(&self.tree).expect("a constant has a value"));
+        }
+        builder.region(self)
     }
 
     fn visit_inputs<'a>(&'a self, visit: &mut dyn FnMut(Arg<'a>)) {
         visit_inputs(self, visit);
+    }
+
+    fn describe<'a>(&'a self, description: &mut Description<'a>) -> bool {
+        // SAFETY: this is the region's own kernel.
+        unsafe { self.describe_with(self, description) }
     }
 
     #[inline(always)]
@@ -136,20 +111,19 @@ impl<N: Node> Region<N> {
     /// # Safety
     /// `kernel` computes this region's tree.
     #[inline(always)]
-    pub(super) unsafe fn build_with<'a>(
+    pub(super) unsafe fn describe_with<'a>(
         &'a self,
         kernel: &'a impl Kernel,
-        builder: &mut Builder<'a>,
-    ) -> Result<Id> {
-        if const { N::INPUTS == 0 } && self.is_constant {
-            return builder.settled(fold(&self.tree).expect("a constant has a value"));
-        }
+        description: &mut Description<'a>,
+    ) -> bool {
         if const { size_of::<N::Value>() != N::Value::DTYPE.size() } {
-            panic!("only a constant is wider than its tag");
+            return false;
         }
+        self.tree.describe(description);
         let kernel: Option<&dyn Kernel> = if const { N::COPIES } { None } else { Some(kernel) };
         // SAFETY: the caller's promise.
-        unsafe { build(builder, self, kernel, N::Value::DTYPE) }
+        unsafe { description.computed_by(kernel, N::Value::DTYPE) };
+        !self.is_constant
     }
 }
 

@@ -10,7 +10,7 @@ use super::operand::Lends;
 use super::operator::Operator;
 use super::place::{Place, Writable};
 
-use super::region::{Region, Tree};
+use super::region::Region;
 use super::rule::{Suits, Updates};
 use super::shortcut;
 use super::stored::Stored;
@@ -43,7 +43,7 @@ where
             return Ok(K::single(tensor).expect("the statement is not batched"));
         }
     } else if const { !K::BATCHED && !X::As::<T>::COPIES } {
-        // SAFETY: the region's value has this type, and it was made without `Current`.
+        // SAFETY: the region was made without `Current`.
         return unsafe { lined_or_planned::<T, A, K>(cx, text, &region) };
     }
     // The move keeps the shortcut from having to store the region.
@@ -56,7 +56,7 @@ where
 unsafe fn lined_or_planned<T: Element, A: ToShape, K: Kind>(
     cx: &Context,
     text: &'static str,
-    region: &dyn Tree,
+    region: Arg<'_>,
 ) -> Result<K::Of<Tensor<T, A::Shape>>> {
     cx.statement(None)?;
     // SAFETY: the caller's promise.

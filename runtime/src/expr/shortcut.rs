@@ -6,11 +6,11 @@ use std::mem::MaybeUninit;
 
 use super::node::Node;
 use super::quick::{Destination, MAX_INPUTS, Quick, Slot, product};
-use super::region::{Region, Tree};
+use super::region::Region;
 use crate::element::{DType, Element, Primitive};
 use crate::error::Result;
 use crate::kernel::{Input, Kernel, Lane, Spread, run_line};
-use crate::plan::build::Description;
+use crate::plan::build::{Arg, Description};
 use crate::plan::statement::PARALLEL_COST;
 use crate::shape::Shape;
 use crate::shape::axes::Axes;
@@ -166,15 +166,15 @@ unsafe fn run_short<N: Node>(
 /// The result of any region of type `T`.
 ///
 /// # Safety
-/// The region's value has type `T`, and it does not read a target.
-pub unsafe fn evaluate_line<T: Element, S: Shape>(region: &dyn Tree) -> Option<Result<Tensor<T, S>>> {
+/// The region does not read its output.
+pub unsafe fn evaluate_line<T: Element, S: Shape>(region: Arg<'_>) -> Option<Result<Tensor<T, S>>> {
     let mut slots = [Slot::EMPTY; MAX_INPUTS];
-    let (inputs, extents) = bind_line(region, None, T::DTYPE, &mut slots)?;
+    let (kernel, inputs, extents) = bind_line(region, None, T::DTYPE, &mut slots)?;
     let index = index_of::<S>(extents).ok()?;
     // SAFETY: the extents are those of an operand and agree with the shape. The tensor is new.
     Some(unsafe {
         Tensor::filled(index, |out: *mut T| {
-            run(region, &slots[..inputs], out.cast(), T::DTYPE, product(extents))
+            run(kernel, &slots[..inputs], out.cast(), T::DTYPE, product(extents))
         })
     })
 }
@@ -182,24 +182,28 @@ pub unsafe fn evaluate_line<T: Element, S: Shape>(region: &dyn Tree) -> Option<R
 /// Writes any region, and tells whether it could.
 ///
 /// # Safety
-/// As for [`write_small`], and the region's value has the target's type.
-pub unsafe fn write_line(region: &dyn Tree, target: Destination<'_>) -> bool {
+/// As for [`write_small`].
+pub unsafe fn write_line(region: Arg<'_>, target: Destination<'_>) -> bool {
     let (mut slots, (out, dtype, _)) = ([Slot::EMPTY; MAX_INPUTS], target);
-    let Some((inputs, extents)) = bind_line(region, Some(target), dtype, &mut slots) else { return false };
+    let Some((kernel, inputs, extents)) = bind_line(region, Some(target), dtype, &mut slots) else {
+        return false;
+    };
     // SAFETY: the caller's promise, and each input is as long as the target.
-    unsafe { run(region, &slots[..inputs], out, dtype, product(extents)) };
+    unsafe { run(kernel, &slots[..inputs], out, dtype, product(extents)) };
     true
 }
 
-/// The number of inputs and their extents, if they form a line.
+/// The kernel, the number of its inputs and their extents, if they form a line.
 fn bind_line<'a>(
-    region: &'a dyn Tree,
+    region: Arg<'a>,
     target: Option<Destination<'a>>,
     dtype: DType,
     slots: &mut [Slot],
-) -> Option<(usize, &'a [usize])> {
-    let (mut description, mut quick, mut inputs) = (Description::default(), Quick::new(target, slots), 0);
-    region.describe(&mut description);
+) -> Option<(&'a dyn Kernel, usize, &'a [usize])> {
+    let description = &mut Description::new();
+    let (mut quick, mut inputs) = (Quick::new(target, slots), 0);
+    (region.describe(description) && description.dtype() == dtype).then_some(())?;
+    let kernel = description.kernel()?;
     for (source, dtype) in description.inputs() {
         quick.bind(inputs, source.access(), dtype);
         quick.usable.then_some(())?;
@@ -207,7 +211,7 @@ fn bind_line<'a>(
     }
     quick.opaque = description.is_opaque();
     (!description.may_fault() && is_line(&quick, inputs, dtype))
-        .then(|| (inputs, quick.extents.unwrap_or_default()))
+        .then(|| (kernel, inputs, quick.extents.unwrap_or_default()))
 }
 
 /// # Safety

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::plan::Id;
 use crate::plan::build::{Access, Arg, Builder, Samples, Source};
 use crate::shape::ToShape;
+use crate::strided::Memory;
 use crate::tensor::{Buffer, Tensor};
 
 pub enum Stored {
@@ -52,6 +53,14 @@ impl Source for Stored {
             Self::Batch(buffers) => &buffers[builder.sample()],
         };
         Ok(builder.load(&buffer.memory()))
+    }
+
+    fn memory(&self, sample: usize) -> Option<Memory> {
+        match self {
+            Self::Constant(_) => None,
+            Self::Single(buffer) => Some(buffer.memory()),
+            Self::Batch(buffers) => buffers.get(sample).map(Buffer::memory),
+        }
     }
 
     fn samples(&self) -> Option<Samples> {

@@ -2,12 +2,12 @@
 
 use super::held::{Held, held};
 use super::node::Node;
-use super::region::Region;
+use super::region::{Region, visit_inputs};
 use crate::element::Number;
 use crate::error::Result;
 use crate::kernel::{Input, Kernel, Lane, Output, Spreading, Summing, Sums, sum_block};
 use crate::plan::Id;
-use crate::plan::build::{Arg, Builder, Source};
+use crate::plan::build::{Arg, Builder, Description, Source};
 use crate::simd::Tier;
 
 /// With more inputs, storing the values costs little beside computing them.
@@ -53,12 +53,16 @@ impl<N: Node> Kernel for Summed<N> {
 
 impl<N: Node> Source for Summed<N> {
     fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
+        builder.region(self)
+    }
+
+    fn describe<'a>(&'a self, description: &mut Description<'a>) -> bool {
         // SAFETY: this kernel computes the region's tree.
-        unsafe { self.0.build_with(self, builder) }
+        unsafe { self.0.describe_with(self, description) }
     }
 
     fn visit_inputs<'a>(&'a self, visit: &mut dyn FnMut(Arg<'a>)) {
-        self.0.visit_inputs(visit);
+        visit_inputs(self, visit);
     }
 
     fn constant(&self) -> Option<Number> {

@@ -8,3 +8,4 @@ pub mod matmul;
 pub mod pack;
 pub mod scan;
 pub mod sort;
+pub mod stream;

@@ -5,9 +5,11 @@
 //! - [`pass`] compiles an elementwise part of a graph to steps on blocks;
 //! - [`run`] orders the passes, and gives each a destination;
 //! - [`build`] turns the language's operations into graph nodes, and makes every run-time check;
-//! - [`statement`] drives all that for one sample or a batch.
+//! - [`direct`] does without all that, for a small statement that needs no plan;
+//! - [`statement`] chooses between the two, for one sample or a batch.
 
 pub mod build;
+pub mod direct;
 mod graph;
 mod pass;
 mod remap;

@@ -6,7 +6,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use smallvec::SmallVec;
 
-use super::build::{Arg, Assignment, Builder, Mode, Prepared, Selector};
+use super::build::{Arg, Assignment, Builder, Description, Mode, Prepared, Selector};
+use super::direct::{self, Direct};
 use super::graph::Graph;
 use super::run::Sink;
 pub use super::threads::{PARALLEL_COST, Threads};
@@ -82,6 +83,7 @@ impl<'a> Common<'a> {
             ensure!(other == count, Batch, "batches of {count} and {other} samples cannot be combined");
         }
         let (mut builder, mut bytes) = (statement.builder(&mut []), survey.bytes / count.max(1));
+        builder.samples = count;
         for &source in survey
             .shared
             .iter()
@@ -146,14 +148,30 @@ impl<'a> Statement<'a> {
     }
 
     pub fn evaluate(&self, source: Arg<'a>) -> Result<Buffer> {
-        evaluate(&mut self.builder(&mut [MaybeUninit::uninit(); 64]), source)
+        // SAFETY: only an assignment's own value reads its output.
+        match Direct::of(source, &mut Description::new()).and_then(|direct| unsafe { direct.evaluate(0) }) {
+            Some(result) => result,
+            None => evaluate(&mut self.builder(&mut [MaybeUninit::uninit(); 64]), source),
+        }
     }
 
     pub fn evaluate_each(&self, source: Arg<'a>) -> Result<Vec<Buffer>> {
         let common = Common::new(*self, &Survey::of(&[source], &[]))?;
         let results: Vec<_> = (0..common.count).map(|_| OnceLock::new()).collect();
-        common.in_parallel(&|builder, sample| {
-            evaluate(builder, source).map(|result| _ = results[sample].set(result))
+        let description = &mut Description::new();
+        let direct = Direct::of(source, description);
+        self.threads.split(common.count, common.cost, &|mut samples| {
+            // After the first sample that needs a graph, the others are likely to.
+            while let Some(direct) = direct.as_ref().filter(|_| !samples.is_empty())
+                // SAFETY: only an assignment's own value reads its output.
+                && let Some(result) = unsafe { direct.evaluate(samples.start) }
+            {
+                _ = results[samples.start].set(result.map_err(|error| error.in_sample(samples.start))?);
+                samples.start += 1;
+            }
+            common.each(samples, &mut |builder, sample| {
+                evaluate(builder, source).map(|result| _ = results[sample].set(result))
+            })
         })?;
         Ok(results.into_iter().filter_map(OnceLock::into_inner).collect())
     }
@@ -183,6 +201,12 @@ impl<'a> Statement<'a> {
             // SAFETY: the caller's promise.
             return unsafe { self.assign_each(assignment) };
         }
+        // SAFETY: the caller's promise.
+        if Direct::of(assignment.value, &mut Description::new())
+            .is_some_and(|direct| unsafe { write_directly(&direct, assignment, 0, true) })
+        {
+            return Ok(());
+        }
         let mut spare = [MaybeUninit::uninit(); 64];
         let mut builder = self.builder(&mut spare);
         let prepared = builder.prepare(assignment)?;
@@ -202,6 +226,20 @@ impl<'a> Statement<'a> {
             _ => survey.need(assignment.value),
         }
         let common = Common::new(*self, &survey)?;
+        // SAFETY: the caller's promise. Each sample is written by one thread, after all are found to fit.
+        unsafe {
+            if let Some(direct) = Direct::of(assignment.value, &mut Description::new())
+                && (0..common.count).all(|sample| write_directly(&direct, assignment, sample, false))
+            {
+                return self.threads.split(common.count, common.cost, &|mut samples| {
+                    assert!(
+                        samples.all(|sample| write_directly(&direct, assignment, sample, true)),
+                        "a sample fits twice"
+                    );
+                    Ok(())
+                });
+            }
+        }
         let kept = Mutex::new(BTreeMap::<usize, Box<(Builder<'_>, Prepared)>>::new());
         let kept = || kept.lock().unwrap_or_else(PoisonError::into_inner);
         common.in_parallel(&|builder, sample| {
@@ -223,6 +261,23 @@ impl<'a> Statement<'a> {
             }
         })
     }
+}
+
+/// Tells whether a sample can do without a graph, and writes it if `commits`.
+///
+/// # Safety
+/// `assignment` keeps its promises, and `direct` is its value.
+unsafe fn write_directly(
+    direct: &Direct<'_, '_>,
+    assignment: &Assignment<'_>,
+    sample: usize,
+    commits: bool,
+) -> bool {
+    let whole = assignment.target.memory(sample).filter(|_| !matches!(assignment.mode, Mode::Indexed(_)));
+    let target =
+        assignment.selectors.iter().fold(whole, |target, selector| direct::view(target?, selector, sample));
+    // SAFETY: the caller's promise. Any operand but the target itself is borrowed apart from it.
+    target.and_then(|target| unsafe { direct.write(sample, target, commits) }).is_some()
 }
 
 fn evaluate<'a>(builder: &mut Builder<'a>, source: Arg<'a>) -> Result<Buffer> {

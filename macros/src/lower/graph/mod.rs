@@ -83,6 +83,8 @@ pub enum Fused {
 pub enum Storage {
     /// It joins the one region that uses it.
     Inlined,
+    /// It is one cheap operation, which each region that uses it does again.
+    Repeated,
     /// It is computed block by block, by each statement that uses it.
     Lazy,
     /// The same, but its errors are looked for now, because an assignment comes first.

@@ -11,6 +11,9 @@ use crate::plan::graph::{Id, Op};
 use crate::plan::run::{Scatter, ScatterBlock, Sink};
 use crate::strided::{Extents, Layout, Memory};
 
+/// About a quarter of a last-level cache, which the inputs and other threads need too.
+const VAST: usize = 8 << 20;
+
 /// A statement that writes. Whoever makes one may write its target, and has matched `mode` to `dtype`.
 pub struct Assignment<'a> {
     /// Gives distinct elements of memory.
@@ -166,7 +169,14 @@ impl<'a> Builder<'a> {
     }
 
     fn sink(&self, view: Id, updates: bool) -> Sink {
-        Sink { memory: self.memory(view).expect("a target is memory"), updates, shared: self.reads_target }
+        let memory = self.memory(view).expect("a target is memory");
+        let bytes = (memory.extents.count() * memory.dtype.size()).saturating_mul(self.samples);
+        Sink {
+            memory,
+            updates,
+            shared: self.reads_target,
+            is_vast: bytes >= VAST && !updates && !self.reads_target,
+        }
     }
 
     /// Whether computing `root` while writing could fail midway, or read what `is_stale` says was overwritten.

@@ -19,8 +19,10 @@ enum Term<'a> {
 
 /// A region's tree in postfix order. Shapes and layouts meet operation by operation, and an error names the
 /// one that failed.
-#[derive(Default)]
 pub struct Description<'a> {
+    /// `None` if the region only copies its input.
+    kernel: Option<&'a dyn Kernel>,
+    dtype: DType,
     terms: SmallVec<[Term<'a>; 36]>,
     fault: Option<&'static str>,
     several_faults: bool,
@@ -28,6 +30,33 @@ pub struct Description<'a> {
 }
 
 impl<'a> Description<'a> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self {
+            kernel: None,
+            dtype: DType::Bool,
+            terms: SmallVec::new(),
+            fault: None,
+            several_faults: false,
+            opaque: false,
+        }
+    }
+
+    /// # Safety
+    /// `kernel` takes the described inputs, and gives `dtype`. Without one, there is one input, of that type.
+    #[inline]
+    pub unsafe fn computed_by(&mut self, kernel: Option<&'a dyn Kernel>, dtype: DType) {
+        (self.kernel, self.dtype) = (kernel, dtype);
+    }
+
+    pub fn kernel(&self) -> Option<&'a dyn Kernel> {
+        self.kernel
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
     /// The kernel's next input.
     pub fn input(&mut self, source: Arg<'a>, dtype: DType) {
         self.terms.push(Term::Input(source, dtype));
@@ -83,36 +112,27 @@ fn meet(mut forms: impl Iterator<Item = Form>) -> Result<Form> {
 }
 
 impl<'a> Builder<'a> {
-    /// # Safety
-    /// `kernel` takes the described inputs, and gives `dtype`.
-    pub unsafe fn fuse(
-        &mut self,
-        kernel: &'a dyn Kernel,
-        dtype: DType,
-        region: &Description<'a>,
-    ) -> Result<Id> {
+    /// Adds a source that describes itself.
+    pub fn region(&mut self, source: Arg<'a>) -> Result<Id> {
+        let region = &mut Description::new();
+        assert!(source.describe(region), "only a constant is wider than its tag");
         let mut inputs = Ids::new();
         for (source, dtype) in region.inputs() {
             inputs.push(self.typed(source, dtype)?);
         }
+        let Some(kernel) = region.kernel else { return Ok(inputs[0]) };
         // Without names, and without an error to place, the order of the operations does not matter.
         let unnamed = inputs.iter().all(|&input| self[input].layout.is_none());
         let quick = if unnamed { self.meet(&inputs).ok() } else { None };
         let (extents, layout) = quick.map_or_else(|| self.meet_in_order(region, &inputs), Ok)?;
         let id = self.push(
             Op::Fused { kernel, fault: region.fault, opaque: region.opaque },
-            dtype,
+            region.dtype,
             extents,
             &inputs,
         );
         self[id].layout = layout;
         Ok(id)
-    }
-
-    /// The input of a region that only copies it.
-    pub fn copied(&mut self, region: &Description<'a>) -> Result<Id> {
-        let [Term::Input(source, dtype)] = region.terms[..] else { panic!("a copy has one input") };
-        self.typed(source, dtype)
     }
 
     fn meet(&self, inputs: &[Id]) -> Result<Form> {

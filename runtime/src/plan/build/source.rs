@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
+use super::Description;
 use crate::element::{DType, Number};
 use crate::error::{Result, ensure, error};
 use crate::plan::graph::{Graph, Id};
@@ -28,6 +29,16 @@ pub trait Source: Sync {
     /// Its value at full width, if that depends on no tensor.
     fn constant(&self) -> Option<Number> {
         None
+    }
+
+    /// Its elements in one sample, if they are in memory already. A read of the target gives none.
+    fn memory(&self, _sample: usize) -> Option<Memory> {
+        None
+    }
+
+    /// Lists its inputs and operations, and tells whether it is a region that has a loop or copies an input.
+    fn describe<'a>(&'a self, _description: &mut Description<'a>) -> bool {
+        false
     }
 
     #[inline(always)]
@@ -80,6 +91,8 @@ pub struct Builder<'a> {
     sample: Option<usize>,
     target: Option<Arg<'a>>,
     pub(super) reads_target: bool,
+    /// The number of samples in the statement.
+    pub(in crate::plan) samples: usize,
 }
 
 impl<'a> Builder<'a> {
@@ -95,12 +108,14 @@ impl<'a> Builder<'a> {
             sample: None,
             target,
             reads_target: false,
+            samples: 1,
         }
     }
 
     /// Starts on a sample, with what `shared` has built for all of them.
     pub(in crate::plan) fn start_sample(&mut self, sample: usize, shared: &'a Builder<'_>) {
         self.graph.restart_from(&shared.graph);
+        self.samples = shared.samples;
         self.built.clear();
         self.built.extend_from_slice(&shared.built);
         (self.sample, self.reads_target, self.graph.has_run) = (Some(sample), false, false);

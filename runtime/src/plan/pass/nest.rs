@@ -130,8 +130,7 @@ impl Nest {
             && (SHORT..SHORT_CHANNELS / self.sizes[channels]).contains(&self.sizes[self.col])
             && channels < lines
         {
-            self.sizes.swap(channels, lines);
-            self.walks.iter_mut().for_each(|walk| walk.strides.swap(channels, lines));
+            self.swap_loops(channels, lines);
             self.row = channels;
             return;
         }
@@ -142,6 +141,11 @@ impl Nest {
         }
         self.transposes = across == Some(row) && !self.is_flat();
         self.row = row;
+    }
+
+    pub fn swap_loops(&mut self, a: usize, b: usize) {
+        self.sizes.swap(a, b);
+        self.walks.iter_mut().for_each(|walk| walk.strides.swap(a, b));
     }
 
     /// Whether the rows of a block are short, and run as one.

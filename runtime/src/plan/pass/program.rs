@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::nest::{Nest, Walk};
 use crate::kernel::{Kernel, MAX_SPREAD, PARTIALS, Spreading, Summing, Sums};
 use crate::ops::indexed::Pick;
+use crate::ops::stream;
 use crate::plan::graph::{Base, Graph, Id, Ids, Op};
 use crate::simd::Tier;
 use crate::strided::Memory;
@@ -72,6 +73,8 @@ pub struct Write {
     pub direct: bool,
     /// The last step's kernel reads what it overwrites.
     pub updates: bool,
+    /// The copy bypasses the cache. Before [`Program::compile`]: it may.
+    pub streams: bool,
 }
 
 pub struct Program<'p> {
@@ -94,17 +97,16 @@ pub struct Program<'p> {
 impl<'p> Program<'p> {
     #[inline]
     pub fn new() -> Self {
-        let (steps, edges, nodes, numbers) = Default::default();
         Self {
             nest: Nest::new(),
-            steps,
-            edges,
+            steps: SmallVec::new(),
+            edges: SmallVec::new(),
             write: None,
             bytes: 0,
             cost: 0,
             longest_line: usize::MAX,
-            nodes,
-            numbers,
+            nodes: Ids::new(),
+            numbers: Ids::new(),
         }
     }
 
@@ -158,7 +160,7 @@ impl<'p> Program<'p> {
 
     /// Makes the steps, once the nest is arranged. With `write`, the last node goes to that walk.
     pub fn compile(&mut self, graph: &'p Graph<'_>, write: Option<Write>) {
-        self.write = write;
+        self.write = write.map(|write| Write { streams: false, ..write });
         for at in 0..self.nodes.len() {
             let (node, inputs) = (&graph[self.nodes[at]], graph.inputs(self.nodes[at]));
             let (size, last) = (node.dtype.size(), write.filter(|_| at + 1 == self.nodes.len()));
@@ -225,9 +227,24 @@ impl<'p> Program<'p> {
         }
         if let Some(write) = last {
             let direct = frame == self.whole() && self.walk_spacing(write.walk, frame) == Some(1);
-            self.write = Some(Write { direct, ..write });
+            let streams = direct && write.streams && self.gains_by_streaming(write.walk);
+            self.write = Some(Write { direct: direct && !streams, streams, ..write });
         }
         frame
+    }
+
+    /// Streaming needs the value in scratch memory, which slows a loop that only passes memory through.
+    fn gains_by_streaming(&self, walk: usize) -> bool {
+        let Nest { row, col, sizes, walks, .. } = &self.nest;
+        let (Walk { size, strides, .. }, whole) = (&walks[walk], self.whole());
+        let is_long = sizes[*col] * size >= stream::SHORTEST_ROW || strides[*row] == sizes[*col] as isize;
+        let is_plain = |at: usize| {
+            matches!(self.steps[at].work, Work::Load { .. }) && self.spacing(at, whole) == Some(1)
+        };
+        let read: usize = self.steps.iter().filter(|step| step.frame == whole).map(|step| step.size).sum();
+        is_long
+            && (read < *size || !(0..self.steps.len()).all(is_plain))
+            && stream::is_supported(Tier::current())
     }
 
     fn map(

@@ -7,8 +7,8 @@ use super::program::{Frame, Program, Step, Work};
 use super::scratch::Scratch;
 use crate::error::{Result, error};
 use crate::kernel::{Input, Kernel, Output, run_line};
-use crate::ops::indexed;
 use crate::ops::pack::{self, Grid};
+use crate::ops::{indexed, stream};
 use crate::simd::Tier;
 
 /// Where a step's value is for the current block.
@@ -36,11 +36,18 @@ impl Runner<'_, '_> {
         extra: usize,
         work: impl FnOnce(&mut Runner<'_, '_>, *mut u8) -> Result<()>,
     ) -> Result<()> {
+        let _fence = program.write.filter(|write| write.streams).map(|_| stream::Fence);
         Scratch::with(program.bytes + extra, |scratch| {
             let nowhere = Value { grid: Grid { ptr: scratch, row: 0, col: 0 }, packed: (scratch, 0, 0) };
-            let values = SmallVec::from_elem(nowhere, program.steps.len());
-            let mut runner =
-                Runner { program, scratch, values, inputs: SmallVec::new(), tier: Tier::current() };
+
+            let mut runner = Runner {
+                program,
+                scratch,
+                values: SmallVec::new(),
+                inputs: SmallVec::new(),
+                tier: Tier::current(),
+            };
+            runner.values.resize(program.steps.len(), nowhere);
             work(&mut runner, scratch.wrapping_add(program.bytes))
         })
     }
@@ -103,12 +110,12 @@ impl Runner<'_, '_> {
                 }
             }
         }
-        if let Some((_, grid)) = destination.filter(|(write, _)| !write.direct) {
+        if let Some((write, grid)) = destination.filter(|(write, _)| !write.direct) {
             let last = steps.len() - 1;
-            // SAFETY: the value covers the block, and the caller lets this thread write it.
-            unsafe {
-                pack::copy(self.tier, steps[last].size, block.rows, block.cols, self.value(last), grid)
-            };
+            let copy = if write.streams { stream::copy } else { pack::copy };
+            // SAFETY: the value covers the block, and the caller lets this thread write it. A program that streams
+            // has contiguous rows on both sides, and `with` holds a fence for it.
+            unsafe { copy(self.tier, steps[last].size, block.rows, block.cols, self.value(last), grid) };
         }
         Ok(())
     }

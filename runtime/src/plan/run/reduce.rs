@@ -119,7 +119,17 @@ fn choose_block(nest: &mut Nest, out: usize) {
         Some(kept) if sizes[nest.col] < SHORT_REDUCED && sizes[kept] > sizes[nest.col] => {
             (nest.row, nest.col, nest.transposes) = (nest.col, kept, true);
         }
-        _ => nest.choose_rows(|_| true),
+        _ => {
+            nest.choose_rows(|_| true);
+            // Few points against many make small blocks. The many become the rows, inside which the few take turns.
+            let longer = (0..nest.row).rev().find(|&at| strides[at] != 0 && sizes[at] >= 4 * sizes[nest.row]);
+            let is_small = nest.walks[out].strides == strides
+                && strides[nest.row] != 0
+                && sizes[nest.row] * sizes[nest.col] <= LINE
+                && !nest.transposes
+                && !nest.is_flat();
+            nest.row = longer.filter(|_| is_small).unwrap_or(nest.row);
+        }
     }
 }
 

@@ -126,7 +126,7 @@ impl Graph<'_> {
                 Op::Stage(_) => Some(id),
                 // What a split chooses from cannot be computed on its own.
                 Op::Split => None,
-                _ if passes[id] == SEVERAL && node.heavy && node.extents.count() <= 4 * SLAB => {
+                _ if passes[id] == SEVERAL && node.heavy && node.extents.count() <= 2 * SLAB => {
                     return Some(id);
                 }
                 _ => passes[id],

@@ -12,7 +12,7 @@ use crate::plan::graph::{Base, Graph, Id, Ids, Leaf, Op, Stage};
 use crate::strided::{MAX_RANK, reach};
 
 /// The elements in a slab. With its temporaries it should fit the second-level cache.
-pub const SLAB: usize = 16 << 10;
+pub const SLAB: usize = 32 << 10;
 
 /// How the slabs use a node.
 #[derive(Clone, Copy, PartialEq)]

@@ -13,12 +13,14 @@ pub struct Sink {
     pub updates: bool,
     /// The graph may read this memory too.
     pub shared: bool,
+    /// The statement overwrites more memory than the cache will keep.
+    pub is_vast: bool,
 }
 
 impl Sink {
     /// Memory that nothing else refers to.
     pub fn fresh(memory: Memory) -> Self {
-        Self { memory, updates: false, shared: false }
+        Self { memory, updates: false, shared: false, is_vast: false }
     }
 
     /// Whether a node reads elements of this memory.
@@ -55,7 +57,7 @@ pub unsafe fn store(graph: &Graph<'_>, nodes: &[Id], sink: &Sink) -> Result<()> 
     program.nest.follow(walk, &sink.memory.extents);
     program.nest.arrange(&sink.memory.extents, |walks, slot| walks[walk].strides[slot] as usize);
     program.nest.choose_rows(|_| true);
-    program.compile(graph, Some(Write { walk, direct: false, updates: sink.updates }));
+    program.compile(graph, Some(Write { walk, direct: false, updates: sink.updates, streams: sink.is_vast }));
     program.cut(usize::MAX);
     program.place();
 
