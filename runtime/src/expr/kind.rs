@@ -14,8 +14,6 @@ pub trait Kind: 'static {
 
     /// Takes the one sample, or all of them.
     fn collect<X, E>(samples: impl Iterator<Item = Result<X, E>>) -> Result<Self::Of<X>, E>;
-    /// `None` for a batch.
-    fn single<X>(sample: X) -> Option<Self::Of<X>>;
 }
 
 impl Kind for Single {
@@ -27,11 +25,6 @@ impl Kind for Single {
     fn collect<X, E>(mut samples: impl Iterator<Item = Result<X, E>>) -> Result<X, E> {
         samples.next().expect("a plain statement has one result")
     }
-
-    #[inline(always)]
-    fn single<X>(sample: X) -> Option<X> {
-        Some(sample)
-    }
 }
 
 impl Kind for Batched {
@@ -41,9 +34,5 @@ impl Kind for Batched {
 
     fn collect<X, E>(samples: impl Iterator<Item = Result<X, E>>) -> Result<Batch<X>, E> {
         samples.collect()
-    }
-
-    fn single<X>(_: X) -> Option<Batch<X>> {
-        None
     }
 }

@@ -40,7 +40,13 @@ where
     if const { !K::BATCHED && shortcut::is_small::<A>() } {
         cx.statement(None)?;
         if let Some(tensor) = shortcut::evaluate_small::<_, A, A::Shape>(&region) {
-            return Ok(K::single(tensor).expect("the statement is not batched"));
+            return single::<_, K>(Ok(tensor), text);
+        }
+    } else if const { !K::BATCHED && shortcut::has_few_inputs::<X::As<T>>() } {
+        cx.statement(None)?;
+        // SAFETY: the region was made without `Current`.
+        if let Some(tensor) = unsafe { shortcut::evaluate_few(&region) } {
+            return single::<_, K>(tensor, text);
         }
     } else if const { !K::BATCHED && !X::As::<T>::COPIES } {
         // SAFETY: the region was made without `Current`.
@@ -61,9 +67,15 @@ unsafe fn lined_or_planned<T: Element, A: ToShape, K: Kind>(
     cx.statement(None)?;
     // SAFETY: the caller's promise.
     match unsafe { shortcut::evaluate_line(region) } {
-        Some(tensor) => K::collect(std::iter::once(tensor.map_err(|error| error.during(text)))),
+        Some(tensor) => single::<_, K>(tensor, text),
         None => planned::<T, A, K>(cx, text, region),
     }
+}
+
+/// The result of a statement that is not batched.
+#[inline(always)]
+fn single<X, K: Kind>(result: Result<X>, text: &'static str) -> Result<K::Of<X>> {
+    K::collect(std::iter::once(result.map_err(|error| error.during(text))))
 }
 
 #[inline(never)]

@@ -170,12 +170,38 @@ unsafe fn run_short<N: Node>(
 pub unsafe fn evaluate_line<T: Element, S: Shape>(region: Arg<'_>) -> Option<Result<Tensor<T, S>>> {
     let mut slots = [Slot::EMPTY; MAX_INPUTS];
     let (kernel, inputs, extents) = bind_line(region, None, T::DTYPE, &mut slots)?;
+    // SAFETY: the caller's promise, and the inputs form a line.
+    unsafe { fill_line(kernel, &slots[..inputs], extents) }
+}
+
+/// Like [`evaluate_line`], for a region that [`has_few_inputs`].
+///
+/// # Safety
+/// The region does not read its output.
+#[inline(always)]
+pub unsafe fn evaluate_few<N: Node<Value: Element>, S: Shape>(
+    region: &Region<N>,
+) -> Option<Result<Tensor<N::Value, S>>> {
+    let mut slots = [Slot::EMPTY; FEW_INPUTS];
+    let mut quick = Quick::new(None, &mut slots);
+    region.tree.bind(&mut quick, 0);
+    let (is_line, extents) = (is_line(&quick, N::INPUTS, N::Value::DTYPE), quick.extents.unwrap_or_default());
+    // SAFETY: the caller's promise, and the inputs form a line.
+    if is_line { unsafe { fill_line(region, &slots[..N::INPUTS], extents) } } else { None }
+}
+
+/// # Safety
+/// `kernel` gives `T` from the inputs in `slots`, each of which has these extents, and does not read its output.
+#[inline(never)]
+unsafe fn fill_line<T: Element, S: Shape>(
+    kernel: &dyn Kernel,
+    slots: &[Slot],
+    extents: &[usize],
+) -> Option<Result<Tensor<T, S>>> {
     let index = index_of::<S>(extents).ok()?;
     // SAFETY: the extents are those of an operand and agree with the shape. The tensor is new.
     Some(unsafe {
-        Tensor::filled(index, |out: *mut T| {
-            run(kernel, &slots[..inputs], out.cast(), T::DTYPE, product(extents))
-        })
+        Tensor::filled(index, |out: *mut T| run(kernel, slots, out.cast(), T::DTYPE, product(extents)))
     })
 }
 

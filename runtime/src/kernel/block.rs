@@ -157,11 +157,13 @@ pub unsafe fn map_block<A: Arity, T>(
     );
     match run_spread::<A, _, _>(tier, inputs, out, &block) {
         Some(fault) => fault,
-        None => tier.run_on(
-            out,
-            #[inline(always)]
-            |tier, out| block(tier, out, Spread::None),
-        ),
+        None => {
+            let plain = inlined(
+                #[inline(always)]
+                |tier: Tier, out: &mut [MaybeUninit<T>]| block(tier, out, Spread::None),
+            );
+            if const { A::IS_FOR_EVERY_TIER } { tier.run_on(out, plain) } else { tier.run_narrow(out, plain) }
+        }
     }
 }
 

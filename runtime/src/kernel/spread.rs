@@ -9,6 +9,8 @@ use crate::simd::Tier;
 /// The number of a kernel's inputs that may be spread.
 pub trait Arity {
     const INPUTS: usize;
+    /// Whether its plain loop is compiled for AVX-512 too.
+    const IS_FOR_EVERY_TIER: bool = true;
 }
 
 /// The arity of a library kernel.
@@ -16,6 +18,7 @@ pub struct Inputs<const COUNT: usize>;
 
 impl<const COUNT: usize> Arity for Inputs<COUNT> {
     const INPUTS: usize = COUNT;
+    const IS_FOR_EVERY_TIER: bool = false;
 }
 
 /// Which inputs a kernel lets the planner spread, on the common tier.

@@ -1,5 +1,6 @@
 //! Routines over slices and blocks, compiled once in the library. They know nothing of graphs or shapes.
 
+pub mod extreme;
 pub mod fold;
 pub mod indexed;
 pub mod lookup;

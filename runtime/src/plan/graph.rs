@@ -84,6 +84,8 @@ pub enum Base {
 pub enum Stage {
     /// Its extents are the input's, with 1 in the reduced slots. Those hold at least two elements.
     Reduce(Fold),
+    /// The `i64` position of the extreme along the last slot. The input is dense memory.
+    Extreme(Fold),
     /// Both inputs have at least two axes.
     Product,
     Cumsum {

@@ -124,6 +124,12 @@ impl Tier {
         baseline(out, body)
     }
 
+    /// Like [`Tier::run_on`], with no copy of `body` for AVX-512.
+    #[inline(always)]
+    pub fn run_narrow<T, R>(self, out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+        if self.has_common() { self.run_common(out, body) } else { baseline(out, body) }
+    }
+
     /// Like [`Tier::run`], for a body that writes `out`. As a parameter, unlike a capture, `out` is known to
     /// overlap nothing else, which spares the loop its run-time checks.
     #[inline(always)]

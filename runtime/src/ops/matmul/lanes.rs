@@ -21,8 +21,8 @@ pub trait Number: Lanes<Element = Self> {
     type Avx2: Lanes<Element = Self>;
     const ZERO: Self;
     const ONE: Self;
-    /// Finds the GEMM library's routine, for the types that have one.
-    const GEMM: Option<fn() -> Gemm<Self>>;
+    /// The GEMM library's routine, for the types that have one.
+    const GEMM: Option<Gemm<Self>>;
 }
 
 /// A vector of `WIDTH` elements. Integers wrap.
@@ -87,7 +87,7 @@ pub trait Lanes: Copy {
 
 /// Calls `$kernel::<V>` with the widest vector `V` of `$number` that `$tier` has and `$room` elements fill.
 ///
-/// The AVX-512 tier runs the AVX2 kernels, as the GEMM library does in this build.
+/// The AVX-512 tier runs the AVX2 kernels.
 macro_rules! on_widest {
     ($tier:expr, $number:ident, $room:expr, $kernel:ident($($argument:expr),*)) => {
         match ($tier.level(), $room) {
@@ -110,7 +110,7 @@ macro_rules! numbers {
             type Avx2 = Avx2<$number>;
             const ZERO: Self = 0 as $number;
             const ONE: Self = 1 as $number;
-            const GEMM: Option<fn() -> Gemm<Self>> = $gemm;
+            const GEMM: Option<Gemm<Self>> = $gemm;
         }
 
         impl Lanes for $number {
@@ -136,8 +136,8 @@ macro_rules! numbers {
     )*};
 }
 numbers! {
-    f32: f32x4, Add::add, Mul::mul, Some(gemm_f32::gemm::f32::get_gemm_fn);
-    f64: f64x2, Add::add, Mul::mul, Some(gemm_f64::gemm::f64::get_gemm_fn);
+    f32: f32x4, Add::add, Mul::mul, Some(matrixmultiply::sgemm);
+    f64: f64x2, Add::add, Mul::mul, Some(matrixmultiply::dgemm);
     u8: WidenedBytes, u8::wrapping_add, u8::wrapping_mul, None;
     u16: u16x8, u16::wrapping_add, u16::wrapping_mul, None;
     u32: u32x4, u32::wrapping_add, u32::wrapping_mul, None;

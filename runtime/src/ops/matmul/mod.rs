@@ -4,7 +4,7 @@
 //!
 //! | Module | Takes |
 //! |---|---|
-//! | `tiny` | A right operand of at most 8 by 4, under any number of rows |
+//! | `tiny` | Floats with a right operand of at most 8 by 4, under any number of rows |
 //! | `matvec` | Products with a vector, or with a few vectors |
 //! | `library` | The remaining float products that are large enough to repay its set-up |
 //! | `blocked` | All else: integers, small and shallow products, floats on old CPUs |

@@ -12,6 +12,12 @@ type Kernel<T> = unsafe fn(&Product<T>);
 /// The kernel for a right operand of `k` by `n`, if there is one.
 #[inline(always)]
 pub fn kernel<T: Number>(k: usize, n: usize) -> Option<Kernel<T>> {
+    // Integers are rare here, and not worth the build time.
+    if const { T::GEMM.is_none() } { None } else { float_kernel(k, n) }
+}
+
+#[inline(always)]
+fn float_kernel<T: Number>(k: usize, n: usize) -> Option<Kernel<T>> {
     const fn of_depth<T: Number, const K: usize>() -> [Kernel<T>; 4] {
         [multiply::<T, K, 1>, multiply::<T, K, 2>, multiply::<T, K, 3>, multiply::<T, K, 4>]
     }

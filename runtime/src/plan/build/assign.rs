@@ -1,5 +1,7 @@
 //! Assignment in two halves: `prepare` does all that can fail, and `commit` writes.
 
+use std::cmp::Ordering;
+
 use super::pick::Picked;
 use super::select::{Index, Selection};
 use super::views::AxisList;
@@ -176,19 +178,23 @@ impl<'a> Builder<'a> {
             updates,
             shared: self.reads_target,
             is_vast: bytes >= VAST && !updates && !self.reads_target,
+            shift: Ordering::Equal,
         }
+    }
+
+    fn may_fail(&self, id: Id) -> bool {
+        matches!(self[id].op, Op::Fused { fault: Some(_), .. })
     }
 
     /// Whether computing `root` while writing could fail midway, or read what `is_stale` says was overwritten.
     /// A stage that may fail runs now; any other runs before the write in any case.
     fn is_risky(&mut self, root: Id, is_stale: impl Fn(&Self, Id) -> bool) -> Result<bool> {
-        let may_fail = |builder: &Self, id: Id| matches!(builder[id].op, Op::Fused { fault: Some(_), .. });
-        if (0..self.len()).any(|id| may_fail(self, id)) {
+        if (0..self.len()).any(|id| self.may_fail(id)) {
             self.run_stages(&[root])?;
         } else if !self.reads_target {
             return Ok(false);
         }
-        Ok(self.elementwise(&[root]).iter().any(|&id| may_fail(self, id) || is_stale(self, id)))
+        Ok(self.elementwise(&[root]).iter().any(|&id| self.may_fail(id) || is_stale(self, id)))
     }
 
     fn prepare_store(&mut self, value: Id, view: Id, updates: bool) -> Result<Prepared> {
@@ -197,6 +203,12 @@ impl<'a> Builder<'a> {
             .is_risky(value, |graph, id| sink.is_read_by(graph, id) && !sink.is_in_step_with(graph, id))?
         {
             return Ok(Prepared::Store(value, sink));
+        }
+        let nodes = self.elementwise(&[value]);
+        if !nodes.iter().any(|&id| self.may_fail(id) || self.pending(id).is_some())
+            && let Some(shift) = sink.shift_of(self, &nodes)
+        {
+            return Ok(Prepared::Store(value, Sink { shift, ..sink }));
         }
         let Memory { dtype, extents, .. } = sink.memory;
         let extents = if updates { extents } else { self[value].own_extents() };

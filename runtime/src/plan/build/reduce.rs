@@ -7,10 +7,11 @@ use super::views::AxisList;
 use crate::element::{DType, Number, Primitive};
 use crate::error::{Result, ensure};
 use crate::kernel::Routine;
+use crate::ops::extreme;
 use crate::ops::fold::Fold;
 use crate::ops::math::Unary;
 use crate::plan::graph::{Id, Stage};
-use crate::strided::Slots;
+use crate::strided::{MAX_RANK, Slots};
 
 /// The axes to reduce.
 #[derive(Clone, Copy)]
@@ -122,6 +123,12 @@ impl Builder<'_> {
 
     /// The first position that holds the extreme, which is the least of those that do.
     fn position_of(&mut self, x: Id, fold: Fold, slots: Slots) -> Result<Id> {
+        let is_short = slots == Slots(1 << (MAX_RANK - 1))
+            && (2..=extreme::LONGEST_ROW).contains(&self.count_in(x, slots));
+        if is_short && self.memory(x).is_some_and(|memory| memory.is_dense()) {
+            let extents = self[x].extents.collapsed(slots);
+            return Ok(self.stage(Stage::Extreme(fold), DType::I64, extents, &[x]));
+        }
         let (extreme, dtype) = (self.fold(x, fold, slots, None)?, self[x].dtype);
         let reduced = self[x].extents.collapsed(Slots(!slots.0));
         let positions = self.positions(reduced, 0, reduced.row_major());

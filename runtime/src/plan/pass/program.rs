@@ -325,6 +325,14 @@ impl<'p> Program<'p> {
         if self.spacing(step, whole) == Some(1) { step } else { self.pack(step, whole) }
     }
 
+    /// Lets the whole of a block be read before any of it is written. `root` is the last node.
+    pub fn write_through_scratch(&mut self, root: Id) {
+        self.write = self.write.map(|write| Write { direct: false, ..write });
+        if matches!(self.steps[self.step_of(root)].work, Work::Load { .. }) {
+            self.pack(self.step_of(root), self.whole());
+        }
+    }
+
     /// Makes a step that fills the block give its `sums` instead, if its kernel can.
     pub fn sum_in_place(&mut self, step: usize, sums: Sums) -> bool {
         let Work::Map { kernel, fault: None, inputs } = self.steps[step].work else { return false };
@@ -347,6 +355,15 @@ impl<'p> Program<'p> {
         let elements =
             if bytes == 0 { DIRECT_BLOCK } else { (SCRATCH_BYTES / bytes).clamp(256, 4096) / 64 * 64 };
         self.nest.cut(elements, line.min(self.longest_line));
+    }
+
+    /// Like [`Program::place`], with blocks that follow the order of the loops. For that, one that has several
+    /// rows must have them whole.
+    pub fn place_in_order(&mut self) {
+        if self.nest.tiles[self.nest.col] < self.nest.sizes[self.nest.col] {
+            self.nest.tiles[self.nest.row] = 1;
+        }
+        self.place();
     }
 
     /// Places the steps' values in scratch memory, once the size of a block is final.

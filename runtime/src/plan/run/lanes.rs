@@ -1,11 +1,12 @@
-//! The stages that work on each lane along one axis: sorting and cumulative sums.
+//! The stages that work on each lane along one axis: sorting, cumulative sums and short searches.
 
 use crate::error::{Result, error};
-use crate::ops::scan;
+use crate::ops::fold::Fold;
 use crate::ops::sort::Sorter;
+use crate::ops::{extreme, scan};
 use crate::plan::threads::Threads;
 use crate::simd::Tier;
-use crate::strided::Memory;
+use crate::strided::{MAX_RANK, Memory};
 
 /// # Safety
 /// `from` can be read. `out` may be written, has the same extents, which are not empty, and has the type of
@@ -52,6 +53,18 @@ pub unsafe fn cumsum(threads: Threads, data: &Memory, slot: usize) -> Result<()>
         let first = data.at((range.start * len * inner) as isize);
         // SAFETY: the caller's promise. Each range has its own part of `data`.
         unsafe { scan::cumsum(Tier::current(), data.dtype, [range.len(), len, inner], first) };
+        Ok(())
+    })
+}
+
+/// # Safety
+/// `from` is dense, not empty, and can be read. `out` is dense, may be written, and has an `i64` for each row.
+pub unsafe fn extremes(threads: Threads, fold: Fold, from: &Memory, out: &Memory) -> Result<()> {
+    let cols = from.extents.slots()[MAX_RANK - 1];
+    threads.split(out.extents.count(), 64 * cols, &|rows| {
+        let (first, place) = (from.at((rows.start * cols) as isize), out.at(rows.start as isize));
+        // SAFETY: the caller's promise. Each range has its own part of `out`.
+        unsafe { extreme::positions(fold, from.dtype, cols, first, place.cast(), rows.len()) };
         Ok(())
     })
 }

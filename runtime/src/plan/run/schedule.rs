@@ -18,7 +18,7 @@ impl Graph<'_> {
     ///
     /// # Safety
     /// `root` has the sink's type and broadcasts to its extents. Outside stages, whatever reads the sink is in
-    /// step with it. The sink `updates` exactly if the root's kernel reads its output.
+    /// step with it, or has its `shift`. The sink `updates` exactly if the root's kernel reads its output.
     pub unsafe fn write(&mut self, root: Id, sink: &Sink) -> Result<()> {
         if sink.memory.extents.count() == 0 {
             return Ok(());
@@ -167,6 +167,10 @@ impl Graph<'_> {
                     let extents = self[input].extents;
                     let nodes = self.ready(&[input], &extents)?;
                     reduce::reduce(self, &nodes, &extents, fold, out)
+                }
+                Stage::Extreme(fold) => {
+                    let from = self.dense(input)?;
+                    lanes::extremes(self.threads, fold, &from, out)
                 }
                 Stage::Product => {
                     let (a, b) = (self.materialize(input)?, self.materialize(self.inputs(id)[1])?);

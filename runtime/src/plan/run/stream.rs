@@ -37,7 +37,7 @@ pub unsafe fn inspect(
     program.compile(graph, None);
     let step = program.contiguous(nodes[nodes.len() - 1]);
     program.cut(2048);
-    keep_order(&mut program);
+    program.place_in_order();
 
     let (nest, size) = (&program.nest, program.steps[step].size as isize);
     graph.threads.split(nest.count(|_| true), nest.block_len() * program.cost, &|range| {
@@ -78,7 +78,7 @@ pub unsafe fn scatter(graph: &Graph<'_>, nodes: &[Id], scatter: &Scatter) -> Res
     let values =
         if moves_rows { program.contiguous(scatter.values) } else { program.step_of(scatter.values) };
     program.cut(usize::MAX);
-    keep_order(&mut program);
+    program.place_in_order();
 
     let nest = &program.nest;
     Runner::with(&program, 0, |runner, _| {
@@ -99,13 +99,4 @@ pub unsafe fn scatter(graph: &Graph<'_>, nodes: &[Id], scatter: &Scatter) -> Res
             },
         )
     })
-}
-
-/// Blocks follow row-major order only if one that has several rows has them whole.
-fn keep_order(program: &mut Program<'_>) {
-    let nest = &mut program.nest;
-    if nest.tiles[nest.col] < nest.sizes[nest.col] {
-        nest.tiles[nest.row] = 1;
-    }
-    program.place();
 }
