@@ -17,5 +17,6 @@ mod joins;
 mod products;
 mod reductions;
 mod scatter;
+mod special_paths;
 mod threads;
 mod tiers;

@@ -232,8 +232,8 @@ fn select<T: Element, A: ToShape, K: Kind, X>(
     wrap: fn(RawView<T, A::Shape>) -> X,
 ) -> Result<K::Of<X>> {
     let views = cx.statement(None)?.select(K::BATCHED, operand, selectors);
-    // SAFETY: each is a selection of the operand's elements.
     let views = views.and_then(|views| {
+        // SAFETY: each is a selection of the operand's elements.
         K::collect(views.iter().map(|memory| unsafe { RawView::of_memory(memory) }.map(wrap)))
     });
     views.map_err(|error| error.during(text))

@@ -201,9 +201,9 @@ impl<'a> Statement<'a> {
             // SAFETY: the caller's promise.
             return unsafe { self.assign_each(assignment) };
         }
-        // SAFETY: the caller's promise.
-        if Direct::of(assignment.value, &mut Description::new())
-            .is_some_and(|direct| unsafe { write_directly(&direct, assignment, 0, true) })
+        if let Some(direct) = Direct::of(assignment.value, &mut Description::new())
+// SAFETY: the caller's promise.
+ && unsafe { write_directly(&direct, assignment, 0, true) }
         {
             return Ok(());
         }

@@ -174,9 +174,10 @@ impl<'a> Builder<'a> {
         element: impl Fn(usize) -> Number,
     ) -> Result<Id> {
         let memory = self.temporary(dtype, extents)?;
-        // SAFETY: the temporary has room for each of these elements.
-        (0..extents.count())
-            .try_for_each(|at| unsafe { element(at).write(memory.at(at as isize), dtype) })?;
+        for at in 0..extents.count() {
+            // SAFETY: the temporary has room for each of these elements.
+            unsafe { element(at).write(memory.at(at as isize), dtype)? };
+        }
         Ok(self.load(&memory))
     }
 

@@ -353,7 +353,7 @@ impl<'p> Program<'p> {
             kept.map(|step| if step.frame.cols { step.size } else { step.frame.rows as usize }).sum();
 
         let elements =
-            if bytes == 0 { DIRECT_BLOCK } else { (SCRATCH_BYTES / bytes).clamp(256, 4096) / 64 * 64 };
+            SCRATCH_BYTES.checked_div(bytes).map_or(DIRECT_BLOCK, |count| count.clamp(256, 4096) / 64 * 64);
         self.nest.cut(elements, line.min(self.longest_line));
     }
 

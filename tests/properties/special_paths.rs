@@ -1,0 +1,124 @@
+//! The paths that only certain sizes and strides take: no graph, ordered blocks, sums in registers, short
+//! searches, and stores past the cache.
+
+use tensor_expr::{Batch, ErrorKind, Fixed, Tensor, tensor_expr, try_tensor_expr};
+
+use crate::support::{Array, Case, assert_same, for_each_shape, for_each_shape_within, on_threads};
+
+#[test]
+fn a_shifted_target_is_read_before_it_is_overwritten() {
+    for_each_shape_within::<3>(100_000, |case, shape| {
+        let old = case.array::<i32>(&shape, -999..=999);
+        // On each axis, the written part starts at `to` and the read part at `from`.
+        let [to, from] = [(); 2].map(|()| shape.map(|size| case.below(size.min(2) + 1)));
+        let len: [usize; 3] = std::array::from_fn(|k| shape[k] - to[k].max(from[k]));
+        let part = |start: [usize; 3]| {
+            let positions = |k: usize| (start[k]..start[k] + len[k]).collect::<Vec<_>>();
+            (0..3).fold(Array::positions(&shape), |part, k| part.take(k, &positions(k)))
+        };
+        let (places, read) = (part(to), part(from).map(|at| old.data[at]));
+        let ([a, b, c], [i, j, k], [l, m, n]) = (to, from, len);
+        case.note(format!("from {from:?} to {to:?}"));
+
+        let mut t = old.placed::<3>(case);
+        tensor_expr!(t[a:a + l, b:b + m, c:c + n] = t[i:i + l, j:j + m, k:k + n]);
+        t.assert_holds(&old.updated(&places, &read, |_, new| new));
+
+        let mut t = old.placed::<3>(case);
+        tensor_expr!(t[a:a + l, b:b + m, c:c + n] -= 2 * t[i:i + l, j:j + m, k:k + n] + t[a:a + l, b:b + m, c:c + n]);
+        t.assert_holds(&old.updated(&places, &read, |_, new| -2 * new));
+    });
+}
+
+#[test]
+fn reads_on_both_sides_of_a_target_see_its_old_values() {
+    let old: Vec<i64> = (0..50_000).map(|n| n * n % 1009).collect();
+    let mut x = old.clone();
+    tensor_expr!(x[1:-1] = x[:-2] - x[2:]);
+    let want: Vec<_> = old.windows(3).map(|three| three[0] - three[2]).collect();
+    assert_eq!(x[1..49_999], want);
+}
+
+#[test]
+fn dense_operands_broadcast_along_rows_and_columns() {
+    for_each_shape_within::<3>(60_000, |case, shape| {
+        let shapes = [shape, case.broadcastable(shape), case.broadcastable(shape)];
+        let [a, b, c] = shapes.map(|shape| case.array::<i32>(&shape, -999..=999));
+        let [mut x, y, z] = [&a, &b, &c].map(Array::dense::<3>);
+        assert_same(tensor_expr!(y - x), &b.zip(&a, |b, a| b - a));
+        assert_same(tensor_expr!(x * y + z), &a.zip(&b, |a, b| a * b).zip(&c, |ab, c| ab + c));
+        tensor_expr!(x += y * z);
+        assert_same(x, &a.zip(&b.zip(&c, |b, c| b * c), |a, bc| a + bc));
+    });
+}
+
+#[test]
+fn a_late_small_sample_that_does_not_fit_leaves_all_unwritten() {
+    let sample = |len: usize| Tensor::from_fn([len], |[i]| i as i32);
+    let source: Batch<_> = [5, 3, 4].map(sample).into_iter().collect();
+    let starts: Batch<_> = [2, 0, 1].map(Tensor::<u8, ()>::scalar).into_iter().collect();
+    let mut out: Batch<_> = [3, 3, 3].map(sample).into_iter().collect();
+    tensor_expr!(out = source[starts:] * 10 + starts);
+    let want = [[22, 32, 42], [0, 10, 20], [11, 21, 31]];
+    assert!(out.iter().map(Tensor::to_vec).eq(want));
+
+    let wider: Batch<_> = [3, 3, 4].map(sample).into_iter().collect();
+    let error = try_tensor_expr!(out = wider + 1).unwrap_err();
+    assert!(error.to_string().contains("sample 2"), "{error}");
+    assert!(out.iter().map(Tensor::to_vec).eq(want));
+}
+
+#[test]
+fn sums_of_products_count_each_element_once_on_each_axis() {
+    for_each_shape::<3>(|case, shape| {
+        let shapes = [shape, case.broadcastable(shape), case.broadcastable(shape)];
+        let [a, b, c] = shapes.map(|shape| case.array::<f64>(&shape, -9..=9));
+        let [x, y, z] = [&a, &b, &c].map(Array::dense::<3>);
+        let (two, total) = (b.zip(&a, |b, a| b * a), |lane: &[f64]| lane.iter().sum::<f64>() + 0.0);
+        let three = two.zip(&c, |ab, c| ab - c);
+        let flat = |sums: Array<f64>| sums.data;
+        assert_eq!(tensor_expr!(sum(y * x, axis = 1)).to_vec(), flat(two.reduce(&[1], total)));
+        assert_eq!(tensor_expr!(sum(x * y, axis = 2)).to_vec(), flat(two.reduce(&[2], total)));
+        assert_eq!(tensor_expr!(sum(x * y - z, axis = 0)).to_vec(), flat(three.reduce(&[0], total)));
+        assert_eq!(tensor_expr!(sum(x * y - z)).to_vec(), flat(three.reduce(&[0, 1, 2], total)));
+    });
+}
+
+#[test]
+fn short_rows_give_their_first_extreme_or_nan() {
+    for cols in 1..=18 {
+        let mut values = Case::new(cols as u64).array::<f32>(&[400, cols], -2..=2);
+        values.data.iter_mut().step_by(23).for_each(|value| *value = f32::NAN);
+        let x = values.dense::<2>();
+        let first = |extreme: fn(f32, f32) -> f32| -> Vec<_> {
+            let position = |row: &[f32]| {
+                let best = row.iter().copied().reduce(extreme)?;
+                row.iter().position(|x| x.is_nan()).or(row.iter().position(|&x| x == best))
+            };
+            values.data.chunks(cols).filter_map(position).collect()
+        };
+        assert_eq!(tensor_expr!(argmax(x, axis = 1)).to_vec(), first(f32::max), "{cols} columns");
+        assert_eq!(tensor_expr!(argmin(x, axis = -1)).to_vec(), first(f32::min), "{cols} columns");
+    }
+}
+
+#[test]
+fn a_vast_target_is_written_whole_and_its_margins_are_spared() {
+    let (height, width) = (701, 1003);
+    let byte = |[i, j, k]: [usize; 3]| (i * 7 + j * 3 + k * 50) as u8;
+    let img = Tensor::from_fn((height, width, Fixed::<3>), byte);
+    let mut out = Tensor::full([3, height, width + 2], -1.0_f32);
+    on_threads(3, || tensor_expr!(out[:, :, 1:-1] = permute(img[:, ::-1] * 0.5, [2, 0, 1])));
+    let want = |[k, i, j]: [usize; 3]| match j {
+        1..=1003 => f32::from(byte([i, width - j, k])) * 0.5,
+        _ => -1.0,
+    };
+    assert!(out.as_slice() == Tensor::from_fn(out.shape(), want).as_slice());
+
+    // Bytes start and end at any address.
+    let source: Vec<u8> = (0..(8 << 20) + 77).map(|n: usize| (n % 251) as u8).collect();
+    let mut bytes = vec![255_u8; source.len() + 6];
+    tensor_expr!(bytes[3:-3] = source[::-1] + 1u8);
+    let want = [255; 3].into_iter().chain(source.iter().rev().map(|byte| byte + 1)).chain([255; 3]);
+    assert!(bytes.iter().copied().eq(want));
+}
