@@ -1,9 +1,11 @@
 """Checks and times the Python rivals, on the cores that this process is allowed.
 
-It reads the rows that the Rust harness printed, as JSON lines, and prints a line for each.
+It reads the rows that the Rust harness printed, as JSON lines, and prints a line for each. A row also has the
+commands that time its Rust contestants, which take turns with these.
 """
 
 import json
+import subprocess
 import sys
 from typing import Any
 
@@ -40,9 +42,18 @@ def measure(row: dict[str, Any], contest: Contest) -> dict[str, Any]:
         except AssertionError as error:
             sys.exit(f"{row['name']}: {library} disagrees with Rust: {error}")
     seconds: dict[str, float] = {}
-    times = interleave([call for _, call in contest.entries], SECONDS_EACH)
+
+    def record(who: str, time: float) -> None:
+        seconds[who] = min(time, seconds.get(who, time))
+
+    def rust_turns() -> None:
+        for baseline, command in row["commands"].items():
+            for who, time in json.loads(subprocess.check_output(command))["seconds"].items():
+                record(baseline if who == "baseline" else who, time)
+
+    times = interleave([call for _, call in contest.entries], SECONDS_EACH, rust_turns)
     for (library, _), time in zip(contest.entries, times, strict=True):
-        seconds[library] = min(time, seconds.get(library, time))
+        record(library, time)
     size = contest.bytes_touched()
     limit = {"bytes": size, "seconds": seconds_to_stream(size, SECONDS_EACH)} if contest.streams else None
     return {"name": row["name"], "seconds": seconds, "limit": limit}

@@ -35,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("filters", nargs="*", help="run the rows whose group/name contains any of these")
     parser.add_argument("--cores", choices=["one", "all", "both"], default="both")
     parser.add_argument(
-        "--reuse", action="store_true", help="keep the last native and Python times of each row"
+        "--reuse", action="store_true", help="time only tensor_expr!, and keep the last times of the rest"
     )
     parser.add_argument(
         "--chart", type=Path, help="default: docs/speed.svg, or target/rivals/ for a partial run"
@@ -94,36 +94,33 @@ def run_pinned(command: list[str], cores: set[int], stdin: str = "") -> Iterator
         raise subprocess.CalledProcessError(process.returncode, command[0])
 
 
-def run_rust(program: str, names: list[str], cores: set[int], *options: str) -> Iterator[dict[str, Any]]:
-    command = [program, "--json", "--exact", *options, *(["--all-cores"] if len(cores) > 1 else []), *names]
-    return run_pinned(command, cores)
+def rust_command(program: str, names: list[str], cores: set[int], *options: str) -> list[str]:
+    return [program, "--json", "--exact", *options, *(["--all-cores"] if len(cores) > 1 else []), *names]
 
 
 def measure(program: str, names: list[str], cores: set[int], reuse: bool) -> list[Row]:
     path, where = WORK / f"cores-{len(cores)}.json", results.cores_name(len(cores))
     rows = results.load(path)
-    stale = [name for name in names if not (reuse and name in rows and "JAX" in rows[name].seconds)]
-    for name in stale:
-        rows.pop(name, None)
-    native = build(native=True) if stale else None
-
-    progress(f"{where}: tensor_expr, hand loops and ndarray")
-    answers = {line["name"]: line for line in run_rust(program, names, cores)}
-    for name, line in answers.items():
-        row = rows.setdefault(name, Row(name, line["label"]))
-        row.label = line["label"]
-        row.seconds |= {"hand" if who == "baseline" else who: time for who, time in line["seconds"].items()}
-    if native:
-        progress(f"{where}: hand loops for this CPU")
-        for line in run_rust(native, stale, cores, "--only", "baseline", "--seconds", "0.3"):
-            rows[line["name"]].seconds["native"] = line["seconds"]["baseline"]
-        wanted = "".join(json.dumps(answers[name]) + "\n" for name in stale)
+    kept = [name for name in names if reuse and name in rows]
+    stale = [name for name in names if name not in kept]
+    if kept:
+        for line in run_pinned(rust_command(program, kept, cores, "--only", results.OURS), cores):
+            rows[line["name"]].seconds |= line["seconds"]
+    if stale:
+        native, short = build(native=True), ("--seconds", "0.1")
+        checked = run_pinned(rust_command(program, stale, cores, "--seconds", "0"), cores)
+        answers = {line["name"]: line for line in checked}
+        for name, line in answers.items():
+            line["commands"] = {
+                "hand": rust_command(program, [name], cores, *short),
+                "native": rust_command(native, [name], cores, *short, "--only", "baseline"),
+            }
+        wanted = "".join(json.dumps(line) + "\n" for line in answers.values())
         for line in run_pinned([sys.executable, str(HERE / "measure.py")], cores, wanted):
-            row = rows[line["name"]]
-            row.seconds |= line["seconds"]
-            row.limit = line["limit"]
+            name = line["name"]
+            row = rows[name] = Row(name, answers[name]["label"], line["seconds"], line["limit"])
             results.save(path, rows)
-            progress(f"{where}: {row.name} at {row.ratio():.2f} times {row.best_rival()}")
+            progress(f"{where}: {name} at {row.ratio():.2f} times {row.best_rival()}")
     results.save(path, rows)
     return [rows[name] for name in names]
 

@@ -1,4 +1,8 @@
-"""Times calls as the Rust harness does: in turns, taking the lower quartile of short samples."""
+"""Times contestants in turns. A turn counts by the lower quartile of its samples, as in the Rust harness.
+
+A shared machine changes speed for seconds at a time, so all have equally many turns, close together, and each
+keeps its best.
+"""
 
 import math
 import os
@@ -7,7 +11,7 @@ import timeit
 from collections.abc import Callable
 
 SAMPLE_SECONDS = 0.001
-ROUNDS = 4
+ROUNDS = 3
 ONE_CORE = len(os.sched_getaffinity(0)) == 1
 # CPU time leaves out other programs' turns, but would add up the time of several cores.
 CLOCK = time.process_time if ONE_CORE else time.perf_counter
@@ -27,11 +31,16 @@ def turn(call: Callable[[], object], seconds: float) -> list[float]:
     return samples
 
 
-def interleave(calls: list[Callable[[], object]], seconds_each: float) -> list[float]:
-    samples: list[list[float]] = [[] for _ in calls]
+def interleave(
+    calls: list[Callable[[], object]], seconds_each: float, between: Callable[[], None] = lambda: None
+) -> list[float]:
+    """The seconds of each call. `between` lets other programs have their turn in each round."""
+    best = [math.inf] * len(calls)
     for _ in range(ROUNDS):
-        for call, taken in zip(calls, samples, strict=True):
+        for who, call in enumerate(calls):
             if not ONE_CORE:
                 time.sleep(SETTLE_SECONDS)
-            taken += turn(call, seconds_each / ROUNDS)
-    return [sorted(taken)[len(taken) // 4] for taken in samples]
+            samples = sorted(turn(call, seconds_each / ROUNDS))
+            best[who] = min(best[who], samples[len(samples) // 4])
+        between()
+    return best
