@@ -16,7 +16,7 @@ use crate::strided::Memory;
 use crate::tensor::Buffer;
 
 /// What building and planning one sample costs, in the unit of `threads`.
-const SAMPLE_COST: usize = 32 << 10;
+const SAMPLE_COST: usize = 16 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Statement<'a> {

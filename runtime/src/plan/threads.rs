@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use crate::error::Result;
 
-/// Waking a pool takes 10 to 35 µs, so it pays from about 2^18 elements of `a * b + c`.
-pub const PARALLEL_COST: usize = 4 << 20;
+/// Waking a pool takes 10 to 35 µs, so it pays from a little over 2^18 elements of `a * b + c`.
+pub const PARALLEL_COST: usize = 5 << 20;
 
 /// Whether a statement may leave the caller's thread.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -150,7 +150,7 @@ pub fn on_threads<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> T {
 
 /// Runs `test` on shapes from empty to large enough for the cheapest loop on 4-byte elements to use threads.
 pub fn for_each_shape<const R: usize>(test: impl Fn(&mut Case, [usize; R]) + Sync) {
-    for_each_shape_within(600_000, test);
+    for_each_shape_within(700_000, test);
 }
 
 /// The same for costlier work, which reaches every threshold by about `largest` elements.
