@@ -57,7 +57,9 @@ pub unsafe fn reduce(
     if folds_rows && !nest.is_flat() {
         nest.tiles[nest.row] = nest.tiles[nest.row].min(ROWS);
     }
-    let chain = if folds_rows { nest.tiles[nest.row].min(ROWS) } else { 1 };
+    // The additions that one block makes in sequence: one for each row, and for each part of a long line.
+    let parts = if folds_cols { nest.tiles[nest.col].div_ceil(LINE) } else { 1 };
+    let chain = parts * if folds_rows { nest.tiles[nest.row].min(ROWS) } else { 1 };
     let width =
         if folds_cols { if folds_rows { 1 } else { nest.tiles[nest.row] } } else { nest.tiles[nest.col] };
     program.place();
