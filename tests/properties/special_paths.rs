@@ -1,7 +1,7 @@
 //! The paths that only certain sizes and strides take: no graph, ordered blocks, sums in registers, short
 //! searches, and stores past the cache.
 
-use tensor_expr::{Batch, ErrorKind, Fixed, Tensor, tensor_expr, try_tensor_expr};
+use tensor_expr::{Batch, Fixed, Tensor, tensor_expr, try_tensor_expr};
 
 use crate::support::{Array, Case, assert_same, for_each_shape, for_each_shape_within, on_threads};
 
