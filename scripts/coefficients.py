@@ -51,15 +51,13 @@ def rounded(value: Real, bits: int) -> Real:
         return +value
 
 
-def solve(
-    xs: list[Real], ys: list[Real], weights: list[Real], terms: int, bits: int
-) -> list[Real]:
+def solve(xs: list[Real], ys: list[Real], weights: list[Real], terms: int, bits: int) -> list[Real]:
     """The least-squares coefficients, rounded in turn to `bits`; 0 leaves them exact."""
     moments, sums, scaled = [], [], weights
     for _ in range(2 * terms):
         moments.append(mp.fsum(scaled))
         sums.append(mp.fdot(scaled, ys))
-        scaled = [w * x for w, x in zip(scaled, xs)]
+        scaled = [w * x for w, x in zip(scaled, xs, strict=True)]
     fixed: list[Real] = []
     while len(fixed) < terms:
         free = range(len(fixed), terms)
@@ -73,21 +71,16 @@ def solve(
 def polynomial(fit: Fit, high: Real, terms: int, bits: int) -> tuple[list[Real], float]:
     """The coefficients, and the worst weighted error at the nodes in units of 2^-bits."""
     middle, radius = (fit.low + high) / 2, (high - fit.low) / 2
-    xs = [
-        middle + radius * mp.cospi(mp.mpf(2 * i + 1) / (2 * NODES))
-        for i in range(NODES)
-    ]
+    xs = [middle + radius * mp.cospi(mp.mpf(2 * i + 1) / (2 * NODES)) for i in range(NODES)]
     ys, scales = [fit.target(x) for x in xs], [abs(fit.weight(x)) for x in xs]
 
     def errors(coefficients: list[Real]) -> list[Real]:
         values = (mp.fdot(coefficients, [x**k for k in range(terms)]) for x in xs)
-        return [abs(v - y) * s for v, y, s in zip(values, ys, scales)]
+        return [abs(v - y) * s for v, y, s in zip(values, ys, scales, strict=True)]
 
     weights = [s * s for s in scales]
     for _ in range(REWEIGHTINGS):
-        weights = [
-            w * e for w, e in zip(weights, errors(solve(xs, ys, weights, terms, 0)))
-        ]
+        weights = [w * e for w, e in zip(weights, errors(solve(xs, ys, weights, terms, 0)), strict=True)]
         total = mp.fsum(weights)
         weights = [w / total for w in weights]
     coefficients = solve(xs, ys, weights, terms, bits)
@@ -216,9 +209,7 @@ def short_half_pi(bits: int) -> list[Real]:
 
 
 def constant(name: str, doc: str, single: list[Real], double: list[Real]) -> str:
-    f32, f64 = (
-        ", ".join(repr(float(v)) for v in values) for values in (single, double)
-    )
+    f32, f64 = (", ".join(repr(float(v)) for v in values) for values in (single, double))
     value = f"PerType {{ single: &[{f32}], double: &[{f64}] }}"
     return f"/// {doc}\npub const {name}: PerType<&[f64]> = {value};\n"
 
@@ -256,9 +247,7 @@ def turns_per_radian() -> str:
     words = 20
     with mp.workprec(64 * words + 64):
         digits = int(mp.floor(mp.ldexp(1 / (2 * mp.pi), 64 * (words - 1))))
-    table = ", ".join(
-        f"{digits >> (64 * k) & (2**64 - 1):#018x}" for k in reversed(range(words))
-    )
+    table = ", ".join(f"{digits >> (64 * k) & (2**64 - 1):#018x}" for k in reversed(range(words)))
     return (
         "/// 1/2π in fixed point, with the point after the first word: enough to reduce any `f64` angle.\n"
         f"pub static TURNS_PER_RADIAN: [u64; {words}] = [{table}];\n"
