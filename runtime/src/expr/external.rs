@@ -76,7 +76,6 @@ impl<E: Into<Cause>> Outcome for Result<(), E> {
 pub fn external<T, A, K: Kind, const OUTPUTS: usize>(
     cx: &Context,
     text: &'static str,
-
     _: Type<T, A, K>,
     inputs: &[Arg<'_>],
     outputs: [(DType, &[Arg<'_>]); OUTPUTS],
@@ -91,7 +90,6 @@ pub fn external<T, A, K: Kind, const OUTPUTS: usize>(
 
 fn run<'a>(
     cx: &Context,
-
     batched: bool,
     inputs: &[Arg<'a>],
     outputs: &[(DType, &[Arg<'a>])],
@@ -100,12 +98,14 @@ fn run<'a>(
 ) -> Result<()> {
     let sources: Vec<_> =
         inputs.iter().chain(outputs.iter().flat_map(|(_, sizes)| *sizes)).copied().collect();
-    cx.statement(None)?.serially(batched, &sources, &[], &mut |builder, _| {
+    cx.statement(None)?.serially(batched, &sources, &[], &mut |builder, sources, _| {
+        let (inputs, mut sizes) = sources.split_at(inputs.len());
         let dense = inputs.iter().map(|&input| builder.node(input).and_then(|id| builder.dense(id)));
         let dense = dense.collect::<Result<SmallVec<[_; 4]>>>()?;
         let mut places = SmallVec::<[_; 4]>::new();
-        for (&(dtype, sizes), samples) in outputs.iter().zip(&mut *results) {
-            samples.push(Buffer::zeroed(dtype, builder.extents(sizes)?)?);
+        for (&(dtype, declared), samples) in outputs.iter().zip(&mut *results) {
+            let extents = builder.extents(sizes.split_off(..declared.len()).unwrap_or_default())?;
+            samples.push(Buffer::zeroed(dtype, extents)?);
             places.push(Cell::new(samples.last_mut().map(Buffer::memory_mut)));
         }
         call(Frame { inputs: &dense, outputs: &places }).map_err(Error::caused_by)

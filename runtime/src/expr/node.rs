@@ -55,7 +55,6 @@ pub trait Node: Sync {
 /// An input.
 pub struct Leaf<'a, T> {
     pub(super) source: Arg<'a>,
-
     pub(super) element: PhantomData<T>,
 }
 

@@ -5,11 +5,9 @@ use std::ptr::NonNull;
 
 use super::held::{Held, held};
 use super::kind::{Batched, Single};
-
 use crate::element::{Element, Float, FloatConstant, IntConstant, Integer, Number};
-use crate::error::{Result, unwrap};
-use crate::plan::Id;
-use crate::plan::build::{Access, Builder, Samples, Source};
+use crate::error::unwrap;
+use crate::plan::build::{Access, Samples, Source};
 use crate::shape::{Dyn, Fixed, Prepend, Shape};
 use crate::strided::{Extents, Layout, Memory};
 use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
@@ -41,10 +39,6 @@ pub trait Lender: Source {
 pub trait Lends<'a>: Source {}
 
 impl<T: Element, S: Shape> Source for View<'_, T, S> {
-    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
-        Ok(builder.load(&self.raw().memory()))
-    }
-
     fn memory(&self, _: usize) -> Option<Memory> {
         Some(self.raw().memory())
     }
@@ -68,10 +62,6 @@ impl<'a, T: Element, S: Shape> Lends<'a> for View<'a, T, S> {}
 
 /// A tensor is lent as it is, which spares the caller the making of a view.
 impl<T: Element, S: Shape> Source for &Tensor<T, S> {
-    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
-        Ok(builder.load(&self.raw().memory()))
-    }
-
     fn memory(&self, _: usize) -> Option<Memory> {
         Some(self.raw().memory())
     }
@@ -100,11 +90,6 @@ pub(super) fn samples_of<X: Sample>(samples: &[X]) -> Samples {
 }
 
 impl<X: Sample> Source for Each<'_, X> {
-    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
-        let memory = self.0[builder.sample()].raw().memory();
-        Ok(builder.load(&memory))
-    }
-
     fn memory(&self, sample: usize) -> Option<Memory> {
         Some(self.0.get(sample)?.raw().memory())
     }

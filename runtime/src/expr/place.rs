@@ -7,9 +7,7 @@ use super::kind::{Batched, Single};
 use super::operand::{Nested, SliceShape, nested, samples_of};
 use super::typing::{self, Type};
 use crate::element::Element;
-use crate::error::Result;
-use crate::plan::Id;
-use crate::plan::build::{Builder, Samples, Source};
+use crate::plan::build::{Samples, Source};
 use crate::shape::{Prepend, Shape};
 use crate::strided::Memory;
 use crate::tensor::{Batch, RawView, Sample, SampleMut, Tensor, View, ViewMut};
@@ -52,10 +50,6 @@ pub struct Elements<T, S: Shape>(RawView<T, S>);
 unsafe impl<T: Sync, S: Shape> Sync for Elements<T, S> {}
 
 impl<T: Element, S: Shape> Source for Elements<T, S> {
-    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
-        Ok(builder.load(&self.0.memory()))
-    }
-
     fn memory(&self, _: usize) -> Option<Memory> {
         Some(self.0.memory())
     }
@@ -79,11 +73,6 @@ pub struct EachMut<X> {
 unsafe impl<X: Sample> Sync for EachMut<X> {}
 
 impl<X: SampleMut> Source for EachMut<X> {
-    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
-        let memory = self.memory(builder.sample()).expect("a sample of the batch");
-        Ok(builder.load(&memory))
-    }
-
     fn memory(&self, sample: usize) -> Option<Memory> {
         // SAFETY: the batch is mutably borrowed. One thread at a time has this sample, and uses only the last
         // memory that it has asked for.

@@ -9,7 +9,6 @@ use super::node::{Apply, Current, Facts, Function, Node};
 use super::operand::Lends;
 use super::operator::Operator;
 use super::place::{Place, Writable};
-
 use super::region::Region;
 use super::rule::{Suits, Updates};
 use super::shortcut;

@@ -3,7 +3,6 @@
 use super::context::Context;
 use super::held::{Held, held};
 use super::kind::Kind;
-
 use super::term::Nature;
 use super::typing::Type;
 use crate::element::{Element, Number, Promote};
@@ -46,15 +45,6 @@ impl Stored {
 }
 
 impl Source for Stored {
-    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
-        let buffer = match self {
-            Self::Constant(number) => return builder.settled(*number),
-            Self::Single(buffer) => buffer,
-            Self::Batch(buffers) => &buffers[builder.sample()],
-        };
-        Ok(builder.load(&buffer.memory()))
-    }
-
     fn memory(&self, sample: usize) -> Option<Memory> {
         match self {
             Self::Constant(_) => None,

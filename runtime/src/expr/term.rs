@@ -6,7 +6,6 @@ use super::context::Context;
 use super::kind::{Kind, Single};
 use super::node::{self, Apply, Cast, EXPLICIT, Leaf, Node, PROMOTED, SATURATING, Splat};
 use super::operator::{Choose, Closure, Condition, Operator};
-
 use super::rule::{Accepts, Assignable, Broadcasts, Names, Receives, Same, Suits};
 use super::typing::{self, Read, Type};
 use crate::element::{

@@ -164,7 +164,6 @@ impl Kernel for Routine {
         macro_rules! map {
             ($spreadable:literal, |$($name:ident: $t:ty = $slot:literal),*| $body:expr) => {
                 map_block::<Inputs<$spreadable>, _>(tier, inputs, out, #[inline(always)] move |lane: Lane, _: &mut bool| {
-
                     $(let $name = lane.get::<$t>($slot);)*
                     $body
                 })

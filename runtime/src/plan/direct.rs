@@ -5,14 +5,14 @@
 
 use smallvec::SmallVec;
 
-use super::build::{Arg, Description, Item, Selector};
+use super::build::{Arg, Cursor, Description, Item, Selector};
 use super::threads::PARALLEL_COST;
 use crate::element::Number;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::kernel::{Input, MAX_SPREAD, Output, Spreading, run_line};
 use crate::ops::pack::{self, Grid};
 use crate::simd::Tier;
-use crate::strided::{Extents, Layout, MAX_RANK, Memory, Reindex, Run};
+use crate::strided::{Extents, Layout, MAX_RANK, Memory};
 use crate::tensor::Buffer;
 
 const MOST_INPUTS: usize = 8;
@@ -20,43 +20,26 @@ const MOST_INPUTS: usize = 8;
 const SHORT_ROW: usize = 32;
 const MOST_SHORT_ROWS: usize = 64;
 
+/// Something that is left to the planner, which may be an error.
+struct Declined;
+
+impl From<Error> for Declined {
+    fn from(_: Error) -> Self {
+        Self
+    }
+}
+
 /// The elements that a subscript of numbers and slices selects, in one sample.
 pub fn view(whole: Memory, selector: &Selector<'_>, sample: usize) -> Option<Memory> {
     let Selector::Subscript(items) = *selector else { return None };
     let used = items.iter().filter(|item| !matches!(item, Item::Newaxis(_) | Item::Ellipsis)).count();
-    let (old, mut map, mut axis) = (&whole.extents, Reindex::default(), 0);
-    let mut unused = old.rank().checked_sub(used).filter(|_| whole.layout.is_none())?;
-    let bound = |part: Option<Arg<'_>>| part.map_or(Some(None), |part| integer(part, sample).map(Some));
-    for item in items.iter().chain([&Item::Ellipsis]) {
-        let run = match *item {
-            Item::Slice([start, stop, step]) => {
-                Run::slice([bound(start)?, bound(stop)?, bound(step)?], old[axis]).ok()?
-            }
-            Item::Range([start, end], inclusive) => {
-                Run::range(bound(start)?, bound(end)?, inclusive, axis, old[axis]).ok()?
-            }
-            Item::Index(index, bounds) => {
-                map.pin(old.slot_of(axis), bounds.locate(integer(index, sample)?, axis, old[axis]).ok()??);
-                axis += 1;
-                continue;
-            }
-            Item::Newaxis(name) => {
-                map.repeat(1).ok().filter(|()| name.is_none())?;
-                continue;
-            }
-            Item::Ellipsis => {
-                for _ in 0..std::mem::take(&mut unused) {
-                    map.keep(old, axis).ok()?;
-                    axis += 1;
-                }
-                continue;
-            }
-        };
-        map.walk(old.slot_of(axis), run).ok()?;
-        axis += 1;
+    let mut cursor = Cursor::new(whole.extents, whole.layout, used).ok()?;
+    for item in items {
+        cursor.step(item, |part| integer(part, sample).ok_or(Declined)).ok()?;
     }
-    let (offset, strides) = map.apply(&whole.strides);
-    Some(Memory { ptr: whole.at(offset), extents: map.extents().ok()?, strides, ..whole })
+    let layout = cursor.finish().ok().filter(|_| !cursor.dropped)?;
+    let (offset, strides) = cursor.map.apply(&whole.strides);
+    Some(Memory { ptr: whole.at(offset), extents: cursor.map.extents().ok()?, strides, layout, ..whole })
 }
 
 fn integer(source: Arg<'_>, sample: usize) -> Option<i128> {

@@ -128,23 +128,24 @@ impl<'a> Statement<'a> {
         Builder::new(self.threads, self.target, spare)
     }
 
-    /// Calls `work` with a builder for each sample in order, or once if the statement is not batched.
+    /// Calls `work` for each sample in order, or once if the statement is not batched. It is given a builder, and
+    /// the sources and selectors again, for as long as that builder lives.
     pub fn serially(
         &self,
         batched: bool,
         sources: &[Arg<'a>],
         selectors: &[Selector<'a>],
-        work: &mut dyn for<'s> FnMut(&mut Builder<'s>, &'s &'a ()) -> Result<()>,
+        work: &mut dyn for<'s> FnMut(&mut Builder<'s>, &[Arg<'s>], &[Selector<'s>]) -> Result<()>,
     ) -> Result<()> {
         if !batched {
-            return work(&mut self.builder(&mut [MaybeUninit::uninit(); 64]), &&());
+            return work(&mut self.builder(&mut [MaybeUninit::uninit(); 64]), sources, selectors);
         }
         let common = Common::new(*self, &Survey::of(sources, selectors))?;
-        common.each(0..common.count, &mut |builder, _| work(builder, &&()))
+        common.each(0..common.count, &mut |builder, _| work(builder, sources, selectors))
     }
 
     pub fn validate(&self, batched: bool, source: Arg<'a>) -> Result<()> {
-        self.serially(batched, &[source], &[], &mut |builder, _| builder.node(source).map(drop))
+        self.serially(batched, &[source], &[], &mut |builder, sources, _| builder.node(sources[0]).map(drop))
     }
 
     pub fn evaluate(&self, source: Arg<'a>) -> Result<Buffer> {
@@ -184,8 +185,8 @@ impl<'a> Statement<'a> {
         selectors: &[Selector<'a>],
     ) -> Result<SmallVec<[Memory; 1]>> {
         let mut views = SmallVec::new();
-        self.serially(batched, &[operand], selectors, &mut |builder, _| {
-            let whole = builder.node(operand)?;
+        self.serially(batched, &[operand], selectors, &mut |builder, operand, selectors| {
+            let whole = builder.node(operand[0])?;
             let (view, dropped) = builder.select_view(whole, selectors)?;
             ensure!(!dropped, Index, "only a target can drop an index");
             views.push(builder.memory(view).expect("a view of memory is memory"));
@@ -202,8 +203,8 @@ impl<'a> Statement<'a> {
             return unsafe { self.assign_each(assignment) };
         }
         if let Some(direct) = Direct::of(assignment.value, &mut Description::new())
-// SAFETY: the caller's promise.
- && unsafe { write_directly(&direct, assignment, 0, true) }
+            // SAFETY: the caller's promise.
+            && unsafe { write_directly(&direct, assignment, 0, true) }
         {
             return Ok(());
         }

@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 
 use super::Builder;
-use super::select::{Cursor, Index};
+use super::select::Index;
 use crate::error::{Result, ensure};
 use crate::plan::graph::{Id, Ids, Op};
 use crate::strided::{Bounds, Extents, Layout, MAX_RANK, Run};
@@ -134,11 +134,10 @@ impl Builder<'_> {
             Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 },
         )?;
         let (period, extents) = (self.join(&[x, way_back], axis, Layout::NONE)?, Extents::new(&[len])?);
-        let (index, mut cursor) =
-            (self.positions(extents, first, extents.row_major()), Cursor::new(self, period));
-        cursor.keep(axis)?;
-        self.index_axis(&mut cursor, Index::Tensor(index), Bounds::Wrapped)?;
-        let selection = self.finish(cursor)?;
+        let (index, mut state) = (self.positions(extents, first, extents.row_major()), self.start(period, 0)?);
+        state.cursor.keep(axis)?;
+        self.index_axis(&mut state, Index::Tensor(index), Bounds::Wrapped)?;
+        let selection = self.finish(state)?;
         self.gather(period, &selection)
     }
 }

@@ -4,19 +4,21 @@
 
 mod assign;
 mod create;
+mod cursor;
 mod fuse;
 mod join;
 mod pick;
 mod product;
 mod reduce;
 mod select;
+mod selector;
 mod source;
 mod views;
 
 pub use assign::{Assignment, Indexed, Mode, Prepared};
+pub use cursor::Cursor;
 pub use fuse::Description;
 pub use join::Padding;
 pub use reduce::{Over, Reduction};
-pub use select::{Item, Selector};
+pub use selector::{Item, Order, Selector};
 pub use source::{Access, Arg, Builder, Samples, Source};
-pub use views::Order;

@@ -3,47 +3,12 @@
 use smallvec::SmallVec;
 
 use super::pick::{Part, Picked};
-use super::{Arg, Builder, Order};
+use super::{Arg, Builder, Cursor, Item, Selector};
 use crate::element::{DType, Number};
 use crate::error::{Result, ensure};
 use crate::kernel::Locate;
 use crate::plan::graph::{Base, Id, Leaf, Op};
-use crate::strided::{Bounds, Extents, Layout, MAX_RANK, Memory, Reindex, Run};
-
-/// One entry of a subscript.
-#[derive(Clone, Copy)]
-pub enum Item<'a> {
-    /// Start, stop and step.
-    Slice([Option<Arg<'a>>; 3]),
-    /// Start and end, and whether the end is included.
-    Range([Option<Arg<'a>>; 2], bool),
-    Index(Arg<'a>, Bounds),
-    Newaxis(Option<u8>),
-    Ellipsis,
-}
-
-/// One step from an operand to a target. No step reaches an element twice, except through an index tensor.
-#[derive(Clone, Copy)]
-pub enum Selector<'a> {
-    Subscript(&'a [Item<'a>]),
-    At(&'a [(Arg<'a>, Bounds)]),
-    Permute(Order),
-}
-
-impl<'a> Selector<'a> {
-    pub fn visit_inputs(&self, visit: &mut dyn FnMut(Arg<'a>)) {
-        match *self {
-            Self::Subscript(items) => items.iter().for_each(|item| match item {
-                Item::Slice(parts) => parts.iter().flatten().for_each(|&part| visit(part)),
-                Item::Range(parts, _) => parts.iter().flatten().for_each(|&part| visit(part)),
-                Item::Index(index, _) => visit(*index),
-                Item::Newaxis(_) | Item::Ellipsis => {}
-            }),
-            Self::At(indices) => indices.iter().for_each(|&(index, _)| visit(index)),
-            Self::Permute(_) => {}
-        }
-    }
-}
+use crate::strided::{Bounds, Extents, Layout, Memory};
 
 /// What a selector selects.
 pub(super) struct Selection {
@@ -63,47 +28,12 @@ pub(super) enum Index<'a> {
     Mask(Id),
 }
 
-/// A selection that is made axis by axis.
-pub(super) struct Cursor {
+/// A selection from a node, and the index tensors that it has met so far.
+pub(super) struct Selecting {
     base: Id,
-    extents: Extents,
-    layout: Layout,
-    /// The next axis of the base.
-    pub axis: usize,
-    map: Reindex,
-    names: SmallVec<[Option<u8>; MAX_RANK]>,
+    pub cursor: Cursor,
     /// Each index tensor, and the number of the result's axes up to its last.
     parts: SmallVec<[(Part, usize); 2]>,
-    dropped: bool,
-}
-
-impl Cursor {
-    pub fn new(builder: &Builder<'_>, base: Id) -> Self {
-        let (extents, layout, (map, names, parts)) =
-            (builder[base].extents, builder[base].layout, Default::default());
-        Self { base, extents, layout, axis: 0, map, names, parts, dropped: false }
-    }
-
-    fn size(&self) -> usize {
-        self.extents[self.axis]
-    }
-
-    fn walk(&mut self, run: Run) -> Result<()> {
-        self.names.push(self.layout.name(self.axis));
-        self.axis += 1;
-        self.map.walk(self.extents.slot_of(self.axis - 1), run)
-    }
-
-    /// Keeps the next axes whole.
-    pub fn keep(&mut self, count: usize) -> Result<()> {
-        (0..count).try_for_each(|_| self.walk(Run::whole(self.size())))
-    }
-
-    /// Adds axes that do not walk the base. One alone may take a name.
-    fn insert(&mut self, sizes: &[usize], name: Option<u8>) -> Result<()> {
-        self.names.extend(sizes.iter().map(|_| name.filter(|_| sizes.len() == 1)));
-        sizes.iter().try_for_each(|&size| self.map.repeat(size))
-    }
 }
 
 impl<'a> Builder<'a> {
@@ -174,49 +104,30 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// With `keep_masked`, a mask only checks its axes, and leaves them whole.
-    pub(super) fn subscript(&mut self, x: Id, items: &[Item<'a>], keep_masked: bool) -> Result<Selection> {
-        let mut cursor = Cursor::new(self, x);
-        let (rank, used) =
-            (cursor.extents.rank(), items.iter().map(|item| self.width(item)).sum::<Result<usize>>()?);
-        ensure!(used <= rank, Index, "{used} subscripts are too many for shape {}", cursor.extents);
-        let mut unused = rank - used;
-        for item in items {
-            let mut value = |part: Option<Arg<'a>>| part.map(|part| self.integer(part)).transpose();
-            match *item {
-                Item::Slice([None, None, None]) => cursor.keep(1)?,
-                Item::Slice([start, stop, step]) => {
-                    cursor.walk(Run::slice([value(start)?, value(stop)?, value(step)?], cursor.size())?)?
-                }
-                Item::Range([start, end], inclusive) => {
-                    cursor.walk(Run::range(
-                        value(start)?,
-                        value(end)?,
-                        inclusive,
-                        cursor.axis,
-                        cursor.size(),
-                    )?)?;
-                }
-                Item::Newaxis(name) => {
-                    let unnamed = rank > 0 && cursor.layout.is_none();
-                    ensure!(
-                        name.is_none() || !unnamed,
-                        Layout,
-                        "a named new axis needs a layout, but the other {rank} have no names"
-                    );
-                    cursor.insert(&[1], name)?;
-                }
-                Item::Ellipsis => cursor.keep(std::mem::take(&mut unused))?,
-                Item::Index(source, bounds) => match self.index(source)? {
-                    Index::Mask(mask) => self.mask_axes(&mut cursor, mask, keep_masked)?,
-                    index => self.index_axis(&mut cursor, index, bounds)?,
-                },
-            }
-        }
-        self.finish(cursor)
+    /// Starts a selection from `base` whose items cover `used` axes.
+    pub(super) fn start(&self, base: Id, used: usize) -> Result<Selecting> {
+        let cursor = Cursor::new(self[base].extents, self[base].layout, used)?;
+        Ok(Selecting { base, cursor, parts: SmallVec::new() })
     }
 
-    fn mask_axes(&mut self, cursor: &mut Cursor, mask: Id, keep: bool) -> Result<()> {
+    /// With `keep_masked`, a mask only checks its axes, and leaves them whole.
+    pub(super) fn subscript(&mut self, x: Id, items: &[Item<'a>], keep_masked: bool) -> Result<Selection> {
+        let used = items.iter().map(|item| self.width(item)).sum::<Result<usize>>()?;
+        let mut state = self.start(x, used)?;
+        for item in items {
+            match *item {
+                Item::Index(source, bounds) => match self.index(source)? {
+                    Index::Mask(mask) => self.mask_axes(&mut state, mask, keep_masked)?,
+                    index => self.index_axis(&mut state, index, bounds)?,
+                },
+                _ => state.cursor.step(item, |part| self.integer(part))?,
+            }
+        }
+        self.finish(state)
+    }
+
+    fn mask_axes(&mut self, state: &mut Selecting, mask: Id, keep: bool) -> Result<()> {
+        let Selecting { base, cursor, parts } = state;
         let (extents, axis) = (self[mask].extents, cursor.axis);
         let covered = &cursor.extents[axis..axis + extents.rank()];
         ensure!(
@@ -227,20 +138,20 @@ impl<'a> Builder<'a> {
         if keep {
             return cursor.keep(extents.rank());
         }
-        let base = self.materialize(cursor.base)?;
+        let base = self.materialize(*base)?;
         let part = self.mask_part(mask, &base, axis)?;
         cursor.insert(&self[part.index].extents, cursor.layout.name(axis).filter(|_| extents.rank() == 1))?;
-        cursor.parts.push((part, cursor.map.rank()));
+        parts.push((part, cursor.map.rank()));
         cursor.axis += extents.rank();
         Ok(())
     }
 
     /// Replaces the next axis with those of an integer index.
-    pub(super) fn index_axis(&mut self, cursor: &mut Cursor, index: Index<'a>, bounds: Bounds) -> Result<()> {
-        let name = cursor.layout.name(cursor.axis);
-        if let Some(part) = self.pick_from(cursor, index, bounds)? {
-            cursor.insert(&self[part.index].extents, name)?;
-            cursor.parts.push((part, cursor.map.rank()));
+    pub(super) fn index_axis(&mut self, state: &mut Selecting, index: Index<'a>, bounds: Bounds) -> Result<()> {
+        let name = state.cursor.layout.name(state.cursor.axis);
+        if let Some(part) = self.pick_from(state, index, bounds)? {
+            state.cursor.insert(&self[part.index].extents, name)?;
+            state.parts.push((part, state.cursor.map.rank()));
         }
         Ok(())
     }
@@ -248,19 +159,13 @@ impl<'a> Builder<'a> {
     /// Checks an index against the next axis, and uses that axis up. A scalar needs no more.
     fn pick_from(
         &mut self,
-        cursor: &mut Cursor,
+        Selecting { base, cursor, .. }: &mut Selecting,
         index: Index<'a>,
         mut bounds: Bounds,
     ) -> Result<Option<Part>> {
-        let (axis, size, slot) = (cursor.axis, cursor.size(), cursor.extents.slot_of(cursor.axis));
-        cursor.axis += 1;
+        let (axis, size) = (cursor.axis, cursor.size());
         let index = match index {
-            Index::Scalar(index) => {
-                let position = bounds.locate(index, axis, size)?;
-                cursor.dropped |= position.is_none();
-                cursor.map.pin(slot, position.unwrap_or(0));
-                return Ok(None);
-            }
+            Index::Scalar(index) => return cursor.pin(index, bounds).map(|()| None),
             Index::List(items) => {
                 let positions = items.iter().map(|&item| bounds.locate(self.integer(item)?, axis, size));
                 let positions = positions.collect::<Result<SmallVec<[_; 8]>>>()?;
@@ -273,44 +178,37 @@ impl<'a> Builder<'a> {
                 index
             }
         };
-        let Memory { strides, .. } = self.materialize(cursor.base)?;
-        Ok(Some(Part { index, locate: Locate { bounds, size, stride: strides[slot] }, shift: 0 }))
+        cursor.axis += 1;
+        let Memory { extents, strides, .. } = self.materialize(*base)?;
+        Ok(Some(Part { index, locate: Locate { bounds, size, stride: strides[extents.slot_of(axis)] }, shift: 0 }))
     }
 
     fn at(&mut self, x: Id, indices: &[(Arg<'a>, Bounds)]) -> Result<Selection> {
-        let (mut cursor, mut shared) = (Cursor::new(self, x), Extents::SCALAR);
-        ensure!(
-            indices.len() <= cursor.extents.rank(),
-            Index,
-            "{} indices are too many for shape {}",
-            indices.len(),
-            cursor.extents
-        );
-        cursor.layout = Layout::NONE;
+        let (mut state, mut shared) = (self.start(x, indices.len())?, Extents::SCALAR);
+        state.cursor.layout = Layout::NONE;
         for &(source, bounds) in indices {
             let index = self.index(source)?;
-            if let Some(part) = self.pick_from(&mut cursor, index, bounds)? {
+            if let Some(part) = self.pick_from(&mut state, index, bounds)? {
                 shared = shared.broadcast(&self[part.index].extents)?;
-                cursor.parts.push((part, 0));
+                state.parts.push((part, 0));
             }
         }
-        cursor.insert(&shared, None)?;
-        cursor.parts.iter_mut().for_each(|(_, end)| *end = shared.rank());
-        self.finish(cursor)
+        state.cursor.insert(&shared, None)?;
+        state.parts.iter_mut().for_each(|(_, end)| *end = shared.rank());
+        self.finish(state)
     }
 
     /// Keeps the axes that are left, and makes the nodes.
-    pub(super) fn finish(&mut self, mut cursor: Cursor) -> Result<Selection> {
-        cursor.keep(cursor.extents.rank() - cursor.axis)?;
-        let view = self.reindex(cursor.base, &cursor.map)?;
-        let view = self.named(view, Layout::of_names(cursor.names));
-        let mut parts = SmallVec::<[Part; 2]>::new();
-        for (part, end) in cursor.parts {
+    pub(super) fn finish(&mut self, Selecting { base, mut cursor, parts }: Selecting) -> Result<Selection> {
+        let layout = cursor.finish()?;
+        let view = self.reindex(base, &cursor.map)?;
+        let (view, mut placed) = (self.named(view, layout), SmallVec::<[Part; 2]>::new());
+        for (part, end) in parts {
             let index =
                 self.insert_axes(part.index, self[part.index].extents.rank(), cursor.map.rank() - end)?;
-            parts.push(Part { index, ..part });
+            placed.push(Part { index, ..part });
         }
-        let picked = if parts.is_empty() { None } else { Some(self.combine(&parts)?) };
+        let picked = if placed.is_empty() { None } else { Some(self.combine(&placed)?) };
         Ok(Selection { view, picked, dropped: cursor.dropped })
     }
 }

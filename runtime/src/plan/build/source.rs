@@ -16,8 +16,10 @@ use crate::strided::{Extents, Memory};
 ///
 /// The graph's invariants rest on each implementation, so the trait cannot be named outside the crate.
 pub trait Source: Sync {
-    /// Adds the value for the builder's sample. A constant becomes `i32` or `f32`.
-    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id>;
+    /// Adds the value for the builder's sample. An operand needs only its `constant` or its `memory`.
+    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
+        builder.operand(self.constant(), self.memory(builder.sample))
+    }
 
     fn visit_inputs<'a>(&'a self, _visit: &mut dyn FnMut(Arg<'a>)) {}
 
@@ -73,10 +75,6 @@ pub struct Samples {
 }
 
 impl Source for Number {
-    fn build<'a>(&'a self, builder: &mut Builder<'a>) -> Result<Id> {
-        builder.settled(*self)
-    }
-
     #[inline(always)]
     fn constant(&self) -> Option<Number> {
         Some(*self)
@@ -88,7 +86,8 @@ pub struct Builder<'a> {
     graph: Graph<'a>,
     /// A source that is used twice is one node.
     built: SmallVec<[(Arg<'a>, Id); 16]>,
-    sample: Option<usize>,
+    /// Outside a sample it is past the end of any batch, which therefore cannot be read.
+    sample: usize,
     target: Option<Arg<'a>>,
     pub(super) reads_target: bool,
     /// The number of samples in the statement.
@@ -105,7 +104,7 @@ impl<'a> Builder<'a> {
         Self {
             graph: Graph::new(threads, spare),
             built: SmallVec::new(),
-            sample: None,
+            sample: usize::MAX,
             target,
             reads_target: false,
             samples: 1,
@@ -118,12 +117,14 @@ impl<'a> Builder<'a> {
         self.samples = shared.samples;
         self.built.clear();
         self.built.extend_from_slice(&shared.built);
-        (self.sample, self.reads_target, self.graph.has_run) = (Some(sample), false, false);
+        (self.sample, self.reads_target, self.graph.has_run) = (sample, false, false);
     }
 
-    /// The sample that a batch should give.
-    pub fn sample(&self) -> usize {
-        self.sample.expect("a batch in a statement that is not batched")
+    fn operand(&mut self, constant: Option<Number>, memory: Option<Memory>) -> Result<Id> {
+        match constant {
+            Some(number) => self.settled(number),
+            None => Ok(self.load(&memory.expect("a batch is read only in one of its samples"))),
+        }
     }
 
     /// The value of the statement's target, before the statement.

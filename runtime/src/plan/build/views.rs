@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::source::size_of;
-use super::{Arg, Builder};
+use super::{Arg, Builder, Order};
 use crate::error::{Result, ensure, error};
 use crate::plan::graph::{Id, Op};
 use crate::plan::remap::Relay;
@@ -12,15 +12,6 @@ use crate::strided::{Extents, Layout, MAX_RANK, Memory, Reindex, Run, reshaped};
 /// Re-indexing copies the nodes of a computed value. Past this many it is stored instead, or a chain of
 /// stencils would grow exponentially.
 const MOST_COPIED: usize = 64;
-
-/// An order of axes.
-#[derive(Clone, Copy)]
-pub enum Order {
-    Reversed,
-    LastTwoSwapped,
-    Numbers(&'static [i32]),
-    Names(&'static str),
-}
 
 pub(super) type AxisList = SmallVec<[usize; MAX_RANK]>;
 
