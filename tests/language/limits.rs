@@ -81,3 +81,30 @@ fn a_large_static_tensor_works_on_a_small_stack() {
     };
     assert_eq!(std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap(), 10);
 }
+
+#[test]
+fn a_few_elements_of_a_vast_lazy_value_can_be_selected() {
+    let (x, n) = (vec![1.0_f64, 2.0, 3.0], 1_usize << 62);
+    assert_gives!({ arange(n)[-1] } => i64[], (1 << 62) - 1);
+    assert_gives!({ linspace::<f64>(0, 1, n)[-1] } => f64[], 1.0);
+    assert_gives!({ pad(x, [n, 0], mode = "wrap")[:3] } => f64[_], [3.0, 1.0, 2.0]);
+    assert_gives!({ pad(x, [0, n], mode = "reflect")[-3:] } => f64[_], [1.0, 2.0, 3.0]);
+    assert_gives!({ pad(x[::2], [n, 0])[::n] } => f64[_], [0.0, 1.0]);
+}
+
+#[test]
+fn a_target_far_inside_a_join_is_read_before_it_is_written() {
+    for power in 1..=62 {
+        let (mut y, n) = (vec![1, 2, 3], 1_usize << power);
+        tensor_expr!(y[:2] = pad(y, [n, 0])[::n][:2]);
+        assert_eq!(y, [0, 1, 3], "2^{power}");
+        tensor_expr!(y[1:] = pad(y[::-2], [n, 0])[::n] + y[2]);
+        assert_eq!(y, [0, 3, 6], "2^{power}");
+    }
+}
+
+#[test]
+fn too_many_empty_samples_panic_and_do_not_abort() {
+    let empty = Tensor::<u8, _>::zeros([1 << 50, 0]);
+    assert!(panic_message(|| tensor_expr::Batch::from_outer(&empty)).contains("1125899906842624 samples"));
+}

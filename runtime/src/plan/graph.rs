@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::kernel::{Kernel, Routine};
 use crate::ops::fold::Fold;
 use crate::ops::indexed::Pick;
-use crate::strided::{Extents, Layout, MAX_RANK, Memory, Slots, Strides};
+use crate::strided::{Extents, Layout, MAX_RANK, Memory, Slots, Strides, reach};
 use crate::tensor::Storage;
 
 /// The position of a node in its graph.
@@ -67,6 +67,14 @@ pub struct Leaf {
     pub base: Base,
     pub offset: isize,
     pub strides: Strides,
+}
+
+impl Leaf {
+    /// The lowest and highest offsets that it has within `extents`.
+    pub fn reach(&self, extents: &Extents) -> (i128, i128) {
+        let (low, high) = reach(extents, &self.strides);
+        (self.offset as i128 + low, self.offset as i128 + high)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::graph::{Graph, Id, Ids, Leaf, Op};
-use crate::strided::{Extents, Reindex, Strides, reach};
+use crate::strided::{Extents, Reindex, Strides};
 
 /// From a leaf's strides to the offset of its new origin and its new strides, if strides can express that.
 pub type Relay<'f> = &'f dyn Fn(&Strides) -> Option<(isize, Strides)>;
@@ -44,8 +44,8 @@ impl Graph<'_> {
     /// Which input a split always chooses within `extents`, if it is always the same.
     fn one_sided(&self, position: Id, extents: &Extents) -> Option<usize> {
         let Op::Leaf(leaf) = self[position].op else { return None };
-        let (low, high) = reach(extents, &leaf.strides);
-        if leaf.offset + high < 0 { Some(1) } else { (leaf.offset + low >= 0).then_some(2) }
+        let (low, high) = leaf.reach(extents);
+        if high < 0 { Some(1) } else { (low >= 0).then_some(2) }
     }
 
     /// The part of `root`, broadcast to `extents`, that lies in `range` of one slot.

@@ -73,11 +73,12 @@ impl Reindex {
     /// The offset of the new origin, and the new strides.
     #[inline]
     pub fn apply(&self, old: &Strides) -> (isize, Strides) {
-        // An empty slice may start past the end, where nothing is ever read.
+        // An empty slice may start past the end, and a part of a join reaches far outside its own elements.
+        // Nothing is read there, and an offset that is read comes out right even if a term of it wraps.
         let moves = self.start.iter().zip(old).map(|(&index, stride)| stride.wrapping_mul(index as isize));
         let mut strides = [0; MAX_RANK];
         for (stride, &(slot, step)) in strides[MAX_RANK - self.rank..].iter_mut().zip(&self.walks) {
-            *stride = old[slot] * step;
+            *stride = old[slot].wrapping_mul(step);
         }
         (moves.fold(0, isize::wrapping_add), strides)
     }

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::{RawView, Sample, SampleMut, View, ViewMut};
 use crate::element::Element;
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, error, unwrap};
 use crate::shape::{Outer, Shape};
 use crate::strided::{Extents, Layout, Memory};
 
@@ -42,31 +42,47 @@ impl<X> Batch<X> {
 
 impl<'a, T: Element, S: Shape> Batch<View<'a, T, S>> {
     /// Views each position on axis 0 of a tensor or view as a sample.
+    ///
+    /// # Panics
+    /// If there are too many to list, as there can be when each is empty.
+    #[track_caller]
     pub fn from_outer(whole: &'a impl Sample<Element = T, Shape: Outer<Inner = S>>) -> Self {
         // SAFETY: the parts are elements of `whole`, which is borrowed for `'a`.
-        split(whole.raw()).map(|part| unsafe { View::from_raw(part) }).collect()
+        unwrap(split(whole.raw(), |part| unsafe { View::from_raw(part) }))
     }
 }
 
 impl<'a, T: Element, S: Shape> Batch<ViewMut<'a, T, S>> {
     /// Views each position on axis 0 as a writable sample, so that results land in one dense buffer.
+    ///
+    /// # Panics
+    /// As [`Batch::from_outer`] does.
+    #[track_caller]
     pub fn from_outer_mut(whole: &'a mut impl SampleMut<Element = T, Shape: Outer<Inner = S>>) -> Self {
         // SAFETY: the elements of `whole` are distinct and mutably borrowed for `'a`, and each is in one part.
-        split(whole.raw_mut()).map(|part| unsafe { ViewMut::from_raw(part) }).collect()
+        unwrap(split(whole.raw_mut(), |part| unsafe { ViewMut::from_raw(part) }))
     }
 }
 
-fn split<T: Element, S: Outer>(whole: RawView<T, S>) -> impl Iterator<Item = RawView<T, S::Inner>> {
-    let whole = whole.memory();
-    (0..whole.extents[0]).map(move |at| {
+fn split<T: Element, S: Outer, X>(
+    whole: RawView<T, S>,
+    wrap: fn(RawView<T, S::Inner>) -> X,
+) -> Result<Batch<X>> {
+    let (whole, mut samples) = (whole.memory(), Vec::new());
+    let count = whole.extents[0];
+    samples
+        .try_reserve_exact(count)
+        .map_err(|_| error!(TooLarge, "cannot allocate a batch of {count} samples"))?;
+    samples.extend((0..count).map(|at| {
         let part = Memory {
             extents: Extents::of_checked(&whole.extents[1..]),
             layout: Layout::of_names((1..whole.extents.rank()).map(|axis| whole.layout.name(axis))),
             ..whole.narrowed(whole.extents.slot_of(0), at..at + 1)
         };
         // SAFETY: `part` describes elements of `whole`.
-        unsafe { RawView::of_memory(&part) }.expect("the inner extents have the inner type")
-    })
+        wrap(unsafe { RawView::of_memory(&part) }.expect("the inner extents have the inner type"))
+    }));
+    Ok(Batch(samples))
 }
 
 impl<X> Default for Batch<X> {

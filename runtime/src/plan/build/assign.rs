@@ -102,6 +102,8 @@ impl<'a> Builder<'a> {
         let mask = mask.map_or_else(|| self.constant(Number::Int(1), DType::Bool), Ok)?;
         let (op, extents) =
             (Op::Fused { kernel: indexed.masked, fault: None, opaque: false }, self[view].extents);
+        // A subscript that the macro would refuse can put them on the wrong axes.
+        [mask, value].iter().try_for_each(|&input| self[input].extents.fill(&extents))?;
         let blend = self.push(op, dtype, extents, &[mask, value]);
         self.prepare_store(blend, view, true)
     }

@@ -106,6 +106,7 @@ impl Builder<'_> {
             Some(strides) => (extents.count(), strides[flat.slot_of(0)], 0),
             None => {
                 let (low, high) = reach(&extents, &strides);
+                let (low, high) = (low as isize, high as isize);
                 // SAFETY: the positions are a temporary that nothing else refers to yet.
                 let list = unsafe {
                     std::slice::from_raw_parts_mut(positions.ptr.cast::<usize>(), positions.extents.count())

@@ -241,7 +241,7 @@ impl Nest {
     #[inline]
     pub fn grid(&self, walk: usize, block: &Block) -> Grid {
         let Walk { ptr, size, strides, .. } = &self.walks[walk];
-        let ptr = ptr.wrapping_offset(self.offset(walk, block) * *size as isize);
+        let ptr = ptr.wrapping_offset(self.offset(walk, block).wrapping_mul(*size as isize));
         Grid { ptr, row: strides[self.row], col: strides[self.col] }
     }
 }

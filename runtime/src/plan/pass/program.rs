@@ -279,7 +279,7 @@ impl<'p> Program<'p> {
 
     /// Whether a step reads what the last one writes directly. An output must not be an input.
     fn is_overwritten(&self, step: usize) -> bool {
-        let origin = |walk: &Walk| walk.ptr.wrapping_offset(walk.offset * walk.size as isize);
+        let origin = |walk: &Walk| walk.ptr.wrapping_offset(walk.offset.wrapping_mul(walk.size as isize));
         let (Work::Load { walk }, Some(write)) = (self.steps[step].work, self.write) else { return false };
         write.direct && origin(&self.nest.walks[walk]) == origin(&self.nest.walks[write.walk])
     }
@@ -333,10 +333,12 @@ impl<'p> Program<'p> {
         }
     }
 
-    /// Makes a step that fills the block give its `sums` instead, if its kernel can.
+    /// Makes a step give its `sums` instead, if its kernel can. It must fill the block: a row that only repeats
+    /// is computed once, and would be counted once.
     pub fn sum_in_place(&mut self, step: usize, sums: Sums) -> bool {
         let Work::Map { kernel, fault: None, inputs } = self.steps[step].work else { return false };
-        let summing = kernel.summing().filter(|_| !self.nest.is_flat() && Tier::current().has_common());
+        let fills = self.steps[step].frame == self.whole() && !self.nest.is_flat();
+        let summing = kernel.summing().filter(|_| fills && Tier::current().has_common());
         summing.map(|kernel| self.steps[step].work = Work::Sum { kernel, sums, inputs }).is_some()
     }
 

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::store::Sink;
 use crate::plan::graph::{Base, Graph, Id, Ids, Leaf, Op, Stage};
-use crate::strided::{MAX_RANK, reach};
+use crate::strided::MAX_RANK;
 
 /// The elements in a slab. With its temporaries it should fit the second-level cache.
 pub const SLAB: usize = 32 << 10;
@@ -81,7 +81,7 @@ impl Slabs {
         };
         let across = match (self.uses[id], graph.memory(id)) {
             (Use::Cut(slot), Some(read)) => {
-                read.strides.iter().any(|stride| stride.abs() > read.strides[slot].abs())
+                read.strides.iter().any(|stride| stride.unsigned_abs() > read.strides[slot].unsigned_abs())
             }
             _ => false,
         };
@@ -103,9 +103,9 @@ impl Slabs {
         let stage = &graph[graph.pending(id)?];
         let outer = (0..MAX_RANK).find(|&slot| stage.extents.slots()[slot] > 1)?;
         let row_len = stage.extents.row_major()[outer];
-        let (low, high) = reach(&graph[id].extents.narrowed(slot, 1), &leaf.strides);
+        let (low, high) = leaf.reach(&graph[id].extents.narrowed(slot, 1));
         let aligned = stage.extents.slots()[outer] == self.size && leaf.strides[slot] == row_len;
-        let inside = leaf.offset + low >= 0 && leaf.offset + high < row_len;
+        let inside = low >= 0 && high < row_len as i128;
         (matches!(stage.op, Op::Stage(Stage::Reduce(_))) && aligned && inside).then_some(outer)
     }
 
@@ -118,7 +118,8 @@ impl Slabs {
             if let Op::Leaf(leaf) = &mut node.op {
                 // A stage that is still pending is cut too, and starts at the slab's first row.
                 if leaf.base != Base::Stage {
-                    leaf.offset += rows.start as isize * leaf.strides[slot];
+                    leaf.offset =
+                        leaf.offset.wrapping_add(leaf.strides[slot].wrapping_mul(rows.start as isize));
                 }
                 leaf.strides[slot] *= (rows.len() > 1) as isize;
             }
