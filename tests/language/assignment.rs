@@ -90,3 +90,37 @@ fn a_target_is_never_resized() {
     assert_fails!({ t[t > 0] = long } => Shape, "[3]", "[1]");
     assert_eq!(t, [1]);
 }
+
+#[test]
+fn a_target_that_is_read_in_place_keeps_its_shape_and_layout_in_the_expression() {
+    let named = |layout: &str| Tensor::full([2, 2], 1).with_layout(layout).unwrap();
+    let (mut plain, wide) = (Tensor::full([2, 2, 2], 1), vec![1, 2, 3]);
+    let (rows, columns) = (named("HW"), named("WH"));
+    // A sum of rank 3 has no layout, so the two never meet.
+    tensor_expr!(plain = plain + rows + columns);
+    assert_eq!(plain.to_vec(), [3; 8]);
+    let mut image = plain.clone().with_layout("CHW").unwrap();
+    assert_fails!({ image = image + plain + columns } => Layout, "CHW", "WH");
+    assert_fails!({ plain = (plain + wide) * 2 } => Shape, "[2, 2, 2]", "[3]", "`(plain + wide)`");
+}
+
+#[test]
+fn a_target_is_read_in_place_beside_its_other_uses() {
+    let (mut x, y) = (vec![1, 2, 3], vec![1, 0, 1]);
+    tensor_expr!(x = x * x - x[::-1] + x[0]);
+    assert_eq!(x, [-1, 3, 9]);
+    tensor_expr!(x[:] += x * max(x));
+    assert_eq!(x, [-10, 30, 90]);
+    tensor_expr!(x = (x + max(y)) * y);
+    assert_eq!(x, [-9, 0, 91]);
+    assert_fails!({ x = idiv(100, x) } => DivideByZero);
+    assert_eq!(x, [-9, 0, 91]);
+    // Too many inputs for one region.
+    tensor_expr!(x = x + y + y + y + y + y + y + y + y + y + y + y + y + y + y + y + y + y + x);
+    assert_eq!(x, [-1, 0, 199]);
+
+    let (mut count, mut flag, mut none) = (255_u8, false, [0_u8; 0]);
+    tensor_expr!(count = count - 55; flag = !flag; none = none * none);
+    assert_eq!((count, flag), (200, true));
+    assert_fails!({ count = count * 2 } => Overflow, "400");
+}

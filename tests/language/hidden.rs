@@ -3,7 +3,8 @@
 
 use tensor_expr::__private::methods::*;
 use tensor_expr::__private::{
-    Bounds, Call, Context, Item, Number, Selector, binary, detach, evaluate, operator, share, stage, view,
+    Bounds, Call, Context, Item, N, No, Number, Selector, Type, assign, assigned, binary, cast, detach,
+    evaluate, hold, index, operator, overwritten, share, stage, typed, view,
 };
 use tensor_expr::ErrorKind;
 
@@ -43,4 +44,29 @@ fn an_operand_that_claims_to_be_the_target_cannot_be_read_without_one() {
     let (x, cx) = ([1_u8, 2], Context::new(false));
     let forged = detach(&cx, "", true, x.probe_tensor_expr_operand().operand()).unwrap();
     assert!(panic_message(|| evaluate(&cx, "", share(&forged))).contains("target"));
+}
+
+#[test]
+fn only_an_assignment_to_its_type_can_read_an_overwritten_element() {
+    let (longs, mut bytes, cx) = ([1_u64, 2], [0_u8; 2], Context::new(false));
+    let forged = || overwritten(true, longs.probe_tensor_expr_operand().operand());
+    assert!(panic_message(|| evaluate(&cx, "", forged())).contains("only an assignment"));
+    assert!(panic_message(|| hold(forged())).contains("only an assignment"));
+    let target = bytes.as_assignment_target();
+    let value = assigned(&cx, "", target.ty(), cast::<u8, _, _>(&cx, "", forged()));
+    assert!(
+        panic_message(|| assign(&cx, "", target, &[], No, operator::Replace, value)).contains("element type")
+    );
+}
+
+#[test]
+fn a_mask_on_forged_axes_is_checked_against_the_target() {
+    let (mut t, mask, cx) = ([[[0_u8; 64]; 2]; 2], [true, false], Context::new(false));
+    let (mask, target) = (mask.probe_tensor_expr_operand().operand(), t.as_assignment_target());
+    let items =
+        [Item::Ellipsis, Item::Ellipsis, Item::Index(mask.arg(), Bounds::Strict), Item::Slice([None; 3])];
+    let picks = target.ty().subscript(N::<1>).pair(index(Type::<u8, (), _>::SCALAR)).finish().1;
+    let value = assigned(&cx, "", target.ty(), typed(1_u8));
+    let result = assign(&cx, "", target, &[Selector::Subscript(&items)], picks, operator::Replace, value);
+    assert_error(result, ErrorKind::Shape, &["[2, 2, 64]"]);
 }

@@ -31,6 +31,22 @@ fn a_shifted_target_is_read_before_it_is_overwritten() {
 }
 
 #[test]
+fn a_target_is_read_by_the_loop_that_overwrites_it() {
+    for_each_shape_within::<3>(400_000, |case, shape| {
+        let shapes = [shape, case.broadcastable(shape)];
+        let [a, b] = shapes.map(|shape| case.array::<i32>(&shape, -99..=99));
+        let (want, y) = (a.zip(&b, |a, b| if a > b { a * b } else { b - a }), b.dense::<3>());
+        let (mut strided, mut dense) = (a.placed::<3>(case), a.dense::<3>());
+        tensor_expr!(strided = where(strided > y, strided * y, y - strided));
+        strided.assert_holds(&want);
+        let mut samples = Batch::from(vec![dense.clone(), dense.clone()]);
+        tensor_expr!(dense = where(dense > y, dense * y, y - dense));
+        tensor_expr!(samples = where(samples > y, samples * y, y - samples));
+        samples.into_iter().chain([dense]).for_each(|got| assert_same(got, &want));
+    });
+}
+
+#[test]
 fn reads_on_both_sides_of_a_target_see_its_old_values() {
     let old: Vec<i64> = (0..50_000).map(|n| n * n % 1009).collect();
     let mut x = old.clone();
@@ -82,6 +98,22 @@ fn sums_of_products_count_each_element_once_on_each_axis() {
         assert_eq!(tensor_expr!(sum(x * y - z, axis = 0)).to_vec(), flat(three.reduce(&[0], total)));
         assert_eq!(tensor_expr!(sum(x * y - z)).to_vec(), flat(three.reduce(&[0, 1, 2], total)));
     });
+}
+
+#[test]
+fn sums_count_a_row_or_column_as_often_as_it_repeats() {
+    for_each_shape::<3>(|case, shape @ [l, m, n]| {
+        let part = case.broadcastable(shape);
+        let a = case.array::<i64>(&part, -9..=9);
+        let (x, whole) = (a.dense::<3>(), a.zip(&Array::positions(&shape), |a, _| 2 * a));
+        let want = |axes: &[usize]| whole.reduce(axes, |lane| lane.iter().sum::<i64>()).data;
+        assert_eq!(tensor_expr!(sum(broadcast_to(x, [l, m, n]) * 2, axis = 0)).to_vec(), want(&[0]));
+        assert_eq!(tensor_expr!(sum(broadcast_to(x * 2, [l, m, n]), axis = 1)).to_vec(), want(&[1]));
+        assert_eq!(tensor_expr!(sum(full([l, m, n], 2) * x, axis = 2)).to_vec(), want(&[2]));
+        assert_eq!(tensor_expr!(sum(full([l, m, n], 2) * x)).to_vec(), want(&[0, 1, 2]));
+    });
+    let row: Vec<f32> = (0..64).map(|at| (at % 2) as f32).collect();
+    assert_eq!(tensor_expr!(var(broadcast_to(row, [4, 64]))).item(), 0.25);
 }
 
 #[test]

@@ -9,7 +9,7 @@ impl Writer<'_> {
     /// A place as a Rust expression.
     pub fn place(&self, place: &Place, span: Span) -> TokenStream {
         match place {
-            Place::Rust(tokens) => tokens.clone(),
+            Place::Rust(tokens, _) => tokens.clone(),
             Place::Local(id) => self.tensors[*id]
                 .iter()
                 .map(|tensor| tensor.at(span))
@@ -38,5 +38,11 @@ impl Writer<'_> {
         let Some(target) = target.map(|target| self.place(target, span)) else { return source };
         let detached = code!(span => __tensor_expr::detach(#site, __tensor_expr::same_place(#reference, &#target), #source));
         self.bind(span, self.attempt(span, detached))
+    }
+
+    /// The term for an operand that is `target`, in the region that overwrites it.
+    pub fn overwritten(&mut self, place: &Place, target: &Place, span: Span) -> TokenStream {
+        let ((reference, source), target) = (self.borrow(place, span), self.place(target, span));
+        code!(span => __tensor_expr::overwritten(::core::ptr::addr_eq(#reference, &#target), #source))
     }
 }

@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 
 use super::select::{axis_number, listed_axes};
 use super::writer::{Var, Writer, code, count, extent, integer, name, option, string};
-use crate::lower::{Axes, Axis, Fold, Id, Reduce, Reindexing, Stage};
+use crate::lower::{Axes, Axis, Fold, Id, Op, Reduce, Reindexing, Stage};
 
 /// The role that `explain!` shows, the type of the result, and the variant of `Call`.
 type Written = (&'static str, TokenStream, TokenStream);
@@ -57,7 +57,7 @@ impl Writer<'_> {
                 )
             }
             Stage::Matmul(pair) => {
-                let terms = pair.map(|x| self.term(x));
+                let terms = pair.map(|x| self.numeric_term(x));
                 let [a, b] = terms.map(|term| term.var.at(span));
                 let ty = self.bind(span, code!(span => #a.ty().product(#b.ty()).settled().numeric()));
                 let [a, b] = [0, 1].map(|at| self.converted(id, ty, pair[at], terms[at]));
@@ -226,7 +226,14 @@ impl Writer<'_> {
 
     /// A source and its type, converted by the methods `work`.
     fn working(&mut self, id: Id, x: Id, work: TokenStream) -> (Var, Var) {
-        let (span, term) = (self.graph[id].span, self.term(x));
+        let term = match self.graph[id].op {
+            Op::Stage(
+                Stage::Softmax(..)
+                | Stage::Reduce(Reduce { fold: Fold::Mean | Fold::Spread | Fold::Extreme, .. }),
+            ) => self.numeric_term(x),
+            _ => self.term(x),
+        };
+        let span = self.graph[id].span;
         let var = term.var.at(span);
         let ty = self.bind(span, code!(span => #var.ty()#work));
         (self.converted(id, ty, x, term), ty)

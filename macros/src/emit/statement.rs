@@ -161,6 +161,9 @@ impl Writer<'_> {
     }
 
     fn assign(&mut self, target: &Path, operator: Option<&Fused>, value: Id, span: Span, text: &str) {
+        if target.selectors.iter().all(|(selector, _)| selector.is_trivial()) {
+            self.find_in_place(value);
+        }
         let (site, term) = (site(span, text), self.term(value));
         self.explain_region(value, term);
         let (borrow, place) = (self.borrow_mutably(target), self.fresh(target.span));

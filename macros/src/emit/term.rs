@@ -11,7 +11,18 @@ const MAX_INPUTS: usize = 16;
 const MAX_HEIGHT: usize = 20;
 
 impl Writer<'_> {
+    /// A term that may have any element type, even a generic one.
     pub fn term(&mut self, id: Id) -> Term {
+        self.term_by(id, "share")
+    }
+
+    /// A term that arithmetic is done on.
+    pub fn numeric_term(&mut self, id: Id) -> Term {
+        self.term_by(id, "compute_with")
+    }
+
+    /// `reader` is the function that makes a term of a source.
+    fn term_by(&mut self, id: Id, reader: &str) -> Term {
         let span = self.graph[id].span;
         if let Some(term) = self.terms[id].take() {
             return term;
@@ -27,16 +38,48 @@ impl Writer<'_> {
             }
             Op::Typed(literal, _) => (code!(span => __tensor_expr::typed(#literal)), 0),
             Op::Fused(fused, arguments) => return self.fused(id, fused, arguments),
-            Op::Let(value, Storage::Repeated) => return self.term(*value),
+            Op::Let(value, Storage::Repeated) => return self.term_by(*value, reader),
+            Op::Operand { place, target: Some(target) } if self.in_place.contains(&id) => {
+                (self.overwritten(place, target, span), 0)
+            }
             op => {
-                let source = self.source(id);
-                let shared = code!(span => __tensor_expr::share(&#source));
+                let (source, reader) = (self.source(id), name(reader, span));
+                let shared = code!(span => __tensor_expr::#reader(&#source));
                 let extremes = if let Op::List(items) = op { self.extremes(items) } else { None };
                 let ranged = extremes.map(|extremes| extremes.map(|(value, span)| literal_type(value, span)));
                 (ranged.map_or(shared.clone(), |[low, high]| code!(span => __tensor_expr::ranged::<(#low, #high), _, _, _, _>(#shared))), 1)
             }
         };
-        Term { var: self.bind(span, value), inputs, height: 0 }
+        Term { var: self.bind(span, value), inputs, height: 0, is_in_place: self.in_place.contains(&id) }
+    }
+
+    /// Finds each `x` that the outermost region of `x = value` reads, unless that region will have to be cut.
+    pub fn find_in_place(&mut self, value: Id) {
+        let (inputs, height) = self.size(value);
+        let mut pending = if inputs <= MAX_INPUTS && height <= MAX_HEIGHT { vec![value] } else { Vec::new() };
+        while let Some(id) = pending.pop() {
+            match &self.graph[id].op {
+                Op::Fused(_, arguments) => pending.extend(arguments),
+                Op::Operand { place, target: Some(target) } if place.has_root_of(target) => {
+                    self.in_place.push(id)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The most inputs, and the greatest height, that a node's term can have.
+    fn size(&self, id: Id) -> (usize, usize) {
+        match (self.terms[id], &self.graph[id].op) {
+            (Some(term), _) => (term.inputs, term.height),
+            (_, Op::Int(_) | Op::Float(_) | Op::Typed(..)) => (0, 0),
+            (_, Op::Let(value, Storage::Repeated)) => self.size(*value),
+            (_, Op::Fused(_, arguments)) => arguments
+                .iter()
+                .map(|&argument| self.size(argument))
+                .fold((0, 0), |(inputs, height), (more, theirs)| (inputs + more, height.max(theirs + 1))),
+            _ => (1, 0),
+        }
     }
 
     /// The least and the greatest integer literals in a list.
@@ -48,7 +91,16 @@ impl Writer<'_> {
 
     fn fused(&mut self, id: Id, fused: &Fused, arguments: &[Id]) -> Term {
         let (span, site) = (self.graph[id].span, self.site(id));
-        let terms = self.arguments(id, arguments);
+        let has_constant =
+            arguments.iter().any(|&argument| matches!(self.graph[argument].op, Op::Int(_) | Op::Float(_)));
+        let computes = match fused {
+            Fused::Cast(_) | Fused::Saturate(_) | Fused::Map(_) => false,
+            Fused::Operator("Eq" | "Ne" | "Lt" | "Le" | "Gt" | "Ge") | Fused::Where => has_constant,
+            _ => true,
+        };
+        let term = if computes { Self::numeric_term } else { Self::term };
+        let terms = arguments.iter().map(|&argument| term(self, argument)).collect();
+        let terms = self.cut(id, arguments, terms);
         // A literal is blamed for not fitting, a condition for not being `bool`, and the operator for everything else.
         let blamed = |(term, &argument): (&Term, &Id)| {
             let is_condition = matches!(fused, Fused::Where) && argument == arguments[0];
@@ -78,14 +130,19 @@ impl Writer<'_> {
             Fused::Saturate(element) => {
                 code!(span => __tensor_expr::saturate::<#element, _, _>(#site, #(#vars),*))
             }
-            Fused::Map(function) => map(&site, &vars, function, span),
+            Fused::Map(function) => map(&site, &vars, self.sources[arguments[0]], function, span),
         };
         let var = self.bind(span, value);
         if let Fused::Division(_) = fused {
             self.check_divisor(var, arguments[1]);
         }
         let height = 1 + terms.iter().map(|term| term.height).max().unwrap_or(0);
-        Term { var, inputs: terms.iter().map(|term| term.inputs).sum(), height }
+        Term {
+            var,
+            inputs: terms.iter().map(|term| term.inputs).sum(),
+            height,
+            is_in_place: terms.iter().any(|term| term.is_in_place),
+        }
     }
 
     /// Refuses a literal zero as the divisor of integers.
@@ -97,22 +154,23 @@ impl Writer<'_> {
         }
     }
 
-    /// The terms of an operation's arguments. One becomes a region of its own if the whole would be too
-    /// large, or if it is likely to be smaller than the whole, and so is computed less often.
-    fn arguments(&mut self, parent: Id, arguments: &[Id]) -> Vec<Term> {
-        let mut terms: Vec<_> = arguments.iter().map(|&argument| self.term(argument)).collect();
+    /// Makes the term of an argument a region of its own if the whole would be too large, or if it is likely to be
+    /// smaller than the whole, and so is computed less often.
+    fn cut(&mut self, parent: Id, arguments: &[Id], mut terms: Vec<Term>) -> Vec<Term> {
         let mut order: Vec<_> = (0..terms.len()).collect();
         order.sort_by_key(|&at| std::cmp::Reverse(terms[at].inputs));
         for at in order {
             let (argument, term) = (arguments[at], terms[at]);
             let is_smaller = self.graph[argument].is_small && !self.graph[parent].is_small;
             let is_crowded = terms.iter().map(|term| term.inputs).sum::<usize>() > MAX_INPUTS;
-            if term.height > 0 && (is_smaller || is_crowded || term.height >= MAX_HEIGHT) {
+            if term.height > 0 && !term.is_in_place && (is_smaller || is_crowded || term.height >= MAX_HEIGHT)
+            {
                 let (span, region) = (self.graph[argument].span, self.region(argument, term));
                 terms[at] = Term {
                     var: self.bind(span, code!(span => __tensor_expr::share(&#region))),
                     inputs: 1,
                     height: 0,
+                    is_in_place: false,
                 };
             }
         }
@@ -182,7 +240,7 @@ impl Writer<'_> {
 
     fn math(&mut self, id: Id, function: &str, on_integers: bool, arguments: &[Id]) -> Var {
         let span = self.graph[id].span;
-        let terms: Vec<_> = arguments.iter().map(|&argument| self.term(argument)).collect();
+        let terms: Vec<_> = arguments.iter().map(|&argument| self.numeric_term(argument)).collect();
         let vars: Vec<_> = terms.iter().map(|term| term.var.at(span)).collect();
         let (first, rest, work) =
             (vars[0], &vars[1..], name(if on_integers { "numeric" } else { "real" }, span));
@@ -202,12 +260,23 @@ impl Writer<'_> {
     }
 }
 
-/// A call of `map1` to `map4`. The function comes last, so that its parameters are inferred.
-fn map(site: &TokenStream, arguments: &[Var], function: &TokenStream, span: Span) -> TokenStream {
+/// A call of `map1` to `map4`. The function comes last, so that its parameters are inferred. `operand` is
+/// the source of the first argument, if it has one.
+fn map(
+    site: &TokenStream,
+    arguments: &[Var],
+    operand: Option<Var>,
+    function: &TokenStream,
+    span: Span,
+) -> TokenStream {
     let (map, first, rest) = (name(&format!("map{}", arguments.len()), span), arguments[0], &arguments[1..]);
     // A named closure is borrowed, like an operand.
-    let borrow = is_name(function.clone()).then(|| code!(span => &));
-    code!(span => __tensor_expr::#map(#site, #first.ty()#(.broadcast(#rest.ty()))*, (#(#arguments,)*), #borrow #function))
+    let function = match operand {
+        _ if !is_name(function.clone()) => function.clone(),
+        Some(operand) => code!(span => #operand.lend(&#function)),
+        None => code!(span => &#function),
+    };
+    code!(span => __tensor_expr::#map(#site, #first.ty()#(.broadcast(#rest.ty()))*, (#(#arguments,)*), #function))
 }
 
 /// Whether it is a variable or a field, also where `macro_rules!` has substituted it.

@@ -68,6 +68,8 @@ pub struct Term {
     pub var: Var,
     pub inputs: usize,
     pub height: usize,
+    /// Whether it reads the element that its region overwrites, and so cannot be cut off.
+    pub is_in_place: bool,
 }
 
 pub struct Writer<'g> {
@@ -79,6 +81,8 @@ pub struct Writer<'g> {
     pub sources: Vec<Option<Var>>,
     pub terms: Vec<Option<Term>>,
     pub tensors: Vec<Vec<Var>>,
+    /// The operands that are read by the region that overwrites them.
+    pub in_place: Vec<Id>,
     /// For `explain!`: each stage's role, its text, and the variable that learns its type.
     pub explained: Vec<(&'static str, String, Var)>,
     /// The variables that are declared at the start.
@@ -97,6 +101,7 @@ impl<'g> Writer<'g> {
             sources,
             terms,
             tensors,
+            in_place: Vec::new(),
             explained: Vec::new(),
             hoisted: Vec::new(),
             vars: 0,

@@ -13,19 +13,52 @@ const FOREIGN: &[(&str, &str)] = &[
     ("dot mm inner", "`a @ b`"), ("outer", "`a[:, None] * b`"),
     ("t T transpose swapaxes permuted_axes", "`x.T` or `permute(x, [1, 0])`"),
     ("flip fliplr flipud", "`x[::-1]`"), ("flatten ravel", "`reshape(x, [-1])`"),
-    ("concatenate cat hstack vstack", "`concat([a, b], axis = 0)`"),
+    ("concatenate cat append hstack vstack", "`concat([a, b], axis = ..)`"),
     ("expand_dims insert_axis", "`unsqueeze(x, 0)` or `x[None]`"),
     ("ones ones_like", "`full([n], 1.0)`"), ("zeros_like", "`zeros::<f32>([n])`"),
-    ("sum_axis", "`sum(x, axis = 0)`"), ("mean_axis", "`mean(x, axis = 0)`"),
+    ("sum_axis", "`sum(x, axis = ..)`"), ("mean_axis", "`mean(x, axis = ..)`"),
+    ("sliding_window_view unfold", "`windows(x, size, axis = ..)`"),
+    ("eye identity", "`(arange(n)[:, None] == arange(n)) as f32`"),
+    ("tril triu", "`where(arange(n)[:, None] >= arange(n), x, 0)`, or `<=` for the upper triangle"),
     ("mapv apply", "`map(f, x)`"), ("take select gather", "`x[indices]`"), ("slice", "`x[a:b]`"),
-    ("norm", "`sqrt(sum(x * x))`"), ("sign signum", "`(x > 0) as i32 - (x < 0) as i32`"),
+    ("norm", "`sqrt(sum(x ** 2))`, with any `axis = ..` in the sum"), ("sign signum", "`(x > 0) as i32 - (x < 0) as i32`"),
     ("not logical_not", "`!x`"), ("logical_and", "`a && b`"), ("logical_or", "`a || b`"),
     ("clone copy view to_owned", "the operand alone, which is only borrowed"),
-    ("item to_vec", "it after the macro call, on the result"),
+    ("item to_vec into_vec with_shape into_dyn with_layout unwrap", "it after the macro call, on the result"),
     ("array asarray", "the list alone, or `{ tensor![[1, 2], [3, 4]] }`"), ("mod remainder", "`floor_mod(a, b)`"),
     ("floor_divide", "`floor_div(a, b)`"), ("count_nonzero", "`sum(x != 0)`"), ("diff", "`x[1:] - x[:-1]`"),
     ("fill assign", "`x[:] = value`"), ("iter into_iter", "the operation on the whole tensor, or `map(f, x)`"),
 ];
+
+pub const ONE_SIDED_CLAMP: &str =
+    "`clamp(x, low, high)` needs both bounds; for one, write `max(x, low)` or `min(x, high)`";
+
+/// Whether a name is that of an array library in Python. It may be a variable too.
+pub fn is_module(name: &str) -> bool {
+    ["np", "numpy", "jnp", "torch", "math"].contains(&name)
+}
+
+/// The message for an operand, given as a variable and its fields, that can only be meant as in Python.
+pub fn for_operand(spelling: &[String]) -> Option<String> {
+    match spelling {
+        [word] if word == "None" || word == "newaxis" => {
+            Some(format!("`{word}` adds an axis, and stands alone in a subscript"))
+        }
+        [module, name] if is_module(module) => {
+            let instead = match name.as_str() {
+                "pi" => "std::f64::consts::PI",
+                "inf" => "f32::INFINITY",
+                "nan" => "f32::NAN",
+                "newaxis" => "None",
+                _ => return None,
+            };
+            Some(format!(
+                "there are no modules here; write `{instead}`, or `{{ {module}.{name} }}` for a field of your own"
+            ))
+        }
+        _ => None,
+    }
+}
 
 /// The message for a name that is not in the table.
 pub fn unknown(name: &str) -> String {

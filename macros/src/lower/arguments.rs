@@ -27,6 +27,8 @@ impl<'a> Arguments<'a> {
                 );
             }
             Some(extra) if options.contains(&"axis") => {
+                let usage = usage
+                    .replace("axis = 0", &format!("axis = {}", axes(extra).map_or("0", |_| &extra.text)));
                 return Err(extra.error(format!("this argument needs its name, as in `{name}({usage})`")));
             }
             _ if arguments.len() != count => return Err(self.misuse(usage)),
@@ -38,8 +40,7 @@ impl<'a> Arguments<'a> {
 
     /// Whether it reads like `np.exp(x)`. That is only an error if the arguments do not fit, as `np` may be a variable.
     pub fn has_module(&self) -> bool {
-        let is_module = |first: &Expr| ["np", "numpy", "jnp", "torch", "math"].contains(&first.text.as_str());
-        self.call.arguments.first().is_some_and(is_module)
+        self.call.arguments.first().is_some_and(|first| advice::is_module(&first.text))
     }
 
     fn check_options(&self, known: &[&str]) -> Result<()> {
@@ -149,6 +150,9 @@ pub fn axes(expr: &Expr) -> Result<Axes> {
 pub fn list<'a>(expr: &'a Expr, example: &str) -> Result<&'a [Expr]> {
     match &expr.kind {
         Kind::List(items) | Kind::Tuple(items) => Ok(items),
+        Kind::Call(call) if call.name == "shape" => Err(expr.error(
+            "expected a list written out here, since its length is the rank; write `[shape(x)[0], shape(x)[1]]`",
+        )),
         _ => Err(expr.error(format!("expected a list written out here, such as `{example}`"))),
     }
 }

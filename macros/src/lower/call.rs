@@ -1,8 +1,8 @@
 //! Calls and operators: from a row of the function table to a node.
 
-use syn::Result;
+use syn::{Error, Result};
 
-use super::advice::unknown;
+use super::advice::{ONE_SIDED_CLAMP, unknown};
 use super::arguments::Arguments;
 use super::functions::{Function, Routine, function};
 use super::graph::{Fused, Id, Op};
@@ -58,6 +58,12 @@ impl Lowerer {
     }
 
     fn elementwise(&mut self, given: &Arguments<'_>, arity: usize) -> Result<Vec<Id>> {
+        let is_open = |bound: &Expr| bound.text == "None";
+        if given.call.name == "clamp"
+            && (given.call.arguments.len() == 1 || given.call.arguments.iter().any(is_open))
+        {
+            return Err(Error::new(given.span, ONE_SIDED_CLAMP));
+        }
         let usage = match given.call.name.as_str() {
             "where" => "condition, a, b",
             "clamp" => "x, low, high",
@@ -98,13 +104,17 @@ impl Lowerer {
     fn map(&mut self, given: &Arguments<'_>, expr: &Expr) -> Result<Id> {
         let all = given.count(given.call.arguments.len().clamp(2, 5), "f, a, ..", &[])?;
         // Rust's habit puts the function second, as in `x.map(|v| ..)` and `x.map(f32::abs)`.
-        let at = usize::from(!matches!(all[0].kind, Kind::Rust(_)) && reads_like_function(&all[1]));
+        let at = usize::from(match &all[0].kind {
+            Kind::Rust(_) => false,
+            Kind::Operand(first) if self.lookup(first, &all[0])?.is_none() => reads_like_function(&all[1]),
+            _ => true,
+        });
         let (Kind::Rust(function) | Kind::Operand(Operand { tokens: function, .. })) = &all[at].kind else {
             return Err(expr.error("`map` takes its function first, as in `map(f, x)`"));
         };
         let operands = all[..at].iter().chain(&all[at + 1..]);
         let arguments = operands.map(|operand| self.value(operand)).collect::<Result<_>>()?;
-        self.fuse(Fused::Map(function.clone()), arguments, expr)
+        self.fuse(Fused::Map(self.rust(function)?), arguments, expr)
     }
 }
 

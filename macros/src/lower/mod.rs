@@ -9,6 +9,7 @@ mod functions;
 mod graph;
 mod literal;
 mod select;
+mod shadow;
 mod small;
 mod stage;
 mod statement;

@@ -145,8 +145,13 @@ impl Lowerer {
 
     fn pad(&mut self, given: &Arguments<'_>) -> Result<Stage> {
         let [x, widths] = given.take("x, [before, after], axis = 0", &["axis", "mode", "value"])?;
-        let [before, after] = list(widths, "[1, 1]")? else {
-            return Err(widths.error("expected two widths, `[before, after]`"));
+        let (before, after) = match list(widths, "[1, 1]")? {
+            [before, after] if !matches!(before.kind, Kind::List(_) | Kind::Tuple(_)) => (before, after),
+            _ => {
+                return Err(widths.error(
+                    "`pad` takes two widths for one axis, as in `pad(x, [1, 2], axis = 0)`; call it again for another",
+                ));
+            }
         };
         let mode = given.option("mode").map_or(Ok("Constant"), padding)?;
         let (x, widths) = (self.value(x)?, [self.value(before)?, self.value(after)?]);

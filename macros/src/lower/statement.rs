@@ -48,15 +48,19 @@ impl Lowerer {
     }
 
     fn bind_all(&mut self, bindings: &[Binding], unpacks: bool, value: &Expr) -> Result<Vec<Bound>> {
-        let parts = match &value.kind {
-            _ if !unpacks => std::slice::from_ref(value),
-            Kind::Tuple(parts) if parts.len() == bindings.len() => parts,
-            Kind::Extern(stage) if stage.is_tuple && stage.outputs.len() == bindings.len() => {
-                let outputs = bindings.iter().zip(self.external(stage, value)?);
-                return outputs.map(|(binding, output)| self.bind(binding, output, value)).collect();
-            }
-            _ => return Err(value.error(format!("expected a tuple of {} values", bindings.len()))),
-        };
+        let parts =
+            match &value.kind {
+                _ if !unpacks => std::slice::from_ref(value),
+                Kind::Tuple(parts) if parts.len() == bindings.len() => parts,
+                Kind::Extern(stage) if stage.is_tuple && stage.outputs.len() == bindings.len() => {
+                    let outputs = bindings.iter().zip(self.external(stage, value)?);
+                    return outputs.map(|(binding, output)| self.bind(binding, output, value)).collect();
+                }
+                _ => return Err(value.error(format!(
+                    "expected a tuple of {} values; a tensor does not unpack, so write `(x[0], x[1], ..)`",
+                    bindings.len()
+                ))),
+            };
         let bind = |(binding, part)| self.value(part).and_then(|id| self.bind(binding, id, part));
         bindings.iter().zip(parts).map(bind).collect()
     }

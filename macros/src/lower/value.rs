@@ -1,11 +1,13 @@
 //! The state of lowering, and the expressions that are not calls: literals, names, lists and extern stages.
 
+use proc_macro2::TokenStream;
 use syn::Result;
 
 use super::arguments::within_rank;
 use super::graph::{Extern, Graph, Id, Node, Op, Place};
 use super::literal::number;
 use super::storage::{Spelling, Unit};
+use super::{advice, shadow};
 use crate::syntax::{self, Expr, Kind, Name, Operand};
 
 /// The most operands and operations in one program. rustc's time grows faster than their number.
@@ -85,8 +87,17 @@ impl Lowerer {
         }
     }
 
+    /// Rust code, to be passed on as it is.
+    pub fn rust(&self, code: &TokenStream) -> Result<TokenStream> {
+        shadow::refuse(code, |name| self.names.iter().any(|(bound, _)| bound == name))?;
+        Ok(code.clone())
+    }
+
     /// What a `let` of this program has bound the operand to.
     pub fn lookup(&self, operand: &Operand, expr: &Expr) -> Result<Option<Bound>> {
+        if operand.spelling.is_empty() {
+            self.rust(&operand.tokens)?;
+        }
         match self.names.iter().rfind(|(name, _)| Some(name) == operand.variable.as_ref()) {
             Some((name, _)) if operand.spelling.len() > 1 => {
                 Err(expr.error(format!("`{}` is a tensor, and has no fields", name.spelling)))
@@ -99,7 +110,7 @@ impl Lowerer {
     pub fn place(operand: &Operand, local: Option<Id>) -> (Place, Spelling) {
         match local {
             Some(id) => (Place::Local(id), vec![format!("let mut {id}")]),
-            None => (Place::Rust(operand.tokens.clone()), operand.spelling.clone()),
+            None => (Place::Rust(operand.tokens.clone(), operand.variable.clone()), operand.spelling.clone()),
         }
     }
 
@@ -110,12 +121,10 @@ impl Lowerer {
                 return Ok(id);
             }
             Some(Bound::Local(id)) => Self::place(operand, Some(id)),
-            None if ["None", "newaxis"].contains(&expr.text.as_str()) => {
-                return Err(
-                    expr.error(format!("`{}` adds an axis, and stands alone in a subscript", expr.text))
-                );
-            }
-            None => Self::place(operand, None),
+            None => match advice::for_operand(&operand.spelling) {
+                Some(message) => return Err(expr.error(message)),
+                None => Self::place(operand, None),
+            },
         };
         let id = self.push(Op::Operand { place, target: None }, expr)?;
         self.unit.reads.push((id, spelling));
@@ -136,7 +145,8 @@ impl Lowerer {
             .map(|(element, sizes)| Ok((element.clone(), self.values(within_rank(sizes)?)?)));
         let outputs = outputs.collect::<Result<_>>()?;
         self.close(outer);
-        let id = self.push(Op::Extern(Extern { function: stage.function.clone(), inputs, outputs }), expr)?;
+        let function = self.rust(&stage.function)?;
+        let id = self.push(Op::Extern(Extern { function, inputs, outputs }), expr)?;
         (0..stage.outputs.len()).map(|at| self.push(Op::Output(id, at), expr)).collect()
     }
 }

@@ -25,7 +25,7 @@ const MAX_NESTING: usize = 64;
 #[derive(Clone, Copy, Default)]
 struct Scope {
     nesting: usize,
-    /// Directly inside a subscript, where `::` is two colons.
+    /// Directly inside a subscript that is no range, where `::` is two colons.
     in_subscript: bool,
 }
 

@@ -1,5 +1,6 @@
 //! What stands between the brackets of `x[..]`.
 
+use proc_macro2::TokenTree;
 use syn::parse::ParseStream;
 use syn::{Result, bracketed};
 
@@ -8,7 +9,7 @@ use super::tree::{Expr, Item, Kind};
 use super::{Scope, separated};
 
 pub fn parse(input: ParseStream<'_>, scope: Scope, base: Expr) -> Result<Expr> {
-    let (span, scope) = (input.span(), Scope { in_subscript: true, ..scope.deeper(input)? });
+    let (span, scope) = (input.span(), scope.deeper(input)?);
     let content;
     bracketed!(content in input);
     let (items, _) = separated(&content, |input| Ok((input.span(), item(input, scope)?)))?;
@@ -18,7 +19,19 @@ pub fn parse(input: ParseStream<'_>, scope: Scope, base: Expr) -> Result<Expr> {
     Expr::new(Kind::Subscript(Box::new(base), items), span, text)
 }
 
+/// Whether the item that comes next has a `..`. It is then no slice, and a `::` in it belongs to a path.
+fn is_range(input: ParseStream<'_>) -> bool {
+    let rest = input.fork();
+    while !peek(&rest, "..") {
+        if peek(&rest, ",") || rest.parse::<TokenTree>().is_err() {
+            return false;
+        }
+    }
+    true
+}
+
 fn item(input: ParseStream<'_>, scope: Scope) -> Result<Item> {
+    let scope = Scope { in_subscript: !is_range(input), ..scope };
     let part = || {
         let is_absent = input.is_empty() || [",", ":", "..", ";"].iter().any(|symbol| peek(input, symbol));
         if is_absent { Ok(None) } else { expression(input, scope).map(Some) }

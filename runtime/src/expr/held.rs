@@ -2,9 +2,10 @@
 
 use std::marker::PhantomData;
 
+use super::rule::Computes;
 use super::term::{Expr, Nature, expr};
 use super::typing::{self, Type};
-use crate::element::Promote;
+use crate::element::{Number, Promote};
 use crate::plan::build::{Arg, Source};
 use crate::shape::Fixed;
 use crate::shape::axes::One;
@@ -31,6 +32,12 @@ impl<H, T, A, K> Held<H, T, A, K> {
         &self.0
     }
 
+    /// Gives `function` back. If it was swapped with this operand in `map`, only the operand is then blamed.
+    #[inline(always)]
+    pub fn lend<F>(&self, function: F) -> F {
+        function
+    }
+
     /// The same operand under the axes that its [`Type`] has after `one0` to `one5`.
     #[inline(always)]
     pub fn retyped<New>(self, _: Type<T, New, K>) -> Held<H, T, New, K> {
@@ -43,8 +50,30 @@ impl<H, T, A, K> Held<H, T, A, K> {
 pub fn share<H: Source, T: Promote<Nature: Nature>, A, K>(
     source: &Held<H, T, A, K>,
 ) -> Expr<<T::Nature as Nature>::Shared<'_, T::Repr>, T, A, K> {
-    let constant = if const { T::Nature::IS_CONSTANT } { source.0.constant() } else { None };
-    expr(T::Nature::share(&source.0, constant))
+    expr(T::Nature::share(&source.0, constant_of::<T>(&source.0)))
+}
+
+/// Like [`share`], for an operation that needs to know how the type promotes.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn compute_with<H: Source, T: Computes<Known>, Known: Promote<Nature: Nature>, A, K>(
+    source: &Held<H, T, A, K>,
+) -> Expr<<Known::Nature as Nature>::Shared<'_, Known::Repr>, Known, A, K> {
+    expr(Known::Nature::share(&source.0, constant_of::<Known>(&source.0)))
+}
+
+#[inline(always)]
+fn constant_of<T: Promote<Nature: Nature>>(source: &impl Source) -> Option<Number> {
+    if const { T::Nature::IS_CONSTANT } { source.constant() } else { None }
+}
+
+/// Reads the `x` of `x = f(x)` in the region that overwrites it, which spares a copy. This ends its borrow.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn overwritten<H: Source, T: Promote<Nature: Nature>, A, K>(
+    is_target: bool,
+    operand: Held<H, T, A, K>,
+) -> Expr<<T::Nature as Nature>::Overwritten<T::Repr>, T, A, K> {
+    assert!(is_target, "one name is one variable");
+    expr(T::Nature::overwritten(constant_of::<T>(&operand.0)))
 }
 
 /// The list of these axes, last first, then `$rest`.

@@ -44,7 +44,7 @@ pub use context::Context;
 pub use cursor::{NextAxis, index, plain};
 pub use explain::{Described, explanation};
 pub use external::{Frame, Outcome, ViewType, external};
-pub use held::share;
+pub use held::{compute_with, overwritten, share};
 pub use list::list;
 pub use operand::from_nested;
 pub use refusal::refusal;

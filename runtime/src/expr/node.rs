@@ -16,6 +16,8 @@ pub trait Node: Sync {
     type Literals: Literals;
     /// The number of tensors that it reads.
     const INPUTS: usize;
+    /// The types as which it reads the element that it is about to overwrite: a bit for each, by [`bit_of`].
+    const CURRENT: u16 = 0;
     /// Whether it is its one input, unchanged.
     const COPIES: bool = false;
     /// Whether it is a 64-bit unsigned value that promotion has wrapped into a signed type.
@@ -38,7 +40,7 @@ pub trait Node: Sync {
     ///
     /// # Safety
     /// From `slot` on, `lane` has the inputs that `describe` lists. If the tree holds [`Current`], the
-    /// lane's current element is initialised and has that type.
+    /// lane's current element is initialised and has each type in [`CURRENT`](Self::CURRENT).
     unsafe fn value(&self, lane: &Lane, slot: usize, fault: &mut bool) -> Self::Value;
 
     /// If it [`NARROWS`](Self::NARROWS), its value before that step.
@@ -141,17 +143,23 @@ impl<T: Primitive, Known: Literals> Node for Splat<T, Known> {
     }
 }
 
-/// The element of the target that is about to be overwritten: the left side of `+=`.
-pub struct Current<T>(pub(super) PhantomData<T>);
+pub const fn bit_of<T: Primitive>() -> u16 {
+    1 << T::DTYPE as u16
+}
 
-impl<T: Primitive> Node for Current<T> {
+/// The element of the target that is about to be overwritten. It is the `x` on the right of `x = f(x)` if it
+/// `IS_OPERAND`, and else the left side of `+=`.
+pub struct Current<T, const IS_OPERAND: bool>(pub(super) PhantomData<T>);
+
+impl<T: Primitive, const IS_OPERAND: bool> Node for Current<T, IS_OPERAND> {
     type Value = T;
     type Literals = ();
     const INPUTS: usize = 0;
+    const CURRENT: u16 = bit_of::<T>();
 
     #[inline(always)]
     fn describe<'a>(&'a self, region: &mut Description<'a>) {
-        region.scalar();
+        if IS_OPERAND { region.target() } else { region.scalar() }
     }
 
     #[inline(always)]
@@ -185,6 +193,7 @@ impl<Inner: Node, T: Primitive, const HOW: u8> Node for Cast<Inner, T, HOW> {
     type Value = T;
     type Literals = ();
     const INPUTS: usize = Inner::INPUTS;
+    const CURRENT: u16 = Inner::CURRENT;
     const COPIES: bool = Inner::COPIES && Self::IS_NEEDLESS;
     const WRAPPED: bool =
         HOW == PROMOTED && matches!((Inner::Value::DTYPE, T::DTYPE), (DType::U64, DType::I64));
@@ -276,6 +285,7 @@ macro_rules! arities {
             type Value = F::Value;
             type Literals = ();
             const INPUTS: usize = 0 $(+ $Node::INPUTS)*;
+            const CURRENT: u16 = 0 $(| $Node::CURRENT)*;
 
             #[inline(always)]
             fn describe<'a>(&'a self, region: &mut Description<'a>) {

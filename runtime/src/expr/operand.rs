@@ -17,6 +17,7 @@ use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
     message = "`{Self}` cannot be an operand",
     label = "not a tensor or a number",
     note = "an operand is a `Tensor`, `View`, `ViewMut` or `Batch`, a number of up to 64 bits, a `bool`, or an array, slice or `Vec` of numbers or of arrays",
+    note = "generic elements need the bound `T: Float`, and a named function goes first in `map(f, x)`",
     note = "`ndarray` arrays and `image` buffers need the features of those names"
 )]
 pub trait Operand<'a> {

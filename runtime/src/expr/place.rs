@@ -123,7 +123,8 @@ pub(crate) use target;
 
 target!([T: Element, S: Shape] Tensor<T, S> => T, S, |tensor| tensor.view_mut());
 target!([T: Element, S: Shape] ViewMut<'_, T, S> => T, S, |view| view.view_mut());
-target!([X: Nested] X => X::Element, X::Shape, |array| {
+// `?Sized` leaves rustc one failed bound to report for a type such as `String`, which it then words as `Nested` does.
+target!([X: Nested + ?Sized] X => X::Element, X::Shape, |array| {
     // SAFETY: nested arrays are their elements in row-major order, and stay mutably borrowed.
     unsafe { ViewMut::from_raw(nested(NonNull::from(array).cast(), 0)) }
 });

@@ -2,7 +2,7 @@
 
 use super::context::Context;
 use super::held::{Held, held};
-use super::node::Node;
+use super::node::{Node, bit_of};
 use super::term::{Expr, Nature, Term, fold};
 use super::typing::Type;
 use crate::element::{FitIn, Number, Primitive, Promote};
@@ -16,14 +16,25 @@ pub struct Region<N> {
     pub(super) tree: N,
     /// A constant's value is not of an element type, and is computed before any loop.
     is_constant: bool,
-    /// Whether the tree holds `Current`.
-    updates: bool,
 }
 
 impl<N: Node> Region<N> {
+    /// A region that does not read its output.
     #[inline(always)]
-    pub(super) fn new(tree: N, updates: bool) -> Self {
-        Self { tree, is_constant: false, updates }
+    pub(super) fn new(tree: N, is_constant: bool) -> Self {
+        if const { N::CURRENT != 0 } {
+            panic!("only an assignment can read the element that it overwrites");
+        }
+        Self { tree, is_constant }
+    }
+
+    /// A region that may read the element that it overwrites, as its own type.
+    #[inline(always)]
+    pub(super) fn updating(tree: N) -> Self {
+        if const { N::CURRENT & !bit_of::<N::Value>() != 0 } {
+            panic!("the element type of a target");
+        }
+        Self { tree, is_constant: false }
     }
 }
 
@@ -38,7 +49,7 @@ impl<N: Node> Kernel for Region<N> {
 
     unsafe fn run(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
         #[cfg(all(feature = "half", target_arch = "x86_64"))]
-        if const { N::NARROWS } {
+        if const { N::NARROWS && N::CURRENT == 0 } {
             // SAFETY: the caller's promise.
             return unsafe { self.run_narrowing(tier, inputs, out) };
         }
@@ -58,7 +69,7 @@ impl<N: Node> Kernel for Region<N> {
 #[cfg(all(feature = "half", target_arch = "x86_64"))]
 impl<N: Node> Region<N> {
     /// # Safety
-    /// As for [`Kernel::run`], with a tree that narrows. Such a tree does not hold `Current`.
+    /// As for [`Kernel::run`], with a tree that narrows and does not hold `Current`.
     unsafe fn run_narrowing(&self, tier: Tier, inputs: &[Input], out: Output) -> bool {
         // SAFETY: the caller's promise. Each piece lies within the block, and `map_block` fills it.
         unsafe {
@@ -103,7 +114,7 @@ impl<N: Node> Source for Region<N> {
 
     #[inline(always)]
     fn constant(&self) -> Option<Number> {
-        if const { N::INPUTS > 0 } || self.updates { None } else { fold(&self.tree) }
+        fold(&self.tree)
     }
 }
 
@@ -130,7 +141,7 @@ impl<N: Node> Region<N> {
 /// Ends a region.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn hold<N: Node, T: Promote<Nature: Nature>, A, K>(x: Expr<N, T, A, K>) -> Held<Region<N>, T, A, K> {
-    held(Region { tree: x.0, is_constant: T::Nature::IS_CONSTANT, updates: false })
+    held(Region::new(x.0, T::Nature::IS_CONSTANT))
 }
 
 /// Ends a region in the element type of a stage.
@@ -141,7 +152,7 @@ pub fn hold_as<T: Promote<Nature: Nature>, A, K, X: Term<Literals: FitIn<T::Repr
     _: Type<T, A, K>,
     x: X,
 ) -> Held<Region<X::As<T::Repr>>, T, X::Axes, X::Kind> {
-    held(Region { tree: x.convert(cx, text), is_constant: T::Nature::IS_CONSTANT, updates: false })
+    held(Region::new(x.convert(cx, text), T::Nature::IS_CONSTANT))
 }
 
 /// The value of a `let`: a constant stays one, and a list settles.

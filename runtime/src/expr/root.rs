@@ -112,21 +112,17 @@ where
             write::<T>(cx, text, &target.0, selectors, &Region::new(value.0, false), Mode::Indexed(indexed))
         }
     } else if const { O::REPLACES } {
-        // SAFETY: the place is mutably borrowed, and the tree does not hold `Current`.
-        unsafe {
-            write_dense::<_, _, A>(cx, text, target.0, selectors, Region::new(value.0, false), Mode::Replace)
-        }
+        // SAFETY: the place is mutably borrowed.
+        unsafe { write_dense::<_, _, A>(cx, text, target.0, selectors, Region::updating(value.0)) }
     } else {
-        let tree = Apply { function: operator, arguments: (Current::<T>(PhantomData), value.0), text };
-        // SAFETY: the place is mutably borrowed, and the tree holds a `Current` of its type.
-        unsafe {
-            write_dense::<_, _, A>(cx, text, target.0, selectors, Region::new(tree, true), Mode::Update)
-        }
+        let tree = Apply { function: operator, arguments: (Current::<T, false>(PhantomData), value.0), text };
+        // SAFETY: the place is mutably borrowed.
+        unsafe { write_dense::<_, _, A>(cx, text, target.0, selectors, Region::updating(tree)) }
     }
 }
 
 /// # Safety
-/// `target` may be written, and `mode` is `Update` if the region holds `Current`.
+/// `target` may be written.
 #[inline(always)]
 unsafe fn write_dense<H: Writable<N::Value>, N: Node, A: Axes>(
     cx: &Context,
@@ -134,7 +130,6 @@ unsafe fn write_dense<H: Writable<N::Value>, N: Node, A: Axes>(
     target: H,
     selectors: &[Selector<'_>],
     mut region: Region<N>,
-    mode: Mode<'_>,
 ) -> Result<()> {
     cx.statement(None)?;
     if selectors.is_empty()
@@ -155,6 +150,7 @@ unsafe fn write_dense<H: Writable<N::Value>, N: Node, A: Axes>(
             }
         }
     }
+    let mode = if const { N::CURRENT == 0 } { Mode::Replace } else { Mode::Update };
     // SAFETY: the caller's promise. The moves keep the shortcut from having to store these values.
     unsafe { write::<N::Value>(cx, text, &{ target }, selectors, &{ region }, mode) }
 }

@@ -10,7 +10,7 @@
 
 use super::kind::{Batched, Single};
 use super::node::Function;
-use crate::element::{Element, Integer, PromotesTo, Real, Typed};
+use crate::element::{Element, Integer, Promote, PromotesTo, Real, Typed};
 use crate::shape::ToShape;
 use crate::shape::axes::{Axes, One};
 use crate::shape::bits::{No, Yes};
@@ -87,7 +87,8 @@ macro_rules! rank_rules {
 rank_rules! {
     #[diagnostic::on_unimplemented(
         message = "axis {AXIS} is out of bounds for a tensor of rank {RANK}",
-        label = "no such axis"
+        label = "no such axis",
+        note = "an integer subscript or a reduction drops an axis; `x[:1]` and `keepdims = true` keep it"
     )]
     AxisExists<AXIS: i32, RANK: usize>;
 
@@ -132,6 +133,17 @@ impl<const RANK: usize> KnownRank<RANK> for N<RANK> {}
 pub trait Accepts<Arguments>: Function<Arguments> {}
 impl<Operator: Function<Arguments>, Arguments> Accepts<Arguments> for Operator {}
 
+/// A type of which rustc knows how it promotes, and which is then `Known`. Every type gives `f64` beside `f64`, but
+/// `T: Element` does not say so.
+#[diagnostic::on_unimplemented(
+    message = "cannot compute with the generic type `{Self}`",
+    label = "`{Self}` might be any element type",
+    note = "the bound `{Self}: Float` allows arithmetic; or cast first, as in `x as f32`"
+)]
+pub trait Computes<Known> {}
+#[diagnostic::do_not_recommend]
+impl<T: Promote<WithF64: Same<T, Out = Known>>, Known> Computes<Known> for T {}
+
 /// [`Accepts`], for `op=` on a target of type `T`.
 pub trait Updates<T>: Function<(T, T), Value = T> {}
 impl<Operator: Function<(T, T), Value = T>, T> Updates<T> for Operator {}
@@ -151,6 +163,10 @@ pub trait Same<T> {
 }
 
 impl<T> Same<T> for Typed {
+    type Out = T;
+}
+
+impl<T> Same<T> for f64 {
     type Out = T;
 }
 

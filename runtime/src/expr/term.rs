@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::context::Context;
 use super::kind::{Kind, Single};
-use super::node::{self, Apply, Cast, EXPLICIT, Leaf, Node, PROMOTED, SATURATING, Splat};
+use super::node::{self, Apply, Cast, Current, EXPLICIT, Leaf, Node, PROMOTED, SATURATING, Splat};
 use super::operator::{Choose, Closure, Condition, Operator};
 use super::rule::{Accepts, Assignable, Broadcasts, Names, Receives, Same, Suits};
 use super::typing::{self, Read, Type};
@@ -36,23 +36,32 @@ pub trait Nature {
     const IS_CONSTANT: bool = false;
     /// The node that reads a source.
     type Shared<'a, V: Primitive>: Node;
+    /// The node that reads the target, in an assignment to the whole of it.
+    type Overwritten<V: Primitive>: Node;
     /// The node for a tree converted to `V`.
     type Converted<N: Node, V: Primitive>: Node<Value = V>;
     /// `T` if this is the nature of a constant, else its settled type.
     type Keeping<T: Promote>: Promote;
 
     fn share<'a, V: Primitive>(source: Arg<'a>, constant: Option<Number>) -> Self::Shared<'a, V>;
+    fn overwritten<V: Primitive>(constant: Option<Number>) -> Self::Overwritten<V>;
     fn convert<N: Node, V: Primitive>(node: N, cx: &Context, text: &'static str) -> Self::Converted<N, V>;
 }
 
 impl Nature for Typed {
     type Shared<'a, V: Primitive> = Leaf<'a, V>;
+    type Overwritten<V: Primitive> = Current<V, true>;
     type Converted<N: Node, V: Primitive> = Cast<N, V, PROMOTED>;
     type Keeping<T: Promote> = T::Settled;
 
     #[inline(always)]
     fn share<'a, V: Primitive>(source: Arg<'a>, _: Option<Number>) -> Leaf<'a, V> {
         Leaf { source, element: PhantomData }
+    }
+
+    #[inline(always)]
+    fn overwritten<V: Primitive>(_: Option<Number>) -> Current<V, true> {
+        Current(PhantomData)
     }
 
     #[inline(always)]
@@ -63,12 +72,18 @@ impl Nature for Typed {
 
 impl Nature for Listed {
     type Shared<'a, V: Primitive> = Leaf<'a, V>;
+    type Overwritten<V: Primitive> = Current<V, true>;
     type Converted<N: Node, V: Primitive> = node::Listed<N, V, ()>;
     type Keeping<T: Promote> = T::Settled;
 
     #[inline(always)]
     fn share<'a, V: Primitive>(source: Arg<'a>, _: Option<Number>) -> Leaf<'a, V> {
         Typed::share(source, None)
+    }
+
+    #[inline(always)]
+    fn overwritten<V: Primitive>(_: Option<Number>) -> Current<V, true> {
+        Typed::overwritten(None)
     }
 
     #[inline(always)]
@@ -80,11 +95,17 @@ impl Nature for Listed {
 impl Nature for Constant {
     const IS_CONSTANT: bool = true;
     type Shared<'a, V: Primitive> = Splat<V, ()>;
+    type Overwritten<V: Primitive> = Splat<V, ()>;
     type Converted<N: Node, V: Primitive> = Splat<V, N::Literals>;
     type Keeping<T: Promote> = T;
 
     #[inline(always)]
     fn share<'a, V: Primitive>(_: Arg<'a>, constant: Option<Number>) -> Splat<V, ()> {
+        Self::overwritten(constant)
+    }
+
+    #[inline(always)]
+    fn overwritten<V: Primitive>(constant: Option<Number>) -> Splat<V, ()> {
         Splat(constant.expect("a constant has a value").cast(), PhantomData)
     }
 
@@ -99,10 +120,10 @@ impl Nature for Constant {
     }
 }
 
-/// The value of a tree that reads no tensor, unless it divides by zero. It must not hold `Current`.
+/// The value of a tree that reads no tensor, unless it divides by zero.
 #[inline(always)]
 pub(super) fn fold<N: Node>(node: &N) -> Option<Number> {
-    if const { N::INPUTS > 0 } {
+    if const { N::INPUTS > 0 || N::CURRENT != 0 } {
         return None;
     }
     let (nowhere, mut fault) = (std::ptr::null(), false);
@@ -114,7 +135,7 @@ pub(super) fn fold<N: Node>(node: &N) -> Option<Number> {
         native: false,
         current: nowhere.cast(),
     };
-    // SAFETY: the tree has no inputs. Only `assign` makes `Current`, and never folds it.
+    // SAFETY: the tree has no inputs, and does not hold `Current`.
     let value = unsafe { node.value(&lane, 0, &mut fault) };
     if fault { None } else { Some(Number::of(value)) }
 }

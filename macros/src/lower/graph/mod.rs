@@ -10,6 +10,8 @@ use proc_macro2::{Span, TokenStream};
 pub use selector::{Axes, Axis, Item, Pick, Selector};
 pub use stage::{Fold, Reduce, Reindexing, Stage};
 
+use crate::syntax::Name;
+
 /// The position of a node.
 pub type Id = usize;
 
@@ -60,9 +62,21 @@ pub enum Op {
 
 #[derive(Clone)]
 pub enum Place {
-    Rust(TokenStream),
+    /// Its tokens, and the variable with which they start, if any.
+    Rust(TokenStream, Option<Name>),
     /// The tensor of a `let mut`, named by its first value.
     Local(Id),
+}
+
+impl Place {
+    /// Whether both start with the same variable. Two that are only spelt alike may differ in their hygiene.
+    pub fn has_root_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Rust(_, Some(ours)), Self::Rust(_, Some(theirs))) => ours == theirs,
+            (Self::Local(ours), Self::Local(theirs)) => ours == theirs,
+            _ => false,
+        }
+    }
 }
 
 /// The names are those of the runtime's operators.

@@ -14,6 +14,7 @@ use crate::strided::{Extents, Layout};
 enum Term<'a> {
     Input(Arg<'a>, DType),
     Scalar,
+    Target,
     Apply { arity: usize, text: &'static str },
 }
 
@@ -75,6 +76,11 @@ impl<'a> Description<'a> {
         self.terms.push(Term::Scalar);
     }
 
+    /// The whole target, of which the kernel reads the element that it overwrites.
+    pub fn target(&mut self) {
+        self.terms.push(Term::Target);
+    }
+
     /// An operation on the last `arity` values, which may be a division that meets a zero, or the user's closure.
     pub fn apply(&mut self, arity: usize, text: &'static str, may_fault: bool, opaque: bool) {
         self.opaque |= opaque;
@@ -123,7 +129,8 @@ impl<'a> Builder<'a> {
         let Some(kernel) = region.kernel else { return Ok(inputs[0]) };
         // Without names, and without an error to place, the order of the operations does not matter.
         let unnamed = inputs.iter().all(|&input| self[input].layout.is_none());
-        let quick = if unnamed { self.meet(&inputs).ok() } else { None };
+        let has_target = region.terms.iter().any(|term| matches!(term, Term::Target));
+        let quick = if unnamed && !has_target { self.meet(&inputs).ok() } else { None };
         let (extents, layout) = quick.map_or_else(|| self.meet_in_order(region, &inputs), Ok)?;
         let id = self.push(
             Op::Fused { kernel, fault: region.fault, opaque: region.opaque },
@@ -139,12 +146,13 @@ impl<'a> Builder<'a> {
         meet(inputs.iter().map(|&input| (self[input].extents, self[input].layout)))
     }
 
-    fn meet_in_order(&self, region: &Description<'_>, mut inputs: &[Id]) -> Result<Form> {
+    fn meet_in_order(&mut self, region: &Description<'_>, mut inputs: &[Id]) -> Result<Form> {
         let mut stack = SmallVec::<[Form; 8]>::new();
         for term in &region.terms {
             let form = match *term {
                 Term::Input(..) => self.meet(inputs.split_off(..1).unwrap_or_default()),
                 Term::Scalar => self.meet(&[]),
+                Term::Target => self.whole_target().and_then(|target| self.meet(&[target])),
                 Term::Apply { arity, text } => {
                     meet(stack.drain(stack.len() - arity..)).map_err(|error| error.during(text))
                 }

@@ -134,7 +134,8 @@ impl Builder<'_> {
             Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 },
         )?;
         let (period, extents) = (self.join(&[x, way_back], axis, Layout::NONE)?, Extents::new(&[len])?);
-        let (index, mut state) = (self.positions(extents, first, extents.row_major()), self.start(period, 0)?);
+        let (index, mut state) =
+            (self.positions(extents, first, extents.row_major()), self.start(period, 0)?);
         state.cursor.keep(axis)?;
         self.index_axis(&mut state, Index::Tensor(index), Bounds::Wrapped)?;
         let selection = self.finish(state)?;

@@ -147,7 +147,12 @@ impl<'a> Builder<'a> {
     }
 
     /// Replaces the next axis with those of an integer index.
-    pub(super) fn index_axis(&mut self, state: &mut Selecting, index: Index<'a>, bounds: Bounds) -> Result<()> {
+    pub(super) fn index_axis(
+        &mut self,
+        state: &mut Selecting,
+        index: Index<'a>,
+        bounds: Bounds,
+    ) -> Result<()> {
         let name = state.cursor.layout.name(state.cursor.axis);
         if let Some(part) = self.pick_from(state, index, bounds)? {
             state.cursor.insert(&self[part.index].extents, name)?;
@@ -180,7 +185,11 @@ impl<'a> Builder<'a> {
         };
         cursor.axis += 1;
         let Memory { extents, strides, .. } = self.materialize(*base)?;
-        Ok(Some(Part { index, locate: Locate { bounds, size, stride: strides[extents.slot_of(axis)] }, shift: 0 }))
+        Ok(Some(Part {
+            index,
+            locate: Locate { bounds, size, stride: strides[extents.slot_of(axis)] },
+            shift: 0,
+        }))
     }
 
     fn at(&mut self, x: Id, indices: &[(Arg<'a>, Bounds)]) -> Result<Selection> {

@@ -130,6 +130,11 @@ impl<'a> Builder<'a> {
     /// The value of the statement's target, before the statement.
     pub fn target(&mut self) -> Result<Id> {
         self.reads_target = true;
+        self.whole_target()
+    }
+
+    /// Like [`Builder::target`], for a caller that will not read its elements.
+    pub(super) fn whole_target(&mut self) -> Result<Id> {
         self.node(self.target.expect("the target of a statement that has none"))
     }
 

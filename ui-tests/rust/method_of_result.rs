@@ -1,0 +1,6 @@
+use tensor_expr::{Tensor, tensor_expr};
+
+fn main() {
+    let x = Tensor::full([8], 1.0_f32);
+    tensor_expr!((x * 2).with_shape());
+}
