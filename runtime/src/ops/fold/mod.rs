@@ -12,7 +12,7 @@ mod tests;
 
 use self::operator::{Lanes, Operator};
 use crate::element::DType;
-use crate::ops::pack::vector::{self, HALF};
+use crate::simd::bytes::{self, HALF};
 use crate::simd::{SimdLevel, Tier};
 
 /// How elements are combined.
@@ -194,9 +194,9 @@ trait Compiled: Operator + Sized {
         long_rows: rows::scalar::<Self>,
         columns: columns::scalar::<Self>,
     };
-    const PORTABLE: Kernels = Kernels::vector::<vector::Portable, Self>(&Self::SCALAR);
+    const PORTABLE: Kernels = Kernels::vector::<bytes::Portable, Self>(&Self::SCALAR);
     #[cfg(target_arch = "x86_64")]
-    const WIDEST: Kernels = Kernels::vector::<vector::Avx2, Self>(&Self::PORTABLE);
+    const WIDEST: Kernels = Kernels::vector::<bytes::Avx2, Self>(&Self::PORTABLE);
     #[cfg(not(target_arch = "x86_64"))]
     const WIDEST: Kernels = Self::PORTABLE;
     /// For the baseline, and for every other tier.

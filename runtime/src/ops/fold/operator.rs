@@ -7,8 +7,8 @@ use wide::bytemuck::{Pod, cast};
 use wide::{f32x4, f64x2, i8x16, i16x8, i32x4, i64x2, u8x16, u16x8, u32x4, u64x2};
 
 #[cfg(target_arch = "x86_64")]
-use crate::ops::pack::vector::Avx2;
-use crate::ops::pack::vector::{Portable, Vector};
+use crate::simd::bytes::Avx2;
+use crate::simd::bytes::{Portable, Vector};
 
 /// A commutative operator on one element type.
 pub trait Operator {

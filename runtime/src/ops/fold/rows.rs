@@ -9,7 +9,7 @@ use wide::bytemuck::{Pod, cast_slice};
 
 use super::operator::{Lanes, Operator};
 use super::{Block, Kernels, few};
-use crate::ops::pack::vector::HALF;
+use crate::simd::bytes::HALF;
 
 /// Folds each row of a block into `out`, and with its old contents if the flag is set.
 pub type Kernel = unsafe fn(&Block, *mut u8, bool);

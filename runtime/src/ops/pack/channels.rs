@@ -7,7 +7,7 @@
 use wide::bytemuck::Pod;
 
 use super::block::{Block, cover};
-use super::vector::{HALF, Vector};
+use crate::simd::bytes::{HALF, Vector};
 
 /// Shuffle indices, by output register and then input register.
 type Indices<const N: usize> = [[[u8; HALF]; N]; N];

@@ -17,12 +17,13 @@ pub(super) mod testing;
 #[cfg(test)]
 mod tests;
 mod transpose;
-pub(super) mod vector;
 
 use wide::bytemuck::Pod;
 
 use self::block::Block;
-use self::vector::{HALF, Portable, Vector};
+#[cfg(target_arch = "x86_64")]
+use crate::simd::bytes::Avx2;
+use crate::simd::bytes::{HALF, Portable, Vector};
 use crate::simd::{SimdLevel, Tier};
 
 /// Where the elements of a block are. Element `(r, c)` is `r * row + c * col` elements after `ptr`.
@@ -48,7 +49,7 @@ pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid
         match tier.level() {
             SimdLevel::Baseline => route_by_size::<Portable>(size, rows, cols, from, to),
             #[cfg(target_arch = "x86_64")]
-            SimdLevel::Avx2 | SimdLevel::Avx512 => route_by_size::<vector::Avx2>(size, rows, cols, from, to),
+            SimdLevel::Avx2 | SimdLevel::Avx512 => route_by_size::<Avx2>(size, rows, cols, from, to),
             #[cfg(not(target_arch = "x86_64"))]
             _ => route_by_size::<Portable>(size, rows, cols, from, to),
         }

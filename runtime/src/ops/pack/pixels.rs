@@ -7,7 +7,7 @@ use wide::bytemuck::Pod;
 
 use super::block::Block;
 use super::scalar;
-use super::vector::{HALF, Vector};
+use crate::simd::bytes::{HALF, Vector};
 
 /// How the destination's rows come from a dense source.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use wide::bytemuck::Pod;
 
 use super::block::{Block, Side, cover};
 use super::scalar;
-use super::vector::{HALF, Portable, Vector};
+use crate::simd::bytes::{HALF, Portable, Vector};
 
 /// From this length, the platform's `memcpy` repays its call.
 const MEMCPY_BYTES: usize = 1024;

@@ -10,7 +10,7 @@ use wide::bytemuck::Pod;
 
 use super::block::{Block, Side};
 use super::runs;
-use super::vector::Vector;
+use crate::simd::bytes::Vector;
 
 /// Shorter rows would never reach the vector loop.
 pub const MIN_COLS: usize = 16;

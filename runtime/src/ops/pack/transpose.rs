@@ -6,8 +6,8 @@
 use wide::bytemuck::Pod;
 
 use super::block::{Block, cover, windows};
-use super::vector::{HALF, Portable, Vector};
 use super::{channels, scalar};
+use crate::simd::bytes::{HALF, Portable, Vector};
 
 /// Copies the block if registers can, and says whether it did. If not, `block` still means the same copy.
 ///
