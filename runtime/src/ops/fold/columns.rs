@@ -5,12 +5,9 @@
 
 use std::mem::MaybeUninit;
 
+use super::block::{Block, few};
+use super::kernels::Kernels;
 use super::operator::{Lanes, Operator};
-use super::{Block, Kernels, few};
-
-/// Folds the row at the first pointer and the rows of a block, which may have none, into the second
-/// pointer. The two may be equal.
-pub type Kernel = unsafe fn(*const u8, &Block, *mut u8);
 
 /// The rows in one pass. More would outnumber the ways of the cache and the streams of the prefetcher.
 const PASS: usize = 8;
@@ -97,7 +94,7 @@ unsafe fn widened(kernels: &Kernels, block: &Block, cols: usize, out: *mut u8, a
     }
 }
 
-/// The [`Kernel`] for rows that are shorter than any register.
+/// The column kernel for rows that are shorter than any register.
 ///
 /// # Safety
 /// The rows of `block` and the one at `start` are readable, and one at `out` is writable. `out` is `start`
@@ -118,7 +115,7 @@ pub unsafe fn scalar<Op: Operator>(start: *const u8, block: &Block, out: *mut u8
     }
 }
 
-/// The [`Kernel`] for rows of at least one register.
+/// The column kernel for rows of at least one register.
 ///
 /// # Safety
 /// As for [`scalar`], but for the length of the rows. The CPU supports `V`.

@@ -4,16 +4,19 @@
 //! never on addresses, so results repeat exactly. Partial sums are kept in many lanes and joined as a tree,
 //! which keeps every chain of additions below about 64. Other blocks are folded too, in longer chains.
 
+mod block;
 mod columns;
+mod kernels;
 mod operator;
 mod rows;
 #[cfg(test)]
 mod tests;
 
+use self::block::Block;
+use self::kernels::Kernels;
 use self::operator::{Lanes, Operator};
 use crate::element::DType;
-use crate::simd::bytes::{self, HALF};
-use crate::simd::{SimdLevel, Tier};
+use crate::simd::{SimdLevel, Tier, bytes};
 
 /// How elements are combined.
 ///
@@ -85,41 +88,6 @@ pub unsafe fn each_column(
     unsafe { columns::fold(Kernels::of(tier, fold, dtype), &block, cols, out, accumulate) }
 }
 
-/// Rows of contiguous elements, in bytes. It is *valid* when it is not empty, and every row is readable.
-#[derive(Clone, Copy)]
-struct Block {
-    first: *const u8,
-    rows: usize,
-    bytes: usize,
-    stride: isize,
-}
-
-impl Block {
-    #[inline(always)]
-    fn new(dtype: DType, rows: usize, cols: usize, first: *const u8, row_stride: isize) -> Self {
-        debug_assert!(rows > 0 && cols > 0);
-        // The stride of a single row is arbitrary, and could overflow.
-        let stride = if rows == 1 { 0 } else { row_stride * dtype.size() as isize };
-        Self { first, rows, bytes: cols * dtype.size(), stride }
-    }
-
-    #[inline(always)]
-    fn row(&self, row: usize) -> *const u8 {
-        self.first.wrapping_offset(row as isize * self.stride)
-    }
-}
-
-/// The loops of one operator on one register. All else is shared between operators, to keep builds short.
-struct Kernels {
-    /// The bytes that a row needs for these loops: the width of the register.
-    width: usize,
-    /// The loops for shorter rows. There are none after the scalar ones.
-    narrower: Option<&'static Kernels>,
-    short_rows: rows::Kernel,
-    long_rows: rows::Kernel,
-    columns: columns::Kernel,
-}
-
 impl Kernels {
     /// The widest loops that `tier` has.
     #[inline(always)]
@@ -157,18 +125,6 @@ impl Kernels {
         &tiers[usize::from(tier.level() > SimdLevel::Baseline)]
     }
 
-    /// The widest of these loops that rows of `bytes` bytes can fill.
-    #[inline(always)]
-    fn fitting(&self, bytes: usize) -> &Self {
-        let mut kernels = self;
-        while bytes < kernels.width
-            && let Some(narrower) = kernels.narrower
-        {
-            kernels = narrower;
-        }
-        kernels
-    }
-
     const fn vector<V: Lanes, Op: Operator>(narrower: &'static Self) -> Self {
         Self {
             width: V::BYTES,
@@ -204,11 +160,3 @@ trait Compiled: Operator + Sized {
 }
 
 impl<Op: Operator> Compiled for Op {}
-
-/// The elements in a row that is too short for any register. The bound stops the compiler from vectorising
-/// the scalar loops in vain.
-#[inline(always)]
-fn few<Op: Operator>(block: &Block) -> usize {
-    debug_assert!(block.bytes < HALF);
-    block.bytes % HALF / size_of::<Op::Element>()
-}

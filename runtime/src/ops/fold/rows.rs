@@ -7,12 +7,10 @@ use std::slice;
 
 use wide::bytemuck::{Pod, cast_slice};
 
+use super::block::{Block, few};
+use super::kernels::Kernels;
 use super::operator::{Lanes, Operator};
-use super::{Block, Kernels, few};
 use crate::simd::bytes::HALF;
-
-/// Folds each row of a block into `out`, and with its old contents if the flag is set.
-pub type Kernel = unsafe fn(&Block, *mut u8, bool);
 
 /// The most registers in a row for [`short`], which adds them in one chain.
 const SHORT: usize = 16;

@@ -2,7 +2,7 @@
 
 use std::mem::swap;
 
-use super::Grid;
+use super::grid::Grid;
 
 /// One side of a [`Block`]: a [`Grid`] whose strides are in bytes.
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@
 
 mod block;
 mod channels;
+mod grid;
 mod pixels;
 mod runs;
 mod scalar;
@@ -21,21 +22,11 @@ mod transpose;
 use wide::bytemuck::Pod;
 
 use self::block::Block;
+pub use self::grid::Grid;
 #[cfg(target_arch = "x86_64")]
 use crate::simd::bytes::Avx2;
 use crate::simd::bytes::{HALF, Portable, Vector};
 use crate::simd::{SimdLevel, Tier};
-
-/// Where the elements of a block are. Element `(r, c)` is `r * row + c * col` elements after `ptr`.
-#[derive(Clone, Copy, Debug)]
-pub struct Grid {
-    /// The element in the first row and column.
-    pub ptr: *mut u8,
-    /// The stride between rows, in elements. It has any sign, and may be 0 in a source.
-    pub row: isize,
-    /// The stride between columns, likewise.
-    pub col: isize,
-}
 
 /// Copies `rows` by `cols` elements of `size` bytes.
 ///
