@@ -12,28 +12,9 @@
 //!
 //! The other two are about a tenth faster, but add a sixth to every user's clean build.
 
-use super::lanes::Number;
+use super::lanes::{Gemm, Number};
 use super::operand::Product;
 use crate::simd::Tier;
-
-/// The library's `c = alpha * a @ b + beta * c`: the sizes `m`, `k` and `n`, then each scalar and matrix in
-/// that order. A matrix is its pointer, its row stride and its column stride.
-pub type Gemm<T> = unsafe fn(
-    usize,
-    usize,
-    usize,
-    T,
-    *const T,
-    isize,
-    isize,
-    *const T,
-    isize,
-    isize,
-    T,
-    *mut T,
-    isize,
-    isize,
-);
 
 /// The library's routine, if it has one for this type and CPU that is the fastest way to `product`.
 #[inline(always)]

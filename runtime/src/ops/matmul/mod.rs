@@ -19,7 +19,9 @@ mod blocked;
 mod lanes;
 mod library;
 mod matvec;
+mod numbers;
 mod operand;
+mod portable;
 #[cfg(test)]
 mod tests;
 mod tiny;
@@ -27,18 +29,8 @@ mod tiny;
 use crate::element::DType;
 use crate::simd::Tier;
 use lanes::Number;
+pub use operand::Matrix;
 use operand::{Operand, Product};
-
-/// A matrix in memory, whose extents and element type are given separately.
-#[derive(Clone, Copy, Debug)]
-pub struct Matrix {
-    /// The element in the first row and the first column.
-    pub ptr: *const u8,
-    /// Elements from one row to the next; may be negative or 0.
-    pub row: isize,
-    /// Elements from one column to the next; may be negative or 0.
-    pub col: isize,
-}
 
 /// Writes the product of `a` (`m` by `k`) and `b` (`k` by `n`) to `out`, dense and row-major.
 ///

@@ -1,6 +1,15 @@
-//! Typed descriptions of a product and its operands, which every kernel takes.
+//! Descriptions of a product and its operands: untyped from the caller, and typed for the kernels.
 
-use super::Matrix;
+/// A matrix in memory, whose extents and element type are given separately.
+#[derive(Clone, Copy, Debug)]
+pub struct Matrix {
+    /// The element in the first row and the first column.
+    pub ptr: *const u8,
+    /// Elements from one row to the next; may be negative or 0.
+    pub row: isize,
+    /// Elements from one column to the next; may be negative or 0.
+    pub col: isize,
+}
 
 /// A strided matrix of `T`. Strides count elements.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@
 
 use std::arch::x86_64::*;
 
-use super::Register;
+use super::register::Register;
 
 /// Eight `f32` lanes. A value proves that the CPU has AVX2 and FMA.
 #[derive(Clone, Copy)]

@@ -6,7 +6,8 @@
 use std::mem::MaybeUninit;
 
 use super::pair::Pair;
-use super::{Lanes, Real, Register};
+use super::register::{Real, Register};
+use super::vector::Lanes;
 use crate::simd::Tier;
 
 /// An elementwise function of `N` arguments. No lane of its result may depend on another lane.

@@ -6,6 +6,7 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod floats;
 mod map;
 mod pair;
 mod portable;

@@ -3,7 +3,7 @@
 //! A polynomial is a chain of dependent operations, longer than the CPU can look ahead. Interleaving
 //! independent chains keeps its arithmetic units busy.
 
-use super::Register;
+use super::register::Register;
 
 /// A register of twice the width, whose halves take each step in turn.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use wide::{f32x4, f64x2};
 
-use super::Register;
+use super::register::Register;
 
 /// Only on x86 do `wide`'s fast minimum and maximum give their second operand for a NaN.
 const X86: bool = cfg!(target_feature = "sse2");

@@ -16,32 +16,6 @@ pub trait Real: num_traits::Float + Into<f64> + 'static {
     fn rounded(value: f64) -> Self;
 }
 
-impl Real for f32 {
-    const FRACTION_BITS: u32 = 23;
-    const BIAS: u32 = 127;
-    type Portable = wide::f32x4;
-    #[cfg(target_arch = "x86_64")]
-    type Avx2 = super::avx2::F32x8;
-
-    #[inline(always)]
-    fn rounded(value: f64) -> Self {
-        value as f32
-    }
-}
-
-impl Real for f64 {
-    const FRACTION_BITS: u32 = 52;
-    const BIAS: u32 = 1023;
-    type Portable = wide::f64x2;
-    #[cfg(target_arch = "x86_64")]
-    type Avx2 = super::avx2::F64x4;
-
-    #[inline(always)]
-    fn rounded(value: f64) -> Self {
-        value
-    }
-}
-
 /// A constant that differs between the two float types.
 #[derive(Clone, Copy)]
 pub struct PerType<T> {

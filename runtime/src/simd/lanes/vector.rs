@@ -2,7 +2,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Shl, Shr, Sub};
 
-use super::Register;
+use super::register::Register;
 
 /// A vector of floats. The bitwise operators and shifts act on each lane's bit pattern.
 #[derive(Clone, Copy)]

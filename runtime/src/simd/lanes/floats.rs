@@ -1,0 +1,29 @@
+//! The formats of `f32` and `f64`, and the register that each has on each tier.
+
+use super::register::Real;
+
+impl Real for f32 {
+    const FRACTION_BITS: u32 = 23;
+    const BIAS: u32 = 127;
+    type Portable = wide::f32x4;
+    #[cfg(target_arch = "x86_64")]
+    type Avx2 = super::avx2::F32x8;
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl Real for f64 {
+    const FRACTION_BITS: u32 = 52;
+    const BIAS: u32 = 1023;
+    type Portable = wide::f64x2;
+    #[cfg(target_arch = "x86_64")]
+    type Avx2 = super::avx2::F64x4;
+
+    #[inline(always)]
+    fn rounded(value: f64) -> Self {
+        value
+    }
+}
