@@ -2,8 +2,11 @@
 
 use std::f64::consts::FRAC_PI_2;
 
+use super::function::Function;
 use super::long::{ONE, PI, sin_cos};
-use super::{Function, Tested, Worst, reference, samples};
+use super::tested::Tested;
+use super::worst::Worst;
+use super::{reference, samples};
 use crate::ops::math::{Binary, Unary};
 use crate::simd::Tier;
 

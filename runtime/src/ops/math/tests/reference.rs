@@ -2,7 +2,7 @@
 //!
 //! `f32` results are judged against `f64` library functions, and `f64` results against double-double.
 
-use super::Function;
+use super::function::Function;
 use super::long::{LN_2, LN_10, Long, ONE, sin_cos};
 use crate::ops::math::{Binary, Unary};
 

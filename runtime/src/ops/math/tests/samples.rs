@@ -2,7 +2,8 @@
 
 use std::f64::consts::{FRAC_PI_2, LN_2, SQRT_2};
 
-use super::{Function, Tested};
+use super::function::Function;
+use super::tested::Tested;
 use crate::ops::math::Binary;
 
 /// The number of samples in a batch.

@@ -1,7 +1,9 @@
 //! The full measurement behind `docs/accuracy.md`, which gives the command.
 
+use super::function::Function;
+use super::reference;
 use super::samples::BATCH;
-use super::{Function, Worst, reference};
+use super::worst::Worst;
 use crate::ops::math::Unary;
 use crate::simd::Tier;
 
