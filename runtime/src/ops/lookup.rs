@@ -76,7 +76,7 @@ mod avx2 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ops::pack::testing::Random;
+    use crate::ops::testing::Random;
 
     #[test]
     fn every_index_is_found_at_every_length() {

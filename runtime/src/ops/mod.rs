@@ -10,3 +10,5 @@ pub mod pack;
 pub mod scan;
 pub mod sort;
 pub mod stream;
+#[cfg(test)]
+mod testing;

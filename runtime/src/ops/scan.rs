@@ -134,17 +134,13 @@ fn add_pieces<'a, T: Copy + Add<Output = T>, const PIECE: usize>(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ops::testing::Random;
 
     fn check<T: Copy + Add<Output = T>>(dtype: DType, make: fn(u64) -> T, bits: fn(T) -> u64) {
-        let mut seed = 1_u64;
+        let mut random = Random::new(1);
         for inner in (0..=21).chain([64, 77]) {
             for [outer, len] in [[0, 3], [3, 0], [2, 1], [1, 2], [1, 67], [4, 3], [11, 13]] {
-                let input: Vec<T> = std::iter::repeat_with(|| {
-                    seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-                    make(seed)
-                })
-                .take(outer * len * inner)
-                .collect();
+                let input: Vec<T> = (0..outer * len * inner).map(|_| make(random.bits())).collect();
                 let mut want = input.clone();
                 for at in (0..want.len()).filter(|at| at / inner % len > 0) {
                     want[at] = want[at - inner] + want[at];
@@ -162,8 +158,8 @@ mod tests {
 
     #[test]
     fn floats_have_the_bits_of_a_sum_in_order() {
-        check(DType::F32, |seed| seed as i64 as f32 / 3e17, |x| x.to_bits().into());
-        check(DType::F64, |seed| seed as i64 as f64 / 3e17, f64::to_bits);
+        check(DType::F32, |bits| bits as i64 as f32 / 3e17, |x| x.to_bits().into());
+        check(DType::F64, |bits| bits as i64 as f64 / 3e17, f64::to_bits);
     }
 
     #[test]
@@ -174,6 +170,6 @@ mod tests {
     #[test]
     fn integers_wrap() {
         check(DType::U64, Wrapping, |x| x.0);
-        check(DType::I64, |seed| Wrapping(seed as i64), |x| x.0 as u64);
+        check(DType::I64, |bits| Wrapping(bits as i64), |x| x.0 as u64);
     }
 }

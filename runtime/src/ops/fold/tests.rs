@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use super::{Fold, each_column, each_row};
 use crate::element::DType;
-use crate::ops::pack::testing::{Fenced, Random};
+use crate::ops::testing::{Fenced, Random};
 use crate::simd::Tier;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

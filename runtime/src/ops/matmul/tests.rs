@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use super::lanes::Number;
 use super::{Matrix, multiply};
 use crate::element::DType;
+use crate::ops::testing::Random;
 use crate::simd::Tier;
 
 trait Sample: Number + PartialEq + Debug {
@@ -30,11 +31,6 @@ samples! {
     u16: 0xa5a5, |bits| bits as u16;
     u32: 0xa5a5_a5a5, |bits| bits as u32;
     u64: 0xa5a5_a5a5_a5a5_a5a5, |bits| bits;
-}
-
-fn random(state: &mut u64) -> u64 {
-    *state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-    *state ^ (*state >> 32)
 }
 
 const LAYOUTS: usize = 11;
@@ -64,7 +60,7 @@ struct Strided<T> {
 }
 
 impl<T: Sample> Strided<T> {
-    fn random(rows: usize, cols: usize, layout: usize, seed: &mut u64) -> Self {
+    fn random(rows: usize, cols: usize, layout: usize, random: &mut Random) -> Self {
         let strides = strides(layout, rows, cols);
         let reach = [(rows.max(1) - 1) as isize * strides[0], (cols.max(1) - 1) as isize * strides[1]];
         // One element of padding keeps the data off vector alignment.
@@ -73,7 +69,7 @@ impl<T: Sample> Strided<T> {
         let mut matrix = Self { data: vec![T::POISON; len], start, strides };
         for i in 0..rows * cols {
             let at = matrix.position(i / cols, i % cols);
-            matrix.data[at] = T::from_random(random(seed));
+            matrix.data[at] = T::from_random(random.bits());
         }
         matrix
     }
@@ -99,9 +95,9 @@ fn product<T: Sample>(tier: Tier, dtype: DType, shape: [usize; 3], a: Matrix, b:
     out[17..17 + len].to_vec()
 }
 
-fn check<T: Sample>(dtype: DType, shape @ [m, k, n]: [usize; 3], layouts: [usize; 2], seed: &mut u64) {
-    let a = Strided::<T>::random(m, k, layouts[0], seed);
-    let b = Strided::<T>::random(k, n, layouts[1], seed);
+fn check<T: Sample>(dtype: DType, shape @ [m, k, n]: [usize; 3], layouts: [usize; 2], random: &mut Random) {
+    let a = Strided::<T>::random(m, k, layouts[0], random);
+    let b = Strided::<T>::random(k, n, layouts[1], random);
     let mut want = vec![T::ZERO; m * n];
     for (at, sum) in want.iter_mut().enumerate() {
         for p in 0..k {
@@ -116,28 +112,28 @@ fn check<T: Sample>(dtype: DType, shape @ [m, k, n]: [usize; 3], layouts: [usize
     }
 }
 
-fn check_every_type(shape: [usize; 3], layouts: [usize; 2], seed: &mut u64) {
-    let sign = (random(seed) % 2) as usize;
-    check::<f32>(DType::F32, shape, layouts, seed);
-    check::<f64>(DType::F64, shape, layouts, seed);
-    check::<u8>([DType::U8, DType::I8][sign], shape, layouts, seed);
-    check::<u16>([DType::U16, DType::I16][sign], shape, layouts, seed);
-    check::<u32>([DType::U32, DType::I32][sign], shape, layouts, seed);
-    check::<u64>([DType::U64, DType::I64][sign], shape, layouts, seed);
+fn check_every_type(shape: [usize; 3], layouts: [usize; 2], random: &mut Random) {
+    let sign = random.below(2);
+    check::<f32>(DType::F32, shape, layouts, random);
+    check::<f64>(DType::F64, shape, layouts, random);
+    check::<u8>([DType::U8, DType::I8][sign], shape, layouts, random);
+    check::<u16>([DType::U16, DType::I16][sign], shape, layouts, random);
+    check::<u32>([DType::U32, DType::I32][sign], shape, layouts, random);
+    check::<u64>([DType::U64, DType::I64][sign], shape, layouts, random);
 }
 
-fn random_layouts(seed: &mut u64) -> [usize; 2] {
-    [random(seed) as usize % LAYOUTS, random(seed) as usize % LAYOUTS]
+fn random_layouts(random: &mut Random) -> [usize; 2] {
+    [random.below(LAYOUTS), random.below(LAYOUTS)]
 }
 
 #[test]
 fn small_products_are_exact_at_every_size() {
-    let seed = &mut 1;
+    let random = &mut Random::new(1);
     for m in 1..=9 {
         for k in 0..=9 {
             for n in 1..=9 {
-                check_every_type([m, k, n], [0, 0], seed);
-                check_every_type([m, k, n], random_layouts(seed), seed);
+                check_every_type([m, k, n], [0, 0], random);
+                check_every_type([m, k, n], random_layouts(random), random);
             }
         }
     }
@@ -145,11 +141,11 @@ fn small_products_are_exact_at_every_size() {
 
 #[test]
 fn every_tail_length_is_exact() {
-    let seed = &mut 2;
+    let random = &mut Random::new(2);
     for len in 1..=70 {
-        for layouts in [[0, 0], [1, 1], [0, 1], random_layouts(seed)] {
+        for layouts in [[0, 0], [1, 1], [0, 1], random_layouts(random)] {
             for shape in [[5, 3, len], [1, 11, len], [len, 11, 1], [5, len, 1], [1, len, 1], [2, len, 5]] {
-                check_every_type(shape, layouts, seed);
+                check_every_type(shape, layouts, random);
             }
         }
     }
@@ -157,34 +153,34 @@ fn every_tail_length_is_exact() {
 
 #[test]
 fn every_pair_of_layouts_is_exact() {
-    let seed = &mut 3;
+    let random = &mut Random::new(3);
     for pair in 0..LAYOUTS * LAYOUTS {
         for shape in [[7, 3, 3], [1, 37, 1], [19, 37, 1], [1, 37, 19], [5, 33, 2], [3, 33, 5], [6, 5, 19]] {
-            check_every_type(shape, [pair / LAYOUTS, pair % LAYOUTS], seed);
+            check_every_type(shape, [pair / LAYOUTS, pair % LAYOUTS], random);
         }
     }
 }
 
 #[test]
 fn products_that_span_several_blocks_are_exact() {
-    let seed = &mut 4;
+    let random = &mut Random::new(4);
     let general = [[259, 5, 17], [5, 131, 49], [2, 130, 197], [5, 1, 6150], [2, 259, 3]];
     let with_vectors =
         [[1, 4099, 1], [5, 2051, 1], [9, 2051, 2], [1, 2051, 17], [1, 9, 8195], [70, 300, 2], [2, 300, 70]];
     for shape in general.into_iter().chain(with_vectors) {
-        for layouts in [[0, 0], [1, 1], random_layouts(seed)] {
-            check_every_type(shape, layouts, seed);
+        for layouts in [[0, 0], [1, 1], random_layouts(random)] {
+            check_every_type(shape, layouts, random);
         }
     }
 }
 
 #[test]
 fn large_float_products_are_exact_in_every_layout() {
-    let seed = &mut 5;
+    let random = &mut Random::new(5);
     for layout in 0..LAYOUTS {
         for layouts in [[layout, 0], [0, layout], [layout, layout]] {
-            check::<f32>(DType::F32, [35, 33, 67], layouts, seed);
-            check::<f64>(DType::F64, [9, 530, 13], layouts, seed);
+            check::<f32>(DType::F32, [35, 33, 67], layouts, random);
+            check::<f64>(DType::F64, [9, 530, 13], layouts, random);
         }
     }
 }

@@ -14,8 +14,6 @@ mod runs;
 mod scalar;
 mod stepped;
 #[cfg(test)]
-pub(super) mod testing;
-#[cfg(test)]
 mod tests;
 mod transpose;
 

@@ -2,8 +2,8 @@
 
 use std::slice;
 
-use super::testing::{Fenced, Random};
 use super::{Grid, copy};
+use crate::ops::testing::{Fenced, Random};
 use crate::simd::Tier;
 
 const SIZES: [usize; 4] = [1, 2, 4, 8];

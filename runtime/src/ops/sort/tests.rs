@@ -4,11 +4,7 @@ use std::cmp::Ordering;
 
 use super::{Lane, Sorter, WordSorter, network, order_positions, words};
 use crate::element::DType;
-
-fn random(state: &mut u64) -> u64 {
-    *state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-    *state ^ (*state >> 32)
-}
+use crate::ops::testing::Random;
 
 /// NaN is the only value that is unordered with itself, and it is the largest.
 fn compare<T: PartialOrd>(a: &T, b: &T) -> Ordering {
@@ -68,12 +64,12 @@ impl<T: Copy + PartialOrd> Case<T> {
 
     /// Checks many lengths and distributions. `special` holds the bits of awkward values.
     fn check_all(&self, special: &[u64]) {
-        let (mut sorter, seed) = (Sorter::default(), &mut 1);
+        let (mut sorter, mut random) = (Sorter::default(), Random::new(1));
         let strides = [[1, 1], [1, 1], [3, 1], [-1, 2], [1, -1], [-2, -3], [0, 1]];
         for len in (1..=34).chain([63, 64, 150, 700, 2500, 9000]) {
             for kind in 0..7 {
                 let mut values: Vec<T> = (0..len)
-                    .map(|_| match (kind, random(seed), special[random(seed) as usize % special.len()]) {
+                    .map(|_| match (kind, random.bits(), special[random.below(special.len())]) {
                         (0, _, special) => special,
                         (1, bits, special) if bits % 4 == 0 => special,
                         // Clusters that differ only in their last bits, far from each other.
@@ -88,12 +84,7 @@ impl<T: Copy + PartialOrd> Case<T> {
                     values.sort_by(compare);
                 }
                 for descending in [false, true] {
-                    self.check(
-                        &mut sorter,
-                        &values,
-                        descending,
-                        strides[random(seed) as usize % strides.len()],
-                    );
+                    self.check(&mut sorter, &values, descending, strides[random.below(strides.len())]);
                 }
             }
         }
@@ -143,8 +134,8 @@ fn f64_zeros_and_nans_keep_their_order_and_bits() {
 
 #[test]
 fn positions_wider_than_half_a_word_still_sort_stably() {
-    let seed = &mut 2;
-    let keys: Vec<u64> = (0..3000).map(|_| random(seed) & 0x8001_0100_8001_0003).collect();
+    let mut random = Random::new(2);
+    let keys: Vec<u64> = (0..3000).map(|_| random.bits() & 0x8001_0100_8001_0003).collect();
     let mut want: Vec<u64> = (0..3000).collect();
     want.sort_by_key(|&i| keys[i as usize]);
     for position_bits in [33, 50] {
@@ -159,8 +150,8 @@ fn positions_wider_than_half_a_word_still_sort_stably() {
 
 #[test]
 fn words_beyond_the_cache_are_sorted() {
-    let seed = &mut 4;
-    let mut words: Vec<u64> = (0..300_000).map(|_| random(seed) >> (random(seed) % 3 * 9)).collect();
+    let mut random = Random::new(4);
+    let mut words: Vec<u64> = (0..300_000).map(|_| random.bits() >> (random.bits() % 3 * 9)).collect();
     let mut want = words.clone();
     want.sort_unstable();
     WordSorter::default().sort(&mut words, 0, 0).unwrap();
@@ -170,10 +161,10 @@ fn words_beyond_the_cache_are_sorted() {
 #[test]
 fn networks_sort_zeros_and_ones() {
     // A network that sorts every such input sorts everything. The longest ones are sampled.
-    let seed = &mut 3;
+    let mut random = Random::new(3);
     for len in [3, 4, 6, 8, 12, 16, 24, 32] {
         for case in 0..1 << len.min(16) {
-            let bits = if len <= 16 { case } else { random(seed) };
+            let bits = if len <= 16 { case } else { random.bits() };
             let mut words = std::array::from_fn(|i| if i < len { bits >> i & 1 } else { u64::MAX });
             network::sort(&mut words, len);
             assert!(words.is_sorted(), "len {len}, bits {bits:b}");

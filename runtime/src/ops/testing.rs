@@ -1,4 +1,4 @@
-//! What the tests of the block routines share: seeded numbers, and memory with inaccessible neighbours.
+//! What the tests of the routines share: seeded numbers, and memory with inaccessible neighbours.
 
 /// The SplitMix64 generator.
 pub struct Random(u64);
