@@ -6,7 +6,7 @@
 use harness::{Cores, Row, Value, hand};
 use tensor_expr::{Tensor, shape, tensor_expr};
 
-use crate::row;
+use crate::row::row;
 
 type Cube<T> = Tensor<T, shape![_, _, _]>;
 type Kernel<Out> = fn(&mut Cube<Out>, &Cube<f32>);

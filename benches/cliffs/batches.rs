@@ -3,7 +3,7 @@
 use harness::{Bench, Cores, Matrix, Outcome, Row, Vector, hand};
 use tensor_expr::{Batch, Tensor, tensor_expr};
 
-use crate::row;
+use crate::row::row;
 
 const ELEMENTS: usize = 1 << 18;
 

@@ -5,7 +5,7 @@
 use harness::{Matrix, Row};
 use tensor_expr::{Batch, View, ViewMut, shape, tensor_expr};
 
-use crate::row;
+use crate::row::row;
 
 type Kernel = fn(ViewMut<f32, shape![_, _]>, View<f32, shape![_, _]>);
 

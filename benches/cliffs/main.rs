@@ -7,6 +7,7 @@ mod batches;
 mod growth;
 mod in_place;
 mod narrow;
+mod row;
 mod sizes;
 mod square;
 mod strides;
@@ -16,19 +17,7 @@ mod types;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use harness::{Bench, Group, Outcome, Row};
-
-/// The lowest acceptable speed, in multiples of the baseline's.
-const FLOOR: f64 = 0.7;
-
-fn row(name: impl Into<String>, run: impl Fn(Bench) -> Outcome + Sync + 'static) -> Row {
-    Row::new(name, FLOOR, run)
-}
-
-/// A count for a row's name, with large powers of two kept short.
-fn count_name(count: usize) -> String {
-    if count > 1000 && count.is_power_of_two() { format!("2^{}", count.ilog2()) } else { count.to_string() }
-}
+use harness::Group;
 
 fn main() -> ExitCode {
     let groups = [

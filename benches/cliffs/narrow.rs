@@ -5,7 +5,7 @@
 use harness::{Cores, Matrix, Row, Value, Vector, hand};
 use tensor_expr::tensor_expr;
 
-use crate::row;
+use crate::row::row;
 
 const POINTS: usize = 20_000;
 

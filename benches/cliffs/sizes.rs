@@ -3,7 +3,7 @@
 use harness::{Bench, Cores, Outcome, Row, Vector, hand};
 use tensor_expr::{Tensor, tensor_expr};
 
-use crate::{count_name, row};
+use crate::row::{count_name, row};
 
 pub fn rows() -> Vec<Row> {
     let mut every: Vec<usize> =

@@ -2,7 +2,7 @@
 
 use harness::{Cores, Matrix, Row};
 
-use crate::row;
+use crate::row::row;
 
 /// One in cache, one far outside it, and one whose columns all fall in the same cache sets.
 const SIDES: [usize; 3] = [100, 2000, 1024];

@@ -4,7 +4,7 @@ use harness::{Matrix, Row};
 use rayon::prelude::*;
 use tensor_expr::{Batch, tensor_expr};
 
-use crate::count_name;
+use crate::row::count_name;
 
 /// Threads should never lose, so this leaves room only for noise.
 const FLOOR: f64 = 0.9;

@@ -3,7 +3,7 @@
 use harness::{Cores, Matrix, Row, Value, hand};
 use tensor_expr::{Tensor, tensor_expr};
 
-use crate::row;
+use crate::row::row;
 
 const SIDE: usize = 200;
 

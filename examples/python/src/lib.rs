@@ -7,12 +7,10 @@ mod stage;
 
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use tensor_expr::{Error, ErrorKind, shape, try_tensor_expr};
+use tensor_expr::{Error, ErrorKind, try_tensor_expr};
 
 use capsule::{from_python, to_numpy};
-use stage::python_stage;
-
-type Matrix = shape![_, _];
+use stage::{Matrix, python_stage};
 
 /// The softmax of each row of a float32 matrix.
 #[pyfunction]

@@ -6,10 +6,11 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyWeakrefMethods, PyWeakrefReference};
-use tensor_expr::{View, ViewMut, dlpack};
+use tensor_expr::{View, ViewMut, dlpack, shape};
 
-use crate::Matrix;
 use crate::capsule::array_of;
+
+pub type Matrix = shape![_, _];
 
 /// The stage that calls `function(x, out)`.
 pub fn python_stage(
