@@ -2,7 +2,6 @@
 
 use tensor_expr::{Batch, Tensor, tensor_expr};
 
-use crate::gather::indices;
 use crate::support::{Array, Case, Slice, assert_same, for_each_shape_within};
 
 /// Up to a few hundred samples, of up to twice `rows` rows each.
@@ -63,7 +62,7 @@ fn ragged_indices_pool_a_shared_table_into_one_dense_buffer() {
     for_each_shape_within::<3>(200_000, |case, [count, len, width]| {
         let (count, a) = (count.min(300), case.array::<i64>(&[11, width], -99..=99));
         let lens: Vec<_> = (0..count).map(|_| case.below(2 * len + 1)).collect();
-        let lists: Vec<_> = lens.into_iter().map(|len| indices(case, &[len], 11)).collect();
+        let lists: Vec<_> = lens.into_iter().map(|len| case.indices(&[len], 11)).collect();
         let (table, ids): (_, Batch<_>) =
             (a.placed::<2>(case), lists.iter().map(Array::dense::<1>).collect());
         let mut out = case.array::<i64>(&[count, width], 0..=9).placed::<2>(case);

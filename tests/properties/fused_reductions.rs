@@ -2,7 +2,6 @@
 
 use tensor_expr::tensor_expr;
 
-use crate::gather::indices;
 use crate::support::{Array, assert_close, assert_same, for_each_shape_within};
 
 fn total(lane: &[i64]) -> i64 {
@@ -76,7 +75,7 @@ fn pairwise_distances_find_the_nearest_centre() {
 fn a_gathered_broadcast_product_sums_over_its_first_axis() {
     for_each_shape_within::<3>(200_000, |case, [k, m, n]| {
         let [a, b] = [[5, m], [k, n]].map(|shape| case.array::<i64>(&shape, -99..=99));
-        let index = indices(case, &[k], 5);
+        let index = case.indices(&[k], 5);
         let (x, y, i) = (a.placed::<2>(case), b.placed::<2>(case), index.placed::<1>(case));
         let want = a.gather(0, &index).unsqueeze(2).zip(&b.unsqueeze(1), |a, b| a * b).reduce(&[0], total);
         assert_same(tensor_expr!((x[i].unsqueeze(-1) * y[:, None]).sum(dim = 0)), &want);

@@ -4,18 +4,13 @@ use tensor_expr::tensor_expr;
 
 use crate::support::{Array, Case, Slice, assert_same, for_each_shape_within};
 
-/// Valid indices into an axis of `size`, negative ones included.
-pub fn indices(case: &mut Case, shape: &[usize], size: usize) -> Array<i64> {
-    case.array(shape, -(size as i64)..=size as i64 - 1)
-}
-
 #[test]
 fn an_index_tensor_replaces_any_axis() {
     for_each_shape_within::<3>(250_000, |case, picked| {
         let (axis, mut shape) = (case.below(3), picked);
         shape[axis] = 1 + case.below(picked[axis] + 3);
         let (a, index) =
-            (case.array::<f32>(&shape, -9999..=9999), indices(case, &[picked[axis]], shape[axis]));
+            (case.array::<f32>(&shape, -9999..=9999), case.indices(&[picked[axis]], shape[axis]));
         let (x, i) = (a.placed::<3>(case), index.map(|at| at as i32).placed::<1>(case));
         let got = match axis {
             0 => tensor_expr!(x[i]),
@@ -63,7 +58,7 @@ fn several_indices_select_their_outer_product() {
     for_each_shape_within::<3>(150_000, |case, [m, middle, n]| {
         let shape = [1 + case.below(m + 2), middle, 1 + case.below(n + 2)];
         let (a, s) = (case.array::<i16>(&shape, -9999..=9999), Slice::any(case, middle));
-        let (rows, cols) = (indices(case, &[m], shape[0]), indices(case, &[n], shape[2]));
+        let (rows, cols) = (case.indices(&[m], shape[0]), case.indices(&[n], shape[2]));
         let (x, i, j) = (a.placed::<3>(case), rows.placed::<1>(case), cols.placed::<1>(case));
         let want = a.gather(0, &rows).take(1, &s.positions).gather(2, &cols);
         assert_same(tensor_expr!(x[i, s.start:s.stop:s.step, j]), &want);
@@ -79,7 +74,7 @@ fn paired_indices_broadcast_together() {
     for_each_shape_within::<3>(150_000, |case, [m, n, width]| {
         let (h, w) = (1 + case.below(6), 1 + case.below(6));
         let (a, other) = (case.array::<f64>(&[h, w, width], -9999..=9999), case.broadcastable([m, n]));
-        let (rows, cols) = (indices(case, &[m, n], h), indices(case, &other, w));
+        let (rows, cols) = (case.indices(&[m, n], h), case.indices(&other, w));
         let (x, i, j) =
             (a.placed::<3>(case), rows.placed::<2>(case), cols.map(|at| at as i8).placed::<2>(case));
         let flat = rows.zip(&cols, |i, j| i.rem_euclid(h as i64) * w as i64 + j.rem_euclid(w as i64));
@@ -121,7 +116,7 @@ fn a_mask_and_an_index_select_their_outer_product() {
     for_each_shape_within::<3>(100_000, |case, shape| {
         let shape = [shape[0], shape[1], shape[2].max(1)];
         let (a, mask) = (case.array::<u8>(&shape, 0..=255), case.mask(&shape[..2]));
-        let index = indices(case, &shape[2..], shape[2]);
+        let index = case.indices(&shape[2..], shape[2]);
         let (x, m, i) = (a.placed::<3>(case), mask.placed::<2>(case), index.placed::<1>(case));
         assert_same(tensor_expr!(x[m, i]), &a.filter(0, &mask).gather(1, &index));
     });

@@ -2,7 +2,6 @@
 
 use tensor_expr::{ErrorKind, tensor_expr, try_tensor_expr};
 
-use crate::gather::indices;
 use crate::support::{Array, for_each_shape_within};
 
 #[test]
@@ -12,7 +11,7 @@ fn the_last_write_to_a_repeated_index_wins_on_any_axis() {
         shape[axis] = 1 + case.below(picked[axis] + 3);
         let values = if case.one_in(2) { picked } else { case.broadcastable(picked) };
         let [old, a] = [shape, values].map(|shape| case.array::<i32>(&shape, -9999..=9999));
-        let index = indices(case, &[picked[axis]], shape[axis]);
+        let index = case.indices(&[picked[axis]], shape[axis]);
         let (mut t, x, i) = (old.placed::<3>(case), a.placed::<3>(case), index.placed::<1>(case));
         match axis {
             0 => tensor_expr!(t[i] = x),
@@ -27,7 +26,7 @@ fn the_last_write_to_a_repeated_index_wins_on_any_axis() {
 fn float_updates_through_repeated_indices_apply_in_row_major_order() {
     for_each_shape_within::<3>(250_000, |case, picked @ [m, n, width]| {
         let shape = [1 + case.below(9), width];
-        let (old, a, index) = (case.reals(&shape), case.reals(&picked), indices(case, &[m, n], shape[0]));
+        let (old, a, index) = (case.reals(&shape), case.reals(&picked), case.indices(&[m, n], shape[0]));
         let (mut t, x, i) = (old.placed::<2>(case), a.placed::<3>(case), index.placed::<2>(case));
         tensor_expr!(t[i] += x * 3);
         t.assert_holds(
@@ -51,7 +50,7 @@ fn outer_and_paired_indices_update_in_row_major_order() {
     for_each_shape_within::<2>(150_000, |case, picked @ [m, n]| {
         let shape @ [h, w] = [1 + case.below(30), 1 + case.below(30)];
         let (old, a) = (case.reals(&shape), case.reals(&picked));
-        let (rows, cols) = (indices(case, &[m], h), indices(case, &[n], w));
+        let (rows, cols) = (case.indices(&[m], h), case.indices(&[n], w));
         let (x, i, j) = (a.placed::<2>(case), rows.placed::<1>(case), cols.placed::<1>(case));
         let places = Array::positions(&shape).gather(0, &rows).gather(1, &cols);
         let (mut outer, mut paired) = (old.placed::<2>(case), old.placed::<2>(case));
@@ -110,7 +109,7 @@ fn a_mask_takes_a_constant_a_row_or_one_value_for_each_true_position() {
 fn indices_and_values_that_read_the_target_see_none_of_the_write() {
     for_each_shape_within::<1>(150_000, |case, [n]| {
         let n = n.max(1);
-        let (old, all) = (indices(case, &[n], n), Array::positions(&[n]));
+        let (old, all) = (case.indices(&[n], n), Array::positions(&[n]));
         let mut t = old.placed::<1>(case);
         tensor_expr!(t = t[t]);
         let old = old.gather(0, &old);
@@ -128,7 +127,7 @@ fn indices_and_values_that_read_the_target_see_none_of_the_write() {
 fn one_bad_index_anywhere_is_named_and_nothing_is_written() {
     for_each_shape_within::<2>(400_000, |case, shape| {
         let (shape, size) = (shape.map(|size| size.max(1)), 1 + case.below(50));
-        let (old, mut index) = (case.array::<i32>(&[size], -99..=99), indices(case, &shape, size));
+        let (old, mut index) = (case.array::<i32>(&[size], -99..=99), case.indices(&shape, size));
         let (bad, last) =
             (case.pick(&[size as i64, -(size as i64) - 1, i64::MIN, i64::MAX]), index.data.len() - 1);
         let first = if case.one_in(2) { last } else { case.below(last + 1) };

@@ -91,6 +91,11 @@ impl Case {
         self.array::<f32>(shape, -(1 << 24)..=1 << 24).map(|x| x / 4_194_304.0)
     }
 
+    /// Valid indices into an axis of `size`, negative ones included.
+    pub fn indices(&mut self, shape: &[usize], size: usize) -> Array<i64> {
+        self.array(shape, -(size as i64)..=size as i64 - 1)
+    }
+
     /// A mask that is sparse, even or nearly full.
     pub fn mask(&mut self, shape: &[usize]) -> Array<bool> {
         let share = self.pick(&[0, 1, 50, 50, 50, 99, 100]);
