@@ -50,7 +50,7 @@ pub fn larger<T: PartialOrd>(a: T, b: T) -> T {
 
 /// The largest element.
 #[inline]
-pub fn max(x: &[f32]) -> f32 {
+fn max(x: &[f32]) -> f32 {
     fold(x, f32::NEG_INFINITY, larger)
 }
 

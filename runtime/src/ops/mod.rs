@@ -3,7 +3,7 @@
 pub mod extreme;
 pub mod fold;
 pub mod indexed;
-pub mod lookup;
+mod lookup;
 pub mod math;
 pub mod matmul;
 pub mod pack;

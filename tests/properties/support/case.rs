@@ -50,7 +50,7 @@ impl Case {
     }
 
     /// SplitMix64.
-    pub fn bits(&mut self) -> u64 {
+    fn bits(&mut self) -> u64 {
         self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let z = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -120,7 +120,7 @@ impl Case {
 
     /// A shape of roughly `count` elements. One axis takes what the others leave, and those favour the sizes
     /// at which loops change their method.
-    pub fn shape<const R: usize>(&mut self, count: usize) -> [usize; R] {
+    fn shape<const R: usize>(&mut self, count: usize) -> [usize; R] {
         let (mut shape, mut left) = ([1; R], count);
         for size in &mut shape[1..] {
             let wanted = match self.below(8) {

@@ -3,11 +3,11 @@
 use super::block::Block;
 
 /// Folds each row of a block into `out`, and with its old contents if the flag is set.
-pub type RowKernel = unsafe fn(&Block, *mut u8, bool);
+type RowKernel = unsafe fn(&Block, *mut u8, bool);
 
 /// Folds the row at the first pointer and the rows of a block, which may have none, into the second
 /// pointer. The two may be equal.
-pub type ColumnKernel = unsafe fn(*const u8, &Block, *mut u8);
+type ColumnKernel = unsafe fn(*const u8, &Block, *mut u8);
 
 /// The loops of one operator on one register. All else is shared between operators, to keep builds short.
 pub struct Kernels {

@@ -5,7 +5,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use crate::simd::lanes::{Lanes, Mask, PerType, Real, Register};
 
 /// The smallest normal number.
-pub const MIN_NORMAL: PerType<f64> = PerType { single: f32::MIN_POSITIVE as f64, double: f64::MIN_POSITIVE };
+const MIN_NORMAL: PerType<f64> = PerType { single: f32::MIN_POSITIVE as f64, double: f64::MIN_POSITIVE };
 
 /// The power of two from which floats are one apart.
 pub const FIRST_WHOLE: PerType<f64> = PerType { single: (1u64 << 23) as f64, double: (1u64 << 52) as f64 };

@@ -82,7 +82,7 @@ impl Block {
 
     /// Visits the columns in the opposite order.
     #[inline(always)]
-    pub fn flip_cols(&mut self) {
+    fn flip_cols(&mut self) {
         self.swap_axes();
         self.flip_rows();
         self.swap_axes();
