@@ -9,8 +9,7 @@ pub const SHORT: usize = 32;
 #[inline(always)]
 pub fn sort(words: &mut [u64; SHORT], len: usize) {
     match len {
-        0..=3 => sort_padded::<3>(words),
-        4 => sort_padded::<4>(words),
+        0..=4 => sort_padded::<4>(words),
         5..=6 => sort_padded::<6>(words),
         7..=8 => sort_padded::<8>(words),
         9..=12 => sort_padded::<12>(words),
