@@ -1,4 +1,4 @@
-//! The safe loops that more than one benchmark needs.
+//! The safe loops that the benchmarks' hand-written baselines are built from.
 
 use crate::Cores;
 

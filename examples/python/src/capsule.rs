@@ -28,7 +28,8 @@ pub fn from_python(array: &Bound<'_, PyAny>) -> PyResult<Import> {
             other => other,
         }?;
     if let Some(managed) = take(&capsule, VERSIONED) {
-        // SAFETY: the capsule's name vouches for its contents, which are now ours. For other writers, see above.
+        // SAFETY: the capsule's name vouches for its contents, which are now ours. For other writers, see
+        // above.
         unsafe { Import::from_raw(managed) }.map_err(|error| PyBufferError::new_err(error.to_string()))
     } else if let Some(managed) = take(&capsule, LEGACY) {
         // SAFETY: as above.

@@ -19,7 +19,7 @@ pub fn python_stage(
     move |x, out| {
         let (py, mut loans) = (function.py(), Loans(Vec::new()));
         let call = || {
-            // SAFETY: `loans` is dropped before the views' borrows end, and makes sure that the arrays are gone.
+            // SAFETY: `loans` is dropped before the views' borrows end, and checks that the arrays are gone.
             let x = loans.watch(unsafe { array_of(py, dlpack::export_read_only(x)) }?)?;
             // SAFETY: as above.
             let out = loans.watch(unsafe { array_of(py, dlpack::export(out)) }?)?;

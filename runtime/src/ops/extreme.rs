@@ -13,11 +13,16 @@ pub const LONGEST_ROW: usize = 16;
 /// `from` holds `rows` rows of `cols` elements of `dtype`, one after another, and `cols` is not 0. `out` has
 /// room for a position for each.
 pub unsafe fn positions(fold: Fold, dtype: DType, cols: usize, from: *const u8, out: *mut i64, rows: usize) {
-    with_primitive!([U8 u8 U16 u16 U32 u32 U64 u64 I8 i8 I16 i16 I32 i32 I64 i64 F32 f32 F64 f64] T = if dtype == DType::Bool { DType::U8 } else { dtype } => {
+    let tag = if dtype == DType::Bool { DType::U8 } else { dtype };
+    with_primitive!([U8 u8 U16 u16 U32 u32 U64 u64 I8 i8 I16 i16 I32 i32 I64 i64 F32 f32 F64 f64] T = tag => {
         // SAFETY: the caller's promise.
         let values = unsafe { std::slice::from_raw_parts(from.cast::<T>(), rows * cols) };
         for (at, row) in values.chunks_exact(cols).enumerate() {
-            let position = if fold == Fold::Min { first(row, |x, best| x >= best) } else { first(row, |x, best| x <= best) };
+            let position = if fold == Fold::Min {
+                first(row, |x, best| x >= best)
+            } else {
+                first(row, |x, best| x <= best)
+            };
             // SAFETY: the caller's promise.
             unsafe { out.add(at).write(position as i64) };
         }

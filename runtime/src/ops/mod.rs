@@ -1,4 +1,6 @@
-//! Routines over slices and blocks, compiled once in the library. They know nothing of graphs or shapes.
+//! Routines over slices and blocks. They know nothing of graphs or shapes.
+//!
+//! All are compiled once, in the library, except `indexed::scatter`, which takes the caller's operator.
 
 pub mod extreme;
 pub mod fold;

@@ -113,7 +113,9 @@ impl Tier {
         cfg!(not(target_arch = "x86_64")) || self.0 >= SimdLevel::Avx2
     }
 
-    /// Like [`Tier::run_on`], with only the common copy of `body`. Panics unless the tier [has](Tier::has_common) it.
+    /// Like [`Tier::run_on`], with only the common copy of `body`.
+    ///
+    /// Panics unless the tier [has](Tier::has_common) it.
     #[inline(always)]
     pub fn run_common<T, R>(self, out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
         assert!(self.has_common(), "this loop is not compiled for the baseline");

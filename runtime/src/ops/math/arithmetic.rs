@@ -52,7 +52,7 @@ pub struct Whole<R> {
     pub bits: Lanes<R>,
 }
 
-/// Rounds `x * factor`, which must be well below [`FIRST_WHOLE`], by adding a number that has no fraction bits.
+/// Rounds `x * factor`, which must be well below [`FIRST_WHOLE`], by adding a number with no fraction bits.
 #[inline(always)]
 pub fn round_product<R: Register>(x: Lanes<R>, factor: f64, offset: f64) -> Whole<R> {
     let shifter = 1.5 * FIRST_WHOLE.of::<R>() + offset;

@@ -1,7 +1,7 @@
 //! Runs a function of lanes over slices of any length.
 //!
-//! Each function has one loop per tier and type. A tail goes through that same loop, as an overlapping step or
-//! in a padded buffer, so a result cannot depend on its position and the function is compiled only once.
+//! Each function has one loop per tier and type. A tail goes through that same loop, as an overlapping step
+//! or in a padded buffer, so a result cannot depend on its position and the function is compiled only once.
 
 use std::mem::MaybeUninit;
 
