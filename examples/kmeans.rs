@@ -40,7 +40,7 @@ fn quantise(step: usize) -> Result<RgbImage> {
     for _ in 0..12 {
         let labels = nearest(&pixels, &palette);
         recentre(&pixels, &labels, &mut palette);
-        errors.push(tensor_expr!(sqrt(mean((pixels - palette[labels]) * *2))).item());
+        errors.push(tensor_expr! { sqrt(mean((pixels - palette[labels]) ** 2)) }.item());
     }
     println!("RMS error after each round: {errors:.1?}");
     assert!(tensor_expr!(all(errors[1:] <= errors[:-1] + 1e-3) && errors[-1] < 13).item());
