@@ -194,6 +194,8 @@ fn the_baseline_tier_passes_too() {
     if simd_level() > SimdLevel::Baseline {
         let mut tests = Command::new(std::env::current_exe().unwrap());
         let run = tests.arg("half::").env("TENSOR_EXPR_SIMD", "baseline").output().unwrap();
-        assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stdout));
+        let report = String::from_utf8_lossy(&run.stdout);
+        assert!(run.status.success(), "{report}");
+        assert!(report.contains("ieee::every_value_is_read_exactly ... ok"), "{report}");
     }
 }

@@ -74,9 +74,12 @@ fn a_scalar_needs_no_axes() {
 
 #[test]
 fn a_null_deleter_a_later_minor_version_and_pinned_memory_are_accepted() {
-    read(DENSE, |m| m.deleter = None).unwrap();
-    read(DENSE, |m| (m.version.minor, m.flags) = (99, DlpackFlags::from_bits_retain(1 << 40))).unwrap();
-    read(DENSE, |m| m.dl_tensor.device.device_type = DLDeviceType::CUDAHOST).unwrap();
+    let results = [
+        read(DENSE, |m| m.deleter = None),
+        read(DENSE, |m| (m.version.minor, m.flags) = (99, DlpackFlags::from_bits_retain(1 << 40))),
+        read(DENSE, |m| m.dl_tensor.device.device_type = DLDeviceType::CUDAHOST),
+    ];
+    assert_eq!(results.map(Result::unwrap), [[0, 1, 2, 3, 4, 5]; 3]);
 }
 
 #[test]
