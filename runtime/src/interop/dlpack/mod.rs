@@ -1,7 +1,7 @@
 //! Shares tensors with other libraries through [DLPack](https://dmlc.github.io/dlpack/latest/), without a
 //! copy.
 //!
-//! - [`export`] and its two variants give a tensor or view to a consumer.
+//! - [`export()`] and its two variants give a tensor or view to a consumer.
 //! - [`Import`] owns a producer's tensor and lends it as a [`View`](crate::View) or
 //!   [`ViewMut`](crate::ViewMut).
 //! - [`CFunction`] makes an extern stage of a C function that takes [`DLTensor`] pointers.

@@ -1,7 +1,7 @@
 //! Vectors of floats, for routines that are written once for `f32`, `f64` and every tier.
 //!
 //! A routine is generic over a [`Register`] and computes with [`Lanes`], which adds operators and lets an
-//! `f64` constant stand for a vector. [`map`] runs it over slices. All of it is `#[inline(always)]`, because
+//! `f64` constant stand for a vector. [`map()`] runs it over slices. All of it is `#[inline(always)]`, because
 //! whatever is not inlined into a tier's loop leaves that tier.
 
 #[cfg(target_arch = "x86_64")]
