@@ -8,33 +8,23 @@
 
 mod block;
 mod channels;
+mod grid;
 mod pixels;
 mod runs;
 mod scalar;
 mod stepped;
 #[cfg(test)]
-pub(super) mod testing;
-#[cfg(test)]
 mod tests;
 mod transpose;
-pub(super) mod vector;
 
 use wide::bytemuck::Pod;
 
 use self::block::Block;
-use self::vector::{HALF, Portable, Vector};
+pub use self::grid::Grid;
+#[cfg(target_arch = "x86_64")]
+use crate::simd::bytes::Avx2;
+use crate::simd::bytes::{HALF, Portable, Vector};
 use crate::simd::{SimdLevel, Tier};
-
-/// Where the elements of a block are. Element `(r, c)` is `r * row + c * col` elements after `ptr`.
-#[derive(Clone, Copy, Debug)]
-pub struct Grid {
-    /// The element in the first row and column.
-    pub ptr: *mut u8,
-    /// The stride between rows, in elements. It has any sign, and may be 0 in a source.
-    pub row: isize,
-    /// The stride between columns, likewise.
-    pub col: isize,
-}
 
 /// Copies `rows` by `cols` elements of `size` bytes.
 ///
@@ -48,7 +38,7 @@ pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid
         match tier.level() {
             SimdLevel::Baseline => route_by_size::<Portable>(size, rows, cols, from, to),
             #[cfg(target_arch = "x86_64")]
-            SimdLevel::Avx2 | SimdLevel::Avx512 => route_by_size::<vector::Avx2>(size, rows, cols, from, to),
+            SimdLevel::Avx2 | SimdLevel::Avx512 => route_by_size::<Avx2>(size, rows, cols, from, to),
             #[cfg(not(target_arch = "x86_64"))]
             _ => route_by_size::<Portable>(size, rows, cols, from, to),
         }
