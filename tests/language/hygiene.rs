@@ -76,3 +76,19 @@ fn a_question_mark_in_an_escape_leaves_the_callers_function() {
     }
     assert_eq!((scaled("3"), scaled("three")), (Some(vec![3, 6]), None));
 }
+
+#[test]
+fn rust_code_may_use_the_name_of_a_let_for_something_else() {
+    struct Sizes {
+        n: i32,
+    }
+    fn k(v: i32) -> i32 {
+        v + 1
+    }
+    let (x, sizes) = ([1_i32, 2], Sizes { n: 10 });
+    assert_gives!({
+        let (n, k, v) = ({ x.len() } * x, x + 1, x);
+        map(|v| k(v), v) + n + k + { sizes.n } + { Sizes { n: 100 }.n } + { let k = 1000; k }
+            + { match Some(0) { Some(n) => n, None => 1 } }
+    } => i32[2], [1116, 1120]);
+}

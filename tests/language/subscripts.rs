@@ -79,3 +79,15 @@ fn a_bad_index_is_an_error_even_if_nothing_is_selected() {
     assert_fails!({ x[:, 2] } => Index, "index 2");
     assert_fails!({ x[: :zero] } => Index, "step");
 }
+
+#[test]
+fn a_range_takes_paths_as_bounds() {
+    struct Part;
+    impl Part {
+        const START: usize = 1;
+        const END: usize = 3;
+    }
+    let x = [[0_i32, 1, 2, 3], [4, 5, 6, 7]];
+    assert_gives!({ x[::-1, Part::START..Part::END] } => i32[2, _], [[5, 6], [1, 2]]);
+    assert_fails!({ x[0, ..=usize::MAX] } => Index, "size 4");
+}

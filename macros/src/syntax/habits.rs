@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Error, Result, Token, token};
 
-use super::operator::peek;
+use super::symbol::peek;
 
 const CHOICE: &str =
     "there is no `if` or `match` here; write `where(condition, a, b)` to choose between values";

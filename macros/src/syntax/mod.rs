@@ -7,6 +7,7 @@ mod primary;
 mod rust;
 mod statement;
 mod subscript;
+mod symbol;
 mod tree;
 
 pub use rust::rust_expression;

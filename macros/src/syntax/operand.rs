@@ -8,8 +8,8 @@ use syn::{Error, Lit, Result, Token, token};
 
 use super::Scope;
 use super::habits::rust_call;
-use super::operator::peek;
 use super::rust::{generic_arguments, rust_text};
+use super::symbol::peek;
 use super::tree::{Expr, Kind, Name, Operand};
 
 pub fn path(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {

@@ -1,13 +1,13 @@
 //! Prefix and infix operators, and their precedence.
 
-use proc_macro2::{Delimiter, Spacing, Span, TokenTree};
-use syn::buffer::Cursor;
+use proc_macro2::{Delimiter, Span};
 use syn::parse::ParseStream;
-use syn::{Error, Result, Token};
+use syn::{Result, Token};
 
 use super::Scope;
 use super::primary::postfix;
 use super::rust::element_type;
+use super::symbol::{after, eat, peek, require_more};
 use super::tree::{Call, Expr, Kind};
 
 const COMPARISON: u8 = 3;
@@ -22,29 +22,6 @@ const INFIX: [(&str, u8); 19] = [
 
 const ASSIGNING: [&str; 11] = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", ""];
 
-/// What follows `symbol`, if that comes next, written without spaces.
-fn after<'a>(mut cursor: Cursor<'a>, symbol: &str) -> Option<Cursor<'a>> {
-    for (at, wanted) in symbol.chars().enumerate() {
-        // Not `Cursor::punct`, which would look into an expression that `macro_rules!` has substituted.
-        let (TokenTree::Punct(punct), rest) = cursor.token_tree()? else { return None };
-        if punct.as_char() != wanted || at + 1 < symbol.len() && punct.spacing() == Spacing::Alone {
-            return None;
-        }
-        cursor = rest;
-    }
-    Some(cursor)
-}
-
-pub fn peek(input: ParseStream<'_>, symbol: &str) -> bool {
-    after(input.cursor(), symbol).is_some()
-}
-
-/// Takes `symbol` if it comes next.
-pub fn eat(input: ParseStream<'_>, symbol: &str) -> Option<Span> {
-    let span = input.span();
-    input.step(|cursor| Ok(after(*cursor, symbol).map_or((None, *cursor), |rest| (Some(span), rest)))).ok()?
-}
-
 fn next_assignment(input: ParseStream<'_>) -> Option<&'static str> {
     let assigns = |operator: &&str| peek(input, &format!("{operator}="));
     ASSIGNING.into_iter().find(assigns).filter(|_| !peek(input, "=="))
@@ -53,15 +30,6 @@ fn next_assignment(input: ParseStream<'_>) -> Option<&'static str> {
 /// Takes `=` or `op=`, and gives `op`.
 pub fn assignment(input: ParseStream<'_>) -> Option<(&'static str, Span)> {
     next_assignment(input).and_then(|operator| Some((operator, eat(input, &format!("{operator}="))?)))
-}
-
-/// Blames an operator that nothing follows. The end of a program has no token of its own.
-pub fn require_more(input: ParseStream<'_>, symbol: &str, span: Span) -> Result<()> {
-    if input.is_empty() {
-        Err(Error::new(span, format!("expected something after `{symbol}`")))
-    } else {
-        Ok(())
-    }
 }
 
 pub fn expression(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {

@@ -7,8 +7,9 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Error, Lit, Result, Token, bracketed, parenthesized, token};
 
 use super::habits::{refuse_word, unexpected};
-use super::operator::{eat, expression, peek};
+use super::operator::expression;
 use super::rust::{element_type, is_closure, rust_expression, rust_text};
+use super::symbol::{eat, peek};
 use super::tree::{Call, Expr, Extern, Kind, listed};
 use super::{Scope, operand, separated, subscript};
 

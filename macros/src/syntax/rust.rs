@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::parse::ParseStream;
 use syn::{Error, Result, Token};
 
-use super::operator::peek;
+use super::symbol::peek;
 
 pub fn is_closure(input: ParseStream<'_>) -> bool {
     input.peek(Token![|]) || input.peek(Token![move])

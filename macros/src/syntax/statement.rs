@@ -5,7 +5,8 @@ use syn::parse::ParseStream;
 use syn::{Error, Result, Token, bracketed, parenthesized, token};
 
 use super::habits::unexpected;
-use super::operator::{assignment, eat, expression, require_more};
+use super::operator::{assignment, expression};
+use super::symbol::{eat, require_more};
 use super::tree::{Binding, Expr, Name, Program, Statement, abridged};
 use super::{Scope, separated};
 

@@ -4,7 +4,8 @@ use proc_macro2::TokenTree;
 use syn::parse::ParseStream;
 use syn::{Result, bracketed};
 
-use super::operator::{eat, expression, peek};
+use super::operator::expression;
+use super::symbol::{eat, peek};
 use super::tree::{Expr, Item, Kind};
 use super::{Scope, separated};
 

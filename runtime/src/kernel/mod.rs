@@ -5,13 +5,15 @@
 mod block;
 #[cfg(all(feature = "half", target_arch = "x86_64"))]
 mod f16c;
+mod input;
 mod routine;
 mod spread;
 mod sums;
 
-pub use block::{Input, Lane, MAX_SPREAD, Output, map_block};
+pub use block::{Lane, Output, map_block};
 #[cfg(all(feature = "half", target_arch = "x86_64"))]
 pub use f16c::narrow_block;
+pub use input::{Input, MAX_SPREAD};
 pub use routine::{Locate, Routine};
 pub use spread::{Arity, Inputs, Spread, Spreading};
 pub use sums::{PARTIALS, Sums, sum_block};

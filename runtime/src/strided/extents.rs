@@ -3,8 +3,11 @@
 use std::fmt;
 use std::ops::Deref;
 
-use super::{MAX_RANK, Strides};
+use super::MAX_RANK;
 use crate::error::{Result, ensure, error};
+
+/// The distance between neighbours in each slot, in elements. It is 0 wherever the extent is below 2.
+pub type Strides = [isize; MAX_RANK];
 
 /// A set of slots, one bit each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,11 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Extents, Layout, MAX_RANK};
+use super::{Extents, Layout, MAX_RANK, Strides};
 use crate::element::DType;
-
-/// The distance between neighbours in each slot, in elements. It is 0 wherever the extent is below 2.
-pub type Strides = [isize; MAX_RANK];
 
 const EVERYWHERE: Range<usize> = 0..usize::MAX;
 

@@ -9,9 +9,9 @@ mod memory;
 mod reindex;
 mod slice;
 
-pub use extents::{Extents, Slots};
+pub use extents::{Extents, Slots, Strides};
 pub use layout::Layout;
-pub use memory::{Memory, Strides, reach};
+pub use memory::{Memory, reach};
 pub use reindex::{Reindex, reshaped};
 pub use slice::{Bounds, Run};
 

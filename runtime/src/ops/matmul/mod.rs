@@ -27,9 +27,9 @@ mod tests;
 mod tiny;
 
 use crate::element::DType;
+use crate::ops::pack::Grid;
 use crate::simd::Tier;
 use lanes::Number;
-pub use operand::Matrix;
 use operand::{Operand, Product};
 
 /// Writes the product of `a` (`m` by `k`) and `b` (`k` by `n`) to `out`, dense and row-major.
@@ -45,7 +45,7 @@ use operand::{Operand, Product};
 ///
 /// If `dtype` is not `F32`, `F64` or an integer.
 #[inline]
-pub unsafe fn multiply(tier: Tier, dtype: DType, [m, k, n]: [usize; 3], a: Matrix, b: Matrix, out: *mut u8) {
+pub unsafe fn multiply(tier: Tier, dtype: DType, [m, k, n]: [usize; 3], a: Grid, b: Grid, out: *mut u8) {
     // Wrapping sums and products have the same bits whether signed or not.
     let typed = match dtype {
         DType::F32 => multiply_f32,

@@ -1,15 +1,6 @@
-//! Descriptions of a product and its operands: untyped from the caller, and typed for the kernels.
+//! A product and its operands, with their element type.
 
-/// A matrix in memory, whose extents and element type are given separately.
-#[derive(Clone, Copy, Debug)]
-pub struct Matrix {
-    /// The element in the first row and the first column.
-    pub ptr: *const u8,
-    /// Elements from one row to the next; may be negative or 0.
-    pub row: isize,
-    /// Elements from one column to the next; may be negative or 0.
-    pub col: isize,
-}
+use crate::ops::pack::Grid;
 
 /// A strided matrix of `T`. Strides count elements.
 #[derive(Clone, Copy)]
@@ -22,8 +13,8 @@ pub struct Operand<T> {
 
 impl<T: Copy> Operand<T> {
     #[inline(always)]
-    pub fn of(matrix: Matrix) -> Self {
-        Self { ptr: matrix.ptr.cast(), row: matrix.row, col: matrix.col }
+    pub fn of(matrix: Grid) -> Self {
+        Self { ptr: matrix.ptr.cast_const().cast(), row: matrix.row, col: matrix.col }
     }
 
     /// The address of an element. It wraps, because an axis of extent 1 may have any stride.

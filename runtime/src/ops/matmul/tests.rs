@@ -3,8 +3,9 @@
 use std::fmt::Debug;
 
 use super::lanes::Number;
-use super::{Matrix, multiply};
+use super::multiply;
 use crate::element::DType;
+use crate::ops::pack::Grid;
 use crate::ops::testing::Random;
 use crate::simd::Tier;
 
@@ -78,14 +79,14 @@ impl<T: Sample> Strided<T> {
         (self.start as isize + i as isize * self.strides[0] + j as isize * self.strides[1]) as usize
     }
 
-    fn matrix(&self) -> Matrix {
+    fn matrix(&self) -> Grid {
         let [row, col] = self.strides;
-        Matrix { ptr: self.data.as_ptr().wrapping_add(self.start).cast(), row, col }
+        Grid { ptr: self.data.as_ptr().wrapping_add(self.start).cast_mut().cast(), row, col }
     }
 }
 
 /// The product as `multiply` computes it, after checking that it wrote nothing on either side.
-fn product<T: Sample>(tier: Tier, dtype: DType, shape: [usize; 3], a: Matrix, b: Matrix) -> Vec<T> {
+fn product<T: Sample>(tier: Tier, dtype: DType, shape: [usize; 3], a: Grid, b: Grid) -> Vec<T> {
     let len = shape[0] * shape[2];
     let mut out = vec![T::ONE; len + 34];
     out[17..17 + len].fill(T::POISON);
@@ -191,7 +192,8 @@ fn zero_times_infinity_is_nan_in_its_own_row_only() {
         let mut a = vec![1.0_f32; m * k];
         a[m * k - 1] = f32::INFINITY;
         let b = vec![0.0_f32; k * n];
-        let dense = |data: &[f32], cols| Matrix { ptr: data.as_ptr().cast(), row: cols as isize, col: 1 };
+        let dense =
+            |data: &[f32], cols| Grid { ptr: data.as_ptr().cast_mut().cast(), row: cols as isize, col: 1 };
         for tier in Tier::all() {
             let got = product::<f32>(tier, DType::F32, shape, dense(&a, k), dense(&b, n));
             let (finite, last) = got.split_at((m - 1) * n);
@@ -207,8 +209,8 @@ fn zero_times_infinity_is_nan_in_its_own_row_only() {
 fn long_sums_do_not_drift() {
     // Added one by one in `f32`, these terms come out 0.1% too large.
     let (k, tenths, one) = (1 << 17, [0.1_f32; 8], 1.0_f32);
-    let a = Matrix { ptr: std::ptr::from_ref(&one).cast(), row: 0, col: 0 };
-    let b = Matrix { ptr: tenths.as_ptr().cast(), row: 0, col: 1 };
+    let a = Grid { ptr: std::ptr::from_ref(&one).cast_mut().cast(), row: 0, col: 0 };
+    let b = Grid { ptr: tenths.as_ptr().cast_mut().cast(), row: 0, col: 1 };
     for tier in Tier::all() {
         for shape in [[1, k, 1], [1, k, 8], [2, k, 8]] {
             let got = product::<f32>(tier, DType::F32, shape, a, b)[0];

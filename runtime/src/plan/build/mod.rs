@@ -13,12 +13,12 @@ mod reduce;
 mod select;
 mod selector;
 mod source;
+mod tree;
 mod views;
 
 pub use assign::{Assignment, Indexed, Mode, Prepared};
 pub use cursor::Cursor;
-pub use fuse::Description;
 pub use join::Padding;
 pub use reduce::{Over, Reduction};
 pub use selector::{Item, Order, Selector};
-pub use source::{Access, Arg, Builder, Samples, Source};
+pub use source::{Access, Arg, Builder, Description, Samples, Source};

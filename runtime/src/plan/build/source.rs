@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use super::Description;
+use super::tree::Tree;
 use crate::element::{DType, Number};
 use crate::error::{Result, ensure, error};
 use crate::plan::graph::{Graph, Id};
@@ -55,6 +55,7 @@ pub trait Source: Sync {
 }
 
 pub type Arg<'a> = &'a dyn Source;
+pub type Description<'a> = Tree<'a, Arg<'a>>;
 
 /// How a source can be read without the planner.
 #[derive(Clone, Copy)]

@@ -1,7 +1,8 @@
 //! Matrix products: the batch axes, and the division of rows among threads.
 
 use crate::error::Result;
-use crate::ops::matmul::{self, Matrix};
+use crate::ops::matmul;
+use crate::ops::pack::Grid;
 use crate::plan::threads::Threads;
 use crate::simd::Tier;
 use crate::strided::{MAX_RANK, Memory};
@@ -31,7 +32,7 @@ pub unsafe fn multiply(threads: Threads, a: &Memory, b: &Memory, out: &Memory) -
             let start = |memory: &Memory, row: usize| {
                 let ptr = memory.at(out.extents.offset_of(matrix * m * n, &memory.strides)
                     + row as isize * memory.strides[ROW]);
-                Matrix { ptr, row: memory.strides[ROW], col: memory.strides[COL] }
+                Grid { ptr, row: memory.strides[ROW], col: memory.strides[COL] }
             };
             if first < m {
                 let place = out.at(((matrix * m + first) * n) as isize);
