@@ -149,7 +149,18 @@ pub const fn bit_of<T: Primitive>() -> u16 {
 
 /// The element of the target that is about to be overwritten. It is the `x` on the right of `x = f(x)` if it
 /// `IS_OPERAND`, and else the left side of `+=`.
-pub struct Current<T, const IS_OPERAND: bool>(pub(super) PhantomData<T>);
+pub struct Current<T, const IS_OPERAND: bool> {
+    /// If the compiler sees that `max(x, 0)` may store the old element back, it makes the store conditional, which
+    /// is many times slower. Merging an operand with this hides that.
+    zero: T,
+}
+
+impl<T: Primitive, const IS_OPERAND: bool> Current<T, IS_OPERAND> {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        Self { zero: T::of_i64(0) }
+    }
+}
 
 impl<T: Primitive, const IS_OPERAND: bool> Node for Current<T, IS_OPERAND> {
     type Value = T;
@@ -168,7 +179,8 @@ impl<T: Primitive, const IS_OPERAND: bool> Node for Current<T, IS_OPERAND> {
     #[inline(always)]
     unsafe fn value(&self, lane: &Lane, _: usize, _: &mut bool) -> T {
         // SAFETY: the caller's promise.
-        unsafe { *lane.current.cast() }
+        let current: T = unsafe { *lane.current.cast() };
+        if IS_OPERAND { current.merged(self.zero) } else { current }
     }
 }
 

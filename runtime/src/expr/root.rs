@@ -115,7 +115,7 @@ where
         // SAFETY: the place is mutably borrowed.
         unsafe { write_dense::<_, _, A>(cx, text, target.0, selectors, Region::updating(value.0)) }
     } else {
-        let tree = Apply { function: operator, arguments: (Current::<T, false>(PhantomData), value.0), text };
+        let tree = Apply { function: operator, arguments: (Current::<T, false>::new(), value.0), text };
         // SAFETY: the place is mutably borrowed.
         unsafe { write_dense::<_, _, A>(cx, text, target.0, selectors, Region::updating(tree)) }
     }

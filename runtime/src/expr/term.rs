@@ -61,7 +61,7 @@ impl Nature for Typed {
 
     #[inline(always)]
     fn overwritten<V: Primitive>(_: Option<Number>) -> Current<V, true> {
-        Current(PhantomData)
+        Current::new()
     }
 
     #[inline(always)]
