@@ -73,3 +73,15 @@ fn products_follow_numpy_for_vectors_and_stacks() {
     assert_eq!(tensor_expr!(wide @ tall), Tensor::<i32, _>::zeros([2, 3]));
     assert_fails!({ tall @ wide } => Shape, "[0, 3]", "[2, 0]");
 }
+
+#[test]
+fn a_small_static_total_broadcasts_its_inputs_and_checks_them() {
+    let (m, row, mut short) = ([[1_u8, 2, 3], [4, 5, 6]], [1.0_f32, 0.0, 2.0], vec![1.0_f32]);
+    assert_gives!({ sum(m * row) } => f32[], 23.0);
+    assert_gives!({ mean(m, axis = [0, 1]) } => f32[], 3.5);
+    assert_gives!({ sum(m * short) } => f32[], 21.0);
+    short.push(2.0);
+    assert_fails!({ sum(m * short) } => Shape, "[2, 3]", "[2]");
+    assert_fails!({ sum(idiv(m, m - 1)) } => DivideByZero);
+    assert_fails!({ sum(row, axis = "W") } => Layout);
+}

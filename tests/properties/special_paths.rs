@@ -154,3 +154,18 @@ fn a_vast_target_is_written_whole_and_its_margins_are_spared() {
     let want = [255; 3].into_iter().chain(source.iter().rev().map(|byte| byte + 1)).chain([255; 3]);
     assert!(bytes.iter().copied().eq(want));
 }
+
+#[test]
+fn short_lines_are_summed_whole_at_every_length() {
+    for len in (0..70).chain([2047, 2048, 2049, 4100, 16_384, 16_385]) {
+        let mut case = Case::new(len as u64);
+        let [a, b] = [(); 2].map(|()| case.array::<i16>(&[len], -20..=20));
+        let [x, y] = [&a, &b].map(Array::dense::<1>);
+        let dot: i64 = a.data.iter().zip(&b.data).map(|(a, b)| i64::from(a * b)).sum();
+        let wide = tensor_expr!((x * y) as f32);
+        let got = tensor_expr!((sum(x * y), sum(wide, axis = 0), mean(x as f64 * y), sum(wide) - wide));
+        assert_eq!((got.0.item(), got.1.item()), (dot, dot as f32), "length {len}");
+        assert_eq!(got.2.item().to_string(), (dot as f64 / len as f64).to_string(), "length {len}");
+        assert!(got.3.to_vec().into_iter().eq(wide.as_slice().iter().map(|own| dot as f32 - own)));
+    }
+}

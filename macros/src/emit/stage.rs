@@ -25,7 +25,7 @@ impl Writer<'_> {
     pub fn stage(&mut self, id: Id, stage: &Stage) -> Var {
         let span = self.graph[id].span;
         let (role, ty, call) = match *stage {
-            Stage::Reduce(ref reduce) => self.reduce(id, reduce),
+            Stage::Reduce(ref reduce) => return self.reduce(id, reduce),
             Stage::Cumsum(x, axis) => {
                 let (x, ty) = self.working(id, x, code!(span => .total()));
                 let (_, axis) = self.axis(ty, axis, span);
@@ -149,7 +149,7 @@ impl Writer<'_> {
         (FREE, ty, call)
     }
 
-    fn reduce(&mut self, id: Id, reduce: &Reduce) -> Written {
+    fn reduce(&mut self, id: Id, reduce: &Reduce) -> Var {
         let Reduce { name: reduction, fold, x, ref over, keepdims, ddof } = *reduce;
         let span = self.graph[id].span;
         let work = match fold {
@@ -160,7 +160,10 @@ impl Writer<'_> {
             Fold::Logical => code!(span => .settled().boolean()),
         };
         let (mut x, ty) = self.working(id, x, work);
-        if matches!(reduction, "Sum" | "Mean") {
+        let (is_summed, is_mean) = (matches!(reduction, "Sum" | "Mean"), reduction == "Mean");
+        // Names must be looked up, even if they leave no axis.
+        let may_be_total = is_summed && !keepdims && !matches!(over, Axes::Names(..));
+        if is_summed {
             x = self.bind(span, code!(span => __tensor_expr::summed(#x)));
         }
         let (ty, ddof) =
@@ -188,7 +191,12 @@ impl Writer<'_> {
         let call = code!(span => Reduce {
             x: #x.arg(), reduction: __tensor_expr::Reduction::#reduction, over: __tensor_expr::Over::#over, keepdims: #keepdims, ddof: #ddof
         });
-        ("fused reduction", code!(span => #reduced #element), call)
+        let stage = self.finish_stage(id, "fused reduction", code!(span => #reduced #element), call);
+        if may_be_total {
+            self.bind(span, code!(span => __tensor_expr::total(#stage, &#x, #is_mean)))
+        } else {
+            stage
+        }
     }
 
     fn join(&mut self, id: Id, parts: &[Id], axis: Axis, stacks: bool) -> Written {

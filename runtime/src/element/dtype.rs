@@ -51,6 +51,11 @@ impl DType {
         !self.is_float() && !matches!(self, Self::Bool)
     }
 
+    /// Whether it is a type that sums give.
+    pub const fn is_total(self) -> bool {
+        matches!(self, Self::F32 | Self::F64 | Self::I64 | Self::U64)
+    }
+
     /// The unsigned type of this width, unless it is a float.
     pub const fn unsigned(self) -> Self {
         match self {

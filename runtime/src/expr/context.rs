@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use crate::error::{Error, Result};
 use crate::plan::build::Arg;
-use crate::plan::statement::{Statement, Threads};
+use crate::plan::statement::Statement;
+use crate::plan::threads::Threads;
 
 /// Keeps the first error in a constant until the statement runs, so that no operator needs a `Result`.
 pub struct Context {

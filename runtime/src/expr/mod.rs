@@ -37,6 +37,7 @@ mod shortcut;
 mod stored;
 mod summed;
 mod term;
+mod total;
 mod typing;
 
 pub use call::{Call, stage};
@@ -57,6 +58,7 @@ pub use term::{
     assigned, binary, cast, choose, float, literal, map1, map2, map3, map4, ranged, saturate, shift,
     shift_count, ternary, typed, unary,
 };
+pub use total::total;
 pub use typing::{Type, element};
 
 pub use crate::element::{FloatConstant, IntConstant, Lit, Number, magnitude};

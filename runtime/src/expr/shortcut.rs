@@ -1,6 +1,12 @@
 //! Runs a region without the planner, if [`Quick`] finds its operands suitable.
 //!
-//! Code in the caller is the fastest to enter and the slowest to compile, so only small work gets it.
+//! Code in the caller is the fastest to enter and the slowest to compile, so there are three degrees:
+//!
+//! | Name | For | In the caller | A call costs |
+//! |---|---|---|---|
+//! | `small` | A small static shape | All of it | Nothing |
+//! | `few` | Up to four inputs | The look at their shapes | 10 ns |
+//! | `line` | More inputs, and sums | Nothing | 100 ns, a third of [`crate::plan::direct`] |
 
 use std::mem::MaybeUninit;
 
@@ -11,7 +17,7 @@ use crate::element::{DType, Element, Primitive};
 use crate::error::Result;
 use crate::kernel::{Input, Kernel, Lane, Spread, run_line};
 use crate::plan::build::{Arg, Description};
-use crate::plan::statement::PARALLEL_COST;
+use crate::plan::threads::is_too_short;
 use crate::shape::Shape;
 use crate::shape::axes::Axes;
 use crate::simd::{SimdLevel, Tier};
@@ -44,6 +50,22 @@ pub fn evaluate_small<N: Node<Value: Element>, A: Axes, S: Shape>(
         Tensor::filled(index_of::<S>(extents).ok()?, |out| run_small(region, &slots, out, product(extents)))
     }
     .ok()
+}
+
+/// Folds the values of a region whose axes `A` are small, in order.
+///
+/// # Safety
+/// The region does not read its output.
+#[inline(always)]
+pub unsafe fn fold_small<N: Node, A: Axes>(
+    region: &Region<N>,
+    fold: impl Fn(N::Value, N::Value) -> N::Value,
+) -> Option<N::Value> {
+    let (mut slots, mut values) = ([Slot::EMPTY; MAX_INPUTS], [N::Value::of_i64(0); INLINE]);
+    let len = product(bind_small::<N, A>(region, None, &mut slots)?);
+    // SAFETY: the caller's promise, and `values` has room for a small shape.
+    unsafe { run_small(region, &slots, values.as_mut_ptr(), len) };
+    values[..len].iter().copied().reduce(fold)
 }
 
 /// Writes a region whose axes `A` are small, and tells whether it could.
@@ -107,10 +129,9 @@ fn baseline_lane(inputs: *const Input, col: usize, current: *const u8) -> Lane {
 /// Whether the inputs form one line with the output, which is too short for threads.
 #[inline(always)]
 fn is_line(quick: &Quick<'_, '_>, inputs: usize, dtype: DType) -> bool {
-    let cost = (inputs + 1) * dtype.size() + if quick.opaque { 64 } else { 0 };
     quick.usable
         && quick.uniform
-        && product(quick.extents.unwrap_or_default()).saturating_mul(cost) < PARALLEL_COST
+        && is_too_short(product(quick.extents.unwrap_or_default()), (inputs + 1) * dtype.size(), quick.opaque)
 }
 
 /// Writes a region that [`has_few_inputs`], or gives it back. It is passed by value so that only the
@@ -171,7 +192,7 @@ pub unsafe fn evaluate_line<T: Element, S: Shape>(region: Arg<'_>) -> Option<Res
     let mut slots = [Slot::EMPTY; MAX_INPUTS];
     let (kernel, inputs, extents) = bind_line(region, None, T::DTYPE, &mut slots)?;
     // SAFETY: the caller's promise, and the inputs form a line.
-    unsafe { fill_line(kernel, &slots[..inputs], extents) }
+    unsafe { fill_line(kernel?, &slots[..inputs], extents) }
 }
 
 /// Like [`evaluate_line`], for a region that [`has_few_inputs`].
@@ -211,7 +232,7 @@ unsafe fn fill_line<T: Element, S: Shape>(
 /// As for [`write_small`].
 pub unsafe fn write_line(region: Arg<'_>, target: Destination<'_>) -> bool {
     let (mut slots, (out, dtype, _)) = ([Slot::EMPTY; MAX_INPUTS], target);
-    let Some((kernel, inputs, extents)) = bind_line(region, Some(target), dtype, &mut slots) else {
+    let Some((Some(kernel), inputs, extents)) = bind_line(region, Some(target), dtype, &mut slots) else {
         return false;
     };
     // SAFETY: the caller's promise, and each input is as long as the target.
@@ -219,17 +240,16 @@ pub unsafe fn write_line(region: Arg<'_>, target: Destination<'_>) -> bool {
     true
 }
 
-/// The kernel, the number of its inputs and their extents, if they form a line.
-fn bind_line<'a>(
+/// The kernel unless the region only copies, the number of its inputs and their extents, if they form a line.
+pub fn bind_line<'a>(
     region: Arg<'a>,
     target: Option<Destination<'a>>,
     dtype: DType,
     slots: &mut [Slot],
-) -> Option<(&'a dyn Kernel, usize, &'a [usize])> {
+) -> Option<(Option<&'a dyn Kernel>, usize, &'a [usize])> {
     let description = &mut Description::new();
     let (mut quick, mut inputs) = (Quick::new(target, slots), 0);
     (region.describe(description) && description.dtype() == dtype).then_some(())?;
-    let kernel = description.kernel()?;
     for (source, dtype) in description.inputs() {
         quick.bind(inputs, source.access(), dtype);
         quick.usable.then_some(())?;
@@ -237,7 +257,7 @@ fn bind_line<'a>(
     }
     quick.opaque = description.is_opaque();
     (!description.may_fault() && is_line(&quick, inputs, dtype))
-        .then(|| (kernel, inputs, quick.extents.unwrap_or_default()))
+        .then(|| (description.kernel(), inputs, quick.extents.unwrap_or_default()))
 }
 
 /// # Safety

@@ -13,7 +13,7 @@ use crate::simd::Tier;
 /// With more inputs, storing the values costs little beside computing them.
 const MOST_INPUTS: usize = 4;
 
-pub struct Summed<N>(Region<N>);
+pub struct Summed<N>(pub(super) Region<N>);
 
 #[inline(always)]
 pub fn summed<N, T, A, K>(region: Held<Region<N>, T, A, K>) -> Held<Summed<N>, T, A, K> {

@@ -16,7 +16,7 @@ pub use f16c::narrow_block;
 pub use input::{Input, MAX_SPREAD};
 pub use routine::{Locate, Routine};
 pub use spread::{Arity, Inputs, Spread, Spreading};
-pub use sums::{PARTIALS, Sums, sum_block};
+pub use sums::{PARTIALS, Sums, plus, sum_block};
 
 use crate::simd::Tier;
 

@@ -64,7 +64,7 @@ pub unsafe fn sum_block<A: Arity, T: Primitive>(
 
 /// `T` is a type that sums give. Generic callers cannot promise more than `Primitive`.
 #[inline(always)]
-fn plus<T: Primitive>(a: T, b: T) -> T {
+pub fn plus<T: Primitive>(a: T, b: T) -> T {
     match T::DTYPE {
         DType::F32 => T::of_f32(a.cast_to::<f32>() + b.cast_to::<f32>()),
         DType::F64 => T::of_f64(a.cast_to::<f64>() + b.cast_to::<f64>()),

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::build::{Arg, Cursor, Description, Item, Selector};
-use super::threads::PARALLEL_COST;
+use super::threads::is_too_short;
 use crate::element::Number;
 use crate::error::{Error, Result};
 use crate::kernel::{Input, MAX_SPREAD, Output, Spreading, run_line};
@@ -137,9 +137,8 @@ impl<'d, 'a> Direct<'d, 'a> {
             sizes[used - 1] *= size;
         }
         let [cols, rows] = sizes;
-        let bytes: usize =
-            operands.iter().map(|x| x.dtype.size()).sum::<usize>() + if self.0.is_opaque() { 64 } else { 0 };
-        let is_small = rows * cols > 0 && (rows * cols).saturating_mul(bytes) < PARALLEL_COST;
+        let bytes = operands.iter().map(|x| x.dtype.size()).sum();
+        let is_small = rows * cols > 0 && is_too_short(rows * cols, bytes, self.0.is_opaque());
         (is_small && (cols >= SHORT_ROW || rows <= MOST_SHORT_ROWS)).then_some(())?;
 
         (block.rows, block.cols) = (rows, cols);

@@ -15,6 +15,6 @@ mod pass;
 mod remap;
 mod run;
 pub mod statement;
-mod threads;
+pub mod threads;
 
 pub use graph::Id;

@@ -10,7 +10,7 @@ use super::build::{Arg, Assignment, Builder, Description, Mode, Prepared, Select
 use super::direct::{self, Direct};
 use super::graph::Graph;
 use super::run::Sink;
-pub use super::threads::{PARALLEL_COST, Threads};
+use super::threads::Threads;
 use crate::error::{Result, ensure};
 use crate::strided::Memory;
 use crate::tensor::Buffer;

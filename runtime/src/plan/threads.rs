@@ -7,7 +7,15 @@ use std::ops::Range;
 use crate::error::Result;
 
 /// Waking a pool takes 10 to 35 µs, so it pays from a little over 2^18 elements of `a * b + c`.
-pub const PARALLEL_COST: usize = 5 << 20;
+const PARALLEL_COST: usize = 5 << 20;
+/// A guess at one call of the user's closure.
+pub const CLOSURE_COST: usize = 64;
+
+/// Whether a loop stays on one thread, given the bytes that it moves for each element.
+#[inline(always)]
+pub fn is_too_short(len: usize, bytes: usize, calls_closure: bool) -> bool {
+    len.saturating_mul(bytes + if calls_closure { CLOSURE_COST } else { 0 }) < PARALLEL_COST
+}
 
 /// Whether a statement may leave the caller's thread.
 #[derive(Clone, Copy, PartialEq, Eq)]

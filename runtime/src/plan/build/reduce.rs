@@ -38,7 +38,7 @@ pub enum Reduction {
 }
 
 fn assert_summable(dtype: DType) {
-    assert!(matches!(dtype, DType::F32 | DType::F64 | DType::I64 | DType::U64), "a sum in {dtype:?}");
+    assert!(dtype.is_total(), "a sum in {dtype:?}");
 }
 
 impl Builder<'_> {

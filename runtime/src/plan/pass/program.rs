@@ -10,6 +10,7 @@ use crate::kernel::{Kernel, MAX_SPREAD, PARTIALS, Spreading, Summing, Sums};
 use crate::ops::indexed::Pick;
 use crate::ops::stream;
 use crate::plan::graph::{Base, Graph, Id, Ids, Op};
+use crate::plan::threads::CLOSURE_COST;
 use crate::simd::Tier;
 use crate::strided::Memory;
 
@@ -168,7 +169,7 @@ impl<'p> Program<'p> {
             self.numbers[at] = match &node.op {
                 Op::Leaf(leaf) => self.leaf(leaf.base, self.numbers[at], size),
                 Op::Fused { kernel, fault, opaque } => {
-                    self.cost += if *opaque { 64 } else { 0 };
+                    self.cost += if *opaque { CLOSURE_COST } else { 0 };
                     self.map(*kernel, *fault, inputs, size, last)
                 }
                 Op::Routine(routine) => {
