@@ -97,3 +97,14 @@ fn two_variables_of_one_spelling_stay_apart() {
     let t = [1, 2];
     assert_eq!(add_to_own!(t), [21, 12]);
 }
+
+#[test]
+fn fragments_can_be_ranges_and_the_types_of_paths() {
+    macro_rules! raised {
+        ($x:ident, $range:expr_2021, $t:ty) => {
+            tensor_expr!($x[$range] + <$t>::MAX + $x[<$t>::MIN])
+        };
+    }
+    let x = [1_i32, 2, 3];
+    assert_eq!(raised!(x, 1..3, u8), tensor![258, 259]);
+}

@@ -68,3 +68,11 @@ fn a_const_generic_extent_never_broadcasts_as_one() {
     assert_eq!(add([1, 2], &[10]).unwrap(), tensor![11, 12]);
     assert_eq!(add([1], &[10, 20]).unwrap_err().kind(), tensor_expr::ErrorKind::Shape);
 }
+
+#[test]
+fn a_generic_shape_can_keep_its_reduced_axes() {
+    fn standardise<T: Float, S: Shape>(x: &Tensor<T, S>) -> Tensor<T, S> {
+        tensor_expr!((x - mean(x, keepdims = true)) / (std(x, keepdims = true) * 2))
+    }
+    assert_eq!(standardise(&Tensor::from_fn([1, 2], |[_, j]| j as f64)).to_vec(), [-0.5, 0.5]);
+}

@@ -88,7 +88,7 @@ fn rust_code_may_use_the_name_of_a_let_for_something_else() {
     let (x, sizes) = ([1_i32, 2], Sizes { n: 10 });
     assert_gives!({
         let (n, k, v) = ({ x.len() } * x, x + 1, x);
-        map(|v| k(v), v) + n + k + { sizes.n } + { Sizes { n: 100 }.n } + { let k = 1000; k }
-            + { match Some(0) { Some(n) => n, None => 1 } }
-    } => i32[2], [1116, 1120]);
+        map(|v| k(v * 1000), v) + n + k + { sizes.n } + { Sizes { n: 100 }.n } + { let k = 2; k * k }
+            + { match Some(0) { Some(n) => n * n, None => 1 } }
+    } => i32[2], [1119, 2122]);
 }

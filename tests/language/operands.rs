@@ -119,3 +119,28 @@ fn variables_of_a_type_that_is_not_yet_inferred_work_at_once() {
     assert_gives!({ x * floats } => f64[2], [0.5, 3.0]);
     let _: (f32, usize) = (k, n);
 }
+
+#[test]
+fn temporaries_in_braces_last_for_their_statement() {
+    let cell = std::cell::RefCell::new(vec![1_i32, 2]);
+    assert_gives!({ { cell.borrow().as_slice() } + 1 } => i32[_], [2, 3]);
+    tensor_expr!(let mut twice = { cell.borrow() } * 2; { cell.borrow_mut() } = twice);
+    tensor_expr!(let more = { cell.borrow() } + 1; { cell.borrow_mut() } = more);
+    let mut copy = [0; 2];
+    tensor_expr!(copy = { cell.borrow() }; { cell.borrow_mut() } += copy);
+    assert_eq!(*cell.borrow(), [6, 10]);
+}
+
+#[test]
+fn braces_run_in_the_order_in_which_they_are_written() {
+    let mut numbers = [2, 7].into_iter();
+    assert_gives!({ full([{ numbers.next().unwrap() }], { numbers.next().unwrap() }) } => i32[_], [7, 7]);
+}
+
+#[test]
+fn an_index_needs_no_suffix() {
+    let (mut x, rows) = (crate::support::grid(3, 3), vec![0, 2]);
+    assert_gives!({ x[rows, 1:3] } => i32[_, _], [[1, 2], [21, 22]]);
+    tensor_expr!(x[rows, 0] = -1);
+    assert_gives!({ let mut t = x[rows]; t += 1; t[:, 0] } => i32[_], [0, 0]);
+}

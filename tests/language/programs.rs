@@ -131,3 +131,35 @@ fn explain_names_stages_and_types_and_evaluates_nothing() {
     }
     assert_eq!((x, escapes.get()), (vec![[1, 2, 3]], 0));
 }
+
+#[test]
+fn lets_hold_their_values_through_a_simultaneous_update() {
+    let (mut x, mut y) = (vec![1_i32, 2], vec![10_i32, 20]);
+    tensor_expr!(let a = x * 2; let b = y + x; x = a; y = b);
+    assert_eq!((&x[..], &y[..]), (&[2, 4][..], &[11, 22][..]));
+    tensor_expr!(let a = x * 2; let b = a + 1; y += 1; x = b - y);
+    assert_eq!(x, [-7, -14]);
+    assert_gives!({ let mut p = y; let mut q = y; let d = p * 2; q += 1; p = d - q; p } => i32[_], [11, 22]);
+}
+
+#[test]
+fn a_let_keeps_its_value_when_rust_code_writes_what_it_read() {
+    let mut x = vec![1_i32, 2];
+    tensor_expr!(let old = x * 1; x = old + { x.reverse(); 10 });
+    assert_eq!(x, [11, 12]);
+    tensor_expr!(let old = x; let zero = extern(|_| x[0] = 100) -> i32[1]; x = old + zero);
+    assert_eq!(x, [11, 12]);
+}
+
+#[test]
+fn a_let_is_done_with_its_borrows_before_a_write() {
+    let (mut rows, ids) = (vec![vec![1_i32, 2], vec![0, 0]], [1_usize, 0]);
+    tensor_expr!(let next = { rows[0] } + 1; { rows[1] } = next);
+    assert_eq!(rows[1], [2, 3]);
+    let (mut x, mut y) = (vec![5_i32, 6], vec![0_i32, 0]);
+    tensor_expr!(let picked = map(|i| x[i], ids); x = picked);
+    assert_eq!(x, [6, 5]);
+    tensor_expr!(let a = x + 1; y = a; x = 0; let _unused = a * 2;);
+    let (tail, total) = tensor_expr!(let a = x + y; (&mut y[argmin(y):], a));
+    assert_eq!((tail.to_vec(), total.to_vec()), (vec![6], vec![7, 6]));
+}

@@ -9,7 +9,7 @@ impl Writer<'_> {
     /// A place as a Rust expression.
     pub fn place(&self, place: &Place, span: Span) -> TokenStream {
         match place {
-            Place::Rust(tokens, _) => tokens.clone(),
+            Place::Rust(tokens, _) | Place::Escape(tokens) => tokens.clone(),
             Place::Local(id) => self.tensors[*id]
                 .iter()
                 .map(|tensor| tensor.at(span))
@@ -25,8 +25,9 @@ impl Writer<'_> {
 
     /// Borrows an operand, and gives the reference and the source.
     pub fn borrow(&mut self, place: &Place, span: Span) -> (Var, Var) {
+        let bind = if matches!(place, Place::Escape(_)) { Self::enter } else { Self::declare };
         let place = self.place(place, span);
-        let reference = self.declare(span, code!(span => &#place));
+        let reference = bind(self, span, code!(span => &#place));
         let probed = self.bind(span, code!(span => #reference.probe_tensor_expr_operand().operand()));
         let ty = self.bind(span, Self::type_with_ones(probed, span));
         (reference, self.bind(span, code!(span => #probed.retyped(#ty))))

@@ -97,6 +97,10 @@ impl Writer<'_> {
 
     fn reindexing(&mut self, id: Id, x: Id, how: &Reindexing) -> Written {
         let span = self.graph[id].span;
+        if let Reindexing::BroadcastTo(sizes) = how {
+            // `full` has its extents before its value, and Rust code runs in the order in which it is written.
+            sizes.iter().filter(|&&size| size < x).for_each(|&size| _ = self.number(size));
+        }
         let (x, whole) = self.unchanged(x, span);
         let (ty, call) = match *how {
             Reindexing::Reshape(ref sizes) => {

@@ -1,6 +1,7 @@
 //! The whole expansion: its statements, its results and its frame.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::ToTokens;
 
 use super::select::Selection;
 use super::writer::{Mode, Var, Writer, code, name, site, string};
@@ -8,23 +9,27 @@ use crate::lower::{Fused, Graph, Id, Op, Outcome, Path, Step, Storage};
 
 pub fn program(runtime: &TokenTree, mode: Mode, graph: &Graph) -> TokenStream {
     let (span, serial, mut writer) = (Span::call_site(), graph.serial, Writer::new(graph, mode));
-    graph.steps.iter().for_each(|step| writer.step(step));
-    let result = writer.results();
-    let Writer { code, explained, hoisted, .. } = writer;
-    let code = if hoisted.is_empty() { code } else { code!(span => let (#(#hoisted,)*); #code) };
-    let body = match mode {
-        // A final `()` would trip `clippy::unused_unit` in the user's crate.
-        Mode::Panic if graph.results.is_empty() => code,
-        Mode::Panic => code!(span => #code #result),
-        Mode::Result => {
-            code!(span => 'program: { #code ::core::result::Result::Ok::<_, __tensor_expr::Error>(#result) })
+    let code = writer.scope(span, |writer| {
+        graph.steps.iter().for_each(|step| writer.step(step));
+        let result = writer.results();
+        match mode {
+            Mode::Result => code!(span => ::core::result::Result::Ok::<_, __tensor_expr::Error>(#result)),
+            // A final `()` would trip `clippy::unused_unit` in the user's crate.
+            Mode::Panic if !graph.results.is_empty() => result,
+            _ => TokenStream::new(),
         }
+    });
+    let Writer { explained, hoisted, .. } = writer;
+    let hoisted = (!hoisted.is_empty()).then(|| code!(span => let (#(#hoisted,)*);));
+    let body = match mode {
+        Mode::Panic => code,
+        Mode::Result => code!(span => 'program: #code),
         Mode::Explain => {
             let types = explained.iter().map(|(.., ty)| ty);
             let lines = explained.iter().map(|(role, text, ty)| code!(span => (#role, #text, #ty.text())));
             code!(span =>
                 #(let #types = __tensor_expr::Described::UNKNOWN;)*
-                if false { #code }
+                if false #code
                 __tensor_expr::explanation(&[#(#lines),*])
             )
         }
@@ -33,6 +38,7 @@ pub fn program(runtime: &TokenTree, mode: Mode, graph: &Graph) -> TokenStream {
         use #runtime::__private as __tensor_expr;
         use #runtime::__private::methods::*;
         let _context = __tensor_expr::Context::new(#serial);
+        #hoisted
         #body
     })
 }
@@ -50,21 +56,28 @@ impl Writer<'_> {
         match *step {
             Step::Let(id) => match self.graph[id].op {
                 Op::Let(value, Storage::Inlined) => self.terms[id] = Some(self.term(value)),
+                Op::Let(value, Storage::Kept) if !matches!(self.graph[value].op, Op::Output(..)) => {
+                    let span = self.graph[id].span;
+                    let kept = self.scope(span, |writer| writer.source(id).into_token_stream());
+                    self.sources[id] = Some(self.bind(span, kept));
+                }
                 _ => _ = self.source(id),
             },
             Step::Local(id) => {
                 let (span, local) = (self.graph[id].span, self.fresh(self.graph[id].span));
                 let Op::Let(value, _) = self.graph[id].op else { return };
                 let tensor = if matches!(self.graph[value].op, Op::Output(..)) {
-                    self.moved(value)
+                    self.moved(value).into_token_stream()
                 } else {
-                    self.evaluate(value, "local tensor")
+                    self.scope(span, |writer| writer.evaluate(value, "local tensor").into_token_stream())
                 };
                 self.code.extend(code!(span => let mut #local = #tensor;));
                 self.tensors[id] = vec![local];
             }
             Step::Assign { ref target, ref operator, value, span, ref text } => {
-                self.assign(target, operator.as_ref(), value, span, text)
+                let write =
+                    self.scope(span, |writer| writer.assign(target, operator.as_ref(), value, span, text));
+                self.check(span, write);
             }
         }
     }
@@ -89,21 +102,23 @@ impl Writer<'_> {
 
     fn results(&mut self) -> TokenStream {
         let (span, results) = (Span::call_site(), &self.graph.results);
-        let computed = results.iter().map(|outcome| match *outcome {
-            Outcome::Value(id) => Some(self.evaluate(id, "result")),
-            Outcome::View { ref path, mutable, ref text } => Some(self.view(path, mutable, text)),
-            Outcome::Moved(id) => {
-                if let Op::Output(..) = self.graph[id].op {
-                    self.source(id);
+        // Mutable views and moves come last, since the other results may read their tensors.
+        let mut all = vec![None; results.len()];
+        for (var, outcome) in all.iter_mut().zip(results) {
+            match *outcome {
+                Outcome::Value(id) => *var = Some(self.evaluate(id, "result")),
+                Outcome::View { ref path, mutable: false, ref text } => {
+                    *var = Some(self.view(path, false, text))
                 }
-                None
+                Outcome::View { ref path, .. } => self.keep_indices(path),
+                Outcome::Moved(id) if matches!(self.graph[id].op, Op::Output(..)) => _ = self.source(id),
+                Outcome::Moved(_) => {}
             }
-        });
-        // Tensors are moved last, since the other results may read them.
-        let computed: Vec<_> = computed.collect();
-        let all = results.iter().zip(computed).filter_map(|(outcome, computed)| match *outcome {
+        }
+        let all = all.into_iter().zip(results).filter_map(|(var, outcome)| match *outcome {
+            Outcome::View { ref path, mutable: true, ref text } => Some(self.view(path, true, text)),
             Outcome::Moved(id) => Some(self.moved(id)),
-            _ => computed,
+            _ => var,
         });
         match all.collect::<Vec<_>>()[..] {
             [only] if !self.graph.is_tuple => code!(span => #only),
@@ -115,6 +130,17 @@ impl Writer<'_> {
     fn indices(&mut self, path: &Path) {
         for id in path.selectors.iter().flat_map(|(selector, _)| selector.inputs()) {
             self.number(id);
+        }
+    }
+
+    /// Computes the indices of a mutable view now, since they may read its operand.
+    fn keep_indices(&mut self, path: &Path) {
+        for id in path.selectors.iter().flat_map(|(selector, _)| selector.inputs()) {
+            if !matches!(self.graph[id].op, Op::Int(_) | Op::Float(_) | Op::Typed(..) | Op::List(_)) {
+                let (span, site, source) = (self.graph[id].span, self.site(id), self.source(id));
+                let kept = self.attempt(span, code!(span => __tensor_expr::keep(#site, &#source)));
+                self.sources[id] = Some(self.bind(span, kept));
+            }
         }
     }
 
@@ -160,14 +186,21 @@ impl Writer<'_> {
         )
     }
 
-    fn assign(&mut self, target: &Path, operator: Option<&Fused>, value: Id, span: Span, text: &str) {
+    fn assign(
+        &mut self,
+        target: &Path,
+        operator: Option<&Fused>,
+        value: Id,
+        span: Span,
+        text: &str,
+    ) -> TokenStream {
         if target.selectors.iter().all(|(selector, _)| selector.is_trivial()) {
             self.find_in_place(value);
         }
         let (site, term) = (site(span, text), self.term(value));
         self.explain_region(value, term);
-        let (borrow, place) = (self.borrow_mutably(target), self.fresh(target.span));
-        let before = std::mem::take(&mut self.code);
+        let borrow = self.borrow_mutably(target);
+        let place = self.enter(target.span, borrow);
         let whole = self.bind(target.span, Self::type_with_ones(place, target.span));
         let Selected { selectors, ty, picks } = self.selected(whole, target, true);
         if let Some(Fused::Division(_)) = operator {
@@ -182,9 +215,6 @@ impl Writer<'_> {
         let value = self.bind(span, code!(span => __tensor_expr::#convert(#site, #ty, #var)));
         self.explain("assignment", text, value);
         let assign = code!(span => __tensor_expr::assign(#site, #place, #selectors, #picks, __tensor_expr::operator::#operator, #value));
-        self.check(span, self.attempt(span, assign));
-        // Unlike a `let`, a `match` keeps a temporary target alive, such as `{ cell.borrow_mut() }`.
-        let write = std::mem::replace(&mut self.code, before);
-        self.check(span, code!(span => match #borrow { #place => { #write } }));
+        self.attempt(span, assign)
     }
 }

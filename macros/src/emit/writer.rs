@@ -87,6 +87,8 @@ pub struct Writer<'g> {
     pub explained: Vec<(&'static str, String, Var)>,
     /// The variables that are declared at the start.
     pub hoisted: Vec<Var>,
+    /// The `match`es that the code is inside: what precedes each, its value, and the variable that takes it.
+    open: Vec<(TokenStream, TokenStream, Var)>,
     vars: usize,
 }
 
@@ -104,6 +106,7 @@ impl<'g> Writer<'g> {
             in_place: Vec::new(),
             explained: Vec::new(),
             hoisted: Vec::new(),
+            open: Vec::new(),
             vars: 0,
         }
     }
@@ -114,20 +117,40 @@ impl<'g> Writer<'g> {
     }
 
     pub fn bind(&mut self, span: Span, value: TokenStream) -> Var {
-        if self.vars < MAX_SCOPES {
-            return self.declare(span, value);
-        }
         let var = self.fresh(span);
-        self.hoisted.push(var);
-        self.code.extend(code!(span => #var = #value;));
+        if self.vars <= MAX_SCOPES {
+            self.code.extend(code!(span => let #var = #value;));
+        } else {
+            self.hoisted.push(var);
+            self.code.extend(code!(span => #var = #value;));
+        }
         var
     }
 
-    /// Binds with a `let` of its own, which keeps a borrowed temporary alive.
+    /// Binds with a `let` of its own, which keeps a borrowed constant alive.
     pub fn declare(&mut self, span: Span, value: TokenStream) -> Var {
         let var = self.fresh(span);
         self.code.extend(code!(span => let #var = #value;));
         var
+    }
+
+    /// Binds with a `match`, which keeps every temporary in `value` alive until the scope ends.
+    pub fn enter(&mut self, span: Span, value: TokenStream) -> Var {
+        let var = self.fresh(span);
+        self.open.push((std::mem::take(&mut self.code), value, var));
+        var
+    }
+
+    /// A block of what `write` writes, which ends in the value that it gives.
+    pub fn scope(&mut self, span: Span, write: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
+        let (before, depth) = (std::mem::take(&mut self.code), self.open.len());
+        let value = write(self);
+        let mut code = std::mem::replace(&mut self.code, before);
+        code.extend(value);
+        for (before, value, var) in self.open.drain(depth..).rev() {
+            code = code!(var.span => #before match #value { #var => { #code } });
+        }
+        code!(span => { #code })
     }
 
     /// Writes a statement that only checks types.

@@ -114,7 +114,8 @@ impl Lowerer {
         };
         let operands = all[..at].iter().chain(&all[at + 1..]);
         let arguments = operands.map(|operand| self.value(operand)).collect::<Result<_>>()?;
-        self.fuse(Fused::Map(self.rust(function)?), arguments, expr)
+        let function = self.rust(function)?;
+        self.fuse(Fused::Map(function), arguments, expr)
     }
 }
 

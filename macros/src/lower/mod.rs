@@ -9,7 +9,6 @@ mod functions;
 mod graph;
 mod literal;
 mod select;
-mod shadow;
 mod small;
 mod stage;
 mod statement;

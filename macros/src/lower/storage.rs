@@ -22,6 +22,10 @@ pub struct Unit {
     pub reads: Vec<(Id, Spelling)>,
     /// The nodes of the `let`s that it names, once for each time.
     pub uses: Vec<Id>,
+    /// The variables that its braces and closures name.
+    pub mentions: Vec<String>,
+    /// Whether it runs braces or an extern stage, which may write any variable.
+    pub runs_rust: bool,
     /// Whether it is costly, calls the user's code, or can fail in the middle of a loop.
     pub is_eager: bool,
     /// Whether it ends a chain of `let`s that must not grow any longer.
@@ -37,7 +41,7 @@ pub fn decide(graph: &mut Graph, units: &[Unit]) {
             let users = (at..units.len())
                 .flat_map(|user| units[user].uses.iter().filter(|&&used| used == binding).map(move |_| user));
             let users: Vec<_> = users.collect();
-            let theirs = users.iter().flat_map(|&user| roots[user].iter().copied()).collect();
+            let theirs: BTreeSet<_> = users.iter().flat_map(|&user| roots[user].iter().copied()).collect();
             let Op::Let(value, _) = graph[binding].op else { continue };
             let storage = match storage(unit, &theirs, units) {
                 Storage::Lazy if users.len() == 1 && matches!(graph[value].op, Op::Fused(..)) => {
@@ -46,7 +50,8 @@ pub fn decide(graph: &mut Graph, units: &[Unit]) {
                 other => other,
             };
             graph.nodes[binding].op = Op::Let(value, storage);
-            if storage != Storage::Kept {
+            // A `let` that nothing uses stays its own root, since it borrows what it names.
+            if storage != Storage::Kept && !theirs.is_empty() {
                 roots[at] = theirs;
             }
         }
@@ -92,7 +97,10 @@ fn storage(unit: &Unit, roots: &BTreeSet<usize>, units: &[Unit]) -> Storage {
     let overlaps = |(_, target): &(Place, Spelling)| {
         unit.reads.iter().any(|(_, read)| read.starts_with(target) || target.starts_with(read))
     };
+    let is_disturbed = writes().next().is_some()
+        || units.iter().any(|other| other.runs_rust && (unit.position..=last).contains(&other.position));
     if unit.is_deep
+        || roots.iter().any(|&root| clashes(unit, &units[root], is_disturbed))
         || writes().any(|(_, write)| write.target.iter().any(overlaps))
         || unit.is_eager && (roots.len() > 1 || writes().next().is_some())
     {
@@ -101,5 +109,21 @@ fn storage(unit: &Unit, roots: &BTreeSet<usize>, units: &[Unit]) -> Storage {
     match writes().next() {
         Some((first, _)) if !roots.contains(&first) => Storage::Checked,
         _ => Storage::Lazy,
+    }
+}
+
+/// Whether a `let` cannot wait for `root` to compute it, because of what that writes. A read of the target gives
+/// up its borrow, and so nothing must be able to come between the two. Rust code keeps its borrows.
+fn clashes(unit: &Unit, root: &Unit, is_disturbed: bool) -> bool {
+    let Some((_, target)) = &root.target else { return false };
+    let mut reads = unit.reads.iter().map(|(_, read)| read);
+    match target.first() {
+        Some(variable) => {
+            unit.mentions.contains(variable) || is_disturbed && reads.any(|read| read == target)
+        }
+        None => reads
+            .filter_map(|read| read.first())
+            .chain(&unit.mentions)
+            .any(|name| root.mentions.contains(name)),
     }
 }

@@ -1,14 +1,14 @@
 //! The state of lowering, and the expressions that are not calls: literals, names, lists and extern stages.
 
 use proc_macro2::TokenStream;
-use syn::Result;
+use syn::{Error, Result};
 
+use super::advice;
 use super::arguments::within_rank;
 use super::graph::{Extern, Graph, Id, Node, Op, Place};
 use super::literal::number;
 use super::storage::{Spelling, Unit};
-use super::{advice, shadow};
-use crate::syntax::{self, Expr, Kind, Name, Operand};
+use crate::syntax::{self, Expr, Kind, Name, Operand, free_variables};
 
 /// The most operands and operations in one program. rustc's time grows faster than their number.
 const MAX_NODES: usize = 1500;
@@ -87,16 +87,28 @@ impl Lowerer {
         }
     }
 
-    /// Rust code, to be passed on as it is.
-    pub fn rust(&self, code: &TokenStream) -> Result<TokenStream> {
-        shadow::refuse(code, |name| self.names.iter().any(|(bound, _)| bound == name))?;
+    /// Rust code, to be passed on as it is. It cannot see a `let` of the program: after `let x = x - mean(x)`, the
+    /// `x` of `{ peak(&x) }` would silently be the caller's variable.
+    pub fn rust(&mut self, code: &TokenStream) -> Result<TokenStream> {
+        for variable in free_variables(code) {
+            let name = Name::of(&variable);
+            if self.names.iter().any(|(bound, _)| *bound == name) {
+                let message = format!(
+                    "braces and closures are plain Rust, and cannot see this program's `let {variable}`; \
+                     use it outside them, or rename it if you mean the Rust variable"
+                );
+                return Err(Error::new(variable.span(), message));
+            }
+            self.unit.mentions.push(variable.to_string());
+        }
         Ok(code.clone())
     }
 
     /// What a `let` of this program has bound the operand to.
-    pub fn lookup(&self, operand: &Operand, expr: &Expr) -> Result<Option<Bound>> {
+    pub fn lookup(&mut self, operand: &Operand, expr: &Expr) -> Result<Option<Bound>> {
         if operand.spelling.is_empty() {
             self.rust(&operand.tokens)?;
+            self.unit.runs_rust = true;
         }
         match self.names.iter().rfind(|(name, _)| Some(name) == operand.variable.as_ref()) {
             Some((name, _)) if operand.spelling.len() > 1 => {
@@ -110,6 +122,7 @@ impl Lowerer {
     pub fn place(operand: &Operand, local: Option<Id>) -> (Place, Spelling) {
         match local {
             Some(id) => (Place::Local(id), vec![format!("let mut {id}")]),
+            None if operand.spelling.is_empty() => (Place::Escape(operand.tokens.clone()), Vec::new()),
             None => (Place::Rust(operand.tokens.clone(), operand.variable.clone()), operand.spelling.clone()),
         }
     }
@@ -137,7 +150,8 @@ impl Lowerer {
             return Err(expr.error("an extern stage needs an output"));
         }
         let position = self.unit.position;
-        let outer = std::mem::replace(&mut self.unit, Unit { position, ..Unit::default() });
+        let outer = std::mem::replace(&mut self.unit, Unit { position, runs_rust: true, ..Unit::default() });
+        let function = self.rust(&stage.function)?;
         let inputs = self.values(&stage.inputs)?;
         let outputs = stage
             .outputs
@@ -145,7 +159,6 @@ impl Lowerer {
             .map(|(element, sizes)| Ok((element.clone(), self.values(within_rank(sizes)?)?)));
         let outputs = outputs.collect::<Result<_>>()?;
         self.close(outer);
-        let function = self.rust(&stage.function)?;
         let id = self.push(Op::Extern(Extern { function, inputs, outputs }), expr)?;
         (0..stage.outputs.len()).map(|at| self.push(Op::Output(id, at), expr)).collect()
     }

@@ -9,10 +9,12 @@ mod statement;
 mod subscript;
 mod symbol;
 mod tree;
+mod variables;
 
 pub use rust::rust_expression;
 pub use statement::program;
 pub use tree::{Binding, Call, Expr, Extern, Item, Kind, Name, Operand, Program, Statement};
+pub use variables::free_variables;
 
 use syn::parse::ParseStream;
 use syn::{Error, Result, Token};

@@ -14,13 +14,19 @@ use super::tree::{Expr, Kind, Name, Operand};
 
 pub fn path(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     let (span, mut tokens) = (input.span(), input.parse::<Option<Token![::]>>()?.into_token_stream());
-    let first = input.call(Ident::parse_any)?;
-    let mut variable = tokens.is_empty().then(|| Name::of(&first));
-    first.to_tokens(&mut tokens);
+    let (mut variable, is_qualified) = (None, peek(input, "<"));
+    if is_qualified {
+        tokens.extend(generic_arguments(input)?);
+    } else {
+        let first = input.call(Ident::parse_any)?;
+        variable = tokens.is_empty().then(|| Name::of(&first));
+        first.to_tokens(&mut tokens);
+    }
+    let first = tokens.to_string();
     while peek(input, "::") {
         let rest = input.fork();
         let colons = rest.parse::<Token![::]>()?;
-        if scope.in_subscript {
+        if scope.in_subscript && !is_qualified {
             let Some((second, _)) =
                 rest.cursor().ident().filter(|_| rest.cursor().group(Delimiter::None).is_none())
             else {

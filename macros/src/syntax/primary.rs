@@ -8,7 +8,7 @@ use syn::{Error, Lit, Result, Token, bracketed, parenthesized, token};
 
 use super::habits::{refuse_word, unexpected};
 use super::operator::expression;
-use super::rust::{element_type, is_closure, rust_expression, rust_text};
+use super::rust::{element_type, generic_arguments, is_closure, rust_expression, rust_text};
 use super::symbol::{eat, peek};
 use super::tree::{Call, Expr, Extern, Kind, listed};
 use super::{Scope, operand, separated, subscript};
@@ -48,7 +48,10 @@ fn primary(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
         external(input, scope.bracketed(input)?)
     } else if input.peek(Ident::peek_any) && starts_call(input) {
         call(input, scope, None)
-    } else if input.peek(Ident::peek_any) || peek(input, "::") && !scope.in_subscript {
+    } else if input.peek(Ident::peek_any)
+        || peek(input, "::") && !scope.in_subscript
+        || starts_qualified_path(input)
+    {
         operand::path(input, scope)
     } else {
         Err(input.error("expected an operand, a number or a function"))
@@ -98,6 +101,12 @@ fn starts_call(input: ParseStream<'_>) -> bool {
     named
         && (rest.peek(token::Paren)
             || eat(&rest, "::").is_some() && turbofish(&rest).is_ok() && rest.peek(token::Paren))
+}
+
+/// Whether something like `<T as Bounded>::MAX` comes next.
+fn starts_qualified_path(input: ParseStream<'_>) -> bool {
+    let rest = input.fork();
+    peek(&rest, "<") && generic_arguments(&rest).is_ok() && peek(&rest, "::")
 }
 
 fn turbofish(input: ParseStream<'_>) -> Result<TokenStream> {

@@ -1,7 +1,7 @@
 //! What stands between the brackets of `x[..]`.
 
-use proc_macro2::TokenTree;
-use syn::parse::ParseStream;
+use proc_macro2::{Delimiter, TokenTree};
+use syn::parse::{ParseStream, Parser};
 use syn::{Result, bracketed};
 
 use super::operator::expression;
@@ -32,6 +32,14 @@ fn is_range(input: ParseStream<'_>) -> bool {
 }
 
 fn item(input: ParseStream<'_>, scope: Scope) -> Result<Item> {
+    if let Some((inside, ..)) = input.cursor().group(Delimiter::None) {
+        // A range that `macro_rules!` has substituted.
+        let substituted =
+            |inside: ParseStream<'_>| Ok(is_range(inside).then(|| item(inside, scope.deeper(inside)?)));
+        if let Ok(Some(range)) = substituted.parse2(inside.token_stream()) {
+            return input.parse::<TokenTree>().and(range);
+        }
+    }
     let scope = Scope { in_subscript: !is_range(input), ..scope };
     let part = || {
         let is_absent = input.is_empty() || [",", ":", "..", ";"].iter().any(|symbol| peek(input, symbol));

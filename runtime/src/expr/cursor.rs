@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use super::kind::Kind;
 use super::rule::{Broadcasts, FewEnough, IsScalar, KnownRank, ShapeOf, Whole};
 use super::typing::{self, Type};
-use crate::element::{Element, Integer, Promote};
+use crate::element::{Arithmetic, Element, FloatConstant, FloatList, IntConstant, IntList, Integer, Promote};
 use crate::shape::axes::{Axes, Extent, Flipped, One, Skip, Take, Then};
 use crate::shape::bits::{Below, Bit, Bits, No, Yes};
 use crate::shape::broadcast::Agree;
@@ -37,19 +37,36 @@ pub enum Mask {}
     label = "expected an integer, or a tensor of integers or `bool`",
     note = "`/` gives a float even for integers: `idiv(n, 2)` divides them, and `x as i64` converts"
 )]
-pub trait IndexElement {
+pub trait IndexElement {}
+#[diagnostic::do_not_recommend]
+impl<T: Element + Integer> IndexElement for T {}
+#[diagnostic::do_not_recommend]
+impl IndexElement for bool {}
+
+/// How a type would index. It has one impl for all numbers, so that rustc finds the axes of `x[ids]` while the
+/// type of `ids` is still `{integer}`.
+pub trait Indexes {
     type Mode: Mode;
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: Element + Integer> IndexElement for T {
+impl Indexes for bool {
+    type Mode = Mask;
+}
+
+impl<T: Element + Arithmetic> Indexes for T {
     type Mode = Positions;
 }
 
-#[diagnostic::do_not_recommend]
-impl IndexElement for bool {
-    type Mode = Mask;
+macro_rules! positions {
+    ($($t:ty)*) => {$(
+        impl Indexes for $t {
+            type Mode = Positions;
+        }
+    )*};
 }
+positions!(IntConstant FloatConstant IntList FloatList);
+#[cfg(feature = "half")]
+positions!(half::f16 half::bf16);
 
 /// What an index with the axes `A` does to the operand's.
 pub trait Mode {
@@ -102,7 +119,9 @@ impl NotMask for Positions {}
 
 /// Classifies an index. Its `Type` then holds the `Mode` in place of the element type.
 #[inline(always)]
-pub fn index<T: Promote<Settled: IndexElement<Mode = M>>, M, A, K>(_: Type<T, A, K>) -> Type<M, A, K> {
+pub fn index<T: Promote<Settled: IndexElement> + Indexes<Mode = M>, M, A, K>(
+    _: Type<T, A, K>,
+) -> Type<M, A, K> {
     typing::any()
 }
 

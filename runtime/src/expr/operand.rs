@@ -231,6 +231,7 @@ macro_rules! scalars {
         scalars!($operand $constant $bound 1 &T, |x| **x);
         scalars!($operand $constant $bound 2 &mut T, |x| **x);
         scalars!($operand $constant $bound 3 &&T, |x| ***x);
+        scalars!($operand $constant $bound 4 &&mut T, |x| ***x);
     )*};
     ($operand:ident $constant:ident [$($bound:tt)*] $form:literal $t:ty, |$x:ident| $value:expr) => {
         impl<T: $($bound)*> $operand<$form> for Probe<'_, $t> {

@@ -25,6 +25,9 @@ pub struct Statement<'a> {
     pub target: Option<Arg<'a>>,
 }
 
+/// Is given a builder, and a statement's sources and selectors for as long as that builder lives.
+type SampleWork<'w> = dyn for<'s> FnMut(&mut Builder<'s>, &[Arg<'s>], &[Selector<'s>]) -> Result<()> + 'w;
+
 /// The batches under some sources, and the sources that are the same for every sample.
 #[derive(Default)]
 struct Survey<'a> {
@@ -128,14 +131,13 @@ impl<'a> Statement<'a> {
         Builder::new(self.threads, self.target, spare)
     }
 
-    /// Calls `work` for each sample in order, or once if the statement is not batched. It is given a builder, and
-    /// the sources and selectors again, for as long as that builder lives.
+    /// Calls `work` for each sample in order, or once if the statement is not batched.
     pub fn serially(
         &self,
         batched: bool,
         sources: &[Arg<'a>],
         selectors: &[Selector<'a>],
-        work: &mut dyn for<'s> FnMut(&mut Builder<'s>, &[Arg<'s>], &[Selector<'s>]) -> Result<()>,
+        work: &mut SampleWork<'_>,
     ) -> Result<()> {
         if !batched {
             return work(&mut self.builder(&mut [MaybeUninit::uninit(); 64]), sources, selectors);

@@ -24,7 +24,10 @@ pub struct Dyn;
 pub struct Fixed<const N: usize>;
 
 /// [`Dyn`] or [`Fixed`].
-pub trait Dim: Extent<Dim = Self> + BroadcastExtent<Self, Out = Self> + FillsExtent<Self> {}
+pub trait Dim:
+    Extent<Dim = Self> + BroadcastExtent<Self, Out = Self> + BroadcastExtent<One, Out = Self> + FillsExtent<Self>
+{
+}
 impl Dim for Dyn {}
 impl<const N: usize> Dim for Fixed<N> {}
 
@@ -45,8 +48,16 @@ pub trait Shape: Sealed + Copy + Send + Sync + 'static {
     /// The shape of this rank in which every axis is [`Dyn`].
     type Dynamic: Shape<Index = Self::Index, Strides = Self::Strides>;
     #[doc(hidden)]
-    type Axes: Axes
+    type Ones: Axes
+        + ToShape
+        + Broadcast<Self::Axes, Out = Self::Axes>
+        + Broadcast<Self::Ones, Out = Self::Ones>
+        + Broadcast<(), Out = Self::Ones>
+        + AssignsTo<Self::Axes>;
+    #[doc(hidden)]
+    type Axes: Axes<Ones = Self::Ones>
         + ToShape<Shape = Self>
+        + Broadcast<Self::Ones, Out = Self::Axes>
         + Broadcast<Self::Axes, Out = Self::Axes>
         + Broadcast<(), Out = Self::Axes>
         + AssignsTo<Self::Axes>;
@@ -141,6 +152,7 @@ macro_rules! ranks {
             type Index = [usize; $rank];
             type Strides = [isize; $rank];
             type Dynamic = ($(dynamic!($axis),)*);
+            type Ones = <Self::Axes as Axes>::Ones;
             type Axes = list!((); $($axis),*);
             const STATIC: &'static [Option<usize>] = &[$($axis::SIZE),*];
             const EXTENTS: Option<&'static [usize]> = match <Self::Axes as Axes>::SIZE {

@@ -64,6 +64,8 @@ pub enum Op {
 pub enum Place {
     /// Its tokens, and the variable with which they start, if any.
     Rust(TokenStream, Option<Name>),
+    /// Rust code in braces, and any fields after it.
+    Escape(TokenStream),
     /// The tensor of a `let mut`, named by its first value.
     Local(Id),
 }
