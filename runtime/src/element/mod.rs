@@ -79,15 +79,10 @@ macro_rules! float {
             + num_traits::Float
             + Real
             + PromotesTo<f64>
-            + Promote<
-                Real = Self,
-                Total = Self,
-                With<Self> = Self,
-                With<f64> = f64,
-                WithF64 = f64,
-                $($column = Self,)*
-                $(With<$yielding> = Self,)*
-            >
+            + Promote<Real = Self, Total = Self, With<Self> = Self, WithF64 = f64, $($column = Self),*>
+            // Rust 1.90 takes `With` only once in each bound.
+            + Promote<With<f64> = f64>
+            $(+ Promote<With<$yielding> = Self>)*
         {
         }
     };
