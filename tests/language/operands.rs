@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use tensor_expr::{Tensor, shape, tensor, tensor_expr};
@@ -129,6 +131,38 @@ fn temporaries_in_braces_last_for_their_statement() {
     let mut copy = [0; 2];
     tensor_expr!(copy = { cell.borrow() }; { cell.borrow_mut() } += copy);
     assert_eq!(*cell.borrow(), [6, 10]);
+}
+
+#[test]
+fn a_guard_ends_before_later_braces_take_it_again() {
+    let cell = RefCell::new(vec![1_i32, 2, 3]);
+    let mut copy = [0; 3];
+    tensor_expr!(let twice = { cell.borrow() } * 2; copy = twice; { cell.borrow_mut() } = copy);
+    assert_gives!({ let n = { cell.borrow()[0] }; let m = { cell.borrow_mut().pop().unwrap() }; n + m } => i32[], 8);
+    tensor_expr! {
+        let last = extern(|x, mut out| out[[0]] = x[[1]], { cell.borrow() }) -> i32[1];
+        { cell.borrow_mut() } += last
+    };
+    assert_eq!(*cell.borrow(), [6, 8]);
+    assert_gives!({ let a = sum({ cell.borrow_mut() }); let b = max({ cell.borrow_mut() }); a + b } => i64[], 22);
+}
+
+#[test]
+fn a_closure_runs_before_later_braces_change_what_it_reads() {
+    let (x, gain) = ([1, 2], AtomicI32::new(2));
+    let sum = tensor_expr! {
+        let scaled = map(|v: i32| v * gain.load(Relaxed), x);
+        let old = { gain.swap(10, Relaxed) };
+        scaled + old
+    };
+    assert_eq!(sum.to_vec(), [4, 6]);
+}
+
+#[test]
+fn a_name_that_braces_declare_is_not_the_target() {
+    let (mut x, y) = (vec![1, 2], vec![10, 20]);
+    tensor_expr!(let more = map(|v: i32| v + x.iter().map(|x| x * 2).sum::<i32>(), y); x = more);
+    assert_eq!(x, [16, 26]);
 }
 
 #[test]

@@ -9,7 +9,15 @@ impl Writer<'_> {
         if let Op::Extern(stage) = &self.graph[id].op
             && self.tensors[id].is_empty()
         {
-            self.tensors[id] = self.external(id, stage);
+            // The scope ends the guards of its inputs and the borrows of its closure.
+            let span = self.graph[id].span;
+            let run = self.scope(span, |writer| {
+                let outputs = writer.external(id, stage);
+                code!(span => (#(#outputs,)*))
+            });
+            let outputs: Vec<_> = stage.outputs.iter().map(|_| self.fresh(span)).collect();
+            self.code.extend(code!(span => let (#(#outputs,)*) = #run;));
+            self.tensors[id] = outputs;
         }
         &self.tensors[id]
     }

@@ -37,6 +37,7 @@ impl Writer<'_> {
         let (span, site) = (self.graph[id].span, self.site(id));
         let (reference, source) = self.borrow(place, span);
         let Some(target) = target.map(|target| self.place(target, span)) else { return source };
+        self.target_reads.push(reference);
         let detached = code!(span => __tensor_expr::detach(#site, __tensor_expr::same_place(#reference, &#target), #source));
         self.bind(span, self.attempt(span, detached))
     }
@@ -44,6 +45,14 @@ impl Writer<'_> {
     /// The term for an operand that is `target`, in the region that overwrites it.
     pub fn overwritten(&mut self, place: &Place, target: &Place, span: Span) -> TokenStream {
         let ((reference, source), target) = (self.borrow(place, span), self.place(target, span));
+        self.target_reads.push(reference);
         code!(span => __tensor_expr::overwritten(::core::ptr::addr_eq(#reference, &#target), #source))
+    }
+
+    /// Keeps the target borrowed up to here, so that braces cannot write it between its reads and its assignment.
+    pub fn end_target_reads(&mut self, span: Span) {
+        for reference in std::mem::take(&mut self.target_reads) {
+            self.check(span, code!(span => __tensor_expr::still_read(#reference)));
+        }
     }
 }

@@ -200,6 +200,7 @@ impl Writer<'_> {
         let (site, term) = (site(span, text), self.term(value));
         self.explain_region(value, term);
         let borrow = self.borrow_mutably(target);
+        self.end_target_reads(target.span);
         let place = self.enter(target.span, borrow);
         let whole = self.bind(target.span, Self::type_with_ones(place, target.span));
         let Selected { selectors, ty, picks } = self.selected(whole, target, true);

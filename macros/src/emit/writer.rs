@@ -83,6 +83,8 @@ pub struct Writer<'g> {
     pub tensors: Vec<Vec<Var>>,
     /// The operands that are read by the region that overwrites them.
     pub in_place: Vec<Id>,
+    /// The references through which the coming assignment reads its target.
+    pub target_reads: Vec<Var>,
     /// For `explain!`: each stage's role, its text, and the variable that learns its type.
     pub explained: Vec<(&'static str, String, Var)>,
     /// The variables that are declared at the start.
@@ -104,6 +106,7 @@ impl<'g> Writer<'g> {
             terms,
             tensors,
             in_place: Vec::new(),
+            target_reads: Vec::new(),
             explained: Vec::new(),
             hoisted: Vec::new(),
             open: Vec::new(),

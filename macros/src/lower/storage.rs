@@ -85,6 +85,11 @@ pub fn repeat_cheap_values(graph: &mut Graph) {
 }
 
 fn storage(unit: &Unit, roots: &BTreeSet<usize>, units: &[Unit]) -> Storage {
+    // The guard of `{ cell.borrow() }` must end, and a closure must run, before later code gets at that state.
+    let later = units.iter().filter(|other| other.runs_rust && other.position > unit.position);
+    if later.flat_map(|other| &other.mentions).any(|variable| unit.mentions.contains(variable)) {
+        return Storage::Kept;
+    }
     let Some(last) = roots.iter().map(|&root| units[root].position).max() else { return Storage::Lazy };
     // The only root may write what the value reads: an assignment reads its right side first.
     let end = last + usize::from(roots.len() > 1);

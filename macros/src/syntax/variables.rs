@@ -1,25 +1,40 @@
 //! Finds the variables that Rust code takes from around it, judging by the tokens beside each name.
 
+use std::ops::Range;
+
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::ToTokens;
 
-/// The names that `code` uses as variables, and nowhere declares.
+/// The names that `code` uses as variables where it has not declared them.
 pub fn free_variables(code: &TokenStream) -> Vec<Ident> {
-    let (mut used, mut declared, mut pending) = (Vec::new(), Vec::new(), vec![(code.clone(), false)]);
-    while let Some((code, is_pattern)) = pending.pop() {
+    let (mut free, mut pending) = (Vec::new(), vec![(code.clone(), Vec::new())]);
+    while let Some((code, outer)) = pending.pop() {
         let line = Line(code.into_iter().collect());
-        for ((at, token), starts_pattern) in line.0.iter().enumerate().zip(line.patterns()) {
+        let declarations = line.declarations();
+        for (at, token) in line.0.iter().enumerate() {
+            let visible = || {
+                let inner = declarations.iter().filter(|declaration| declaration.scope.contains(&at));
+                inner.flat_map(|declaration| &declaration.names).chain(&outer)
+            };
             match token {
-                TokenTree::Group(group) => pending.push((group.stream(), is_pattern || starts_pattern)),
-                TokenTree::Ident(name) if is_pattern || starts_pattern => declared.push(name.clone()),
-                TokenTree::Ident(name) if line.is_variable(at) => used.push(name.clone()),
+                _ if declarations.iter().any(|declaration| declaration.pattern.contains(&at)) => {}
+                TokenTree::Group(group) => pending.push((group.stream(), visible().cloned().collect())),
+                TokenTree::Ident(name) if line.is_variable(at) && visible().all(|other| other != name) => {
+                    free.push(name.clone());
+                }
                 _ => {}
             }
         }
     }
-    let is_keyword = |name: &Ident| name != "self" && syn::parse2::<Ident>(name.to_token_stream()).is_err();
-    used.retain(|name| !declared.contains(name) && !is_keyword(name));
-    used
+    free.retain(|name| name == "self" || syn::parse2::<Ident>(name.to_token_stream()).is_ok());
+    free
+}
+
+/// The pattern of a `let`, a `for`, parameters or an arm, and the tokens that see its names.
+struct Declaration {
+    pattern: Range<usize>,
+    names: Vec<Ident>,
+    scope: Range<usize>,
 }
 
 /// The tokens directly inside one pair of brackets.
@@ -49,33 +64,84 @@ impl Line {
         !is_member && !is_item && !self.has(at, -1, "'") && !self.is_group(at + 1, Delimiter::Parenthesis)
     }
 
-    /// For each token, whether it is in the pattern of a `let`, a `for`, a parameter or an arm.
-    fn patterns(&self) -> Vec<bool> {
-        let (mut marks, mut arm) = (Vec::new(), 0);
-        let (mut declares, mut in_bars) = (false, false);
-        for at in 0..self.0.len() {
-            let has = |symbol| self.has(at, 0, symbol);
-            let follows_value = at > 0
-                && !self.is_word(at - 1, &["move", "return"])
-                && ![",", "=", ";", "&", ":"].iter().any(|symbol| self.has(at, -1, symbol))
-                && !self.has(at, -2, "=>");
-            if has("|") {
-                in_bars = !in_bars && !follows_value;
-            } else if self.is_word(at, &["let", "for", "fn"]) {
-                declares = true;
-            } else if has("=") || has(";") || self.is_word(at, &["in"]) {
-                declares = false;
-            }
-            if has("=>") {
-                let guard = (arm..at).find(|&at| self.is_word(at, &["if"]));
-                marks[arm..guard.unwrap_or(at)].fill(true);
-            } else if has(",") || self.has(at, -2, "=>") && self.is_group(at, Delimiter::Brace) {
-                arm = at + 1;
-            }
-            marks.push(declares || in_bars);
-        }
-        marks
+    /// The first position from `start` that is `wanted`, or the end.
+    fn next(&self, start: usize, wanted: impl Fn(usize) -> bool) -> usize {
+        (start..self.0.len()).find(|&at| wanted(at)).unwrap_or(self.0.len())
     }
+
+    fn next_of(&self, start: usize, symbols: &[&str]) -> usize {
+        self.next(start, |at| symbols.iter().any(|symbol| self.has(at, 0, symbol)))
+    }
+
+    fn next_block(&self, start: usize) -> usize {
+        self.next(start, |at| self.is_group(at, Delimiter::Brace))
+    }
+
+    fn opens_closure(&self, at: usize) -> bool {
+        let starts_value = at == 0
+            || self.is_word(at - 1, &["move", "return"])
+            || [",", "=", ";", "&", ":"].iter().any(|symbol| self.has(at, -1, symbol))
+            || self.has(at, -2, "=>");
+        starts_value && self.has(at, 0, "|")
+    }
+
+    fn declarations(&self) -> Vec<Declaration> {
+        let (mut found, mut arm, mut at) = (Vec::new(), 0, 0);
+        while at < self.0.len() {
+            let (pattern, scope) = if self.has(at, 0, "=>") {
+                let guard = (arm..at).find(|&at| self.is_word(at, &["if"])).unwrap_or(at);
+                let is_block = self.is_group(at + 2, Delimiter::Brace);
+                let end = if is_block { at + 3 } else { self.next_of(at, &[","]) };
+                (std::mem::replace(&mut arm, end).min(guard)..guard, guard..end)
+            } else if let Some(declared) = self.declared_from(at) {
+                declared
+            } else {
+                at += 1;
+                continue;
+            };
+            at = pattern.end.max(at + 1);
+            found.push(Declaration { names: names(&self.0[pattern.clone()]), pattern, scope });
+        }
+        found
+    }
+
+    /// The pattern that starts at a keyword or a bar, and its scope. That leaves out the value that it binds.
+    fn declared_from(&self, at: usize) -> Option<(Range<usize>, Range<usize>)> {
+        let len = self.0.len();
+        if self.opens_closure(at) {
+            let end = len.min(self.next_of(at + 1, &["|"]) + 1);
+            Some((at..end, end..self.next_of(end, &[",", ";"])))
+        } else if self.is_word(at, &["for"]) {
+            let end = self.next(at, |at| self.is_word(at, &["in"]) || self.has(at, 0, ";"));
+            Some((at..end, self.next_block(end)..self.next_block(end) + 1))
+        } else if self.is_word(at, &["fn"]) {
+            let end = self.next_block(at).min(self.next_of(at, &[";"]));
+            Some((at..end, end..end + 1))
+        } else if self.is_word(at, &["let"]) {
+            let end =
+                self.next(at, |at| self.has(at, 0, "=") && !self.has(at, -1, ".") || self.has(at, 0, ";"));
+            let is_condition = at > 0 && self.is_word(at - 1, &["if", "while"]) || self.has(at, -2, "&&");
+            let (block, chain) = (self.next_block(end), self.next_of(end, &["&&"]));
+            Some((
+                at..end,
+                if is_condition { block.min(chain)..block + 1 } else { self.next_of(end, &[";"])..len },
+            ))
+        } else {
+            None
+        }
+    }
+}
+
+fn names(pattern: &[TokenTree]) -> Vec<Ident> {
+    let (mut names, mut pending) = (Vec::new(), pattern.to_vec());
+    while let Some(token) = pending.pop() {
+        match token {
+            TokenTree::Group(group) => pending.extend(group.stream()),
+            TokenTree::Ident(name) => names.push(name),
+            _ => {}
+        }
+    }
+    names
 }
 
 #[cfg(test)]
@@ -88,6 +154,15 @@ mod tests {
             ("match key { Some(n) if n > least => x[n], Pair { p, .. } => { p } q | q => q }", "key least x"),
             ("let (a, b) = pair; for i in list { f(a, b, i, 'outer, m![z]) }", "list pair z"),
             ("Size { width: w }.area::<T>() + std::f32::MAX", "Size T w"),
+            ("x.iter().map(|x| x * x).sum()", "x"),
+            ("k * some.map_or(0.0, |k| k)", "k some"),
+            ("f(|k| k, k)", "k"),
+            ("|v| { let k = k + 1.0; v * k }", "k"),
+            ("{ let k = 1; k } + k", "k"),
+            ("for x in x { x; } x", "x x"),
+            ("if let Some(a) = a && let 0..=9 = b && a > c { a } else { a }", "a a b c"),
+            ("match n { Some(n) => n, None => n, m => { m } _ => m }", "m n n"),
+            ("fn twice(x: f32) -> f32 { x + x } twice(x)", "x"),
         ] {
             let found = super::free_variables(&code.parse().unwrap());
             let mut names: Vec<_> = found.iter().map(ToString::to_string).collect();

@@ -51,7 +51,7 @@ pub use operand::from_nested;
 pub use refusal::refusal;
 pub use region::{hold, hold_as, name};
 pub use root::{assign, evaluate, view, view_mut};
-pub use stored::{detach, finish, keep, same_place, stored, validate};
+pub use stored::{detach, finish, keep, same_place, still_read, stored, validate};
 pub use summed::summed;
 pub use tensor_expr_macros::{program, shape};
 pub use term::{

@@ -151,6 +151,10 @@ pub fn same_place<X: ?Sized, Y: ?Sized>(x: &X, y: &Y) -> bool {
     std::ptr::addr_eq(x, y) && size_of_val(x) == size_of_val(y) && size_of_val(x) > 0
 }
 
+/// A use of a reference, for the borrow checker.
+#[inline(always)]
+pub fn still_read<X: ?Sized>(_: &X) {}
+
 /// Ends the borrow of an operand, so that the target can be borrowed mutably.
 #[inline(always)]
 pub fn detach<H: Source, T: Promote<Nature: Nature>, A, K: Kind>(
