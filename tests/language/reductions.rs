@@ -85,3 +85,11 @@ fn a_small_static_total_broadcasts_its_inputs_and_checks_them() {
     assert_fails!({ sum(idiv(m, m - 1)) } => DivideByZero);
     assert_fails!({ sum(row, axis = "W") } => Layout);
 }
+
+#[test]
+fn a_small_static_total_is_added_in_pairs() {
+    // One after another, each 1 would be lost.
+    let mut x = [1.0_f32; 20];
+    x[0] = 16_777_216.0;
+    assert_eq!(tensor_expr!(sum(x)).item(), 16_777_234.0);
+}

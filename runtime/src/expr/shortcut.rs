@@ -5,7 +5,7 @@
 //! | Name | For | In the caller | A call costs |
 //! |---|---|---|---|
 //! | `small` | A small static shape | All of it | Nothing |
-//! | `few` | Up to four inputs | The look at their shapes | 10 ns |
+//! | `few` | Up to four inputs | The look at their shapes | 10 to 40 ns |
 //! | `line` | More inputs, and sums | Nothing | 100 ns, a third of [`crate::plan::direct`] |
 
 use std::mem::MaybeUninit;
@@ -52,7 +52,8 @@ pub fn evaluate_small<N: Node<Value: Element>, A: Axes, S: Shape>(
     .ok()
 }
 
-/// Folds the values of a region whose axes `A` are small, in order.
+/// Folds the values of a region whose axes `A` are small, neighbours first, so that the error of a sum grows
+/// with the logarithm of its length.
 ///
 /// # Safety
 /// The region does not read its output.
@@ -65,7 +66,15 @@ pub unsafe fn fold_small<N: Node, A: Axes>(
     let len = product(bind_small::<N, A>(region, None, &mut slots)?);
     // SAFETY: the caller's promise, and `values` has room for a small shape.
     unsafe { run_small(region, &slots, values.as_mut_ptr(), len) };
-    values[..len].iter().copied().reduce(fold)
+    for level in 0..INLINE.ilog2() {
+        for pair in 0..INLINE >> (level + 1) {
+            let (left, right) = (pair << (level + 1), (2 * pair + 1) << level);
+            if right < len {
+                values[left] = fold(values[left], values[right]);
+            }
+        }
+    }
+    Some(values[0])
 }
 
 /// Writes a region whose axes `A` are small, and tells whether it could.
@@ -103,8 +112,10 @@ unsafe fn run_small<N: Node>(region: &Region<N>, slots: &[Slot; MAX_INPUTS], out
     for (at, value) in values.iter_mut().enumerate().take(len) {
         let mut inputs = [MaybeUninit::<Input>::uninit(); MAX_INPUTS];
         for (input, slot) in inputs.iter_mut().zip(slots).take(N::INPUTS) {
-            // Its extents end those of the output, so it repeats with the period of its length.
-            input.write(Input::rows(slot.first.wrapping_add(at % slot.len * slot.size), 0));
+            // Its extents end those of the output, so it repeats with the period of its length. A needless
+            // remainder would keep the loop scalar.
+            let at = if slot.len == len { at } else { at % slot.len };
+            input.write(Input::rows(slot.first.wrapping_add(at * slot.size), 0));
         }
         let lane = baseline_lane(inputs.as_ptr().cast(), 0, out.wrapping_add(at).cast());
         // SAFETY: the caller's promise.
