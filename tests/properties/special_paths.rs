@@ -119,7 +119,7 @@ fn sums_count_a_row_or_column_as_often_as_it_repeats() {
 #[test]
 fn short_rows_give_their_first_extreme_or_nan() {
     for cols in 1..=18 {
-        let mut values = Case::new(cols as u64).array::<f32>(&[400, cols], -2..=2);
+        let mut values = Case::new(cols as u64).array::<f32>(&[400 + cols, cols], -2..=2);
         values.data.iter_mut().step_by(23).for_each(|value| *value = f32::NAN);
         let x = values.dense::<2>();
         let first = |extreme: fn(f32, f32) -> f32| -> Vec<_> {
