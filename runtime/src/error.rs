@@ -64,9 +64,9 @@ impl Error {
         error
     }
 
-    /// Names the failing operation, unless an inner one is already named.
+    /// Names the failing operation, unless an inner one is already named. An operation of the library's has no text.
     pub(crate) fn during(mut self, operation: &'static str) -> Self {
-        self.0.operation.get_or_insert(operation);
+        self.0.operation = self.0.operation.or(Some(operation).filter(|text| !text.is_empty()));
         self
     }
 

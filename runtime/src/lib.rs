@@ -30,17 +30,23 @@ mod tensor;
 mod simd;
 
 #[doc(hidden)]
-mod ops;
-
-mod kernel;
+mod routine;
 
 #[doc(hidden)]
-mod plan;
+mod nest;
+
+mod schedule;
+
+#[doc(hidden)]
+mod run;
 
 mod stack;
 
 #[doc(hidden)]
-mod expr;
+mod typing;
+
+#[doc(hidden)]
+mod expand;
 
 mod macros;
 
@@ -61,5 +67,5 @@ pub use tensor::{Batch, Tensor, View, ViewMut};
 
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::expr::*;
+    pub use crate::expand::*;
 }

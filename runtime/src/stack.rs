@@ -2,7 +2,8 @@
 
 use crate::element::Primitive;
 use crate::error::{Error, Result, ensure};
-use crate::plan::statement::copy;
+use crate::run::context::room;
+use crate::run::{Context, Value};
 use crate::shape::{Dyn, Prepend, Shape};
 use crate::strided::{Extents, Layout, Memory};
 use crate::tensor::{Batch, Buffer, Sample, Tensor};
@@ -37,6 +38,8 @@ impl<X: Sample<Shape: Prepend>> Batch<X> {
         }
         let (dtype, extents) = (X::Element::DTYPE, Extents::new(&sizes)?);
         let fill = Memory::dense(std::ptr::from_ref(&fill).cast_mut().cast(), dtype, Extents::SCALAR);
+        let mut room = room::<0>();
+        let cx = &Context::new(false, &mut room);
         let write = |whole: Memory| {
             self.iter().enumerate().try_for_each(|(at, sample)| {
                 let (place, sample) = (whole.narrowed(extents.slot_of(0), at..at + 1), sample.raw().memory());
@@ -46,9 +49,9 @@ impl<X: Sample<Shape: Prepend>> Batch<X> {
                 // SAFETY: both are borrowed elements of the result's type that broadcast to their place in it.
                 unsafe {
                     if corner.extents != place.extents {
-                        copy(&fill, &place)?;
+                        Value::of(&fill).write_to(cx, &place)?;
                     }
-                    copy(&sample, &corner)
+                    Value::of(&sample).write_to(cx, &corner)
                 }
             })
         };

@@ -26,9 +26,6 @@ pub trait Arithmetic: Multiply {
     fn minus(self, other: Self) -> Self;
     fn negated(self) -> Self;
     fn absolute(self) -> Self;
-    /// The smaller value, or NaN if either is.
-    fn least(self, other: Self) -> Self;
-    fn greatest(self, other: Self) -> Self;
     /// The quotient, truncated for integers, and the remainder with the dividend's sign. A zero divisor
     /// gives any value. `literal` says that the compiler knows the divisor, and will do best on its own.
     fn divided(self, divisor: Self, literal: bool) -> (Self, Self);
@@ -76,14 +73,6 @@ macro_rules! shared_by_integers {
         #[inline(always)]
         fn absolute(self) -> Self {
             if is_negative(self) { self.negated() } else { self }
-        }
-        #[inline(always)]
-        fn least(self, other: Self) -> Self {
-            Ord::min(self, other)
-        }
-        #[inline(always)]
-        fn greatest(self, other: Self) -> Self {
-            Ord::max(self, other)
         }
         #[inline(always)]
         fn floor_divided(self, divisor: Self, literal: bool) -> (Self, Self) {

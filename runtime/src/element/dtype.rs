@@ -23,6 +23,12 @@ pub enum DType {
 }
 
 impl DType {
+    /// Each tag, at the position of its discriminant.
+    pub const ALL: [Self; 13] = {
+        use DType::*;
+        [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F32, F64, F16, Bf16]
+    };
+
     /// The size of one element in bytes.
     #[inline(always)]
     pub const fn size(self) -> usize {
@@ -54,17 +60,6 @@ impl DType {
     /// Whether it is a type that sums give.
     pub const fn is_total(self) -> bool {
         matches!(self, Self::F32 | Self::F64 | Self::I64 | Self::U64)
-    }
-
-    /// The unsigned type of this width, unless it is a float.
-    pub const fn unsigned(self) -> Self {
-        match self {
-            Self::Bool | Self::I8 => Self::U8,
-            Self::I16 => Self::U16,
-            Self::I32 => Self::U32,
-            Self::I64 => Self::U64,
-            other => other,
-        }
     }
 
     /// The Rust type's name, for messages.

@@ -1,28 +1,35 @@
-//! Integer literals as types, so that one that does not fit its operation is refused by `cargo check`.
+//! Literals as types, so that loops are compiled with them, and `cargo check` refuses an integer that does not fit.
 
 use std::marker::PhantomData;
 
-use super::Float;
+use super::{Float, Number};
 
 /// The literal `VALUE`. The macro supplies its `Magnitude`, since rustc cannot compare const parameters.
 pub struct Lit<const VALUE: i128, Magnitude>(PhantomData<Magnitude>);
 
-/// The literals that a node stands for: none `()`, one [`Lit`], or a list's extremes as a pair.
+/// The float literal with these bits.
+pub struct FloatLit<const BITS: u64>;
+
+/// The literals that a formula stands for: none `()`, one [`Lit`] or [`FloatLit`], or a list's extremes as a pair.
 pub trait Literals: 'static {
     /// The value, if it is one literal.
-    const VALUE: Option<i128> = None;
+    const VALUE: Option<Number> = None;
 }
 
 impl Literals for () {}
 impl<Low: Literals, High: Literals> Literals for (Low, High) {}
 impl<const VALUE: i128, Magnitude: 'static> Literals for Lit<VALUE, Magnitude> {
-    const VALUE: Option<i128> = Some(VALUE);
+    const VALUE: Option<Number> = Some(Number::Int(VALUE));
+}
+impl<const BITS: u64> Literals for FloatLit<BITS> {
+    const VALUE: Option<Number> = Some(Number::Float(f64::from_bits(BITS)));
 }
 
 /// These literals can be converted to `T`.
 pub trait FitIn<T> {}
 
 impl<T> FitIn<T> for () {}
+impl<T, const BITS: u64> FitIn<T> for FloatLit<BITS> {}
 impl<T, Low: FitIn<T>, High: FitIn<T>> FitIn<T> for (Low, High) {}
 impl<T, const VALUE: i128, Magnitude: Within<T, VALUE>> FitIn<T> for Lit<VALUE, Magnitude> {}
 

@@ -19,11 +19,11 @@ pub use dtype::DType;
 pub(crate) use dtype::with_primitive;
 #[cfg(feature = "half")]
 pub use half::Half;
-pub use literal::{FitIn, Lit, Literals, magnitude};
+pub use literal::{FitIn, FloatLit, Lit, Literals, magnitude};
 pub use number::Number;
 pub use primitive::Primitive;
 pub use promotion::{
-    Constant, FloatConstant, FloatList, IntConstant, IntList, Listed, Promote, PromotesTo, Typed,
+    Constancy, Constant, FloatConstant, FloatList, IntConstant, IntList, Listed, Promote, PromotesTo, Typed,
 };
 pub use real::Real;
 

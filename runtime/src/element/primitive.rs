@@ -23,8 +23,40 @@ pub trait Primitive: Copy + PartialOrd + Send + Sync + 'static {
     /// Rounds half away from zero and clamps to the integer type `T`.
     fn saturate_to<T: Primitive>(self) -> T;
 
-    /// The bitwise or of two values, one of which is all zeros. See [`crate::kernel::Input`].
+    /// The bitwise or of two values, one of which is all zeros.
     fn merged(self, other: Self) -> Self;
+
+    /// The greatest value if `is_high`, and else the least. For floats it is infinite.
+    #[inline(always)]
+    fn extreme(is_high: bool) -> Self {
+        if const { Self::DTYPE.is_float() } {
+            Self::of_f32(if is_high { f32::INFINITY } else { f32::NEG_INFINITY })
+        } else {
+            Self::of_i128(if is_high { Self::LIMITS.1 } else { Self::LIMITS.0 })
+        }
+    }
+
+    /// The smaller value, or NaN if either is.
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        // For floats the first line is one instruction, and keeps a NaN in `self`.
+        let least = if other < self { other } else { self };
+        if other.is_unordered() { other } else { least }
+    }
+
+    /// The larger value, or NaN if either is.
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        let greatest = if other > self { other } else { self };
+        if other.is_unordered() { other } else { greatest }
+    }
+
+    /// Whether it is NaN.
+    #[inline(always)]
+    #[allow(clippy::eq_op, reason = "only NaN differs from itself")]
+    fn is_unordered(self) -> bool {
+        (const { Self::DTYPE.is_float() }) && self != self
+    }
 }
 
 /// Truncates and saturates as `as` does. `as` itself stays scalar in a loop; these comparisons vectorise.

@@ -21,6 +21,17 @@ pub enum Constant {}
 /// The nature of a list of constants: each converts as a constant does.
 pub enum Listed {}
 
+/// Tells [`Constant`] from the other natures.
+pub trait Constancy {
+    const IS_CONSTANT: bool = false;
+}
+
+impl Constancy for Typed {}
+impl Constancy for Listed {}
+impl Constancy for Constant {
+    const IS_CONSTANT: bool = true;
+}
+
 macro_rules! columns {
     ($($column:ident)*) => {
         /// The type of an expression's elements: an [`Element`] or a kind of constant.

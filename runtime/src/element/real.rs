@@ -1,4 +1,4 @@
-//! The exactly specified operations on `f32` and `f64`. The approximate ones are in `ops::math`.
+//! The exactly specified operations on `f32` and `f64`. The approximate ones are in `routine::math`.
 
 use super::{Arithmetic, Multiply};
 
@@ -49,17 +49,6 @@ macro_rules! floats {
             #[inline(always)]
             fn absolute(self) -> Self {
                 self.abs()
-            }
-            #[inline(always)]
-            fn least(self, other: Self) -> Self {
-                // The first line is one instruction, and keeps a NaN in `self`.
-                let least = if other < self { other } else { self };
-                if other.is_nan() { other } else { least }
-            }
-            #[inline(always)]
-            fn greatest(self, other: Self) -> Self {
-                let greatest = if other > self { other } else { self };
-                if other.is_nan() { other } else { greatest }
             }
             #[inline(always)]
             fn divided(self, divisor: Self, _: bool) -> (Self, Self) {

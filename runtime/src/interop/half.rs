@@ -6,8 +6,9 @@
 use half::{bf16, f16};
 
 use crate::element::Primitive;
-use crate::expr::operator::{Add, Div, Mul, Rem, Sub};
-use crate::expr::{DividesByZero, Facts, Function};
+use crate::nest::operator::{Add, Div, Mul, Rem, Sub};
+use crate::nest::{Facts, Function};
+use crate::typing::rule::DividesByZero;
 
 macro_rules! updates {
     ($($t:ident)*) => {$(

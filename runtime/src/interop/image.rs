@@ -9,7 +9,7 @@ use image::{ImageBuffer, Luma, LumaA, Pixel, Rgb, Rgba};
 
 use crate::element::Element;
 use crate::error::{Error, Result, ensure, error, unwrap};
-use crate::expr::{Operand, target};
+use crate::expand::{Operand, target};
 use crate::shape::{Dim, Dyn, Fixed};
 use crate::tensor::{Tensor, View, ViewMut};
 

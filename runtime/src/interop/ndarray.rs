@@ -12,7 +12,7 @@ use ndarray::{
 
 use crate::element::Element;
 use crate::error::unwrap;
-use crate::expr::{Operand, target};
+use crate::expand::{Operand, target};
 use crate::shape::{IntoShape, Shape};
 use crate::strided::{Layout, reach};
 use crate::tensor::{RawView, Sample, SampleMut, Tensor, View, ViewMut};
@@ -63,7 +63,7 @@ fn upright<T: Element, S: Shape, D: Dimension>(
     // Given strides of 0, `ndarray` takes an empty mutable view for one that overlaps.
     let shape = if extents.count() == 0 { shape.into() } else { shape.strides(steps) };
     let inverted = (0..extents.rank()).filter(move |&axis| stride(axis) < 0).map(Axis);
-    (memory.at(reach(&extents, &strides).0 as isize).cast(), shape, inverted)
+    (memory.at(reach(&extents, &strides).0).cast(), shape, inverted)
 }
 
 /// Views the same elements, with any strides.

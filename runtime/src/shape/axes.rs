@@ -52,6 +52,8 @@ pub trait Axes: 'static {
     type Ones: Axes;
     /// The number of elements, if every axis is static.
     const SIZE: Option<usize>;
+    /// The static extents of the last six axes, in the order in which they are written. Missing axes count as 1.
+    const SLOTS: [Option<usize>; 6];
 }
 
 impl Axes for () {
@@ -64,6 +66,7 @@ impl Axes for () {
     type Kept = ();
     type Ones = ();
     const SIZE: Option<usize> = Some(1);
+    const SLOTS: [Option<usize>; 6] = [Some(1); 6];
 }
 
 impl<Head: Extent, Tail: Axes> Axes for (Head, Tail) {
@@ -78,6 +81,10 @@ impl<Head: Extent, Tail: Axes> Axes for (Head, Tail) {
     const SIZE: Option<usize> = match (Head::SIZE, Tail::SIZE) {
         (Some(head), Some(tail)) => head.checked_mul(tail),
         _ => None,
+    };
+    const SLOTS: [Option<usize>; 6] = {
+        let [_, a, b, c, d, e] = Tail::SLOTS;
+        [a, b, c, d, e, Head::SIZE]
     };
 }
 

@@ -63,9 +63,6 @@ pub trait Shape: Sealed + Copy + Send + Sync + 'static {
         + AssignsTo<Self::Axes>;
     #[doc(hidden)]
     const STATIC: &'static [Option<usize>];
-    /// The extents, if all are static.
-    #[doc(hidden)]
-    const EXTENTS: Option<&'static [usize]>;
 }
 
 pub trait Sealed {}
@@ -155,10 +152,6 @@ macro_rules! ranks {
             type Ones = <Self::Axes as Axes>::Ones;
             type Axes = list!((); $($axis),*);
             const STATIC: &'static [Option<usize>] = &[$($axis::SIZE),*];
-            const EXTENTS: Option<&'static [usize]> = match <Self::Axes as Axes>::SIZE {
-                Some(_) => Some(&[$(match $axis::SIZE { Some(size) => size, None => 0 }),*]),
-                None => None,
-            };
         }
 
         #[diagnostic::do_not_recommend]

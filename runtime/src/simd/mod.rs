@@ -1,6 +1,6 @@
 //! Instruction tiers: which one the CPU has, and how a routine is compiled for each.
 //!
-//! `bytes` has the registers that copies and folds are written over, and `lanes` those of the math functions.
+//! `bytes` has the registers that copies are written over, and `lanes` those of the math functions.
 
 pub mod bytes;
 pub mod lanes;
@@ -8,4 +8,4 @@ mod prefetch;
 mod tier;
 
 pub use prefetch::prefetch;
-pub use tier::{SimdLevel, Tier, simd_level};
+pub use tier::{Body, SimdLevel, Tier, simd_level};

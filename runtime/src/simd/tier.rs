@@ -26,6 +26,12 @@ impl SimdLevel {
         }
     }
 
+    /// Whether code compiled for this level can round floats with one instruction.
+    #[inline(always)]
+    pub(crate) const fn rounds_natively(self) -> bool {
+        !matches!(self, Self::Baseline) || cfg!(any(target_feature = "sse4.1", target_arch = "aarch64"))
+    }
+
     fn of_this_cpu() -> Self {
         #[cfg(target_arch = "x86_64")]
         {
@@ -61,6 +67,9 @@ pub struct Tier(SimdLevel);
 static CURRENT: AtomicU8 = AtomicU8::new(u8::MAX);
 
 impl Tier {
+    /// The tier that every CPU has.
+    pub const BASELINE: Self = Self(SimdLevel::Baseline);
+
     /// The tier that this process uses.
     #[inline]
     pub fn current() -> Self {
@@ -126,12 +135,6 @@ impl Tier {
         baseline(out, body)
     }
 
-    /// Like [`Tier::run_on`], with no copy of `body` for AVX-512.
-    #[inline(always)]
-    pub fn run_narrow<T, R>(self, out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
-        if self.has_common() { self.run_common(out, body) } else { baseline(out, body) }
-    }
-
     /// Like [`Tier::run`], for a body that writes `out`. As a parameter, unlike a capture, `out` is known to
     /// overlap nothing else, which spares the loop its run-time checks.
     #[inline(always)]
@@ -146,21 +149,65 @@ impl Tier {
             _ => baseline(out, body),
         }
     }
+
+    /// Runs the copy of `body` that was compiled for this tier.
+    ///
+    /// # Safety
+    /// As `body` asks.
+    #[inline(always)]
+    pub unsafe fn enter<B: Body>(self, body: &B, operands: &[B::Operand], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise, and a `Tier` is made only after `of_this_cpu` has found its features.
+        unsafe {
+            match self.0 {
+                #[cfg(target_arch = "x86_64")]
+                SimdLevel::Avx2 => nest_avx2(body, operands, rows, cols),
+                #[cfg(target_arch = "x86_64")]
+                SimdLevel::Avx512 => nest_avx512(body, operands, rows, cols),
+                _ => nest_baseline(body, operands, rows, cols),
+            }
+        }
+    }
 }
 
-#[inline(never)]
-fn baseline<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
-    body(Tier(SimdLevel::Baseline), out)
+/// Loops over rows and columns that are compiled once for each tier.
+///
+/// A closure would do for a short body. A long one may be called through a shim, which stays on the baseline.
+pub trait Body {
+    /// Where the loops find one operand.
+    type Operand;
+
+    /// Runs the loops. This and all that it calls must be `#[inline(always)]`.
+    ///
+    /// # Safety
+    /// The CPU has `level`, and the operands are what the implementation asks for.
+    unsafe fn run(&self, level: SimdLevel, operands: &[Self::Operand], rows: usize, cols: usize) -> bool;
 }
 
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma,f16c")]
-fn avx2<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
-    body(Tier(SimdLevel::Avx2), out)
+/// Defines, for each tier, the functions into which closures and nests are inlined.
+macro_rules! entries {
+    ($($(#[$attribute:meta])* $level:ident: $closure:ident $nest:ident;)*) => {$(
+        $(#[$attribute])*
+        fn $closure<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+            body(Tier(SimdLevel::$level), out)
+        }
+
+        /// # Safety
+        /// As for [`Body::run`].
+        $(#[$attribute])*
+        unsafe fn $nest<B: Body>(body: &B, operands: &[B::Operand], rows: usize, cols: usize) -> bool {
+            // SAFETY: the caller's promise.
+            unsafe { body.run(SimdLevel::$level, operands, rows, cols) }
+        }
+    )*};
 }
 
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")]
-fn avx512<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
-    body(Tier(SimdLevel::Avx512), out)
+entries! {
+    #[inline(never)]
+    Baseline: baseline nest_baseline;
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,fma,f16c")]
+    Avx2: avx2 nest_avx2;
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")]
+    Avx512: avx512 nest_avx512;
 }

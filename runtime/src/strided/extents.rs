@@ -9,6 +9,9 @@ use crate::error::{Result, ensure, error};
 /// The distance between neighbours in each slot, in elements. It is 0 wherever the extent is below 2.
 pub type Strides = [isize; MAX_RANK];
 
+/// An extent for each slot.
+pub type Sizes = [usize; MAX_RANK];
+
 /// A set of slots, one bit each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slots(pub u8);
@@ -19,13 +22,9 @@ impl Slots {
         Self((0..MAX_RANK).fold(0, |bits, slot| bits | (test(slot) as u8) << slot))
     }
 
-    #[inline]
-    pub fn has(self, slot: usize) -> bool {
+    #[inline(always)]
+    pub const fn has(self, slot: usize) -> bool {
         self.0 >> slot & 1 == 1
-    }
-
-    pub fn count(self) -> usize {
-        self.0.count_ones() as usize
     }
 
     pub fn iter(self) -> impl DoubleEndedIterator<Item = usize> {
@@ -63,18 +62,25 @@ impl Extents {
         Self { slots, rank: sizes.len() }
     }
 
-    #[inline]
+    /// For slots that keep the promise of this type, and hold 1 before the first of `rank` axes.
+    #[inline(always)]
+    pub fn of_slots(slots: Sizes, rank: usize) -> Self {
+        Self { slots, rank }
+    }
+
+    #[inline(always)]
     pub fn rank(&self) -> usize {
         self.rank
     }
 
     /// The number of elements.
-    #[inline]
+    #[inline(always)]
     pub fn count(&self) -> usize {
-        self.slots.iter().product()
+        let [a, b, c, d, e, f] = self.slots;
+        a * b * c * d * e * f
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slots(&self) -> &[usize; MAX_RANK] {
         &self.slots
     }
@@ -105,6 +111,7 @@ impl Extents {
     }
 
     /// With extent 1 in these slots, also where it was 0.
+    #[inline]
     pub fn collapsed(mut self, slots: Slots) -> Self {
         slots.iter().for_each(|slot| self.slots[slot] = 1);
         self

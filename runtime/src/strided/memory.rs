@@ -5,17 +5,10 @@ use std::ops::Range;
 use super::{Extents, Layout, MAX_RANK, Strides};
 use crate::element::DType;
 
-const EVERYWHERE: Range<usize> = 0..usize::MAX;
-
-/// The lowest and highest offsets that the elements have, relative to the first. They are wide, because a part of
-/// a join extends its strides over the whole result.
+/// The lowest and highest offsets that the elements have, relative to the first.
 #[inline]
-pub fn reach(extents: &Extents, strides: &Strides) -> (i128, i128) {
-    let spans = extents
-        .slots()
-        .iter()
-        .zip(strides)
-        .map(|(&size, &stride)| size.saturating_sub(1) as i128 * stride as i128);
+pub fn reach(extents: &Extents, strides: &Strides) -> (isize, isize) {
+    let spans = extents.slots().iter().zip(strides).map(|(&size, &stride)| size.saturating_sub(1) as isize * stride);
     spans.fold((0, 0), |(low, high), span| (low + span.min(0), high + span.max(0)))
 }
 
@@ -61,21 +54,13 @@ impl Memory {
         self
     }
 
-    /// The addresses from the first byte of the lowest element to the last of the highest. If they wrap around,
-    /// as those of a part of a join can, it is all addresses.
-    pub fn span(&self) -> Range<usize> {
-        let (low, high) = reach(&self.extents, &self.strides);
-        let address = |offset: i128| {
-            usize::try_from(
-                offset.checked_mul(self.dtype.size() as i128)?.checked_add(self.ptr.addr() as i128)?,
-            )
-            .ok()
-        };
-        match address(low).zip(address(high + 1)) {
-            _ if self.extents.count() == 0 => 0..0,
-            Some((start, end)) => start..end,
-            None => EVERYWHERE,
+    /// The addresses from the first byte of the lowest element to the last of the highest.
+    fn span(&self) -> Range<usize> {
+        if self.extents.count() == 0 {
+            return 0..0;
         }
+        let (low, high) = reach(&self.extents, &self.strides);
+        self.at(low).addr()..self.at(high + 1).addr()
     }
 
     /// False only if no element is in both. Where they overlap, their elements have one size and alignment.
@@ -83,9 +68,6 @@ impl Memory {
         let (ours, theirs) = (self.span(), other.span());
         if ours.start >= theirs.end || theirs.start >= ours.end {
             return false;
-        }
-        if ours == EVERYWHERE || theirs == EVERYWHERE {
-            return true;
         }
         // Two channels of an image interleave, but differ by less than any stride can make up.
         let step = self

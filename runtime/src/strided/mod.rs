@@ -6,14 +6,31 @@
 mod extents;
 mod layout;
 mod memory;
-mod reindex;
+mod reshape;
 mod slice;
 
-pub use extents::{Extents, Slots, Strides};
+pub use extents::{Extents, Sizes, Slots, Strides};
 pub use layout::Layout;
 pub use memory::{Memory, reach};
-pub use reindex::{Reindex, reshaped};
+pub use reshape::reshaped;
 pub use slice::{Bounds, Run};
 
 /// The most axes that a tensor can have.
 pub const MAX_RANK: usize = 6;
+/// The slot of the last axis.
+pub const LAST: usize = MAX_RANK - 1;
+
+/// Repeats `$body` for each slot of a tensor with `$rank` axes. Unlike a loop, this leaves the optimiser nothing to
+/// unroll before it can keep each extent and stride in a register.
+macro_rules! each_slot {
+    ($slot:ident in $rank:expr => $body:expr) => {
+        $crate::strided::each_slot!(@ $slot, $rank, $body, 0 1 2 3 4 5)
+    };
+    (@ $slot:ident, $rank:expr, $body:expr, $($number:literal)*) => {{$(
+        if $rank >= $crate::strided::MAX_RANK - $number {
+            let $slot: usize = $number;
+            $body;
+        }
+    )*}};
+}
+pub(crate) use each_slot;

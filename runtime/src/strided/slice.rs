@@ -1,6 +1,8 @@
 //! What one subscript picks from one axis.
+//!
+//! All of this is inlined into callers, so only the tests are here, and each error is worded apart.
 
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, error};
 
 /// Evenly spaced positions on an axis.
 #[derive(Clone, Copy)]
@@ -11,45 +13,63 @@ pub struct Run {
 }
 
 impl Run {
-    #[inline]
+    #[inline(always)]
     pub fn whole(size: usize) -> Self {
         Self { start: 0, len: size, step: 1 }
     }
 
-    /// Python's `start:stop:step`.
-    pub fn slice([start, stop, step]: [Option<i128>; 3], size: usize) -> Result<Self> {
-        let (size, step) = (size as i128, step.unwrap_or(1));
-        ensure!(step != 0, Index, "the step of a slice is 0");
-        let (low, high) = if step > 0 { (0, size) } else { (-1, size - 1) };
-        let clamp = |bound: i128| (if bound < 0 { bound + size } else { bound }).clamp(low, high);
-        let start = start.map_or(if step > 0 { low } else { high }, clamp);
-        let stop = stop.map_or(if step > 0 { high } else { low }, clamp);
-        let distance = (if step > 0 { stop - start } else { start - stop }).max(0) as usize;
-        let step = step.clamp(-isize::MAX as i128, isize::MAX as i128) as isize;
-        let len = if step == 1 { distance } else { distance.div_ceil(step.unsigned_abs()) };
-        Ok(Self { start: start.max(0) as usize, len, step })
+    /// Python's `start:stop:step`, for a step that is not 0. No part is `isize::MIN`; see [`Run::part`].
+    #[inline(always)]
+    pub fn slice(start: Option<isize>, stop: Option<isize>, step: isize, size: usize) -> Self {
+        // A backward slice is the mirror image of a forward one, in which position `p` is `!p`.
+        let (flip, size) = (step >> (isize::BITS - 1), size as isize);
+        let first = if let Some(start) = start { clamp(start ^ flip, size) } else { 0 };
+        let end = if let Some(stop) = stop { clamp(stop ^ flip, size) } else { size };
+        let distance = if end > first { (end - first) as usize } else { 0 };
+        let len = if step == 1 || step == -1 { distance } else { distance.div_ceil(step.unsigned_abs()) };
+        Self { start: (if step < 0 { size - 1 - first } else { first }) as usize, len, step }
+    }
+
+    /// A bound or a step, cut down to what can matter on any axis.
+    #[inline(always)]
+    pub const fn part(part: i128) -> isize {
+        const MOST: i128 = isize::MAX as i128;
+        (if part > MOST { MOST } else if part < -MOST { -MOST } else { part }) as isize
     }
 
     /// Rust's `start..end` or `start..=end`.
-    pub fn range(
-        start: Option<i128>,
-        end: Option<i128>,
-        inclusive: bool,
-        axis: usize,
-        size: usize,
-    ) -> Result<Self> {
-        let (first, stop) =
-            (start.unwrap_or(0), end.map_or(size as i128, |end| end.saturating_add(inclusive as i128)));
-        if first < 0 || end.is_some_and(|end| end < 0) || first > stop || stop > size as i128 {
-            let [start, end] = [start, end].map(|bound| bound.map_or(String::new(), |n| n.to_string()));
-            let dots = if inclusive { "..=" } else { ".." };
-            return Err(error!(
-                Index,
-                "range {start}{dots}{end} is out of bounds for axis {axis} with size {size}"
-            ));
+    #[inline(always)]
+    pub fn range(start: Option<i128>, end: Option<i128>, inclusive: bool, axis: usize, size: usize) -> Result<Self> {
+        let first = if let Some(start) = start { start as u128 } else { 0 };
+        let stop = match end {
+            Some(end) if end >= 0 => end as u128 + inclusive as u128,
+            Some(_) => u128::MAX,
+            None => size as u128,
+        };
+        if first > stop || stop > size as u128 {
+            return Err(bad_range(start, end, inclusive, axis, size));
         }
         Ok(Self { start: first as usize, len: (stop - first) as usize, step: 1 })
     }
+}
+
+/// The position that a bound of a forward slice means.
+#[inline(always)]
+fn clamp(bound: isize, size: isize) -> isize {
+    if bound < 0 {
+        if bound + size < 0 { 0 } else { bound + size }
+    } else if bound < size {
+        bound
+    } else {
+        size
+    }
+}
+
+#[cold]
+fn bad_range(start: Option<i128>, end: Option<i128>, inclusive: bool, axis: usize, size: usize) -> Error {
+    let [start, end] = [start, end].map(|bound| bound.map_or(String::new(), |n| n.to_string()));
+    let dots = if inclusive { "..=" } else { ".." };
+    error!(Index, "range {start}{dots}{end} is out of bounds for axis {axis} with size {size}")
 }
 
 /// What an index outside its axis does.
@@ -63,28 +83,33 @@ pub enum Bounds {
 }
 
 impl Bounds {
-    pub fn allows(self, index: i128, size: usize) -> bool {
+    /// The least and the greatest index that are no error.
+    pub fn allowed(self, size: usize) -> (i128, i128) {
         match self {
-            Self::Strict => (-(size as i128)..size as i128).contains(&index),
-            Self::Clamped | Self::Wrapped => size > 0,
-            Self::Dropped => true,
+            Self::Dropped => (i128::MIN, i128::MAX),
+            Self::Clamped | Self::Wrapped if size > 0 => (i128::MIN, i128::MAX),
+            _ => (-(size as i128), size as i128 - 1),
         }
     }
 
     /// The position that `index` means, or `None` for a dropped write.
+    #[inline(always)]
     pub fn locate(self, index: i128, axis: usize, size: usize) -> Result<Option<usize>> {
-        ensure!(
-            self.allows(index, size),
-            Index,
-            "index {index} is out of bounds for axis {axis} with size {size}"
-        );
-        let size = size as i128;
         let position = match self {
-            Self::Strict => index + if index < 0 { size } else { 0 },
-            Self::Clamped => index.clamp(0, size - 1),
-            Self::Wrapped => index.rem_euclid(size),
-            Self::Dropped => index,
+            Self::Strict if index < 0 => index + size as i128,
+            Self::Clamped if size > 0 => index.clamp(0, size as i128 - 1),
+            Self::Wrapped if size > 0 => index.rem_euclid(size as i128),
+            _ => index,
         };
-        Ok((0..size).contains(&position).then_some(position as usize))
+        match self {
+            _ if (position as u128) < size as u128 => Ok(Some(position as usize)),
+            Self::Dropped => Ok(None),
+            _ => Err(bad_index(index, axis, size)),
+        }
     }
+}
+
+#[cold]
+fn bad_index(index: i128, axis: usize, size: usize) -> Error {
+    error!(Index, "index {index} is out of bounds for axis {axis} with size {size}")
 }

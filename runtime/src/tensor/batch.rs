@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::{RawView, Sample, SampleMut, View, ViewMut};
+use super::{RawView, Sample, SampleMut, View, ViewMut, reserved};
 use crate::element::Element;
 use crate::error::{Error, Result, error, unwrap};
 use crate::shape::{Outer, Shape};
@@ -68,11 +68,9 @@ fn split<T: Element, S: Outer, X>(
     whole: RawView<T, S>,
     wrap: fn(RawView<T, S::Inner>) -> X,
 ) -> Result<Batch<X>> {
-    let (whole, mut samples) = (whole.memory(), Vec::new());
+    let whole = whole.memory();
     let count = whole.extents[0];
-    samples
-        .try_reserve_exact(count)
-        .map_err(|_| error!(TooLarge, "cannot allocate a batch of {count} samples"))?;
+    let mut samples = reserved(count)?;
     samples.extend((0..count).map(|at| {
         let part = Memory {
             extents: Extents::of_checked(&whole.extents[1..]),

@@ -5,7 +5,7 @@ use crate::element::DType;
 use crate::error::Result;
 use crate::strided::{Extents, Layout, Memory};
 
-/// What the planner gives as a result. Outside the function that fills it, every element is initialised.
+/// A result before it has its type. Outside the function that fills it, every element is initialised.
 pub struct Buffer {
     pub(super) storage: Storage,
     pub(super) dtype: DType,

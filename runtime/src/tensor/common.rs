@@ -3,8 +3,7 @@
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
-use super::storage::refusal;
-use super::{RawView, Tensor, View, ViewMut, print};
+use super::{RawView, Storage, Tensor, View, ViewMut, print};
 use crate::element::Element;
 use crate::error::unwrap;
 use crate::shape::Shape;
@@ -61,7 +60,7 @@ macro_rules! common {
             #[track_caller]
             pub fn to_vec(&self) -> Vec<T> {
                 let (view, len, mut copy) = (self.view(), self.len(), Vec::new());
-                unwrap(copy.try_reserve_exact(len).map_err(|_| refusal(len, T::DTYPE.layout())));
+                unwrap(copy.try_reserve_exact(len).map_err(|_| Storage::refusal(len, size_of::<T>())));
                 match view.as_slice() {
                     Some(elements) => copy.extend_from_slice(elements),
                     None => copy.extend(view.elements()),

@@ -15,6 +15,6 @@ pub use buffer::Buffer;
 pub use common::{Sample, SampleMut};
 pub use owned::Tensor;
 pub use raw::{RawView, index_of};
-pub use storage::Storage;
+pub use storage::{Storage, reserved};
 pub use view::View;
 pub use view_mut::ViewMut;

@@ -86,8 +86,20 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// `extents` agree with `S` and pass `Extents::new`, and `fill` writes every element.
     #[inline(always)]
     pub(crate) unsafe fn filled(extents: S::Index, fill: impl FnOnce(*mut T)) -> Result<Self> {
+        let fill = |first| {
+            fill(first);
+            Ok(())
+        };
+        // SAFETY: the caller's promise.
+        unsafe { Self::try_filled(extents, fill) }
+    }
+
+    /// # Safety
+    /// As for [`Tensor::filled`], unless `fill` fails.
+    #[inline(always)]
+    pub(crate) unsafe fn try_filled(extents: S::Index, fill: impl FnOnce(*mut T) -> Result<()>) -> Result<Self> {
         let mut storage = Storage::new(extents.as_ref().iter().product(), T::DTYPE.layout())?;
-        fill(storage.as_mut_ptr().cast());
+        fill(storage.as_mut_ptr().cast())?;
         Ok(Self { storage, extents, layout: Layout::NONE, element: PhantomData })
     }
 
@@ -97,14 +109,16 @@ impl<T: Element, S: Shape> Tensor<T, S> {
         Ok(Self { storage: buffer.storage, extents, layout: buffer.layout, element: PhantomData })
     }
 
-    /// The first element and the extents, if the axes have no names.
+    /// The first element, the extents and the layout. Unlike a view, these need no strides to be worked out.
     #[inline(always)]
-    pub(crate) fn plain(&self) -> Option<(*const u8, &[usize])> {
-        if !self.layout.is_none() {
-            return None;
-        }
-        // Constant extents let a small static shape fold away.
-        Some((self.storage.as_ptr(), S::EXTENTS.unwrap_or(self.extents.as_ref())))
+    pub(crate) fn parts(&self) -> (*const u8, &S::Index, Layout) {
+        (self.storage.as_ptr(), &self.extents, self.layout)
+    }
+
+    /// Like [`Tensor::parts`], with elements that may be written.
+    #[inline(always)]
+    pub(crate) fn parts_mut(&mut self) -> (*mut u8, &S::Index, Layout) {
+        (self.storage.as_mut_ptr(), &self.extents, self.layout)
     }
 
     /// Borrows the elements.

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use crate::element::Element;
 use crate::error::{Result, ensure};
 use crate::shape::Shape;
-use crate::strided::{Extents, Layout, MAX_RANK, Memory};
+use crate::strided::{Extents, Layout, MAX_RANK, Memory, each_slot};
 
 /// A view without a lifetime.
 ///
@@ -124,11 +124,14 @@ impl<T: Element, S: Shape> RawView<T, S> {
         Ok(unsafe { Self::strided(ptr.unwrap_or(NonNull::dangling()), extents, strides, memory.layout) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn memory(&self) -> Memory {
-        let extents = Extents::of_checked(self.extents.as_ref());
-        let mut strides = [0; MAX_RANK];
-        strides[MAX_RANK - S::STATIC.len()..].copy_from_slice(self.strides.as_ref());
+        let (shape, mut sizes, mut strides) = (self.shape(), [1; MAX_RANK], [0; MAX_RANK]);
+        let first = MAX_RANK - S::STATIC.len();
+        each_slot!(slot in const { S::STATIC.len() } => {
+            (sizes[slot], strides[slot]) = (shape.as_ref()[slot - first], self.strides.as_ref()[slot - first])
+        });
+        let extents = Extents::of_slots(sizes, S::STATIC.len());
         Memory { ptr: self.ptr.as_ptr().cast(), dtype: T::DTYPE, extents, strides, layout: self.layout }
     }
 
@@ -161,16 +164,6 @@ impl<T: Element, S: Shape> RawView<T, S> {
     #[inline(always)]
     pub fn as_slice(&self) -> Option<NonNull<[T]>> {
         (self.strides == self.row_major()).then(|| NonNull::slice_from_raw_parts(self.ptr, self.len()))
-    }
-
-    /// The first element and the extents, if the elements are dense and their axes have no names.
-    #[inline(always)]
-    pub fn plain(&self) -> Option<(*mut T, &[usize])> {
-        if self.layout.is_none() && self.strides == self.row_major() {
-            Some((self.ptr.as_ptr(), self.extents.as_ref()))
-        } else {
-            None
-        }
     }
 
     #[inline]

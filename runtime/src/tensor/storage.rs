@@ -46,12 +46,18 @@ impl Storage {
     /// Room that keeps its address when moved, zeroed on request.
     pub fn on_heap(count: usize, element: Layout, zeroed: bool) -> Result<Self> {
         let layout = Layout::from_size_align(count.max(1).saturating_mul(element.size()), element.align())
-            .map_err(|_| refusal(count, element))?;
+            .map_err(|_| Self::refusal(count, element.size()))?;
         // SAFETY: elements are never zero-sized, so neither is `layout`.
         let ptr = unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
-        let ptr = NonNull::new(ptr).ok_or_else(|| refusal(count, element))?;
+        let ptr = NonNull::new(ptr).ok_or_else(|| Self::refusal(count, element.size()))?;
         advise_huge_pages(ptr, layout.size());
         Ok(Self::Heap(Allocation { ptr, layout }))
+    }
+
+    /// The error for memory that cannot be had.
+    #[cold]
+    pub fn refusal(count: usize, size: usize) -> Error {
+        error!(TooLarge, "cannot allocate {count} elements of {size} bytes")
     }
 
     pub fn zeroed(count: usize, element: Layout) -> Result<Self> {
@@ -106,9 +112,11 @@ impl Storage {
     }
 }
 
-#[cold]
-pub(super) fn refusal(count: usize, element: Layout) -> Error {
-    error!(TooLarge, "cannot allocate {count} elements of {} bytes", element.size())
+/// An empty `Vec` with room for `count` samples of a batch.
+pub fn reserved<X>(count: usize) -> Result<Vec<X>> {
+    let mut samples = Vec::new();
+    samples.try_reserve_exact(count).map_err(|_| error!(TooLarge, "cannot allocate a batch of {count} samples"))?;
+    Ok(samples)
 }
 
 /// Page faults dominate the first write to a large block, and huge pages halve its time.

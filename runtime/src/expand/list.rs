@@ -1,0 +1,104 @@
+//! A flat list of scalars, such as `[0.5, w, h]`, and its type.
+
+use smallvec::SmallVec;
+
+use super::held::{Held, held};
+use super::source::{Arg, Source, natural_pattern, number};
+use crate::element::{Constant, DType, Element, FloatConstant, FloatList, IntConstant, IntList, Primitive, Promote, PromotesTo, Typed};
+use crate::error::Result;
+use crate::run::{Cx, Value};
+use crate::strided::Extents;
+use crate::typing::kind::Kind;
+use crate::typing::rule::IsScalar;
+use crate::typing::value::{self, Type};
+
+/// The type of a list with items of the types `T` and `U`, whose natures are `Self`. One typed item types
+/// the constants beside it.
+#[diagnostic::on_unimplemented(
+    message = "this list has a constant that does not convert to the type of its other items",
+    label = "the types do not mix",
+    note = "one suffix or typed item types the whole list; cast that item with `as`"
+)]
+pub trait Beside<T, U> {
+    type Out: Promote;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Promote, U: Promote> Beside<T, U> for (Constant, Constant) {
+    type Out = T::With<U>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Promote, U: Promote> Beside<T, U> for (Typed, Typed) {
+    type Out = T::With<U>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Promote, U: PromotesTo<T>> Beside<T, U> for (Typed, Constant) {
+    type Out = T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: PromotesTo<U>, U: Promote> Beside<T, U> for (Constant, Typed) {
+    type Out = U;
+}
+
+impl<T: Promote, A, K: Kind> Type<T, A, K> {
+    /// Adds an item to a list.
+    #[inline(always)]
+    pub fn item<U: Promote, B: IsScalar, L: Kind>(
+        self,
+        _: Type<U, B, L>,
+    ) -> Type<<(T::Nature, U::Nature) as Beside<T, U>>::Out, (), K::Join<L>>
+    where
+        (T::Nature, U::Nature): Beside<T, U>,
+    {
+        value::any()
+    }
+}
+
+/// The type of a list whose items have this type.
+pub trait Listable {
+    type List: Promote;
+}
+
+impl<T: Element> Listable for T {
+    type List = T::With<T>;
+}
+
+impl Listable for IntConstant {
+    type List = IntList;
+}
+
+impl Listable for FloatConstant {
+    type List = FloatList;
+}
+
+pub struct List<'a> {
+    items: &'a [Arg<'a>],
+    /// Its type where nothing else decides.
+    settled: DType,
+}
+
+natural_pattern!([] List<'_>);
+
+impl Source for List<'_> {
+    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
+        self.value_as(cx, self.settled)
+    }
+
+    fn value_as<'s>(&'s self, cx: Cx<'s>, dtype: DType) -> Value<'s> {
+        let numbers = self.items.iter().map(|&item| number(item, cx)).collect::<Result<SmallVec<[_; 8]>>>();
+        let list = numbers.and_then(|numbers| Value::filled(cx, dtype, Extents::new(&[numbers.len()])?, &|at| numbers[at]));
+        list.unwrap_or_else(|error| cx.stand_in(error, dtype))
+    }
+
+    fn items(&self) -> Option<&[Arg<'_>]> {
+        (self.settled != DType::Bool).then_some(self.items)
+    }
+}
+
+#[inline(always)]
+pub fn list<'a, T: Listable, A, K>(_: Type<T, A, K>, items: &'a [Arg<'a>]) -> Held<List<'a>, T::List, A, K> {
+    held(List { items, settled: <T::List as Promote>::Settled::DTYPE })
+}

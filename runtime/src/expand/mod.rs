@@ -1,0 +1,88 @@
+//! The only names that expansions use. They are hidden, and no use of them can cause undefined behaviour: types decide
+//! what compiles and how loops are laid out, but every element type, extent and stride is checked again before one runs.
+//!
+//! An expansion has two kinds of value. An [`Expr`](term::Expr) is a formula: a tree of elementwise operations on
+//! numbered inputs. A [`Held`](held::Held) is a *source*: an operand, or the value of a stage. `b / (1 + exp(x * k))`
+//! is, in outline:
+//!
+//! ```text
+//! let formula = binary(Mul, share(0, &x), share(1, &k));
+//! let product = stage(region(&formula, (&x, &k)));
+//! let power = stage(math(Exp, [&product]));
+//! evaluate(binary(Div, share(0, &b), binary(Add, literal(1), share(1, &power))), (&b, &power))
+//! ```
+//!
+//! The functions that take a whole formula are not inlined in a debug build. There every inlined call keeps its own
+//! copies of its values in the caller's frame, and a long program would overflow the stack.
+
+#![allow(clippy::type_complexity, reason = "these signatures are computations on types")]
+
+mod call;
+mod external;
+mod held;
+pub mod item;
+mod list;
+mod operand;
+mod place;
+mod region;
+mod root;
+pub mod select;
+mod source;
+mod stage;
+mod stored;
+mod term;
+
+pub use call::Call;
+pub use external::{Frame, Outcome, ViewType, external};
+pub use held::{compute_with, overwritten, share};
+pub use list::list;
+pub use operand::from_nested;
+pub use place::written;
+pub use region::{Over, alias, hold_as, math, name, product, reduce, region, sides, softmax, spread};
+pub use root::{assign, evaluate, view, view_mut};
+pub use source::Arg;
+pub use stage::{stage, unused};
+pub use stored::{detach, finish, free, keep, reread, same_place, still_read, stored, validate};
+pub use tensor_expr_macros::{program, shape};
+pub use term::{
+    assigned, binary, cast, choose, float, literal, map1, map2, map3, map4, ranged, saturate, shift, shift_count, ternary,
+    typed, unary,
+};
+
+pub use crate::element::{FloatConstant, IntConstant, Lit, Number, magnitude};
+pub use crate::error::{Error, unwrap};
+pub use crate::nest::fold::{Greatest, Least, Prod, Sum};
+pub use crate::nest::operator;
+pub use crate::routine::math::{Binary, Function, Unary};
+pub use crate::run::Context;
+pub use crate::run::context::room;
+pub use crate::run::join::Padding;
+pub use crate::run::outline::{Outline, Step};
+pub use crate::run::reduce::Finish;
+pub use crate::shape::axes::One;
+pub use crate::shape::bits::No;
+pub use crate::shape::nat::{AxisNumber, N};
+pub use crate::shape::table::{Digits, FromEnd, FromStart, digits};
+pub use crate::shape::{Dyn, Fixed, Shape};
+pub use crate::strided::Bounds;
+pub use crate::tensor::{View, ViewMut};
+pub use crate::typing::cursor::{NextAxis, index, plain};
+pub use crate::typing::explain::{Described, explanation};
+pub use crate::typing::refusal::refusal;
+pub use crate::typing::value::{Type, element};
+
+/// The traits whose methods an expansion calls.
+pub mod methods {
+    pub use super::held::NotOne as _;
+    #[cfg(feature = "half")]
+    pub use super::operand::HalfOperand as _;
+    pub use super::operand::{
+        AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _, Probed as _,
+    };
+    pub use super::place::Target as _;
+    pub use crate::typing::cursor::Untabled as _;
+}
+
+pub(crate) use place::{Elements, Place, Target};
+#[cfg(any(feature = "image", feature = "ndarray"))]
+pub(crate) use {operand::Operand, place::target};

@@ -1,0 +1,317 @@
+//! What can be an operand, and how an expansion finds out which it has.
+
+use std::ops::Deref;
+use std::ptr::NonNull;
+
+use super::held::{Held, held};
+use super::source::{Source, natural_pattern};
+use crate::element::{Element, Float, FloatConstant, IntConstant, Integer, Number};
+use crate::error::unwrap;
+use crate::run::batch::Samples;
+use crate::run::{Cx, Value};
+use crate::typing::kind::{Batched, Single};
+use crate::shape::axes::Axes;
+use crate::shape::{Dyn, Fixed, Prepend, Shape};
+use crate::strided::{Extents, Layout, MAX_RANK, each_slot};
+use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
+
+/// A tensor, or something that can be viewed as one, for the borrow `'a`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an operand",
+    label = "not a tensor or a number",
+    note = "an operand is a `Tensor`, `View`, `ViewMut` or `Batch`, a number of up to 64 bits, a `bool`, or an array, slice or `Vec` of numbers or of arrays",
+    note = "generic elements need the bound `T: Float`, and a named function goes first in `map(f, x)`",
+    note = "`ndarray` arrays and `image` buffers need the features of those names"
+)]
+pub trait Operand<'a> {
+    type Holder: Lender;
+    fn holder(&'a self) -> Self::Holder;
+}
+
+/// A holder of borrowed elements, and their static type.
+pub trait Lender: Source {
+    type Element: Element;
+    type Shape: Shape;
+    type Kind;
+}
+
+/// A holder whose elements can be read for `'a`, even after it is gone.
+#[diagnostic::on_unimplemented(
+    message = "only a tensor, array or batch outside the macro can be borrowed",
+    label = "this has no elements to view"
+)]
+pub trait Lends<'a>: Source {}
+
+natural_pattern!([T, S: Shape] View<'_, T, S>; [T, S: Shape] &Tensor<T, S>; [X] Each<'_, X>);
+
+impl<T: Element, S: Shape> Source for View<'_, T, S> {
+    #[inline(always)]
+    fn value<'s>(&'s self, _: Cx<'s>) -> Value<'s> {
+        // SAFETY: a view borrows its elements.
+        unsafe { Value::of(&self.as_raw().memory()) }
+    }
+
+    #[inline(always)]
+    fn samples(&self) -> Samples {
+        Samples { count: None, bytes: self.as_raw().len().wrapping_mul(size_of::<T>()) }
+    }
+}
+
+impl<T: Element, S: Shape> Lender for View<'_, T, S> {
+    type Element = T;
+    type Shape = S;
+    type Kind = Single;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: Element, S: Shape> Lends<'a> for View<'a, T, S> {}
+
+/// A tensor is lent as it is, which spares the caller the making of a view.
+impl<T: Element, S: Shape> Source for &Tensor<T, S> {
+    #[inline(always)]
+    fn value<'s>(&'s self, _: Cx<'s>) -> Value<'s> {
+        let (first, extents, layout) = self.parts();
+        // SAFETY: these are the elements of a tensor that is borrowed.
+        unsafe { dense::<T, S>(first.cast_mut(), extents, layout) }
+    }
+
+    #[inline(always)]
+    fn samples(&self) -> Samples {
+        Samples { count: None, bytes: self.len() * size_of::<T>() }
+    }
+}
+
+/// The elements of a tensor, with its static extents as constants.
+///
+/// # Safety
+/// As for [`Value::dense`], and the extents agree with `S`.
+#[inline(always)]
+pub(super) unsafe fn dense<'a, T: Element, S: Shape>(first: *mut u8, extents: &S::Index, layout: Layout) -> Value<'a> {
+    let (mut sizes, rank) = ([1; MAX_RANK], const { S::STATIC.len() });
+    each_slot!(slot in rank => {
+        sizes[slot] = if let Some(size) = <S::Axes as Axes>::SLOTS[slot] { size } else { extents.as_ref()[slot + rank - MAX_RANK] }
+    });
+    // SAFETY: the caller's promise.
+    unsafe { Value::dense(first, T::DTYPE, Extents::of_slots(sizes, rank)) }.named(layout)
+}
+
+impl<T: Element, S: Shape> Lender for &Tensor<T, S> {
+    type Element = T;
+    type Shape = S;
+    type Kind = Single;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, T: Element, S: Shape> Lends<'a> for &'a Tensor<T, S> {}
+
+/// The samples of a batch.
+pub struct Each<'a, X>(&'a [X]);
+
+pub(super) fn samples_of<X: Sample>(samples: &[X]) -> Samples {
+    let bytes = |sample: &X| sample.raw().len().saturating_mul(size_of::<X::Element>());
+    Samples { count: Some(samples.len()), bytes: samples.iter().map(bytes).fold(0, usize::saturating_add) }
+}
+
+impl<X: Sample> Source for Each<'_, X> {
+    #[inline(always)]
+    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
+        // SAFETY: the batch is borrowed.
+        unsafe { Value::of(&self.0[cx.sample_index()].raw().memory()) }
+    }
+
+    fn samples(&self) -> Samples {
+        samples_of(self.0)
+    }
+}
+
+impl<X: Sample> Lender for Each<'_, X> {
+    type Element = X::Element;
+    type Shape = X::Shape;
+    type Kind = Batched;
+}
+
+#[diagnostic::do_not_recommend]
+impl<'a, X: Sample> Lends<'a> for Each<'a, X> {}
+
+/// An element, or nested arrays of one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an element type, or nested arrays of one",
+    label = "expected numbers or `bool`"
+)]
+pub trait Nested {
+    type Element: Element;
+    type Shape: Shape;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> Nested for T {
+    type Element = T;
+    type Shape = ();
+}
+
+#[diagnostic::do_not_recommend]
+impl<X: Nested<Shape: Prepend>, const N: usize> Nested for [X; N] {
+    type Element = X::Element;
+    type Shape = <X::Shape as Prepend>::With<Fixed<N>>;
+}
+
+/// Copies nested arrays into a tensor.
+#[inline]
+#[track_caller]
+pub fn from_nested<X: Nested<Element = T, Shape = S>, T: Element, S: Shape>(array: X) -> Tensor<T, S> {
+    let first = NonNull::from(&array).cast();
+    // SAFETY: nested arrays are their elements in row-major order, and all of them are copied.
+    unwrap(unsafe {
+        let view = nested::<T, S>(first, 0);
+        Tensor::filled(view.shape(), |out: *mut T| out.copy_from_nonoverlapping(first.as_ptr(), view.len()))
+    })
+}
+
+pub(super) type SliceShape<X> = <<X as Nested>::Shape as Prepend>::With<Dyn>;
+
+/// Views nested arrays, with `len` on the axis that is `Dyn`, if there is one.
+///
+/// # Safety
+/// `first` points to as many elements as that shape has.
+#[inline(always)]
+pub(super) unsafe fn nested<T: Element, S: Shape>(first: NonNull<T>, len: usize) -> RawView<T, S> {
+    let mut extents = S::Index::default();
+    for (size, wanted) in extents.as_mut().iter_mut().zip(S::STATIC) {
+        *size = wanted.unwrap_or(len);
+    }
+    // Arrays that take no memory can have any other extents.
+    if S::STATIC.contains(&Some(0)) {
+        unwrap(Extents::new(extents.as_ref()));
+    }
+    // SAFETY: the caller's promise.
+    unsafe { RawView::dense(first, extents, Layout::NONE) }
+}
+
+macro_rules! operands {
+    ($a:lifetime; $([$($generics:tt)*] $t:ty => $holder:ty, |$this:ident| $body:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$a, $($generics)*> Operand<$a> for $t {
+            type Holder = $holder;
+            #[inline(always)]
+            fn holder(&$a self) -> $holder {
+                let $this = self;
+                $body
+            }
+        }
+    )*};
+}
+
+operands! {
+    'a;
+    [T: Element, S: Shape] Tensor<T, S> => &'a Self, |tensor| tensor;
+    ['v, T: Element, S: Shape] View<'v, T, S> => Self, |view| *view;
+    [T: Element, S: Shape] ViewMut<'_, T, S> => View<'a, T, S>, |view| view.view();
+    [X: Sample + 'a] Batch<X> => Each<'a, X>, |batch| Each(batch);
+    // SAFETY: a `bool` is one element, borrowed for `'a`.
+    [] bool => View<'a, bool, ()>, |flag| unsafe { View::from_raw(nested(flag.into(), 0)) };
+    [X: Nested<Shape: Prepend>, const N: usize] [X; N] => View<'a, X::Element, <Self as Nested>::Shape>,
+        // SAFETY: nested arrays are their elements in row-major order, borrowed for `'a`.
+        |array| unsafe { View::from_raw(nested(NonNull::from(array).cast(), 0)) };
+    [X: Nested<Shape: Prepend>] [X] => View<'a, X::Element, SliceShape<X>>,
+        // SAFETY: as for arrays.
+        |slice| unsafe { View::from_raw(nested(NonNull::from(slice).cast(), slice.len())) };
+    [X: Nested<Shape: Prepend>] Vec<X> => View<'a, X::Element, SliceShape<X>>, |vec| vec.as_slice().holder();
+    ['r, X: Operand<'r> + ?Sized] &'r X => X::Holder, |reference| X::holder(reference);
+    [X: Operand<'a> + ?Sized] &mut X => X::Holder, |reference| X::holder(reference);
+    [X: Operand<'a> + ?Sized] Box<X> => X::Holder, |pointer| X::holder(pointer);
+    [X: Operand<'a> + ?Sized] std::rc::Rc<X> => X::Holder, |pointer| X::holder(pointer);
+    [X: Operand<'a> + ?Sized] std::sync::Arc<X> => X::Holder, |pointer| X::holder(pointer);
+}
+
+/// An operand of unknown type. For `probe.operand()`, method resolution tries these in turn:
+/// 1. by value: an integer, a float or an `Operand`, which exclude each other;
+/// 2. by reference: a smart pointer to an `Operand`;
+/// 3. by mutable reference: anything, to report that it is none of those.
+///
+/// One trait for all integers, and one for all floats, serve a variable whose type is still `{integer}`.
+pub struct Probe<'a, X: ?Sized>(&'a X);
+
+/// Makes a `Probe` by a method call, which rustc skips if the operand has an error, and for which it asks
+/// for an annotation if the type is not known yet. No type of the user's has a method of this name.
+pub trait Probed {
+    #[inline(always)]
+    fn probe_tensor_expr_operand(&self) -> Probe<'_, Self> {
+        Probe(self)
+    }
+}
+
+impl<X: ?Sized> Probed for X {}
+
+type Lent<H> = Held<H, <H as Lender>::Element, <<H as Lender>::Shape as Shape>::Axes, <H as Lender>::Kind>;
+
+macro_rules! scalars {
+    ($($operand:ident $constant:ident $bound:tt;)*) => {$(
+        /// `FORM` keeps the impls for a scalar and for references to one from overlapping.
+        pub trait $operand<const FORM: u8> {
+            fn operand(self) -> Held<Number, $constant, (), Single>;
+        }
+
+        scalars!($operand $constant $bound 0 T, |x| *x);
+        scalars!($operand $constant $bound 1 &T, |x| **x);
+        scalars!($operand $constant $bound 2 &mut T, |x| **x);
+        scalars!($operand $constant $bound 3 &&T, |x| ***x);
+        scalars!($operand $constant $bound 4 &&mut T, |x| ***x);
+    )*};
+    ($operand:ident $constant:ident [$($bound:tt)*] $form:literal $t:ty, |$x:ident| $value:expr) => {
+        impl<T: $($bound)*> $operand<$form> for Probe<'_, $t> {
+            #[inline(always)]
+            fn operand(self) -> Held<Number, $constant, (), Single> {
+                let $x = self.0;
+                held(Number::of($value))
+            }
+        }
+    };
+}
+
+scalars! {
+    IntOperand IntConstant [Element + Integer];
+    FloatOperand FloatConstant [Float];
+}
+
+#[cfg(feature = "half")]
+scalars! {
+    HalfOperand FloatConstant [crate::element::Half];
+}
+
+pub trait AnyOperand {
+    type Held;
+    fn operand(self) -> Self::Held;
+}
+
+impl<'a, X: Operand<'a> + ?Sized> AnyOperand for Probe<'a, X> {
+    type Held = Lent<X::Holder>;
+    #[inline(always)]
+    fn operand(self) -> Self::Held {
+        held(self.0.holder())
+    }
+}
+
+pub trait DerefOperand {
+    type Held;
+    fn operand(self) -> Self::Held;
+}
+
+impl<'a, X: Deref<Target: Operand<'a>>> DerefOperand for &Probe<'a, X> {
+    type Held = Lent<<X::Target as Operand<'a>>::Holder>;
+    #[inline(always)]
+    fn operand(self) -> Self::Held {
+        held(X::deref(self.0).holder())
+    }
+}
+
+/// Its method is chosen only where its bound fails. rustc cannot infer `Unknown`, and so reports no more.
+pub trait NoOperand<'a, X: ?Sized>: Sized {
+    fn operand<Unknown>(self) -> Unknown
+    where
+        X: Operand<'a>,
+    {
+        unreachable!("an operand has a method that is preferred to this one")
+    }
+}
+
+impl<'a, X: ?Sized> NoOperand<'a, X> for &mut Probe<'a, X> {}

@@ -1,0 +1,340 @@
+//! Chooses the loops of a nest, at compile time.
+//!
+//! A nest has up to three: rows, columns, and *lanes*, which are a short static last axis and are unrolled. Each
+//! operand's steps along the columns and the lanes are constants where the types give them.
+
+use super::{MAX_INPUTS, Pattern, Summary};
+use crate::element::DType;
+use crate::strided::{LAST, MAX_RANK, Slots};
+
+/// The most lanes that are kept, and the largest constant step that vector loads can follow.
+pub const MAX_LANES: usize = 4;
+/// The most lanes that are reduced.
+const MAX_FOLDED_LANES: usize = 16;
+/// The most elements that a nest takes only whole: its lanes times its static columns.
+const MAX_UNIT: usize = 64;
+/// A static shape of up to this many elements is computed in the caller, with no dispatch.
+pub const MAX_UNROLLED: usize = 32;
+
+/// What a nest expects of one operand.
+#[derive(Clone, Copy)]
+pub struct Expect {
+    /// `None` if the nest does not read it.
+    pub dtype: Option<DType>,
+    /// The slots along which its extent is the nest's. Along the others it is 1.
+    pub varies: Slots,
+    /// Its steps, or `None` where the nest reads the stride from its track.
+    pub col: Option<isize>,
+    pub lane: Option<isize>,
+    /// Whether the kernel addresses more than these elements, as in a table, so that it cannot take a copy.
+    pub is_fixed: bool,
+}
+
+impl Expect {
+    pub const UNUSED: Self = Self { dtype: None, varies: Slots(0), col: Some(0), lane: Some(0), is_fixed: false };
+    /// An operand with any strides, whose type the kernel's maker answers for.
+    pub const ANY: Self = Self { dtype: Some(DType::U8), varies: Slots(u8::MAX), col: None, ..Self::UNUSED };
+    pub const FIXED: Self = Self { is_fixed: true, ..Self::ANY };
+}
+
+/// The loops of a nest.
+#[derive(Clone, Copy)]
+pub struct Form {
+    /// The static extents of the whole.
+    pub domain: Pattern,
+    pub reduced: Slots,
+    /// The slots that the loops walk, from the columns outwards. The lanes' is not among them.
+    pub order: [usize; MAX_RANK],
+    pub loops: usize,
+    /// The number of lanes, or 1.
+    pub width: usize,
+    /// The number of columns, if the nest is compiled for it.
+    pub cols: Option<usize>,
+    /// The output, and then the inputs.
+    pub operands: [Expect; 1 + MAX_INPUTS],
+    /// Whether the kernel reads its output.
+    pub updates: bool,
+    /// Whether the elements must be taken in row-major order, on one thread.
+    pub is_ordered: bool,
+    /// Whether the kernel takes any strides at their best speed, and gains nothing from a packed operand.
+    pub is_routine: bool,
+    /// Whether it is small and static, and is compiled into the caller.
+    pub is_unrolled: bool,
+    pub summary: Summary,
+}
+
+/// A type that stands for a [`Form`].
+pub trait Formed {
+    const FORM: &'static Form;
+}
+
+impl Form {
+    /// The form of a routine that takes any strides, at any rank.
+    pub const ANY: Self = Self {
+        domain: Pattern::dense(MAX_RANK, [None; MAX_RANK]),
+        reduced: Slots(0),
+        order: [5, 4, 3, 2, 1, 0],
+        loops: MAX_RANK,
+        width: 1,
+        cols: None,
+        operands: [Expect::ANY; 1 + MAX_INPUTS],
+        updates: false,
+        is_ordered: false,
+        is_routine: true,
+        is_unrolled: false,
+        summary: Summary::NOTHING,
+    };
+
+    /// The form of [`Copying`](crate::routine::Copying).
+    pub const COPY: &'static Self = &Self { summary: Summary { copies: true, ..Summary::NOTHING }, ..Self::ANY };
+
+    /// [`Form::ANY`], with an operand that is [fixed](Expect::is_fixed). The output is number 0.
+    pub const fn with_fixed(operand: usize) -> Self {
+        let mut form = Self::ANY;
+        form.operands[operand] = Expect::FIXED;
+        form
+    }
+
+    /// The nest that writes a formula of `inputs` to `out`.
+    pub const fn map(summary: Summary, dtype: DType, inputs: &[Pattern], out: &Pattern) -> Self {
+        let all = Operands { summary, inputs, out, domain: out };
+        let last = all.before(MAX_RANK);
+        let mut col = last;
+        let mut slot = 0;
+        while slot < MAX_RANK {
+            // A transposed target is written in its own order.
+            if matches!(out.steps[slot], Some(1 | -1)) && out.steps[last].is_none() {
+                col = slot;
+            }
+            slot += 1;
+        }
+        let has_lanes = col == LAST && all.is_narrow(MAX_LANES) && !all.continues(LAST);
+        let mut form = all.form(dtype, Slots(0), if has_lanes { all.before(LAST) } else { col }, has_lanes);
+        form.updates = summary.current != 0;
+        if summary.copies && !form.is_unrolled {
+            // The library copies with any strides.
+            form = all.form(dtype, Slots(0), col, false);
+            (form.cols, form.is_routine, slot) = (None, true, 0);
+            while slot <= inputs.len() {
+                (form.operands[slot].col, slot) = (None, slot + 1);
+            }
+        }
+        form
+    }
+
+    /// The nest that reduces a formula of `inputs`. Its totals are dense.
+    pub const fn fold(summary: Summary, dtype: DType, inputs: &[Pattern], domain: &Pattern, reduced: Slots) -> Self {
+        let out = &domain.collapsed(reduced);
+        let all = Operands { summary, inputs, out, domain };
+        let (last, mut kept) = (all.before(MAX_RANK), MAX_RANK);
+        let mut slot = 0;
+        while slot < MAX_RANK {
+            kept = if out.varies(slot) { slot } else { kept };
+            slot += 1;
+        }
+        let (col, has_lanes) = if let Some(slot) = all.contiguous_instead_of(last) {
+            (slot, false)
+        } else if !reduced.has(last) || kept == MAX_RANK {
+            let has_lanes = last == LAST && all.is_narrow(MAX_LANES) && !all.continues(LAST);
+            (if has_lanes { all.before(LAST) } else { last }, has_lanes)
+        } else if all.slides(kept, last) {
+            (kept, last == LAST && all.is_narrow(MAX_FOLDED_LANES))
+        } else if last == LAST && all.is_narrow(MAX_LANES) && !all.continues(LAST) {
+            (kept, true)
+        } else {
+            (last, false)
+        };
+        let mut form = all.form(dtype, reduced, col, has_lanes);
+        let mut at = 1;
+        while at < form.loops {
+            form.updates |= reduced.has(form.order[at]);
+            at += 1;
+        }
+        form
+    }
+
+    /// The type of the output, if the form is typed: if it comes from [`Form::map`] or [`Form::fold`].
+    pub const fn dtype(&self) -> DType {
+        self.operands[0].dtype.expect("a nest has an output")
+    }
+
+    /// The slot of the columns.
+    #[inline(always)]
+    pub const fn col(&self) -> usize {
+        self.order[0]
+    }
+
+    /// The number of lanes that the output has.
+    #[inline(always)]
+    pub const fn kept_lanes(&self) -> usize {
+        if self.reduced.has(LAST) { 1 } else { self.width }
+    }
+
+    /// The slots that the nest takes only whole.
+    #[inline(always)]
+    pub const fn whole(&self) -> Slots {
+        Slots(((self.width > 1) as u8) << LAST | (self.cols.is_some() as u8) << self.col())
+    }
+
+    /// Whether a reduction gives one total, or is unrolled.
+    pub const fn has_few_totals(&self) -> bool {
+        self.is_unrolled || self.operands[0].varies.0 == 0
+    }
+
+    /// Whether the rows may turn out to go on where the columns end, in every operand.
+    pub const fn may_merge(&self) -> bool {
+        let (mut may, mut at) = (self.loops > 1 && self.cols.is_none(), 0);
+        while at <= MAX_INPUTS {
+            may &= self.operands[at].varies.has(self.order[0]) == self.operands[at].varies.has(self.order[1]);
+            at += 1;
+        }
+        may
+    }
+
+    /// The number of elements in the slots that it takes whole.
+    pub const fn unit(&self) -> usize {
+        self.width * if let Some(cols) = self.cols { cols } else { 1 }
+    }
+}
+
+/// The operands of a nest, while its form is chosen.
+struct Operands<'a> {
+    summary: Summary,
+    inputs: &'a [Pattern],
+    out: &'a Pattern,
+    domain: &'a Pattern,
+}
+
+impl Operands<'_> {
+    /// The output for 0, and then each input if it is read.
+    const fn get(&self, at: usize) -> Option<&Pattern> {
+        match at {
+            0 => Some(self.out),
+            _ if self.summary.dtype_of(at - 1).is_some() => Some(&self.inputs[at - 1]),
+            _ => None,
+        }
+    }
+
+    /// The last slot before `end` that may have several elements, or else [`LAST`].
+    const fn before(&self, mut end: usize) -> usize {
+        while end > 0 {
+            end -= 1;
+            if self.domain.varies(end) {
+                return end;
+            }
+        }
+        LAST
+    }
+
+    /// Whether the last axis is static and short, and another can be the columns.
+    const fn is_narrow(&self, most: usize) -> bool {
+        matches!(self.domain.extents[LAST], Some(width) if width > 1 && width <= most) && self.before(LAST) != LAST
+    }
+
+    /// Whether, in every operand, the slot before a static one goes on where that ends, so that the two are one loop.
+    const fn continues(&self, slot: usize) -> bool {
+        let (outer, mut at) = (self.before(slot), 0);
+        let (Some(size), true) = (self.domain.extents[slot], outer < slot) else { return false };
+        while at <= self.inputs.len() {
+            if let Some(operand) = self.get(at)
+                && !matches!((operand.steps[outer], operand.steps[slot]), (Some(a), Some(b)) if a == b.wrapping_mul(size as isize))
+            {
+                return false;
+            }
+            at += 1;
+        }
+        true
+    }
+
+    /// Whether the reduced slot `last` holds windows that start close together along `kept`.
+    const fn slides(&self, kept: usize, last: usize) -> bool {
+        let (mut slides, mut at) = (false, 1);
+        // Long windows that start apart fill vectors of their own.
+        let is_long = matches!(self.domain.extents[last], Some(MAX_FOLDED_LANES..));
+        while at <= self.inputs.len() {
+            if let Some(input) = self.get(at) && input.varies(last) && input.varies(kept) {
+                match input.steps[kept] {
+                    Some(-1..=1) => slides = true,
+                    Some(-4..=4) if !is_long => slides = true,
+                    _ => return false,
+                }
+            }
+            at += 1;
+        }
+        slides
+    }
+
+    /// A slot along which every input is contiguous, if one has a run-time stride along `last`.
+    const fn contiguous_instead_of(&self, last: usize) -> Option<usize> {
+        let (mut is_strided, mut contiguous, mut at) = (false, u8::MAX, 1);
+        while at <= self.inputs.len() {
+            if let Some(input) = self.get(at) {
+                is_strided |= input.steps[last].is_none();
+                let mut slot = MAX_RANK - self.domain.rank;
+                while slot < MAX_RANK {
+                    contiguous &= !((!matches!(input.steps[slot], Some(-1..=1)) as u8) << slot);
+                    slot += 1;
+                }
+            }
+            at += 1;
+        }
+        let mut slot = last;
+        while is_strided && slot > 0 {
+            slot -= 1;
+            if self.domain.varies(slot) && Slots(contiguous).has(slot) {
+                return Some(slot);
+            }
+        }
+        None
+    }
+
+    const fn form(&self, dtype: DType, reduced: Slots, col: usize, has_lanes: bool) -> Form {
+        assert!(self.summary.reads as u128 >> (4 * self.inputs.len()) == 0, "a formula reads an input that it lacks");
+        let width = if has_lanes && let Some(width) = self.domain.extents[LAST] { width } else { 1 };
+        let (mut order, mut loops, mut slot) = ([col; MAX_RANK], 1, MAX_RANK - has_lanes as usize);
+        let mut count = self.domain.extents[col];
+        while slot > MAX_RANK - self.domain.rank {
+            slot -= 1;
+            if slot != col && self.domain.varies(slot) {
+                (order[loops], loops) = (slot, loops + 1);
+                count = match (count, self.domain.extents[slot]) {
+                    (Some(count), Some(size)) => count.checked_mul(size),
+                    _ => None,
+                };
+            }
+        }
+        let is_unrolled = loops <= 2 && matches!(count, Some(count @ 1..=MAX_UNROLLED) if count * width <= MAX_UNROLLED);
+        let cols = match self.domain.extents[col] {
+            Some(cols @ 1..=MAX_UNIT) if cols * width <= MAX_UNIT && (is_unrolled || !self.continues(col)) => Some(cols),
+            _ => None,
+        };
+        let (mut operands, mut at) = ([Expect::UNUSED; 1 + MAX_INPUTS], 0);
+        while at <= self.inputs.len() {
+            if let Some(operand) = self.get(at) {
+                let (mut varies, mut slot) = (0, MAX_RANK - operand.rank);
+                while slot < MAX_RANK {
+                    varies |= (operand.varies(slot) as u8) << slot;
+                    slot += 1;
+                }
+                operands[at] = Expect {
+                    dtype: if at == 0 { Some(dtype) } else { self.summary.dtype_of(at - 1) },
+                    varies: Slots(varies),
+                    col: at_most(operand.steps[col], if has_lanes { 2 * MAX_LANES } else { MAX_LANES }),
+                    lane: if has_lanes { at_most(operand.steps[LAST], MAX_LANES) } else { Some(0) },
+                    is_fixed: false,
+                };
+            }
+            at += 1;
+        }
+        let (domain, summary) = (*self.domain, self.summary);
+        Form { domain, reduced, order, loops, width, cols, operands, is_unrolled, is_routine: false, summary, ..Form::ANY }
+    }
+}
+
+/// A larger constant step gains nothing, and a copy with such gaps would waste the cache.
+const fn at_most(step: Option<isize>, most: usize) -> Option<isize> {
+    match step {
+        Some(step) if step.unsigned_abs() <= most => Some(step),
+        _ => None,
+    }
+}

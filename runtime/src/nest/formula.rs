@@ -1,0 +1,325 @@
+//! The nodes of an elementwise formula. rustc inlines a tree of them into one loop body.
+//!
+//! A formula holds only its run-time constants and closures. Its inputs are numbered, and come from a [`Position`].
+
+use std::marker::PhantomData;
+
+use super::position::Position;
+use super::{Form, MAX_INPUTS};
+use crate::element::{DType, Literals, Number, Primitive};
+use crate::simd::SimdLevel;
+
+/// What is known of a formula at compile time.
+#[derive(Clone, Copy)]
+pub struct Summary {
+    /// Four bits for each input: 0 if it is not read, and else one more than its [`DType`].
+    pub reads: u64,
+    /// The types as which it reads the element that it is about to overwrite: a bit for each [`DType`].
+    pub current: u16,
+    /// Whether it is its one input, unchanged.
+    pub copies: bool,
+    /// Whether it calls the user's closure.
+    pub is_opaque: bool,
+    /// Whether it divides integers.
+    pub traps: bool,
+    /// Whether it is a 64-bit unsigned value that promotion has wrapped into a signed type.
+    pub is_wrapped: bool,
+    /// Whether its last step rounds an `f32` to `f16`.
+    pub narrows: bool,
+}
+
+impl Summary {
+    pub const NOTHING: Self =
+        Self { reads: 0, current: 0, copies: false, is_opaque: false, traps: false, is_wrapped: false, narrows: false };
+
+    /// The type as which an input is read, if it is.
+    #[inline(always)]
+    pub const fn dtype_of(&self, input: usize) -> Option<DType> {
+        match self.reads >> (4 * input) & 15 {
+            0 => None,
+            code => Some(DType::ALL[code as usize - 1]),
+        }
+    }
+
+    /// The lowest number of an input that is read.
+    #[inline(always)]
+    pub const fn first_input(&self) -> usize {
+        self.reads.trailing_zeros() as usize / 4
+    }
+
+    /// All four bits of each input that is read.
+    pub const fn inputs(&self) -> u64 {
+        ((self.reads | self.reads >> 1 | self.reads >> 2 | self.reads >> 3) & (u64::MAX / 15)) * 15
+    }
+
+    /// Of an operation on both.
+    pub const fn and(self, other: Self) -> Self {
+        assert!((self.reads ^ other.reads) & self.inputs() & other.inputs() == 0, "an input has one type");
+        Self {
+            reads: self.reads | other.reads,
+            current: self.current | other.current,
+            is_opaque: self.is_opaque | other.is_opaque,
+            traps: self.traps | other.traps,
+            ..Self::NOTHING
+        }
+    }
+}
+
+/// An elementwise expression.
+pub trait Formula: Sync {
+    type Value: Primitive;
+    /// The literals that it stands for, if any.
+    type Literals: Literals;
+    const SUMMARY: Summary;
+
+    /// Its value, if that is plainly the same everywhere.
+    #[inline(always)]
+    fn uniform(&self) -> Option<Self::Value> {
+        None
+    }
+
+    /// Whether it may divide by zero. A divisor that is one value is checked here, once.
+    #[inline(always)]
+    fn may_fault(&self) -> bool {
+        false
+    }
+
+    /// Its value at one position. A zero divisor sets `fault`.
+    ///
+    /// # Safety
+    /// `at` has the inputs that the summary lists. If that lists the current element, it is initialised and has each
+    /// type that is listed.
+    unsafe fn value(&self, at: &Position, fault: &mut bool) -> Self::Value;
+
+    /// If it [narrows](Summary::narrows), its value before that step.
+    ///
+    /// # Safety
+    /// As for [`Formula::value`].
+    #[inline(always)]
+    unsafe fn wide(&self, at: &Position, fault: &mut bool) -> f32 {
+        // SAFETY: the caller's promise.
+        unsafe { self.value(at, fault) }.cast_to()
+    }
+}
+
+/// The value of a formula that reads no tensor, unless it divides by zero.
+#[inline(always)]
+pub fn constant<F: Formula>(formula: &F) -> Option<Number> {
+    if const { F::SUMMARY.reads != 0 || F::SUMMARY.current != 0 } {
+        return None;
+    }
+    let (nowhere, mut fault) = (Position::first(&Form::ANY, SimdLevel::Baseline, std::ptr::null()), false);
+    // SAFETY: the formula reads nothing.
+    let value = unsafe { formula.value(&nowhere, &mut fault) };
+    if fault { None } else { Some(Number::of(value)) }
+}
+
+/// The input with this number.
+pub struct Leaf<T, const INPUT: usize>(pub(crate) PhantomData<T>);
+
+impl<T: Primitive, const INPUT: usize> Formula for Leaf<T, INPUT> {
+    type Value = T;
+    type Literals = ();
+    const SUMMARY: Summary = {
+        assert!(INPUT < MAX_INPUTS && size_of::<T>() == T::DTYPE.size());
+        Summary { reads: (T::DTYPE as u64 + 1) << (4 * INPUT), copies: true, ..Summary::NOTHING }
+    };
+
+    #[inline(always)]
+    unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { *at.of(1 + INPUT) }
+    }
+}
+
+/// A list of constants, which is converted to `T` before any loop. `Claims` are its extreme literals.
+pub struct ListLeaf<List, T, Claims>(pub(crate) PhantomData<fn() -> (List, T, Claims)>);
+
+impl<List: Formula, T: Primitive, Claims: Literals> Formula for ListLeaf<List, T, Claims> {
+    type Value = T;
+    type Literals = Claims;
+    const SUMMARY: Summary = {
+        assert!(List::SUMMARY.copies && size_of::<T>() == T::DTYPE.size(), "a list is one input");
+        Summary { reads: (T::DTYPE as u64 + 1) << (4 * List::SUMMARY.first_input()), ..List::SUMMARY }
+    };
+
+    #[inline(always)]
+    unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { *at.of(const { 1 + Self::SUMMARY.first_input() }) }
+    }
+}
+
+/// One value. If `Known` is a literal, the loop is compiled with it, which turns a division into shifts.
+pub struct Splat<T, Known>(pub(crate) T, pub(crate) PhantomData<fn() -> Known>);
+
+impl<T: Primitive, Known: Literals> Formula for Splat<T, Known> {
+    type Value = T;
+    type Literals = Known;
+    const SUMMARY: Summary = Summary::NOTHING;
+
+    #[inline(always)]
+    fn uniform(&self) -> Option<T> {
+        Some(if let Some(literal) = Known::VALUE { literal.cast() } else { self.0 })
+    }
+
+    #[inline(always)]
+    unsafe fn value(&self, _: &Position, _: &mut bool) -> T {
+        if let Some(literal) = Known::VALUE { literal.cast() } else { self.0 }
+    }
+}
+
+/// The element of the target that is about to be overwritten. It is the `x` on the right of `x = f(x)` if it
+/// `IS_OPERAND`, and else the left side of `+=`.
+pub struct Current<T, const IS_OPERAND: bool> {
+    /// If the compiler sees that `max(x, 0)` may store the old element back, it makes the store conditional, which
+    /// is many times slower. Merging an operand with this hides that.
+    pub(super) zero: T,
+}
+
+impl<T: Primitive, const IS_OPERAND: bool> Current<T, IS_OPERAND> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { zero: T::of_i64(0) }
+    }
+}
+
+impl<T: Primitive, const IS_OPERAND: bool> Formula for Current<T, IS_OPERAND> {
+    type Value = T;
+    type Literals = ();
+    const SUMMARY: Summary = Summary { current: 1 << T::DTYPE as u16, ..Summary::NOTHING };
+
+    #[inline(always)]
+    unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
+        // SAFETY: the caller's promise.
+        let current: T = unsafe { *at.current.cast() };
+        if IS_OPERAND { current.merged(self.zero) } else { current }
+    }
+}
+
+/// How a [`Cast`] was asked for.
+pub const PROMOTED: u8 = 0;
+pub const EXPLICIT: u8 = 1;
+pub const SATURATING: u8 = 2;
+
+pub struct Cast<Inner, T, const HOW: u8>(pub(crate) Inner, pub(crate) PhantomData<T>);
+
+impl<Inner: Formula, T: Primitive, const HOW: u8> Cast<Inner, T, HOW> {
+    const IS_NEEDLESS: bool = Inner::Value::DTYPE as u8 == T::DTYPE as u8 && size_of::<Inner::Value>() == size_of::<T>();
+
+    #[inline(always)]
+    fn convert(value: Inner::Value) -> T {
+        if const { HOW == SATURATING } { value.saturate_to() } else { value.cast_to() }
+    }
+}
+
+impl<Inner: Formula, T: Primitive, const HOW: u8> Formula for Cast<Inner, T, HOW> {
+    type Value = T;
+    type Literals = ();
+    const SUMMARY: Summary = Summary {
+        copies: Inner::SUMMARY.copies && Self::IS_NEEDLESS,
+        is_wrapped: HOW == PROMOTED && matches!((Inner::Value::DTYPE, T::DTYPE), (DType::U64, DType::I64)),
+        narrows: match (Inner::Value::DTYPE, T::DTYPE) {
+            (DType::F32, DType::F16) => true,
+            (DType::F16, DType::F16) => Inner::SUMMARY.narrows,
+            _ => false,
+        },
+        ..Inner::SUMMARY
+    };
+
+    #[inline(always)]
+    fn uniform(&self) -> Option<T> {
+        Some(Self::convert(self.0.uniform()?))
+    }
+
+    #[inline(always)]
+    fn may_fault(&self) -> bool {
+        (const { Inner::SUMMARY.traps }) && self.0.may_fault()
+    }
+
+    #[inline(always)]
+    unsafe fn value(&self, at: &Position, fault: &mut bool) -> T {
+        // SAFETY: the caller's promise.
+        let value = unsafe { self.0.value(at, fault) };
+        #[cfg(all(feature = "half", target_arch = "x86_64"))]
+        if const { matches!(Inner::Value::DTYPE, DType::F16) && !Self::IS_NEEDLESS } {
+            // SAFETY: the nest runs on the level of its position.
+            return Cast::<Splat<f32, ()>, T, HOW>::convert(unsafe { super::f16c::widen(at.level, value.cast_to()) });
+        }
+        Self::convert(value)
+    }
+
+    #[inline(always)]
+    unsafe fn wide(&self, at: &Position, fault: &mut bool) -> f32 {
+        // SAFETY: the caller's promise.
+        unsafe { if const { Self::IS_NEEDLESS } { self.0.wide(at, fault) } else { self.0.value(at, fault).cast_to() } }
+    }
+}
+
+/// What an operator may know of its loop and its arguments. All of it is constant after inlining.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    /// Whether the tier has a rounding instruction.
+    pub native: bool,
+    /// Whether the last argument is a literal.
+    pub literal: bool,
+    /// [`Summary::is_wrapped`] of the first and the last argument.
+    pub wrapped: (bool, bool),
+}
+
+impl Facts {
+    /// What holds anywhere.
+    pub const NONE: Self = Self { native: false, literal: false, wrapped: (false, false) };
+}
+
+/// A function of a tuple of values.
+pub trait Function<Arguments>: Sync {
+    type Value: Primitive;
+    /// Whether a zero as the last argument is an error.
+    const TRAPS: bool = false;
+    /// Whether it is the user's closure.
+    const OPAQUE: bool = false;
+
+    fn call(&self, arguments: Arguments, facts: Facts) -> Self::Value;
+}
+
+/// A function applied to a tuple of formulas.
+pub struct Apply<F, Arguments> {
+    pub(crate) function: F,
+    pub(crate) arguments: Arguments,
+}
+
+macro_rules! arities {
+    ($($First:ident $Last:ident $last:tt [$($Node:ident $k:tt),*];)*) => {$(
+        impl<F: Function<($($Node::Value,)*)>, $($Node: Formula),*> Formula for Apply<F, ($($Node,)*)> {
+            type Value = F::Value;
+            type Literals = ();
+            const SUMMARY: Summary = Summary { is_opaque: F::OPAQUE, traps: F::TRAPS, ..Summary::NOTHING }$(.and($Node::SUMMARY))*;
+
+            #[inline(always)]
+            fn may_fault(&self) -> bool {
+                (const { F::TRAPS }) && self.arguments.$last.uniform().is_none_or(|divisor| divisor == Primitive::of_i64(0))
+                    $(|| const { $Node::SUMMARY.traps } && self.arguments.$k.may_fault())*
+            }
+
+            #[inline(always)]
+            unsafe fn value(&self, at: &Position, fault: &mut bool) -> F::Value {
+                // SAFETY: the caller's promise, and the summary covers each argument's.
+                let arguments = unsafe { ($(self.arguments.$k.value(at, fault),)*) };
+                if const { F::TRAPS } {
+                    *fault |= arguments.$last == Primitive::of_i64(0);
+                }
+                let (literal, wrapped) =
+                    const { ($Last::Literals::VALUE.is_some(), ($First::SUMMARY.is_wrapped, $Last::SUMMARY.is_wrapped)) };
+                self.function.call(arguments, Facts { native: at.level.rounds_natively(), literal, wrapped })
+            }
+        }
+    )*};
+}
+
+arities! {
+    A A 0 [A 0];
+    A B 1 [A 0, B 1];
+    A C 2 [A 0, B 1, C 2];
+    A D 3 [A 0, B 1, C 2, D 3];
+}

@@ -1,0 +1,367 @@
+//! The loops around a formula: one nest that stores its values, and one that folds them.
+//!
+//! The bodies are scalar, and LLVM vectorises them for each tier. It may not reorder floats, so a fold along the
+//! columns is written out with several totals. Plain `while` loops compile faster than ranges, and run faster in a
+//! debug build.
+
+use std::hint::black_box;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+use super::fold::Fold;
+use super::form::{MAX_LANES, MAX_UNROLLED};
+use super::formula::Current;
+use super::position::Position;
+use super::{Formed, Formula, Summary};
+use crate::element::Primitive;
+use crate::routine::{Copying, Kernel, Track};
+use crate::simd::{Body, SimdLevel, Tier};
+
+/// A kernel with the form `Self::Form`.
+pub trait Compiled: Kernel {
+    type Form: Formed;
+
+    /// Like [`Kernel::run`], but inlined if it is a nest.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`], but an input of a [`MapNest`] may overlap the output. The form is unrolled.
+    #[inline(always)]
+    unsafe fn run_unrolled(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { self.run(tracks, rows, cols) }
+    }
+}
+
+/// The loops of the form `S` that store the formula `F`.
+#[repr(transparent)]
+pub struct MapNest<F, S>(F, PhantomData<fn() -> S>);
+
+/// The loops of the form `S` that fold the formula `F` with `O`. They write totals, or add to them if the form
+/// updates.
+#[repr(transparent)]
+pub struct FoldNest<F, S, O>(F, PhantomData<fn() -> (S, O)>);
+
+/// A kernel of the library, which its maker has matched to the form `S`.
+#[repr(transparent)]
+pub struct Routine<K, S>(pub K, pub PhantomData<fn() -> S>);
+
+impl<K: Kernel, S> Kernel for Routine<K, S> {
+    #[inline(always)]
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.run(tracks, rows, cols) }
+    }
+}
+
+impl<K: Kernel, S: Formed> Compiled for Routine<K, S> {
+    type Form = S;
+}
+
+macro_rules! nests {
+    ($($name:ident [$($fold:ident)?];)*) => {$(
+        impl<F: Formula, S: Formed $(, $fold: Fold)?> $name<F, S $(, $fold)?> {
+            #[inline(always)]
+            pub fn of(formula: &F) -> &Self {
+                // SAFETY: the nest is transparent.
+                unsafe { &*std::ptr::from_ref(formula).cast() }
+            }
+        }
+
+        impl<F: Formula, S: Formed $(, $fold: Fold)?> Kernel for $name<F, S $(, $fold)?> {
+            #[inline(never)]
+            unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    if const { S::FORM.is_routine } {
+                        Copying(size_of::<F::Value>()).run(&[tracks[0], tracks[1 + F::SUMMARY.first_input()]], rows, cols)
+                    } else if const { S::FORM.is_unrolled } {
+                        Body::run(self, SimdLevel::Baseline, tracks, rows, cols)
+                    } else {
+                        Tier::current().enter(self, tracks, rows, cols)
+                    }
+                }
+            }
+        }
+    )*};
+}
+
+nests! {
+    MapNest [];
+    FoldNest [O];
+}
+
+impl<F: Formula, S: Formed> Body for MapNest<F, S> {
+    type Operand = Track;
+
+    #[inline(always)]
+    unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { store::<F, S>(&self.0, Position::first(S::FORM, level, tracks.as_ptr()), rows, cols) }
+    }
+}
+
+impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
+    type Form = S;
+
+    #[inline(always)]
+    unsafe fn run_unrolled(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let (mut values, mut fault) = ([MaybeUninit::uninit(); MAX_UNROLLED], false);
+        let (first, width) = (Position::first(S::FORM, SimdLevel::Baseline, tracks.as_ptr()), S::FORM.width);
+        let position = |at: usize| Position {
+            row: (at / width / cols) as isize,
+            col: (at / width % cols) as isize,
+            lane: (at % width) as isize,
+            ..first
+        };
+        // SAFETY: the caller's promise. Nothing is written until all is read.
+        unsafe {
+            let mut at = 0;
+            while at < rows * cols * width {
+                let current = position(at).of::<F::Value>(0).cast();
+                values[at] = MaybeUninit::new(self.0.value(&Position { current, ..position(at) }, &mut fault));
+                at += 1;
+            }
+            let mut at = 0;
+            while at < rows * cols * width {
+                *position(at).of(0) = values[at];
+                at += 1;
+            }
+        }
+        fault
+    }
+}
+
+impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
+    type Operand = Track;
+
+    #[inline(always)]
+    unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let first = Position::first(S::FORM, level, tracks.as_ptr());
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { S::FORM.reduced.has(S::FORM.col()) } {
+                return self.fold_rows(first, rows, cols);
+            }
+            let mut current = Current::new();
+            if const { O::SELECTS && S::FORM.updates && !S::FORM.is_unrolled } {
+                current.zero = black_box(current.zero);
+            }
+            store::<_, S>(&Totalled { nest: self, current }, first, rows, cols)
+        }
+    }
+}
+
+impl<F: Formula, S: Formed, O: Fold> Compiled for FoldNest<F, S, O> {
+    type Form = S;
+
+    #[inline(always)]
+    unsafe fn run_unrolled(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { Body::run(self, SimdLevel::Baseline, tracks, rows, cols) }
+    }
+}
+
+/// Stores a formula's values in a block.
+///
+/// # Safety
+/// As for [`Kernel::run`], with the tracks of `at`.
+#[inline(always)]
+unsafe fn store<F: Formula, S: Formed>(formula: &F, mut at: Position, rows: usize, cols: usize) -> bool {
+    let (cols, mut fault) = (if let Some(cols) = const { S::FORM.cols } { cols } else { cols }, false);
+    while at.row < rows as isize {
+        // SAFETY: the caller's promise. Where the steps say so, the row is contiguous.
+        unsafe {
+            if const { is_contiguous::<S>() } {
+                let row = std::slice::from_raw_parts_mut(at.of(0), cols * const { S::FORM.kept_lanes() });
+                fault |= Row::<S>::store_row(formula, at, cols, row);
+            } else {
+                fault |= store_columns::<F, S>(formula, at, cols, std::ptr::null_mut());
+            }
+        }
+        at.row += 1;
+    }
+    fault
+}
+
+const fn is_contiguous<S: Formed>() -> bool {
+    let (out, lanes) = (S::FORM.operands[0], S::FORM.kept_lanes());
+    matches!((out.col, out.lane), (Some(col), Some(lane)) if col == lanes as isize && (lanes == 1 || lane == 1))
+}
+
+/// Stores one contiguous row. As a parameter, the row is known to overlap no input, which spares the loop its checks.
+/// Through a trait, that knowledge survives until LLVM inlines the call.
+trait Row<S>: Formula {
+    /// # Safety
+    /// As for [`store_columns`].
+    unsafe fn store_row(&self, at: Position, cols: usize, row: &mut [MaybeUninit<Self::Value>]) -> bool;
+}
+
+impl<F: Formula, S: Formed> Row<S> for F {
+    #[inline(always)]
+    unsafe fn store_row(&self, at: Position, cols: usize, row: &mut [MaybeUninit<F::Value>]) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe {
+            #[cfg(all(feature = "half", target_arch = "x86_64"))]
+            if const { F::SUMMARY.narrows && F::SUMMARY.current == 0 } {
+                return super::f16c::store_narrowed::<F>(self, at, cols, row.as_mut_ptr().cast());
+            }
+            store_columns::<F, S>(self, at, cols, row.as_mut_ptr().cast())
+        }
+    }
+}
+
+/// Stores the row of `at`, which starts at `row` if it is contiguous.
+///
+/// # Safety
+/// As for [`Kernel::run`], with the tracks of `at`.
+#[inline(always)]
+unsafe fn store_columns<F: Formula, S: Formed>(formula: &F, mut at: Position, cols: usize, row: *mut F::Value) -> bool {
+    let (lanes, mut fault) = (const { S::FORM.kept_lanes() as isize }, false);
+    while at.col < cols as isize {
+        at.lane = 0;
+        loop {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let place = if const { is_contiguous::<S>() } { row.offset(at.col * lanes + at.lane) } else { at.of(0) };
+                at.current = place.cast();
+                place.write(formula.value(&at, &mut fault));
+            }
+            at.lane += 1;
+            if const { S::FORM.kept_lanes() == 1 } || at.lane == lanes {
+                break;
+            }
+        }
+        at.col += 1;
+    }
+    fault
+}
+
+/// The new total at a position whose column is kept.
+struct Totalled<'a, F: Formula, S, O> {
+    nest: &'a FoldNest<F, S, O>,
+    current: Current<F::Value, true>,
+}
+
+impl<F: Formula, S: Formed, O: Fold> Formula for Totalled<'_, F, S, O> {
+    type Value = F::Value;
+    type Literals = ();
+    const SUMMARY: Summary = Summary::NOTHING;
+
+    #[inline(always)]
+    unsafe fn value(&self, at: &Position, fault: &mut bool) -> F::Value {
+        // SAFETY: the caller's promise, and a form that updates has initialised totals.
+        unsafe {
+            let own = self.nest.over_lanes(*at, fault);
+            if const { S::FORM.updates } { O::combine(self.current.value(at, fault), own) } else { own }
+        }
+    }
+}
+
+/// The most totals that a row is spread over.
+const MAX_TOTALS: usize = 32;
+/// The most steps that are added to those totals before they are joined.
+const CHAIN: usize = 64;
+
+impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
+    const LANES: usize = S::FORM.kept_lanes();
+    /// The columns in a short step, which fills a 256-bit register. Integers are left to LLVM.
+    const SHORT: usize = if Self::LANES == 3 { 8 } else { 32 / size_of::<F::Value>() / Self::LANES };
+    /// The columns in a long step, which hides the latency of an addition. A long formula hides it anyway.
+    const LONG: usize = match (Self::LANES, F::SUMMARY.reads >> 16) {
+        (3, _) | (_, 1..) => Self::SHORT,
+        _ => 4 * Self::SHORT,
+    };
+
+    /// The value at a position, folded over the lanes if they are reduced.
+    ///
+    /// # Safety
+    /// As for [`Formula::value`], in each lane.
+    #[inline(always)]
+    unsafe fn over_lanes(&self, mut at: Position, fault: &mut bool) -> F::Value {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut total = self.0.value(&at, fault);
+            while const { S::FORM.width > Self::LANES } && at.lane + 1 < const { S::FORM.width as isize } {
+                at.lane += 1;
+                total = O::combine(total, self.0.value(&at, fault));
+            }
+            total
+        }
+    }
+
+    /// Adds the next `count` columns to as many totals for each lane, and moves on.
+    ///
+    /// # Safety
+    /// Those columns are within the block, and there are that many totals.
+    #[inline(always)]
+    unsafe fn step(&self, at: &mut Position, count: usize, totals: *mut F::Value, fault: &mut bool) {
+        let mut k = 0;
+        while k < count * Self::LANES {
+            let here = Position { col: at.col + (k / Self::LANES) as isize, lane: (k % Self::LANES) as isize, ..*at };
+            // SAFETY: the caller's promise.
+            unsafe { *totals.add(k) = O::combine(*totals.add(k), self.over_lanes(here, fault)) };
+            k += 1;
+        }
+        at.col += count as isize;
+    }
+
+    /// Joins the totals of `from` columns in pairs, until those of `to` columns are left.
+    #[inline(always)]
+    fn halve(totals: &mut [F::Value; MAX_TOTALS], from: usize, to: usize) {
+        macro_rules! halves {
+            ($($half:literal)*) => {$(
+                let mut k = 0;
+                while to <= $half && $half < from && k < $half * Self::LANES {
+                    totals[k] = O::combine(totals[k], totals[k + $half * Self::LANES]);
+                    k += 1;
+                }
+            )*};
+        }
+        halves!(16 8 4 2 1);
+    }
+
+    /// Folds each row. The order of operations depends only on the number of columns.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`], with the tracks of `at`.
+    #[inline(always)]
+    unsafe fn fold_rows(&self, mut at: Position, rows: usize, cols: usize) -> bool {
+        let (cols, mut fault) = ((if let Some(cols) = const { S::FORM.cols } { cols } else { cols }) as isize, false);
+        let (short, long) = (Self::SHORT as isize, Self::LONG as isize);
+        // SAFETY: the caller's promise. Each step ends within the row, and has room for its totals.
+        unsafe {
+            while at.row < rows as isize {
+                let mut row = [O::identity::<F::Value>(); MAX_LANES];
+                at.col = 0;
+                while const { F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 } && cols - at.col >= short {
+                    let (mut totals, end) = ([O::identity(); MAX_TOTALS], cols.min(at.col + long * CHAIN as isize));
+                    if const { Self::LONG > Self::SHORT } && end - at.col >= long {
+                        while end - at.col >= long {
+                            self.step(&mut at, Self::LONG, totals.as_mut_ptr(), &mut fault);
+                        }
+                        Self::halve(&mut totals, Self::LONG, Self::SHORT);
+                    }
+                    while end - at.col >= short {
+                        self.step(&mut at, Self::SHORT, totals.as_mut_ptr(), &mut fault);
+                    }
+                    Self::halve(&mut totals, Self::SHORT, 1);
+                    let mut lane = 0;
+                    while lane < Self::LANES {
+                        (row[lane], lane) = (O::combine(row[lane], totals[lane]), lane + 1);
+                    }
+                }
+                while at.col < cols {
+                    self.step(&mut at, 1, row.as_mut_ptr(), &mut fault);
+                }
+                let mut lane = 0;
+                while lane < Self::LANES {
+                    let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
+                    place.write(if const { S::FORM.updates } { O::combine(*place, row[lane]) } else { row[lane] });
+                    lane += 1;
+                }
+                at.row += 1;
+            }
+        }
+        fault
+    }
+}

@@ -1,0 +1,92 @@
+//! What the types say about an operand's extents and strides.
+//!
+//! Steps are only expectations: a `View` is taken to be dense, though it may have any strides. Each nest is guarded,
+//! and an operand that differs is copied into the form that the nest expects.
+
+use std::marker::PhantomData;
+
+use crate::shape::axes::Axes;
+use crate::shape::nat::Nat;
+use crate::strided::{LAST, MAX_RANK, Slots};
+
+/// The static extents and the expected strides, by slot. `None` is known only at run time.
+#[derive(Clone, Copy)]
+pub struct Pattern {
+    pub rank: usize,
+    pub extents: [Option<usize>; MAX_RANK],
+    pub steps: [Option<isize>; MAX_RANK],
+}
+
+impl Pattern {
+    /// Contiguous elements in row-major order.
+    pub const fn dense(rank: usize, extents: [Option<usize>; MAX_RANK]) -> Self {
+        let (mut pattern, mut step, mut slot) = (Self { rank, extents, steps: [Some(0); MAX_RANK] }, Some(1_isize), MAX_RANK);
+        while slot > MAX_RANK - rank {
+            slot -= 1;
+            if pattern.varies(slot) {
+                pattern.steps[slot] = step;
+                step = match (step, extents[slot]) {
+                    (Some(step), Some(size @ 1..)) => step.checked_mul(size as isize),
+                    _ => None,
+                };
+            }
+        }
+        pattern
+    }
+
+    /// Whether it may have more than one element along a slot.
+    pub const fn varies(&self, slot: usize) -> bool {
+        !matches!(self.extents[slot], Some(1))
+    }
+
+    /// The dense result of a reduction that keeps the `reduced` slots, with extent 1.
+    pub const fn collapsed(&self, reduced: Slots) -> Self {
+        let (mut extents, mut slot) = (self.extents, 0);
+        while slot < MAX_RANK {
+            if reduced.has(slot) {
+                extents[slot] = Some(1);
+            }
+            slot += 1;
+        }
+        Self::dense(self.rank, extents)
+    }
+
+    /// With an axis of extent 1 in `slot`. Those that were at or before it move forward.
+    pub const fn with_axis_at(mut self, slot: usize) -> Self {
+        let mut at = 0;
+        while at < slot {
+            (self.extents[at], self.steps[at]) = (self.extents[at + 1], self.steps[at + 1]);
+            at += 1;
+        }
+        (self.extents[slot], self.steps[slot]) = (Some(1), Some(0));
+        self.rank += (self.rank < MAX_RANK && self.rank + slot >= LAST) as usize;
+        self
+    }
+}
+
+/// A type that stands for a [`Pattern`].
+pub trait Patterned {
+    const PATTERN: &'static Pattern;
+}
+
+/// The patterns of a nest's inputs: a tuple of [`Patterned`] types.
+pub trait Patterns {
+    const ALL: &'static [Pattern];
+}
+
+macro_rules! tuples {
+    ($($first:ident $($rest:ident)*)?) => {
+        impl<$($first: Patterned, $($rest: Patterned),*)?> Patterns for ($($first, $($rest),*)?) {
+            const ALL: &'static [Pattern] = &[$(*$first::PATTERN, $(*$rest::PATTERN),*)?];
+        }
+        $(tuples!($($rest)*);)?
+    };
+}
+tuples!(A B C D E F G H I J K L M N O P);
+
+/// Dense elements with the axes `A`.
+pub struct Dense<A>(PhantomData<A>);
+
+impl<A: Axes> Patterned for Dense<A> {
+    const PATTERN: &'static Pattern = &Pattern::dense(if A::Len::VALUE < MAX_RANK { A::Len::VALUE } else { MAX_RANK }, A::SLOTS);
+}

@@ -1,0 +1,42 @@
+//! One position in a block, from which a formula reads its inputs.
+
+use super::Form;
+use crate::routine::Track;
+use crate::simd::SimdLevel;
+
+/// After inlining, the form and the level are constants.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub form: &'static Form,
+    pub level: SimdLevel,
+    /// The output's track, and then those of the inputs.
+    pub tracks: *const Track,
+    pub row: isize,
+    pub col: isize,
+    pub lane: isize,
+    /// The element about to be overwritten.
+    pub current: *const u8,
+}
+
+impl Position {
+    /// The first position of a block.
+    #[inline(always)]
+    pub fn first(form: &'static Form, level: SimdLevel, tracks: *const Track) -> Self {
+        Self { form, level, tracks, row: 0, col: 0, lane: 0, current: std::ptr::null() }
+    }
+
+    /// The element of an operand, of which the output is number 0.
+    ///
+    /// # Safety
+    /// That operand has a track of `T` with the steps of the form, which covers this position.
+    #[inline(always)]
+    pub unsafe fn of<T>(&self, operand: usize) -> *mut T {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (track, expect) = (&*self.tracks.add(operand), &self.form.operands[operand]);
+            let col = if let Some(step) = expect.col { step } else { track.col };
+            let lane = if let Some(step) = expect.lane { step } else { track.lane };
+            track.ptr.cast::<T>().offset(self.row * track.row).offset(self.col * col).offset(self.lane * lane)
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Runs a kernel over any number of axes. This is the one place where axes are merged at run time.
+
+use std::mem::MaybeUninit;
+
+use super::{Expect, Form, MAX_INPUTS};
+use crate::routine::{Copying, Kernel, Track};
+use crate::strided::{LAST, MAX_RANK, Memory, Sizes, Strides};
+
+/// A block with fewer elements than this looks for a longer loop to be its rows.
+const SMALL_BLOCK: usize = 64;
+
+/// How one operand moves along each slot.
+#[derive(Clone, Copy)]
+pub struct Walk {
+    pub ptr: *mut u8,
+    /// The size of an element.
+    pub size: usize,
+    pub strides: Strides,
+}
+
+impl Walk {
+    pub const UNUSED: Self = Self { ptr: std::ptr::null_mut(), size: 0, strides: [0; MAX_RANK] };
+
+    #[inline]
+    pub fn of(memory: &Memory) -> Self {
+        Self { ptr: memory.ptr, size: memory.dtype.size(), strides: memory.strides }
+    }
+
+    /// Contiguous elements in row-major order, with stride 0 wherever there is only one.
+    #[inline]
+    pub fn dense(ptr: *mut u8, size: usize, sizes: &Sizes) -> Self {
+        let (mut strides, mut step) = ([0; MAX_RANK], 1);
+        for slot in (0..MAX_RANK).rev() {
+            strides[slot] = if sizes[slot] > 1 { step } else { 0 };
+            step *= sizes[slot] as isize;
+        }
+        Self { ptr, size, strides }
+    }
+
+    /// The same walk from the element at `start`.
+    #[inline]
+    pub fn from(self, start: &Sizes) -> Self {
+        self.moved((0..MAX_RANK).map(|slot| start[slot] as isize * self.strides[slot]).sum())
+    }
+
+    /// The same walk from `offset` elements further.
+    #[inline]
+    pub fn moved(self, offset: isize) -> Self {
+        Self { ptr: self.ptr.wrapping_offset(offset.wrapping_mul(self.size as isize)), ..self }
+    }
+}
+
+impl Expect {
+    /// Whether these strides have the expected steps, if the columns are the slot `col` and there are `width` lanes.
+    #[inline]
+    pub fn accepts(&self, strides: &Strides, sizes: &Sizes, col: usize, width: usize) -> bool {
+        let has = |step: Option<isize>, slot: usize| sizes[slot] == 1 || step.is_none_or(|step| step == strides[slot]);
+        has(self.col, col) && (width == 1 || has(self.lane, LAST))
+    }
+}
+
+/// Runs `kernel` on every element of `sizes`, and tells whether it met a zero divisor. `order` lists the slots from
+/// the columns outwards.
+///
+/// # Safety
+/// The kernel has this form. `walks` are its output and its inputs, which are as [`Kernel::run`] asks throughout
+/// `sizes`. Those are not empty, are 1 in every slot but the lanes' that is not listed, and have the form's static
+/// columns and lanes.
+pub unsafe fn sweep(kernel: &dyn Kernel, form: &Form, order: &[usize], sizes: &Sizes, walks: &[Walk]) -> bool {
+    // The slot whose strides each loop takes, and its length.
+    let (mut loops, mut count) = ([(order[0], 1); MAX_RANK], 1);
+    loops[0].1 = sizes[order[0]];
+    for &slot in order[1..].iter().filter(|&&slot| sizes[slot] > 1) {
+        let continues = |&(inner, len): &(usize, usize)| {
+            walks.iter().all(|walk| walk.strides[slot] == walk.strides[inner].wrapping_mul(len as isize))
+        };
+        let suits = |(walk, expect): (&Walk, &Expect)| expect.col.is_none_or(|step| step == walk.strides[slot]);
+        let first = (if form.is_ordered { count - 1 } else { 0 }).max(form.cols.is_some().into());
+        if first == 0 && loops[0].1 == 1 && walks.iter().zip(&form.operands).all(suits) {
+            loops[0] = (slot, sizes[slot]);
+        } else if let Some((_, len)) = loops[first..count].iter_mut().find(|inner| inner.1 > 1 && continues(inner)) {
+            *len *= sizes[slot];
+        } else {
+            (loops[count], count) = ((slot, sizes[slot]), count + 1);
+        }
+    }
+    if count > 2 && !form.is_ordered {
+        // A copy can transpose, if its rows are the loop along which its input is contiguous.
+        let across = (1..count).find(|&at| form.summary.copies && walks[1].strides[loops[at].0].abs() == 1);
+        let is_small = loops[0].1 * loops[1].1 < SMALL_BLOCK;
+        let longest = || (1..count).rev().max_by_key(|&at| loops[at].1).filter(|_| is_small);
+        loops.swap(1, across.or_else(longest).unwrap_or(1));
+    }
+
+    let ([(col, cols), (row, rows), ..], outer) = (loops, &loops[2..count.max(2)]);
+    let mut tracks = [MaybeUninit::uninit(); 1 + MAX_INPUTS];
+    for (track, Walk { ptr, strides, .. }) in tracks.iter_mut().zip(walks) {
+        track.write(Track { ptr: *ptr, row: if rows > 1 { strides[row] } else { 0 }, col: strides[col], lane: strides[LAST] });
+    }
+    // SAFETY: one was written for each walk.
+    let tracks: &mut [Track] = unsafe { std::slice::from_raw_parts_mut(tracks.as_mut_ptr().cast(), tracks[..walks.len()].len()) };
+    let (mut index, mut fault) = ([0; MAX_RANK], false);
+    'blocks: loop {
+        // SAFETY: the caller's promise. The tracks are at one position of the outer loops.
+        fault |= unsafe { kernel.run(tracks, rows, cols) };
+        for (at, &(slot, len)) in index.iter_mut().zip(outer) {
+            let step = if *at + 1 < len { 1 } else { -(*at as isize) };
+            for (track, walk) in tracks.iter_mut().zip(walks) {
+                track.ptr = track.ptr.wrapping_offset(step * walk.strides[slot] * walk.size as isize);
+            }
+            *at = at.wrapping_add_signed(step);
+            if step == 1 {
+                continue 'blocks;
+            }
+        }
+        return fault;
+    }
+}
+
+/// The slots of `sizes` that hold several elements, from the smallest stride to the largest, and their number. There
+/// is at least one.
+#[inline]
+pub fn by_stride(sizes: &Sizes, strides: &Strides) -> ([usize; MAX_RANK], usize) {
+    let (mut order, mut count) = ([LAST; MAX_RANK], 0);
+    for slot in (0..MAX_RANK).rev().filter(|&slot| sizes[slot] > 1) {
+        let mut at = count;
+        while at > 0 && strides[order[at - 1]].unsigned_abs() > strides[slot].unsigned_abs() {
+            (order[at], at) = (order[at - 1], at - 1);
+        }
+        (order[at], count) = (slot, count + 1);
+    }
+    (order, count.max(1))
+}
+
+/// Copies elements of one size.
+///
+/// # Safety
+/// `sizes` are not empty. Within them, `from` can be read, and `to` is distinct elements apart from those, which may
+/// be written.
+pub unsafe fn copy(from: &Walk, to: &Walk, sizes: &Sizes) {
+    let (order, count) = by_stride(sizes, &to.strides);
+    // SAFETY: the caller's promise, and a copy takes any steps.
+    unsafe { sweep(Copying::of(to.size), Form::COPY, &order[..count], sizes, &[*to, *from]) };
+}

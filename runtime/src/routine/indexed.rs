@@ -1,0 +1,266 @@
+//! Gather and scatter over one block.
+//!
+//! The table's track is that of position 0 on each indexed axis. The indices are first turned into offsets from
+//! there, a few hundred at a time, so only that step depends on their types. They are validated beforehand, for the
+//! error. These loops still bound every position, since a `map` closure may give another value the second time.
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::slice;
+
+use super::{Kernel, Track, lookup};
+use crate::element::{DType, Primitive, with_primitive};
+use crate::simd::{Tier, prefetch};
+use crate::strided::Bounds;
+
+/// The offsets that are worked out in one step.
+const STEP: usize = 256;
+/// The offset of a dropped write.
+const DROPPED: isize = isize::MIN;
+/// How many rows ahead a picked row is requested from memory.
+const AHEAD: usize = 4;
+/// From this many bytes, a row is worth a call and a prefetch of its own.
+const LONG_ROW: usize = 64;
+
+/// The axis that an index picks from. It is not empty.
+#[derive(Clone, Copy)]
+pub struct Axis {
+    /// The type of the index.
+    pub dtype: DType,
+    pub bounds: Bounds,
+    pub size: usize,
+    pub stride: isize,
+}
+
+impl Axis {
+    /// Writes the offset of each index, the first at `first` and the others `step` apart.
+    ///
+    /// # Safety
+    /// There is an index of type `I` for each offset.
+    unsafe fn locate<I: Primitive>(self, first: *const I, step: isize, offsets: &mut [MaybeUninit<isize>]) {
+        let (last, size) = (self.size as i64 - 1, self.size as i64);
+        let counted = move |index: I| {
+            let near: i64 = index.saturate_to();
+            (near + if near < 0 { size } else { 0 }).clamp(0, last)
+        };
+        if (self.bounds, step) == (Bounds::Strict, 1) {
+            // SAFETY: the caller's promise.
+            let indices = unsafe { slice::from_raw_parts(first, offsets.len()) };
+            return Tier::current().run_on(offsets, #[inline(always)] |_, offsets| {
+                for (offset, &index) in offsets.iter_mut().zip(indices) {
+                    offset.write(counted(index) as isize * self.stride);
+                }
+            });
+        }
+        for (at, offset) in offsets.iter_mut().enumerate() {
+            // SAFETY: the caller's promise.
+            let index = unsafe { *first.offset(at as isize * step) };
+            let near: i64 = index.saturate_to();
+            let position = match self.bounds {
+                Bounds::Clamped => near.clamp(0, last),
+                // Most periodic indices are within one period of the axis, and need no division.
+                Bounds::Wrapped if near < -size => near.rem_euclid(size),
+                Bounds::Wrapped if near > last => (index.cast_to::<u64>() % size as u64) as i64,
+                Bounds::Dropped if !(0..size).contains(&near) => {
+                    offset.write(DROPPED);
+                    continue;
+                }
+                _ => counted(index),
+            };
+            offset.write(position as isize * self.stride);
+        }
+    }
+}
+
+/// The elements that one step picks: `offsets` belong to the columns of one row, or to whole rows.
+struct Picked<'a> {
+    row: usize,
+    col: usize,
+    offsets: &'a [isize],
+    is_whole_rows: bool,
+}
+
+/// Calls `transfer` with each step of a block, in row-major order.
+///
+/// # Safety
+/// `indices` cover the block, and have the types of `axes`.
+unsafe fn each_step(axes: &[Axis], indices: &[Track], rows: usize, cols: usize, transfer: &dyn Fn(Picked<'_>)) {
+    let is_whole_rows = indices.iter().all(|index| index.col == 0);
+    let (lines, len) = if is_whole_rows { (1, rows) } else { (rows, cols) };
+    let is_repeated = len <= STEP && indices.iter().all(|index| index.row == 0);
+    let (mut offsets, mut others) = ([MaybeUninit::uninit(); STEP], [MaybeUninit::uninit(); STEP]);
+    for line in 0..lines {
+        for start in (0..len).step_by(STEP) {
+            let ((row, col), count) = (if is_whole_rows { (start, 0) } else { (line, start) }, STEP.min(len - start));
+            // SAFETY: these indices are in the block, and `locate` initialises every offset that it is given.
+            let offsets = unsafe {
+                for (k, (axis, index)) in axes.iter().zip(indices).enumerate().filter(|_| line == 0 || !is_repeated) {
+                    let step = if is_whole_rows { index.row } else { index.col };
+                    let own = &mut (if k == 0 { &mut offsets } else { &mut others })[..count];
+                    with_primitive!(integer I = axis.dtype => axis.locate::<I>(index.at(row, col), step, own));
+                    for (sum, own) in offsets.iter_mut().zip(&others).take(if k == 0 { 0 } else { count }) {
+                        let (a, b) = (sum.assume_init(), own.assume_init());
+                        sum.write(if a == DROPPED || b == DROPPED { DROPPED } else { a + b });
+                    }
+                }
+                slice::from_raw_parts(offsets.as_ptr().cast(), count)
+            };
+            transfer(Picked { row, col, offsets, is_whole_rows });
+        }
+    }
+}
+
+/// Asks for the start of a later row, whose address no hardware prefetcher can guess.
+#[inline(always)]
+fn prefetch_row<T>(table: &Track, picked: &Picked<'_>, k: usize, cols: usize) {
+    if let Some(&offset) = picked.offsets.get(k + AHEAD) {
+        let first = table.at::<T>(picked.row + k + AHEAD, 0).wrapping_offset(offset);
+        prefetch(first.cast(), (cols * size_of::<T>()).min(512));
+    }
+}
+
+/// Whether the one index is contiguous bytes, for each of which a contiguous table has an entry.
+fn is_byte_table(axes: &[Axis], indices: &[Track], table: &Track) -> bool {
+    matches!(axes, [Axis { dtype: DType::U8, size: 256.., stride: 1, .. }]) && (indices[0].col, table.col) == (1, 0)
+}
+
+/// Reads the picked elements. Its inputs are the table and an index for each axis, none of them dropped.
+#[derive(Clone, Copy)]
+pub struct Gather<'a> {
+    /// The size of an element.
+    pub size: usize,
+    pub axes: &'a [Axis],
+}
+
+impl Kernel for Gather<'_> {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise, and each type has the size of the elements.
+        unsafe {
+            match self.size {
+                1 => self.run_as::<u8>(tracks, rows, cols),
+                2 => self.run_as::<u16>(tracks, rows, cols),
+                4 => self.run_as::<u32>(tracks, rows, cols),
+                _ => self.run_as::<u64>(tracks, rows, cols),
+            }
+        }
+        false
+    }
+}
+
+impl Gather<'_> {
+    /// # Safety
+    /// As for [`Kernel::run`], with elements like `T`.
+    unsafe fn run_as<T: Copy>(&self, tracks: &[Track], rows: usize, cols: usize) {
+        let (out, table, indices) = (tracks[0], tracks[1], &tracks[2..]);
+        // SAFETY: every offset is that of a position on its axis, and a byte table has 256 entries.
+        unsafe {
+            if is_byte_table(self.axes, indices, &table) && out.col == 1 {
+                for row in 0..rows {
+                    let (bytes, entries) = (slice::from_raw_parts(indices[0].at::<u8>(row, 0), cols), table.at::<T>(row, 0));
+                    if size_of::<T>() == 1 {
+                        lookup::bytes(Tier::current(), &*entries.cast(), bytes, slice::from_raw_parts_mut(out.at(row, 0), cols));
+                    } else {
+                        bytes.iter().enumerate().for_each(|(col, &byte)| *out.at::<T>(row, 0).add(col) = *entries.add(byte.into()));
+                    }
+                }
+                return;
+            }
+            each_step(self.axes, indices, rows, cols, &move |picked| {
+                let (row, offsets) = (picked.row, picked.offsets.iter().copied().enumerate());
+                let read = |row, col, offset| *table.at::<T>(row, col).wrapping_offset(offset);
+                let is_contiguous = (table.col, out.col) == (1, 1);
+                match cols {
+                    _ if !picked.is_whole_rows && (table.col, out.col) == (0, 1) => {
+                        let (entries, first) = (table.at::<T>(row, 0), out.at::<T>(row, picked.col));
+                        offsets.for_each(|(k, offset)| *first.add(k) = *entries.offset(offset));
+                    }
+                    _ if !picked.is_whole_rows => {
+                        offsets.for_each(|(k, offset)| *out.at(row, picked.col + k) = read(row, picked.col + k, offset));
+                    }
+                    2 if is_contiguous => copy_rows::<T, 2>(&out, &table, &picked),
+                    3 if is_contiguous => copy_rows::<T, 3>(&out, &table, &picked),
+                    4 if is_contiguous => copy_rows::<T, 4>(&out, &table, &picked),
+                    _ if is_contiguous => offsets.for_each(|(k, offset)| {
+                        prefetch_row::<T>(&table, &picked, k, cols);
+                        out.at::<T>(row + k, 0).copy_from_nonoverlapping(table.at::<T>(row + k, 0).offset(offset), cols);
+                    }),
+                    _ => offsets.for_each(|(k, offset)| (0..cols).for_each(|col| *out.at(row + k, col) = read(row + k, col, offset))),
+                }
+            });
+        }
+    }
+}
+
+/// # Safety
+/// The picked rows are `COLS` contiguous elements like `T`, in the table and in the output.
+#[inline(always)]
+unsafe fn copy_rows<T: Copy, const COLS: usize>(out: &Track, table: &Track, picked: &Picked<'_>) {
+    for (row, &offset) in (picked.row..).zip(picked.offsets) {
+        // SAFETY: the caller's promise.
+        unsafe { *out.at::<T>(row, 0).cast::<[T; COLS]>() = *table.at::<T>(row, 0).offset(offset).cast() };
+    }
+}
+
+/// How a new value joins the element that it lands on.
+pub trait Combine<T>: Sync {
+    fn combine(old: T, new: T) -> T;
+}
+
+/// Combines values into the picked elements, in row-major order. Its output is the table, and its inputs are the
+/// values and an index for each axis.
+pub struct Scatter<'a, T, C>(pub &'a [Axis], pub PhantomData<(T, C)>);
+
+impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let (table, values, indices) = (tracks[0], tracks[1], &tracks[2..]);
+        // SAFETY: every offset that is not dropped is that of a position on its axis, and a byte table has 256 entries.
+        unsafe {
+            let update = |place: *mut T, value: T| *place = C::combine(*place, value);
+            if is_byte_table(self.0, indices, &table) && values.col == 0 {
+                for row in 0..rows {
+                    let (entries, value) = (table.at::<T>(row, 0), *values.at(row, 0));
+                    let bytes = slice::from_raw_parts(indices[0].at::<u8>(row, 0), cols);
+                    bytes.iter().for_each(|&byte| update(entries.add(byte.into()), value));
+                }
+                return false;
+            }
+            each_step(self.0, indices, rows, cols, &move |picked| {
+                let kept = picked.offsets.iter().copied().enumerate().filter(|&(_, offset)| offset != DROPPED);
+                let put = |row, col, offset| update(table.at::<T>(row, col).offset(offset), *values.at(row, col));
+                if !picked.is_whole_rows {
+                    kept.for_each(|(k, offset)| put(picked.row, picked.col + k, offset));
+                } else if (table.col, values.col) == (1, 1) && cols * size_of::<T>() >= LONG_ROW / 2 {
+                    Tier::current().run(#[inline(always)] |_| {
+                        for (k, offset) in kept {
+                            prefetch_row::<T>(&table, &picked, k, cols);
+                            let (old, new) = (table.at::<T>(picked.row + k, 0).offset(offset), values.at::<T>(picked.row + k, 0));
+                            (0..cols).for_each(|col| update(old.add(col), *new.add(col)));
+                        }
+                    });
+                } else {
+                    kept.for_each(|(k, offset)| (0..cols).for_each(|col| put(picked.row + k, col, offset)));
+                }
+            });
+        }
+        false
+    }
+}
+
+/// The first of `len` integers that is outside `low..=high`.
+///
+/// # Safety
+/// `first` points to that many contiguous elements of `dtype`.
+pub unsafe fn first_outside(dtype: DType, first: *const u8, len: usize, (low, high): (i128, i128)) -> Option<i128> {
+    with_primitive!(integer I = dtype => {
+        // SAFETY: the caller's promise.
+        let indices = unsafe { slice::from_raw_parts(first.cast::<I>(), len) };
+        let extremes = Tier::current().run(#[inline(always)] |_| {
+            indices.iter().fold((I::MAX, I::MIN), |(least, most), &index| (least.min(index), most.max(index)))
+        });
+        let is_outside = |index: &i128| !(low..=high).contains(index);
+        if !is_outside(&extremes.0.into()) && !is_outside(&extremes.1.into()) {
+            return None;
+        }
+        indices.iter().map(|&index| index.into()).find(is_outside)
+    })
+}

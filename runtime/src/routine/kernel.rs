@@ -1,0 +1,85 @@
+//! The one interface between loops and whatever feeds them: a block of rows and columns for each operand.
+
+use super::pack::{self, Grid};
+use crate::simd::Tier;
+
+/// Where one operand's elements are in a block. Strides count elements, and have any sign.
+#[derive(Clone, Copy)]
+pub struct Track {
+    pub ptr: *mut u8,
+    pub row: isize,
+    pub col: isize,
+    /// The stride along a short static axis that a nest unrolls inside each column.
+    pub lane: isize,
+}
+
+impl Track {
+    /// The track of an input that no loop reads.
+    pub const UNUSED: Self = Self { ptr: std::ptr::null_mut(), row: 0, col: 0, lane: 0 };
+
+    /// The address of an element. It may lie outside the block, and must then not be used.
+    #[inline(always)]
+    pub fn at<T>(&self, row: usize, col: usize) -> *mut T {
+        self.ptr.cast::<T>().wrapping_offset(row as isize * self.row + col as isize * self.col)
+    }
+
+    #[inline(always)]
+    pub fn grid(&self) -> Grid {
+        Grid { ptr: self.ptr, row: self.row, col: self.col }
+    }
+}
+
+/// Loops over one block.
+pub trait Kernel: Sync {
+    /// Computes the output from the inputs, and tells whether an integer was divided by zero.
+    ///
+    /// # Safety
+    /// `rows` and `cols` are at least 1. `tracks` are the output and then the inputs, with the types and the steps
+    /// that the kernel's maker has stated. Each covers the block, and no input overlaps the output. That may be
+    /// written, and is initialised if the kernel reads it.
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool;
+}
+
+/// Copies its one input, whose elements have this size, with any steps.
+pub struct Copying(pub usize);
+
+impl Copying {
+    /// The kernel for elements of `size` bytes, which outlives any statement.
+    #[inline(always)]
+    pub fn of(size: usize) -> &'static Self {
+        &[Self(1), Self(2), Self(4), Self(8)][size.trailing_zeros() as usize]
+    }
+}
+
+impl Kernel for Copying {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise is that of `copy`.
+        unsafe { pack::copy(Tier::current(), self.0, rows, cols, tracks[1].grid(), tracks[0].grid()) };
+        false
+    }
+}
+
+/// What is done to each total of a reduction at its end.
+#[derive(Clone, Copy)]
+pub struct Scale {
+    pub divisor: Option<f64>,
+    pub takes_root: bool,
+}
+
+impl Scale {
+    pub const NONE: Self = Self { divisor: None, takes_root: false };
+}
+
+/// How the totals of a reduction's kernel are started, joined and turned into results. Each function takes that many
+/// contiguous totals, which may be written.
+pub struct Accumulator {
+    /// The size of one total in bytes. A result is no larger.
+    pub size: usize,
+    /// Whether rounding errors grow along a chain of operations.
+    pub rounds: bool,
+    pub start: unsafe fn(*mut u8, usize),
+    /// Joins the totals at the second pointer into those at the first.
+    pub join: unsafe fn(*mut u8, *const u8, usize),
+    /// Leaves contiguous results in place of the totals.
+    pub finish: unsafe fn(*mut u8, usize, Scale),
+}

@@ -1,0 +1,20 @@
+//! Routines over slices and blocks. They know nothing of shapes or statements.
+//!
+//! Those that a statement can run in tiles are a [`Kernel`], as its own compiled nests are.
+
+pub mod indexed;
+mod kernel;
+mod lookup;
+pub mod mask;
+pub mod math;
+pub mod matmul;
+pub mod pack;
+pub mod ramp;
+pub mod scan;
+pub mod search;
+pub mod sort;
+pub mod stream;
+#[cfg(test)]
+mod testing;
+
+pub use kernel::{Accumulator, Copying, Kernel, Scale, Track};

@@ -1,0 +1,92 @@
+//! The functions that need each line along one axis whole: sorting and cumulative sums.
+
+use super::context::Cx;
+use super::deferred::{Whole, Work, defer};
+use super::threads::Threads;
+use super::value::Value;
+use crate::element::{DType, Primitive};
+use crate::error::{Result, error};
+use crate::nest::{Walk, copy};
+use crate::routine::scan;
+use crate::routine::sort::Sorter;
+use crate::schedule::limits::TASK_COST;
+use crate::simd::Tier;
+use crate::strided::{Extents, Memory};
+
+/// The value of `work` along one axis of `x`.
+fn along<'a, W: Whole + 'a>(cx: Cx<'a>, x: Value<'a>, axis: i32, dtype: DType, text: &'static str, work: impl FnOnce(usize) -> W) -> Result<Value<'a>> {
+    let work = cx.put(work(x.extents.slot_of(x.extents.axis(axis)?)))?;
+    // SAFETY: each caller has checked the type of `x`, and gives that of its result.
+    Ok(unsafe { defer(cx, Work::Whole(work), &mut [x], x.extents, dtype, text) }?.named(x.layout))
+}
+
+/// Shares `lines` among tasks. A thread does each of its tasks with the `State` that it keeps.
+fn each_line<State: Default>(threads: Threads, lines: usize, cost: usize, work: &(dyn Fn(&mut State, usize, usize) -> Result<()> + Sync)) -> Result<()> {
+    let each = (TASK_COST / (cost / lines).max(1)).max(1);
+    threads.share(lines.div_ceil(each), cost, &|turns| {
+        let mut state = State::default();
+        turns.take(&mut |task| work(&mut state, task * each, each.min(lines - task * each)))
+    })
+}
+
+struct Sort {
+    slot: usize,
+    descending: bool,
+    positions: bool,
+}
+
+pub fn sort<'a>(cx: Cx<'a>, x: Value<'a>, axis: i32, descending: bool, positions: bool, text: &'static str) -> Result<Value<'a>> {
+    assert!(!matches!(x.dtype, DType::F16 | DType::Bf16), "sorting a storage type");
+    along(cx, x, axis, if positions { usize::DTYPE } else { x.dtype }, text, |slot| Sort { slot, descending, positions })
+}
+
+impl Whole for Sort {
+    fn cost(&self, _: &[Value<'_>], out: &Extents) -> usize {
+        out.count().saturating_mul(64 * (out.slots()[self.slot].ilog2() as usize + 1))
+    }
+
+    unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
+        let (from, &Self { slot, descending, positions }) = (&inputs[0].memory(), self);
+        let (len, lines) = (from.extents.slots()[slot], from.extents.narrowed(slot, 1));
+        let sort = if positions { Sorter::argsort } else { Sorter::sort };
+        // The sorter may take memory of its own.
+        cx.note_heap();
+        each_line(cx.threads, lines.count(), self.cost(inputs, &out.extents), &|sorter, first, count| {
+            (first..first + count).try_for_each(|line| {
+                let [source, place] = [from, out].map(|memory| memory.at(lines.offset_of(line, &memory.strides)));
+                // SAFETY: the caller's promise. Each line has its own part of `out`.
+                unsafe { sort(sorter, from.dtype, descending, len, source, from.strides[slot], place, out.strides[slot]) }
+                    .map_err(|_| error!(TooLarge, "cannot allocate the memory to sort {len} elements"))
+            })
+        })
+    }
+}
+
+struct Cumsum(usize);
+
+pub fn cumsum<'a>(cx: Cx<'a>, x: Value<'a>, axis: i32, text: &'static str) -> Result<Value<'a>> {
+    assert!(x.dtype.is_total(), "the element type of a sum");
+    along(cx, x, axis, x.dtype, text, Cumsum)
+}
+
+impl Whole for Cumsum {
+    fn cost(&self, _: &[Value<'_>], out: &Extents) -> usize {
+        out.count().saturating_mul(32)
+    }
+
+    fn is_atomic(&self) -> bool {
+        true
+    }
+
+    unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
+        let (from, (outer, inner)) = (inputs[0].memory(), out.extents.slots().split_at(self.0));
+        let (lines, len, inner) = (outer.iter().product(), inner[0], inner[1..].iter().product::<usize>());
+        // SAFETY: the caller's promise.
+        unsafe { copy(&Walk::of(&from), &Walk::of(out), out.extents.slots()) };
+        each_line(cx.threads, lines, self.cost(inputs, &out.extents), &|(), first, count| {
+            // SAFETY: the caller's promise. Each task has its own part of `out`.
+            unsafe { scan::cumsum(Tier::current(), out.dtype, [count, len, inner], out.at((first * len * inner) as isize)) };
+            Ok(())
+        })
+    }
+}

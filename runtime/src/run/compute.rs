@@ -1,0 +1,217 @@
+//! Computes a part of a deferred value, tile by tile, on one thread.
+//!
+//! Every function here needs the value to be *ready*: a survey has found nothing more to store, and has left the
+//! scratch memory that each value needs in its profile.
+
+use std::ptr;
+
+use super::deferred::{Deferred, Nest, Work};
+use super::outline::divided_by_zero;
+use super::produce::Sink;
+use super::scratch::Scratch;
+use super::tiling::Tiling;
+use super::value::Value;
+use crate::error::Result;
+use crate::nest::{Expect, MAX_INPUTS, Walk, copy, sweep};
+use crate::schedule::{Located, Part, Tiles, count, grow};
+use crate::strided::{LAST, MAX_RANK, Sizes, Strides};
+
+impl Deferred<'_> {
+    /// Writes a part of its result.
+    ///
+    /// # Safety
+    /// It is ready, and `scratch` has the room that its profile asks for. `part` lies within its extents. The sink
+    /// has the part's sizes and the result's type, and is as [`Deferred::produce`] asks.
+    pub(super) unsafe fn compute(&self, part: &Part, sink: &Sink, scratch: &mut Scratch) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match &self.work {
+                Work::Join(slot) => self.join(*slot, part, &sink.walk, scratch),
+                Work::Nest(nest) if self.is_cut(nest, part) => self.crop(nest, part, &sink.walk, scratch),
+                Work::Nest(nest @ Nest { folding: Some(folding), .. }) => self.fold(nest, folding, part, &sink.walk, scratch),
+                Work::Nest(nest) => self.map(nest, part, sink, scratch),
+                Work::Whole(_) => panic!("a value is stored before it is read"),
+            }
+        }
+    }
+
+    /// Whether a part lacks some of what its nest takes only whole.
+    fn is_cut(&self, nest: &Nest<'_>, part: &Part) -> bool {
+        nest.form.whole().iter().any(|slot| part.sizes[slot] != self.extents.slots()[slot])
+    }
+
+    /// Computes whole lanes and static columns, and keeps the part that is wanted.
+    ///
+    /// # Safety
+    /// As for [`Deferred::compute`].
+    unsafe fn crop(&self, nest: &Nest<'_>, part: &Part, out: &Walk, scratch: &mut Scratch) -> Result<()> {
+        let (size, whole, mut wide) = (self.dtype.size(), nest.form.whole(), *part);
+        whole.iter().for_each(|slot| wide.widen(slot, self.extents.slots()[slot]));
+        let mut tile = std::array::from_fn(|slot| if whole.has(slot) { wide.sizes[slot] } else { 1 });
+        let spare = scratch.room().saturating_sub(self.profile.get().reserve + self.least_scratch(nest));
+        grow(&mut tile, &wide.sizes, (0..MAX_RANK).rev(), spare / 4 / size);
+        let (tiles, mark) = (Tiles::new(&wide.sizes, &tile), scratch.mark());
+        for (start, sizes) in (0..tiles.len()).map(|number| tiles.get(number)) {
+            let (all, mut wanted) = (Walk::dense(scratch.take(count(&sizes) * size), size, &sizes), Part::whole(&sizes));
+            for slot in whole.iter() {
+                (wanted.start[slot], wanted.sizes[slot], wanted.steps[slot]) = (part.start[slot], part.sizes[slot], part.steps[slot]);
+            }
+            let (offset, strides) = wanted.under(&all.strides);
+            // SAFETY: the caller's promise. The buffer is new, and the wanted elements are among those computed into it.
+            unsafe {
+                self.compute(&wide.within(&start, &sizes), &Sink::new(all), scratch)?;
+                copy(&Walk { strides, ..all.moved(offset) }, &out.from(&start), &wanted.sizes);
+            }
+            scratch.release(mark, tiles.len() > 1);
+        }
+        Ok(())
+    }
+
+    /// Writes each input's share of the part.
+    ///
+    /// # Safety
+    /// As for [`Deferred::compute`].
+    unsafe fn join(&self, slot: usize, part: &Part, out: &Walk, scratch: &mut Scratch) -> Result<()> {
+        let (first, step) = (part.start[slot], part.steps[slot]);
+        // The number of the part's positions that come before `end`.
+        let before = |end: usize| end.saturating_sub(first).div_ceil(step).min(part.sizes[slot]);
+        let mut begin = 0;
+        for input in self.inputs {
+            let (end, mut piece) = (begin + input.sizes()[slot], *part);
+            let (low, high) = (before(begin), before(end));
+            if low < high {
+                (piece.start[slot], piece.sizes[slot]) = (first + low * step - begin, high - low);
+                let ((offset, strides), out) = (piece.under(&input.strides), out.moved(low as isize * out.strides[slot]));
+                // SAFETY: the caller's promise. The piece lies within this input, which does not repeat itself if it
+                // is pending, and has its own elements of the output.
+                unsafe {
+                    match input.pending() {
+                        None => copy(&Walk { strides, ..input.walk().moved(offset) }, &out, &piece.sizes),
+                        Some(deferred) => {
+                            let located = deferred.locate(input.offset + offset, &piece.sizes, &strides);
+                            let (offset, strides) = located.placed(&out.strides);
+                            deferred.compute(&located.part, &Sink::new(Walk { strides, ..out.moved(offset) }), scratch)?;
+                        }
+                    }
+                }
+            }
+            begin = end;
+        }
+        Ok(())
+    }
+
+    fn locate(&self, offset: isize, sizes: &Sizes, strides: &Strides) -> Located {
+        Located::of(self.extents.slots(), offset, sizes, strides).expect("a value that shows no box has been stored")
+    }
+
+    /// # Safety
+    /// As for [`Deferred::compute`].
+    unsafe fn map(&self, nest: &Nest<'_>, part: &Part, sink: &Sink, scratch: &mut Scratch) -> Result<()> {
+        let tiling = self.tiling(nest, part, sink, scratch.room());
+        let (tiles, mark, expect) = (Tiles::new(&part.sizes, &tiling.tile), scratch.mark(), &nest.form.operands[0]);
+        for number in 0..tiles.len() {
+            let (start, sizes) = tiles.get(if sink.is_backward { tiles.len() - 1 - number } else { number });
+            let (tile, out) = (part.within(&start, &sizes), sink.walk.from(&start));
+            // SAFETY: the caller's promise. The buffer is new, and holds the old elements if the nest reads them.
+            unsafe {
+                if tiling.packs & 1 == 0 && expect.accepts(&out.strides, &sizes, tiling.order()[0], nest.form.width) {
+                    self.run_tile(nest, &tiling, &tile, out, scratch)?;
+                } else {
+                    let buffer = lay_out(expect, nest.form.width, &tiling, &sizes, &out, scratch);
+                    if nest.form.updates {
+                        copy(&out, &buffer, &sizes);
+                    }
+                    self.run_tile(nest, &tiling, &tile, buffer, scratch)?;
+                    copy(&buffer, &out, &sizes);
+                }
+            }
+            scratch.release(mark, tiles.len() > 1);
+        }
+        Ok(())
+    }
+
+    /// Brings each input's share of a tile into the form of the nest, and runs that. The scratch memory stays taken.
+    ///
+    /// # Safety
+    /// As for [`Deferred::compute`]. `tile` is one of the tiling's, within the domain, and the nest accepts `out`.
+    pub(super) unsafe fn run_tile(&self, nest: &Nest<'_>, tiling: &Tiling, tile: &Part, out: Walk, scratch: &mut Scratch) -> Result<()> {
+        let (form, mut walks) = (nest.form, smallvec::SmallVec::<[Walk; 1 + MAX_INPUTS]>::new());
+        walks.push(out);
+        // SAFETY: the caller's promise. Each input broadcasts to the domain, and ends up with the steps of the form.
+        unsafe {
+            for (k, input) in (1..).zip(self.inputs) {
+                let (walk, expect) = (fetch(input, tile, scratch)?, &form.operands[k]);
+                let is_packed = tiling.packs >> k & 1 == 1 || !expect.accepts(&walk.strides, &tile.sizes, tiling.order()[0], form.width);
+                walks.push(if is_packed && expect.dtype.is_some() { pack(expect, form.width, tiling, &tile.sizes, &walk, scratch) } else { walk });
+            }
+            if sweep(nest.kernel, form, tiling.order(), &tile.sizes, &walks) {
+                return Err(divided_by_zero(nest.fault.unwrap_or(self.text)));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where a value's elements for a tile are, once any that are pending have been computed.
+///
+/// # Safety
+/// The value is ready, and broadcasts to extents that hold `tile`.
+unsafe fn fetch(value: &Value<'_>, tile: &Part, scratch: &mut Scratch) -> Result<Walk> {
+    let (offset, strides) = tile.under(&value.strides);
+    let Some(deferred) = value.pending() else { return Ok(Walk { strides, ..value.walk().moved(offset) }) };
+    let (located, key) = (deferred.locate(value.offset + offset, &tile.sizes, &strides), ptr::from_ref(deferred).cast());
+    let (part, size, is_shared) = (&located.part, value.dtype.size(), deferred.users.get() > 1);
+    let walk = match is_shared.then(|| scratch.recall(key, part)).flatten() {
+        Some(walk) => walk,
+        None => {
+            let bytes = count(&part.sizes) * size;
+            let shared = is_shared.then(|| scratch.take_shared(bytes)).flatten();
+            let walk = Walk::dense(shared.unwrap_or_else(|| scratch.take(bytes)), size, &part.sizes);
+            // SAFETY: the caller's promise, and the memory is new.
+            unsafe { deferred.compute(part, &Sink::new(walk), scratch)? };
+            if shared.is_some() {
+                scratch.remember(key, part, walk);
+            }
+            walk
+        }
+    };
+    let (offset, strides) = located.view(&walk.strides);
+    Ok(Walk { strides, ..walk.moved(offset) })
+}
+
+/// Scratch memory for an operand that is `like` this one, with the steps that a nest expects.
+fn lay_out(expect: &Expect, width: usize, tiling: &Tiling, sizes: &Sizes, like: &Walk, scratch: &mut Scratch) -> Walk {
+    let (slot, width) = (tiling.order()[0], width as isize);
+    let cols = sizes[slot] as isize;
+    let (col, lane) = match (expect.col, expect.lane) {
+        (Some(col), Some(lane)) => (col, lane),
+        (Some(col), None) => (col, (cols * col.abs()).max(1)),
+        (None, lane) => ((width * lane.map_or(1, isize::abs)).max(1), lane.unwrap_or(1)),
+    };
+    let (mut strides, reaches) = ([0; MAX_RANK], [(cols - 1) * col, (width - 1) * lane]);
+    strides[LAST] = lane;
+    strides[slot] = col;
+    let mut len = (reaches[0].abs() + reaches[1].abs() + 1).max(cols * col.abs());
+    for (at, &slot) in tiling.order()[1..].iter().filter(|&&slot| sizes[slot] > 1).enumerate() {
+        if like.strides[slot] != 0 || tiling.is_flat && at == 0 {
+            (strides[slot], len) = (len, len * sizes[slot] as isize);
+        }
+    }
+    Walk { ptr: scratch.take(len as usize * like.size), size: like.size, strides }.moved(-reaches[0].min(0) - reaches[1].min(0))
+}
+
+/// Copies an input to scratch memory, with the steps that a nest expects.
+///
+/// # Safety
+/// `from` can be read within `sizes`.
+unsafe fn pack(expect: &Expect, width: usize, tiling: &Tiling, sizes: &Sizes, from: &Walk, scratch: &mut Scratch) -> Walk {
+    let to = lay_out(expect, width, tiling, sizes, from, scratch);
+    let mut sizes: Sizes = std::array::from_fn(|slot| if to.strides[slot] == 0 { 1 } else { sizes[slot] });
+    // The lanes of neighbouring windows share their places, and are copied one after another.
+    let overlaps = width > 1 && to.strides[tiling.order()[0]].abs() < width as isize * to.strides[LAST].abs();
+    for lane in 0..if overlaps { std::mem::replace(&mut sizes[LAST], 1) as isize } else { 1 } {
+        // SAFETY: the caller's promise. The memory is new, and holds these elements, which are distinct.
+        unsafe { copy(&from.moved(lane * from.strides[LAST]), &to.moved(lane * to.strides[LAST]), &sizes) };
+    }
+    to
+}

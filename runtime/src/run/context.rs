@@ -1,0 +1,223 @@
+//! The state of one macro call, or of one sample in it: its first error, and the memory of its small values.
+
+use std::alloc::Layout;
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::mem::{ManuallyDrop, MaybeUninit};
+use std::ptr;
+use std::sync::Mutex;
+
+use super::threads::Threads;
+use crate::error::{Error, Result};
+use crate::tensor::Storage;
+
+/// The unit of a context's room, to which all that it gives out is aligned.
+type Word = MaybeUninit<u128>;
+/// When the room runs out, small requests share a block of this size.
+const LEAST_BLOCK: usize = 1000;
+
+/// The room for a context, of that many words.
+#[inline(always)]
+pub fn room<const WORDS: usize>() -> MaybeUninit<[u128; WORDS]> {
+    MaybeUninit::uninit()
+}
+
+/// A context that outlives all values made with it.
+pub type Cx<'a> = &'a Context<'a>;
+
+/// Keeps the first error in a constant until the statement ends, so that no operator needs a `Result`.
+pub struct Context<'r> {
+    error: ManuallyDrop<Cell<Option<Error>>>,
+    /// The next free byte, and the number left.
+    room: Cell<(*mut u8, usize)>,
+    /// The newest of a list.
+    blocks: Cell<*const Block>,
+    /// Whether a loop is running, which may call the user's closure.
+    is_busy: Cell<bool>,
+    pub(super) threads: Threads,
+    pub(super) sample: Option<&'r Sample<'r>>,
+    borrow: PhantomData<&'r mut [Word]>,
+}
+
+// SAFETY: it owns its blocks and borrows its room, and a sample's context never leaves the function that made it.
+unsafe impl Send for Context<'_> {}
+
+/// Memory that is freed with its context, if not before.
+pub(super) struct Block {
+    pub storage: Cell<Option<Storage>>,
+    older: *const Block,
+}
+
+/// What the context of one sample knows of its batch.
+pub(super) struct Sample<'r> {
+    pub index: usize,
+    /// The context of the macro call, which is not touched while its samples run.
+    pub owner: *const (),
+    /// Guards the owner's deferred values.
+    pub shared: &'r Mutex<()>,
+    /// This thread's scratch memory, if it was obtained beforehand.
+    pub scratch: Option<*mut u8>,
+    /// Whether the sample has taken memory from the heap, other than scratch memory.
+    pub took_heap: Cell<bool>,
+    pub took_scratch: Cell<bool>,
+    /// The newest of a list of the values that this sample has worked out.
+    pub known: Cell<*const ()>,
+}
+
+impl<'r> Context<'r> {
+    #[inline(always)]
+    pub fn new<const WORDS: usize>(serial: bool, room: &'r mut MaybeUninit<[u128; WORDS]>) -> Self {
+        Self {
+            error: ManuallyDrop::new(Cell::new(None)),
+            room: Cell::new((room.as_mut_ptr().cast(), size_of_val(room))),
+            blocks: Cell::new(ptr::null()),
+            is_busy: Cell::new(false),
+            threads: if serial { Threads::Serial } else { Threads::Pool },
+            sample: None,
+            borrow: PhantomData,
+        }
+    }
+
+    /// Keeps an error, unless there was an earlier one.
+    #[cold]
+    pub(crate) fn fail(&self, error: Error) {
+        self.error.set(Some(self.error.take().unwrap_or(error)));
+    }
+
+    /// The error of the operation `text`, unless there was an earlier one, which may have caused it.
+    #[cold]
+    pub(crate) fn blame(&self, error: Error, text: &'static str) -> Error {
+        self.error.take().unwrap_or(error).during(text)
+    }
+
+    /// Reports the error that was kept, if any.
+    #[inline(always)]
+    pub(crate) fn check(&self) -> Result<()> {
+        // SAFETY: no reference into the cell exists.
+        if unsafe { (*self.error.as_ptr()).is_none() } { Ok(()) } else { self.error.take().map_or(Ok(()), Err) }
+    }
+
+    /// What tells this macro call from any other.
+    #[inline(always)]
+    pub(crate) fn identity(&self) -> *const () {
+        if let Some(sample) = self.sample { sample.owner } else { self.address() }
+    }
+
+    #[inline(always)]
+    pub(super) fn address(&self) -> *const () {
+        ptr::from_ref(self).cast()
+    }
+
+    /// Panics unless a value of the call `owner` may be used now. No expansion fails this. It keeps a closure from
+    /// reaching, through hidden items, the target or the temporaries of the loop that calls it.
+    #[inline(always)]
+    pub(crate) fn vouch(&self, owner: *const ()) {
+        #[cold]
+        fn refuse() -> ! {
+            panic!("a value is used outside its statement")
+        }
+        if self.is_busy.get() || owner != self.identity() {
+            refuse();
+        }
+    }
+
+    /// Runs loops that may call the user's closure.
+    #[inline(always)]
+    pub(super) fn while_busy<R>(&self, work: impl FnOnce() -> R) -> R {
+        let was_busy = self.is_busy.replace(true);
+        let result = work();
+        self.is_busy.set(was_busy);
+        result
+    }
+
+    /// Uninitialised memory for `count` elements, which lives as long as the context.
+    #[inline(always)]
+    pub(crate) fn allocate(&self, count: usize, size: usize) -> Result<*mut u8> {
+        let (next, left) = self.room.get();
+        if count > left / size {
+            return self.allocate_on_heap(count, size);
+        }
+        let bytes = (count * size).next_multiple_of(size_of::<Word>());
+        self.room.set((next.wrapping_add(bytes), left - bytes));
+        Ok(next)
+    }
+
+    /// The block's record is at its own start, and its elements at the next cache line.
+    #[inline(never)]
+    fn allocate_on_heap(&self, count: usize, size: usize) -> Result<*mut u8> {
+        const HEADER: usize = size_of::<Block>() + 64;
+        let words = count.saturating_mul(size).saturating_add(HEADER).max(LEAST_BLOCK).div_ceil(size_of::<Word>());
+        let mut storage = Storage::on_heap(words, Layout::new::<Word>(), false).map_err(|_| Storage::refusal(count, size))?;
+        let start = storage.as_mut_ptr();
+        // SAFETY: the allocation is aligned for a block, and has room for one. The context takes the storage out of
+        // the block before it frees it.
+        unsafe { start.cast::<Block>().write(Block { storage: Cell::new(Some(storage)), older: self.blocks.get() }) };
+        self.blocks.set(start.cast());
+        self.note_heap();
+        let first = start.wrapping_add(HEADER - (start.addr() + HEADER) % 64);
+        let next = first.wrapping_add((count * size).next_multiple_of(size_of::<Word>()));
+        let left = start.addr() + words * size_of::<Word>() - next.addr();
+        if left > self.room.get().1 {
+            self.room.set((next, left));
+        }
+        Ok(first)
+    }
+
+    pub(super) fn note_heap(&self) {
+        self.sample.inspect(|sample| sample.took_heap.set(true));
+    }
+
+    /// Moves a value that owns nothing into the context's memory.
+    #[inline]
+    pub(crate) fn put<X>(&self, value: X) -> Result<&X> {
+        const { assert!(align_of::<X>() <= align_of::<Word>() && !std::mem::needs_drop::<X>()) };
+        let place = self.allocate(size_of::<X>(), 1)?.cast::<X>();
+        // SAFETY: the place is new, is aligned for `X`, and has room for it.
+        unsafe {
+            place.write(value);
+            Ok(&*place)
+        }
+    }
+
+    /// Copies a slice into the context's memory.
+    pub(super) fn put_all<X: Copy>(&self, values: &[X]) -> Result<&[X]> {
+        const { assert!(align_of::<X>() <= align_of::<Word>()) };
+        let place = self.allocate(size_of_val(values), 1)?.cast::<X>();
+        // SAFETY: the place is new, is aligned for `X`, and has room for them all.
+        unsafe {
+            place.copy_from_nonoverlapping(values.as_ptr(), values.len());
+            Ok(std::slice::from_raw_parts(place, values.len()))
+        }
+    }
+
+    /// A block that holds nothing yet.
+    pub(super) fn block(&self) -> Result<&Block> {
+        let place = self.allocate(size_of::<Block>(), 1)?.cast::<Block>();
+        // SAFETY: the place is new, is aligned for a block, and lives until the blocks after it have been freed.
+        unsafe {
+            place.write(Block { storage: Cell::new(None), older: self.blocks.replace(place) });
+            Ok(&*place)
+        }
+    }
+
+    #[inline(never)]
+    fn free(&mut self) {
+        self.error.take();
+        let mut next = self.blocks.get();
+        while !next.is_null() {
+            // SAFETY: a block lies in the room, in its own storage or in that of an older block, which is still there.
+            let (storage, older) = unsafe { ((*next).storage.take(), (*next).older) };
+            drop(storage);
+            next = older;
+        }
+    }
+}
+
+impl Drop for Context<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.error.get_mut().is_some() || !self.blocks.get().is_null() {
+            self.free();
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Runs statements.
+//!
+//! An operation on small values in memory passes its [`guard`] and runs its nest at once. Any other is *adapted* to
+//! that same nest: it becomes a [`deferred`] value, which its consumer computes tile by tile, with each operand
+//! brought into the form that the nest expects.
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | [`context`], [`value`], [`threads`], [`scratch`] | What the rest works with |
+//! | [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
+//! | [`deferred`], [`tiling`], [`compute`], [`fold`], [`store`], [`produce`] | Deferred values: one type, a file for each job |
+//! | [`map`], [`view`], [`cursor`], [`pick`], [`join`], [`reduce`], [`axis`], [`product`] | The language's operations |
+//! | [`write`](mod@write), [`batch`] | Assignment, and statements on batches |
+
+pub mod axis;
+pub mod batch;
+mod compute;
+pub mod context;
+pub mod cursor;
+pub mod deferred;
+mod fold;
+pub mod guard;
+pub mod join;
+pub mod map;
+pub mod outline;
+pub mod pick;
+mod produce;
+pub mod product;
+pub mod reduce;
+mod scratch;
+mod store;
+pub mod threads;
+mod tiling;
+pub mod value;
+pub mod view;
+pub mod write;
+
+pub use context::{Context, Cx};
+pub use value::Value;

@@ -1,0 +1,325 @@
+//! Computes all of a value into memory: shares its tiles among threads, and gives it to whoever needs its elements.
+
+use super::context::Cx;
+use super::deferred::{Deferred, Folding, Nest, Work, admit};
+use super::fold::Tree;
+use super::scratch::Scratch;
+use super::store::{release, retain};
+use super::threads::{Shared, Turns};
+use super::value::Value;
+use crate::element::Number;
+use crate::error::{Result, ensure};
+use crate::nest::{Form, Walk, copy};
+use crate::routine::Copying;
+use crate::schedule::limits::{FEW_TASKS, HEAVY, SCRATCH, SMALL, SMALL_SCRATCH, TASK_COST};
+use crate::schedule::{Part, Tiles, count, grow};
+use crate::strided::{MAX_RANK, Memory, Sizes};
+use crate::tensor::{Buffer, Storage};
+
+/// Memory that a value is written to.
+#[derive(Clone, Copy)]
+pub(super) struct Sink {
+    pub walk: Walk,
+    /// Whether an input overlaps it, so that each tile must be computed before any of it is written.
+    pub is_buffered: bool,
+    /// Whether a tile reads what its neighbour writes. The tiles then go in row-major order, or `is_backward`.
+    pub is_ordered: bool,
+    pub is_backward: bool,
+}
+
+impl Sink {
+    /// Memory that nothing else refers to.
+    #[inline]
+    pub fn new(walk: Walk) -> Self {
+        Self { walk, is_buffered: false, is_ordered: false, is_backward: false }
+    }
+}
+
+impl Deferred<'_> {
+    /// Writes all of its result. Only a zero divisor can fail after the first element is written.
+    ///
+    /// # Safety
+    /// Its inputs are retained. The sink has its type and extents, and is distinct elements that may be written, and are
+    /// initialised if the nest updates. If it is a [`Work::Whole`], the sink is dense. Whatever reads the sink reads
+    /// each element for the tile that writes it, or as its order allows, and if that is a direct input, it is buffered.
+    pub(super) unsafe fn produce(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
+        self.make_ready(cx)?;
+        // SAFETY: the caller's promise, and the value is ready.
+        cx.while_busy(|| unsafe {
+            match &self.work {
+                Work::Whole(whole) => whole.compute(cx, self.inputs, &Memory::dense(sink.walk.ptr, self.dtype, self.extents)),
+                _ if !self.needs_heap() => {
+                    Scratch::on_stack(&mut |scratch| self.compute(&Part::whole(self.extents.slots()), sink, scratch))
+                }
+                _ => self.in_tasks(cx, sink),
+            }
+        })
+    }
+
+    /// Whether it may take scratch memory from the heap.
+    pub(super) fn needs_heap(&self) -> bool {
+        self.domain.count() > SMALL || !self.fits_the_stack()
+    }
+
+    fn fits_the_stack(&self) -> bool {
+        self.pending().next().is_none() && !matches!(&self.work, Work::Nest(nest) if self.least_scratch(nest) > SMALL_SCRATCH)
+    }
+
+    /// Cuts the result into tasks. They depend on its cost alone, and so no bit depends on the number of threads.
+    ///
+    /// # Safety
+    /// As for [`Deferred::produce`], and it is ready.
+    #[inline(never)]
+    unsafe fn in_tasks(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
+        let (sizes, each) = (self.extents.slots(), self.profile.get().cost);
+        let (whole, cost, mut task) = (Part::whole(sizes), each.saturating_mul(self.extents.count()), [1; MAX_RANK]);
+        let (mut order, mut needs_heap) = ([5, 4, 3, 2, 1, 0], !self.fits_the_stack());
+        match &self.work {
+            Work::Nest(nest @ Nest { folding: Some(folding), .. }) => {
+                let tree = Tree::new(self, nest, folding, &whole, SCRATCH);
+                if tree.kept.len() < FEW_TASKS / 4 && tree.reduced.len() > 1 && cost >= 2 * TASK_COST {
+                    // SAFETY: the caller's promise.
+                    return unsafe { self.in_segments(cx, &tree, folding, &sink.walk, cost) };
+                }
+                // Short rows are cut finer than the nest needs, but long ones only where it cuts them.
+                let is_fine = |slot: usize| slot == nest.form.col() || nest.form.whole().has(slot);
+                task = std::array::from_fn(|slot| if is_fine(slot) { tree.tile()[slot].min(sizes[slot]) } else { 1 });
+                needs_heap = true;
+            }
+            Work::Nest(nest) if sink.is_ordered || nest.form.is_ordered => task = *sizes,
+            Work::Nest(nest) => {
+                let tiling = self.tiling(nest, &whole, sink, SCRATCH);
+                if tiling.tile != *sizes {
+                    (task, needs_heap) = (tiling.tile, true);
+                }
+                nest.form.whole().iter().for_each(|slot| task[slot] = sizes[slot]);
+                order[..tiling.order().len()].copy_from_slice(tiling.order());
+                order[tiling.order().len()..].fill(tiling.order()[0]);
+            }
+            _ => {}
+        }
+        grow(&mut task, sizes, order, (TASK_COST / each).max(self.extents.count() >> 12));
+        let tasks = Tiles::new(sizes, &task);
+        // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
+        let shared = unsafe { Shared::new((self, sink, spare_scratch(cx, needs_heap))) };
+        cx.threads.share(tasks.len(), cost, &|turns| {
+            let &(this, sink, spare) = shared.get();
+            with_scratch(turns, needs_heap, spare, &mut |scratch, number| {
+                let (start, sizes) = tasks.get(number);
+                // SAFETY: the caller's promise, and the sink is narrowed as the part is.
+                unsafe { this.compute(&whole.within(&start, &sizes), &Sink { walk: sink.walk.from(&start), ..*sink }, scratch) }
+            })
+        })
+    }
+
+    /// Computes a reduction that has few results, with the terms of each shared among tasks.
+    ///
+    /// # Safety
+    /// As for [`Deferred::produce`], and it is ready.
+    unsafe fn in_segments(&self, cx: Cx<'_>, tree: &Tree<'_>, folding: &Folding, out: &Walk, cost: usize) -> Result<()> {
+        let (tiles, terms) = (tree.kept.len(), tree.reduced.len());
+        let segments = (cost / TASK_COST / tiles).clamp(1, FEW_TASKS / tiles).min(terms);
+        let bytes = (count(&tree.kept.get(0).1) * folding.accumulator.size).next_multiple_of(64);
+        let mut storage = Storage::on_heap(tiles * segments * bytes / 8, std::alloc::Layout::new::<u64>(), false)?;
+        cx.note_heap();
+        // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own totals.
+        let shared = unsafe { Shared::new((tree, storage.as_mut_ptr(), spare_scratch(cx, true))) };
+        let totals = |tile: usize, segment: usize| shared.get().1.wrapping_add((tile * segments + segment) * bytes);
+        let begin = |segment: usize| terms / segments * segment + (terms % segments).min(segment);
+        cx.threads.share(tiles * segments, cost, &|turns| {
+            let &(tree, _, spare) = shared.get();
+            with_scratch(turns, true, spare, &mut |scratch, number| {
+                let (tile, segment) = (number % tiles, number / tiles);
+                // SAFETY: the caller's promise, and these totals have room for any tile.
+                unsafe { tree.total(&tree.kept.get(tile), begin(segment)..begin(segment + 1), totals(tile, segment), scratch) }
+            })
+        })?;
+        for (number, tile) in (0..tiles).map(|number| (number, tree.kept.get(number))) {
+            // SAFETY: every segment's totals are complete, and lie apart from the others and from the output.
+            unsafe {
+                for apart in (0..FEW_TASKS.ilog2()).map(|level| 1 << level) {
+                    for segment in (apart..segments).step_by(2 * apart) {
+                        (folding.accumulator.join)(totals(number, segment - apart), totals(number, segment), count(&tile.1));
+                    }
+                }
+                tree.deliver(&tile, totals(number, 0), out);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The scratch memory that the calling thread already has, if it is in a batch.
+fn spare_scratch(cx: Cx<'_>, is_needed: bool) -> Option<*mut u8> {
+    let sample = cx.sample.filter(|_| is_needed)?;
+    sample.took_scratch.set(true);
+    sample.scratch
+}
+
+/// Takes tasks, once this thread has its scratch memory.
+fn with_scratch(
+    turns: &Turns<'_>,
+    needs_heap: bool,
+    spare: Option<*mut u8>,
+    task: &mut dyn FnMut(&mut Scratch, usize) -> Result<()>,
+) -> Result<()> {
+    let mut take = |scratch: &mut Scratch| {
+        let mark = scratch.mark();
+        turns.take(&mut |number| task(scratch, number).map(|()| scratch.release(mark, true)))
+    };
+    if !needs_heap {
+        return Scratch::on_stack(&mut take);
+    }
+    let mut own = if spare.is_some() && turns.is_caller() { None } else { Some(Scratch::allocate()?) };
+    let first = own.as_mut().map(Storage::as_mut_ptr).or(spare).expect("there is one or the other");
+    // SAFETY: the memory is this thread's, and no other loop of its context is running.
+    take(&mut unsafe { Scratch::within(first) })
+}
+
+impl<'a> Value<'a> {
+    /// Writes the elements to new memory of their type.
+    ///
+    /// # Safety
+    /// `out` is distinct elements that may be written, and overlaps nothing that the value reads. The value broadcasts
+    /// to its extents.
+    pub(crate) unsafe fn write_to(mut self, cx: Cx<'a>, out: &Memory) -> Result<()> {
+        admit(cx, std::slice::from_mut(&mut self))?;
+        let (inputs, sink) = ([self], Sink::new(Walk::of(out)));
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.pending() {
+                _ if out.extents.count() == 0 => Ok(()),
+                None if out.extents.count() <= SMALL => {
+                    copy(&self.walk(), &sink.walk, out.extents.slots());
+                    Ok(())
+                }
+                pending => {
+                    retain(&inputs);
+                    match pending.filter(|deferred| deferred.users.get() == 1 && self.fills(deferred, out)) {
+                        Some(deferred) => deferred.produce_in(cx, &self, out),
+                        None => Deferred::new(cx, copying(self.dtype.size()), &inputs, out.extents, self.dtype, "").produce(cx, &sink),
+                    }?;
+                    release(&inputs);
+                    Ok(())
+                }
+            }
+        }
+    }
+
+    /// Whether `deferred` can write `out` itself: this view of it only adds or drops axes of extent 1, or `out` is dense
+    /// and takes its elements in order.
+    pub(super) fn fills(&self, deferred: &Deferred<'_>, out: &Memory) -> bool {
+        let is_in_order = self.offset == 0 && self.strides == self.extents.row_major();
+        let is_all = self.sizes() == out.extents.slots() && out.extents.count() == deferred.extents.count();
+        let moving = |sizes: &Sizes| sizes.to_owned().into_iter().filter(|&size| size > 1);
+        let has_its_axes = !matches!(deferred.work, Work::Whole(_)) && moving(self.sizes()).eq(moving(deferred.extents.slots()));
+        is_in_order && is_all && (has_its_axes || out.is_dense())
+    }
+
+    /// The same elements in memory. They are computed now if need be, and stay for as long as the context.
+    pub(crate) fn in_memory(mut self, cx: Cx<'a>) -> Result<Self> {
+        admit(cx, std::slice::from_mut(&mut self))?;
+        match self.deferred {
+            Some(deferred) if self.own_extents().count() < deferred.extents.count() && deferred.stored().is_none() => self.snapshot(cx),
+            Some(deferred) => Ok(Self { base: deferred.keep(cx)?, deferred: None, ..self }),
+            None => Ok(self),
+        }
+    }
+
+    /// A copy of a normalised value. What only repeats is stored once.
+    pub(super) fn snapshot(self, cx: Cx<'a>) -> Result<Self> {
+        let mut own = Self { extents: self.own_extents(), ..self }.copied(cx)?;
+        own.normalise();
+        Ok(Self { extents: self.extents, ..own })
+    }
+
+    /// A contiguous copy, in row-major order.
+    pub(super) fn copied(self, cx: Cx<'a>) -> Result<Self> {
+        let copy = Self::temporary(cx, self.dtype, self.extents)?;
+        // SAFETY: the temporary is new, and has these extents.
+        unsafe { self.write_to(cx, &copy.memory())? };
+        Ok(copy.named(self.layout))
+    }
+
+    /// The elements, contiguous and in row-major order. They are copied only if need be, or if they are a target's.
+    pub(crate) fn contiguous(self, cx: Cx<'a>) -> Result<Self> {
+        if self.deferred.is_none() && self.target_of.is_none() && self.memory().is_dense() { Ok(self) } else { self.copied(cx) }
+    }
+
+    /// The elements in a buffer of their own.
+    #[inline(never)]
+    pub(crate) fn into_buffer(self, cx: Cx<'a>) -> Result<Buffer> {
+        // SAFETY: the buffer is new and has the value's type and extents, and all of it is written.
+        unsafe { Buffer::filled(self.dtype, self.extents, self.layout, |memory| self.write_to(cx, &memory)) }
+    }
+
+    /// The one element of a value of rank 0.
+    #[inline(never)]
+    pub(crate) fn item(self, cx: Cx<'a>) -> Result<Number> {
+        ensure!(self.extents.rank() == 0, Shape, "expected one number, found shape {}", self.extents);
+        // SAFETY: a tensor of rank 0 has one element.
+        Ok(unsafe { Number::read(self.in_memory(cx)?.first(), self.dtype) })
+    }
+
+    /// Calls `inspect` with the distinct elements in row-major order, as pointers to runs and their lengths.
+    pub(super) fn inspect(mut self, cx: Cx<'a>, inspect: &mut dyn FnMut(*const u8, usize) -> Result<()>) -> Result<()> {
+        admit(cx, std::slice::from_mut(&mut self))?;
+        let own = self.own_extents();
+        if own.count() == 0 {
+            return Ok(());
+        } else if self.deferred.is_none() && self.strides == own.row_major() {
+            return inspect(self.first(), own.count());
+        }
+        // Whatever is stored on the way will be wanted again.
+        let inputs = [self];
+        retain(&inputs);
+        let (root, mut tile) = (Deferred::new(cx, copying(self.dtype.size()), &inputs, own, self.dtype, ""), [1; MAX_RANK]);
+        root.make_ready(cx)?;
+        if let Some(deferred) = self.pending().filter(|deferred| deferred.profile.get().cost >= HEAVY && deferred.extents.count() <= own.count()) {
+            deferred.store(cx)?;
+            root.make_ready(cx)?;
+        }
+        grow(&mut tile, own.slots(), (0..MAX_RANK).rev(), SMALL_SCRATCH / 2 / self.dtype.size());
+        let (tiles, whole, needs_heap) = (Tiles::new(own.slots(), &tile), Part::whole(own.slots()), !root.fits_the_stack());
+        let spare = spare_scratch(cx, needs_heap);
+        let inspect = std::cell::RefCell::new(inspect);
+        // SAFETY: the one task runs on this thread.
+        let shared = unsafe { Shared::new((&root, &inspect, spare)) };
+        cx.while_busy(|| {
+            cx.threads.share(1, 0, &|turns| {
+                let &(root, inspect, spare) = shared.get();
+                with_scratch(turns, needs_heap, spare, &mut |scratch, _| {
+                    let (run, mark) = (scratch.take(count(&tile) * root.dtype.size()), scratch.mark());
+                    (0..tiles.len()).map(|number| tiles.get(number)).try_for_each(|(start, sizes)| {
+                        let sink = Sink::new(Walk::dense(run, root.dtype.size(), &sizes));
+                        // SAFETY: the root is ready, and the run has room for a tile.
+                        unsafe { root.compute(&whole.within(&start, &sizes), &sink, scratch)? };
+                        scratch.release(mark, true);
+                        inspect.borrow_mut()(run, count(&sizes))
+                    })
+                })
+            })
+        })
+    }
+}
+
+impl Deferred<'_> {
+    /// Writes `out`, which `view` of it [fills](Value::fills).
+    ///
+    /// # Safety
+    /// Else as for [`Deferred::produce`], and nothing that it reads overlaps `out`.
+    pub(super) unsafe fn produce_in(&self, cx: Cx<'_>, view: &Value<'_>, out: &Memory) -> Result<()> {
+        let mut walk = Walk::dense(out.ptr, self.dtype.size(), self.extents.slots());
+        if !out.is_dense() {
+            let theirs = (0..MAX_RANK).filter(|&slot| view.sizes()[slot] > 1).map(|slot| out.strides[slot]);
+            walk.strides.iter_mut().filter(|stride| **stride != 0).zip(theirs).for_each(|(ours, theirs)| *ours = theirs);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.produce(cx, &Sink::new(walk)) }.map_err(|error| error.during(self.text))
+    }
+}
+
+/// The work of copying one input.
+fn copying<'a>(size: usize) -> Work<'a> {
+    Work::Nest(Nest::new(Copying::of(size), Form::COPY, 0))
+}

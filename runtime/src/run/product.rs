@@ -1,0 +1,240 @@
+//! NumPy's `matmul`: vectors become matrices, and leading axes broadcast.
+//!
+//! With a vector or a tiny static matrix, it is a sum of products in the statement's own nest, so neither operand is
+//! stored. Any other product goes to the library.
+
+use std::alloc::Layout;
+use std::marker::PhantomData;
+
+use super::context::Cx;
+use super::deferred::{Whole, Work, defer};
+use super::outline::Outline;
+use super::reduce::{self, Finish, Folded};
+use super::value::Value;
+use super::{guard, map};
+use crate::element::{DType, Primitive};
+use crate::error::{Result, ensure, error};
+use crate::nest::fold::{Prod, Sum};
+use crate::nest::formula::Apply;
+use crate::nest::route::Route;
+use crate::nest::{Form, Formed, Formula, MAX_INPUTS, MAX_LANES, Pattern, Patterned, Patterns, Summary};
+use crate::routine::matmul;
+use crate::routine::pack::Grid;
+use crate::schedule::limits::TASK_COST;
+use crate::simd::Tier;
+use crate::strided::{Extents, LAST, MAX_RANK, Memory, Slots};
+use crate::tensor::Storage;
+
+const ROW: usize = LAST - 1;
+
+/// The two sides of a product, each a formula of some of the inputs.
+pub type Factors<A, B> = Apply<Prod, (A, B)>;
+
+/// The form that sums the products of `A` and `B`, whose values have the patterns `Left` and `Right`. Its axes are the
+/// stack's, the rows, the inner one and the columns, but for those that a vector lacks.
+struct Contracting<A, B, Inputs, Left, Right>(PhantomData<(A, B, Inputs, Left, Right)>);
+
+impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned, Right: Patterned> Contracting<A, B, Inputs, Left, Right> {
+    /// The slot of the axis that each side gains, if any.
+    const NEW_AXES: (Option<usize>, Option<usize>) = match (Left::PATTERN.rank, Right::PATTERN.rank) {
+        (_, 1) => (None, None),
+        (1, _) => (Some(LAST), None),
+        _ => (Some(LAST), Some(ROW - 1)),
+    };
+    const INNER: usize = if Right::PATTERN.rank == 1 { LAST } else { ROW };
+
+    const SUITS: bool = {
+        let (left, right) = (Left::PATTERN, Right::PATTERN);
+        let is_tiny = matches!((Self::FORM.domain.extents[ROW], right.extents[LAST]), (Some(..=MAX_LANES), Some(..=MAX_LANES)));
+        let has_room = right.rank == 1 || left.rank < MAX_RANK && right.rank < MAX_RANK;
+        // An inner extent of 1 must not stretch.
+        let has_inner = left.varies(LAST) && right.varies(Self::INNER);
+        (left.rank == 1 || right.rank == 1 || is_tiny) && has_room && has_inner && A::SUMMARY.reads != 0
+            && A::SUMMARY.inputs() & B::SUMMARY.inputs() == 0
+    };
+
+    /// The slot of the axis that input number `k` gains, if any.
+    #[inline(always)]
+    const fn new_axis(k: usize) -> Option<usize> {
+        if A::SUMMARY.dtype_of(k).is_some() { Self::NEW_AXES.0 } else { Self::NEW_AXES.1 }
+    }
+}
+
+const fn widened(pattern: &Pattern, slot: Option<usize>) -> Pattern {
+    if let Some(slot) = slot { pattern.with_axis_at(slot) } else { *pattern }
+}
+
+impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned, Right: Patterned> Formed for Contracting<A, B, Inputs, Left, Right> {
+    const FORM: &'static Form = &{
+        let (left, right) = (widened(Left::PATTERN, Self::NEW_AXES.0), widened(Right::PATTERN, Self::NEW_AXES.1));
+        let (mut inputs, mut extents, mut at) = ([left; MAX_INPUTS], left.extents, 0);
+        while at < Inputs::ALL.len() {
+            (inputs[at], at) = (widened(&Inputs::ALL[at], Self::new_axis(at)), at + 1);
+        }
+        at = 0;
+        while at < MAX_RANK {
+            if right.varies(at) && matches!(extents[at], None | Some(1)) {
+                extents[at] = right.extents[at];
+            }
+            at += 1;
+        }
+        let domain = Pattern::dense(if left.rank > right.rank { left.rank } else { right.rank }, extents);
+        Form::fold(Factors::<A, B>::SUMMARY, A::Value::DTYPE, inputs.split_at(Inputs::ALL.len()).0, &domain, Slots(1 << Self::INNER))
+    };
+}
+
+/// The product of two formulas, whose values have the dense patterns `Left` and `Right`.
+#[inline(always)]
+pub fn product<'a, A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned, Right: Patterned, const N: usize>(
+    cx: Cx<'a>,
+    factors: &'a Factors<A, B>,
+    inputs: [Value<'a>; N],
+    outlines: &[Outline; 2],
+    text: &'static str,
+) -> Result<Value<'a>> {
+    if const { !Contracting::<A, B, Inputs, Left, Right>::SUITS } {
+        let a = map::value::<A, Inputs, Left, N>(cx, &factors.arguments.0, inputs, &outlines[0])?;
+        let b = map::value::<B, Inputs, Right, N>(cx, &factors.arguments.1, inputs, &outlines[1])?;
+        return Ok(multiply(cx, &{ a }, &{ b }, text)?.computed());
+    }
+    let (mut widened, outline) = (inputs, &Outline { text, division: text, steps: &[] });
+    guard::each_input!(k in N of Contracting<A, B, Inputs, Left, Right> => {
+        if let Some(slot) = Contracting::<A, B, Inputs, Left, Right>::new_axis(k) {
+            widened[k] = inputs[k].with_axis_at(slot);
+        }
+    });
+    let (sizes, how) = (guard::domain::<Contracting<A, B, Inputs, Left, Right>, N>(&widened), Finish::Total(Some(0)));
+    let mut is_unnamed = true;
+    guard::each_input!(k in N of Contracting<A, B, Inputs, Left, Right> => is_unnamed &= inputs[k].layout.is_none());
+    let totals = if is_unnamed && reduce::admits::<Factors<A, B>, Contracting<A, B, Inputs, Left, Right>, Sum, N>(&widened, &sizes) {
+        // SAFETY: the guard has admitted them.
+        unsafe { reduce::enter::<_, Contracting<A, B, Inputs, Left, Right>, Sum, N>(cx, factors, &widened, &sizes, outline, how) }?
+    } else {
+        let folded = Folded::of::<_, Contracting<A, B, Inputs, Left, Right>, Sum>(factors, outline);
+        let new_axes = Contracting::<A, B, Inputs, Left, Right>::NEW_AXES;
+        adapt(cx, &folded, const { &[A::SUMMARY, B::SUMMARY] }, [new_axes.0, new_axes.1], outlines, text, &mut { inputs })?.computed()
+    };
+    Ok(totals.routed(const {
+        &Route::removal(1 << Contracting::<A, B, Inputs, Left, Right>::INNER, Contracting::<A, B, Inputs, Left, Right>::FORM.domain.rank)
+    }))
+}
+
+/// Checks each side and their product, and sums that over the inputs with their new axes.
+#[inline(never)]
+fn adapt<'a>(
+    cx: Cx<'a>,
+    folded: &Folded<'a>,
+    sides: &[Summary; 2],
+    new_axes: [Option<usize>; 2],
+    outlines: &[Outline; 2],
+    text: &'static str,
+    inputs: &mut [Value<'a>],
+) -> Result<Value<'a>> {
+    Shapes::of(&outlines[0].meet(&sides[0], inputs, None)?.0, &outlines[1].meet(&sides[1], inputs, None)?.0)?;
+    for (k, input) in inputs.iter_mut().enumerate() {
+        let side = usize::from(sides[0].dtype_of(k).is_none());
+        *input = new_axes[side].map_or(input.named(Default::default()), |slot| input.with_axis_at(slot));
+    }
+    reduce::adapt(cx, folded, &Outline { text, division: text, steps: &[] }, inputs, Finish::Total(Some(0)))
+}
+
+/// The extents of a product.
+struct Shapes {
+    stack: Extents,
+    /// The rows, the inner extent and the columns. A vector counts as one row or one column.
+    sizes: [usize; 3],
+    result: Extents,
+}
+
+impl Shapes {
+    fn of(left: &Extents, right: &Extents) -> Result<Self> {
+        ensure!(left.rank() > 0 && right.rank() > 0, Shape, "cannot multiply shapes {left} and {right} as matrices");
+        let (stack_a, stack_b) = (left.rank().saturating_sub(2), right.rank().saturating_sub(2));
+        let (inner, theirs) = (left[left.rank() - 1], right[stack_b]);
+        ensure!(inner == theirs, Shape, "cannot multiply shapes {left} and {right}: inner sizes {inner} and {theirs} differ");
+        let stack = Extents::of_checked(&left[..stack_a]).broadcast(&Extents::of_checked(&right[..stack_b]));
+        let stack = stack.map_err(|_| error!(Shape, "the leading axes of shapes {left} and {right} do not broadcast"))?;
+        let (rows, cols) = (&left[stack_a..left.rank() - 1], &right[stack_b + 1..]);
+        Ok(Self { stack, sizes: [rows.iter().product(), inner, cols.iter().product()], result: joined([&stack, rows, cols])? })
+    }
+}
+
+fn joined(parts: [&[usize]; 3]) -> Result<Extents> {
+    let (mut sizes, mut rank) = ([0; MAX_RANK + 2], 0);
+    for &size in parts.into_iter().flatten() {
+        (sizes[rank], rank) = (size, rank + 1);
+    }
+    Extents::new(&sizes[..rank])
+}
+
+/// The library's product of two values of one type.
+#[inline(never)]
+fn multiply<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) -> Result<Value<'a>> {
+    let dtype = a.dtype;
+    assert!(dtype == b.dtype && !matches!(dtype, DType::Bool | DType::F16 | DType::Bf16), "the element type of a product");
+    let Shapes { stack, sizes: [m, k, n], result } = Shapes::of(&a.extents, &b.extents)?;
+    if k == 0 {
+        return Ok(Value::zeros(dtype, result));
+    }
+    let b = if b.extents.rank() == 1 { b.with_axis_at(LAST) } else { *b };
+    // Many matrices times one are a single taller product, if they need no copy for it.
+    let is_tall = stack.rank() > 0 && b.extents.rank() == 2 && a.strides[ROW] == k as isize && a.strides[LAST] == 1;
+    let tall = Extents::of_checked(&[stack.count() * m, k]);
+    let (a, matrices) = match is_tall.then(|| crate::strided::reshaped(&a.extents, &a.strides, &tall)).flatten() {
+        Some(strides) => (Value { extents: tall, strides, ..*a }, Extents::new(&[tall[0], n])?),
+        None => (*a, joined([&stack, &[m], &[n]])?),
+    };
+    // SAFETY: the operands have one type, and their product has these extents.
+    let product = unsafe { defer(cx, Work::Whole(&Product), &mut [a, b], matrices, dtype, text) }?;
+    Ok(Value { extents: result, strides: result.row_major(), ..product })
+}
+
+/// Its inputs have at least two axes, but for a vector on the left.
+struct Product;
+
+impl Whole for Product {
+    fn cost(&self, inputs: &[Value<'_>], out: &Extents) -> usize {
+        let ([.., m, n], k) = (*out.slots(), inputs[0].sizes()[LAST]);
+        // A multiply-add costs about two units, and reading an element its size.
+        let each = (m * n).saturating_mul(2).saturating_add((m + n).saturating_mul(inputs[0].dtype.size())).saturating_mul(k);
+        each.saturating_add(256).saturating_mul(out.slots()[..ROW].iter().product())
+    }
+
+    fn is_atomic(&self) -> bool {
+        true
+    }
+
+    unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
+        let (a, b, cost, tier) = (&inputs[0].memory(), &inputs[1].memory(), self.cost(inputs, &out.extents), Tier::current());
+        let ([stack @ .., m, n], k) = (*out.extents.slots(), a.extents.slots()[LAST]);
+        let (matrices, threads) = (stack.iter().product::<usize>(), cx.threads.for_cost(cost));
+        // Each part packs `b` again, so there are no more than the threads need.
+        let rows = if threads > matrices { m.div_ceil(threads.div_ceil(matrices)) } else { m };
+        let (parts, workspace) = (if rows < m { m.div_ceil(rows) } else { 1 }, matmul::workspace(out.dtype, [rows, k, n]));
+        if workspace > 0 {
+            // The routine would abort if it were refused this, so it is asked for first.
+            cx.note_heap();
+            Storage::on_heap(workspace * threads, Layout::new::<u8>(), false)?;
+        }
+        let multiply = |matrix: usize, first: usize| {
+            let start = |memory: &Memory, row: usize| {
+                let offset = if matrix == 0 { 0 } else { out.extents.offset_of(matrix * m * n, &memory.strides) };
+                Grid { ptr: memory.at(offset + row as isize * memory.strides[ROW]), row: memory.strides[ROW], col: memory.strides[LAST] }
+            };
+            let place = out.at(((matrix * m + first) * n) as isize);
+            // SAFETY: the caller's promise. Each call has its own rows of `out`.
+            unsafe { matmul::multiply(tier, out.dtype, [rows.min(m - first), k, n], start(a, first), start(b, 0), place) };
+        };
+        if threads == 1 {
+            (0..matrices).for_each(|matrix| multiply(matrix, 0));
+            return Ok(());
+        }
+        let (count, each) = (matrices * parts, (TASK_COST / (cost / matrices / parts).max(1)).max(1));
+        cx.threads.share(count.div_ceil(each), cost, &|turns| {
+            turns.take(&mut |task| {
+                (task * each..count.min((task + 1) * each)).for_each(|part| multiply(part / parts, part % parts * rows));
+                Ok(())
+            })
+        })
+    }
+}

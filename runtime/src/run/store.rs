@@ -1,0 +1,188 @@
+//! Decides which deferred values are stored, and frees each after its last use.
+//!
+//! A value is computed by the tiles that read it, unless that would be impossible or would repeat work.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::context::Cx;
+use super::deferred::{Deferred, Profile, Work};
+use super::fold::Tree;
+use super::produce::Sink;
+use super::value::Value;
+use crate::error::Result;
+use crate::nest::Walk;
+use crate::schedule::limits::{HEAVY, MODEST, MOST_REPEATED, SCRATCH};
+use crate::schedule::{Located, Part};
+use crate::strided::{MAX_RANK, Sizes};
+use crate::tensor::Storage;
+
+/// A number that no other walk over deferred values has.
+pub(super) fn new_walk() -> u64 {
+    static WALKS: AtomicU64 = AtomicU64::new(1);
+    WALKS.fetch_add(1, Ordering::Relaxed)
+}
+
+/// Counts an operation on `inputs` among their users, until it calls [`release`].
+pub(super) fn retain(inputs: &[Value<'_>]) {
+    inputs.iter().filter_map(|input| input.deferred).for_each(Deferred::retain);
+}
+
+pub(super) fn release(inputs: &[Value<'_>]) {
+    for deferred in inputs.iter().filter_map(|input| input.deferred) {
+        deferred.users.set(deferred.users.get() - 1);
+        if deferred.users.get() == 0 {
+            match deferred.stored.take() {
+                Some(_) => drop(deferred.block.map(|block| block.storage.take())),
+                None => release(deferred.inputs),
+            }
+        }
+    }
+}
+
+impl<'a> Deferred<'a> {
+    fn retain(&self) {
+        if self.users.replace(self.users.get().saturating_add(1)) == 0 && self.stored().is_none() {
+            retain(self.inputs);
+        }
+    }
+
+    /// Stores its result for as long as its context lives.
+    pub(super) fn keep(&self, cx: Cx<'_>) -> Result<*mut u8> {
+        self.retain();
+        self.store(cx)
+    }
+
+    /// Stores its result for as long as it has users, of which there is one now.
+    pub(super) fn store(&self, cx: Cx<'_>) -> Result<*mut u8> {
+        if let Some(first) = self.stored() {
+            return Ok(first);
+        }
+        // Its inputs come first, so that a chain holds no more than two results at a time.
+        let store = || {
+            self.make_ready(cx)?;
+            let mut storage = Storage::on_heap(self.extents.count(), self.dtype.layout(), false)?;
+            cx.note_heap();
+            // SAFETY: the memory is new, and has the result's type and extents.
+            unsafe { self.produce(cx, &Sink::new(Walk::dense(storage.as_mut_ptr(), self.dtype.size(), self.extents.slots())))? };
+            Ok(storage)
+        };
+        let mut storage: Storage = store().map_err(|error: crate::Error| error.during(self.text))?;
+        let first = storage.as_mut_ptr();
+        self.block.expect("only a root has no block").storage.set(Some(storage));
+        self.stored.set(Some(first));
+        release(self.inputs);
+        Ok(first)
+    }
+
+    /// Stores what cannot be computed in its tiles, or should not be.
+    pub(super) fn make_ready(&self, cx: Cx<'_>) -> Result<()> {
+        while self.pending().next().is_some() {
+            self.measure(new_walk());
+            match self.survey(self.extents.slots(), new_walk()) {
+                Ok(()) => return Ok(()),
+                Err(deferred) => deferred.store(cx)?,
+            };
+        }
+        self.measure_self(0);
+        Ok(())
+    }
+
+    /// Works out its profile and those under it.
+    fn measure(&self, walk: u64) {
+        for (.., input) in self.pending() {
+            if input.profile.get().walk != walk {
+                input.measure(walk);
+            }
+            input.profile.update(|profile| Profile { met: profile.met + 1, ..profile });
+        }
+        self.measure_self(walk);
+    }
+
+    #[inline]
+    fn measure_self(&self, walk: u64) {
+        let mut own = Profile { walk, ..Profile::default() };
+        let (is_join, mut deepest) = (matches!(self.work, Work::Join(_)), 0);
+        for input in self.inputs {
+            let mut cost = input.dtype.size();
+            if let Some(deferred) = input.pending() {
+                let theirs = deferred.profile.get();
+                // What repeats along the columns is likely to be a small share of a tile.
+                let share = (self.domain.count() / input.own_extents().count().max(1)).max(1);
+                cost = cost.saturating_add(if is_join { theirs.cost } else { theirs.cost / share });
+                if share == 1 || is_join {
+                    own.weight += if is_join { 0 } else { input.dtype.size() };
+                    deepest = deepest.max(if deferred.domain == deferred.extents { theirs.weight } else { 0 });
+                }
+                own.reserve = own.reserve.max(theirs.reserve + deferred.own_scratch());
+                own.footprint = own.footprint.max(theirs.footprint);
+            } else if !input.base.is_null() {
+                own.footprint = own.footprint.max(input.own_extents().count());
+            }
+            own.cost = if is_join { own.cost.max(cost) } else { own.cost.saturating_add(cost) };
+        }
+        own.weight += deepest;
+        let extra = if let Work::Nest(nest) = &self.work { nest.cost } else { 0 };
+        let terms = if self.domain == self.extents { 1 } else { self.domain.count() / self.extents.count() };
+        own.cost = own.cost.saturating_add(extra).saturating_mul(terms).saturating_add(self.dtype.size());
+        self.profile.set(own);
+    }
+
+    /// The scratch memory that it needs beside its inputs' and its output, also where a part must be cropped.
+    fn own_scratch(&self) -> usize {
+        if let Work::Nest(nest) = &self.work { self.least_scratch(nest) + nest.form.unit() * size_of::<u64>() + 256 } else { 0 }
+    }
+
+    /// Follows the first tile of a part with these `sizes` to every input, and gives the first value that must be stored.
+    fn survey(&self, sizes: &Sizes, walk: u64) -> Result<(), &'a Deferred<'a>> {
+        self.profile.update(|profile| Profile { walk, ..profile });
+        let Some((.., first)) = self.pending().next() else { return Ok(()) };
+        let mut part = Part::whole(sizes);
+        let tile = match &self.work {
+            Work::Whole(_) => return Err(first),
+            Work::Join(_) => *sizes,
+            Work::Nest(nest) => {
+                nest.form.whole().iter().for_each(|slot| part.widen(slot, self.extents.slots()[slot]));
+                match &nest.folding {
+                    Some(folding) => *Tree::new(self, nest, folding, &part, SCRATCH).tile(),
+                    None => self.tiling(nest, &part, &Sink::new(Walk::dense(std::ptr::null_mut(), 0, &part.sizes)), SCRATCH).tile,
+                }
+            }
+        };
+        for (k, input, deferred) in self.pending() {
+            let located = Located::of(deferred.extents.slots(), input.offset, input.sizes(), &input.strides);
+            let Some(located) = located.filter(|_| !self.stores(k, input, deferred, &tile)) else { return Err(deferred) };
+            if deferred.profile.get().walk != walk {
+                let mut sizes = [1; MAX_RANK];
+                for (slot, axis) in located.axes.into_iter().enumerate() {
+                    axis.inspect(|&(own, _)| sizes[own] = tile[slot].min(located.part.sizes[own]));
+                }
+                deferred.survey(&sizes, walk)?;
+            }
+            // These shrink when something under the input is stored, so that is looked for first.
+            let theirs = deferred.profile.get();
+            if theirs.reserve + deferred.own_scratch() + self.own_scratch() > SCRATCH / 2 || theirs.met > 1 && theirs.cost > MOST_REPEATED {
+                return Err(deferred);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether input number `k`, a view of `deferred`, is better stored than computed in tiles like `tile`.
+    fn stores(&self, k: usize, input: &Value<'_>, deferred: &Deferred<'_>, tile: &Sizes) -> bool {
+        let (theirs, users) = (deferred.profile.get(), deferred.users.get());
+        let is_heavy = theirs.cost >= HEAVY;
+        let is_modest = deferred.extents.count() <= MODEST.max(theirs.footprint.saturating_mul(2));
+        let repeats = |slot: usize, size: usize| input.strides[slot] == 0 && size > 1;
+        let is_repeated = match &self.work {
+            Work::Nest(nest) if !nest.form.operands[1 + k].is_fixed => {
+                let domain = self.domain.slots();
+                (0..MAX_RANK).any(|slot| repeats(slot, domain[slot]) && tile[slot] < domain[slot]) && (is_heavy || is_modest)
+            }
+            Work::Join(_) => (0..MAX_RANK).any(|slot| repeats(slot, input.sizes()[slot])),
+            _ => true,
+        };
+        // One tile shares a value among its users only if all want the same elements.
+        let is_shared = users > theirs.met || users > 1 && input.own_extents().count() < deferred.extents.count();
+        is_repeated || matches!(deferred.work, Work::Whole(_)) || is_shared && is_heavy && is_modest
+    }
+}

@@ -1,0 +1,49 @@
+//! The sizes at which one way of running gives way to another.
+//!
+//! A *cost* counts bytes passed through a cheap loop, which take roughly 15 ps each in cache.
+
+/// Up to this many elements are computed where they stand, on the caller's thread and in one piece.
+pub const SMALL: usize = 8 << 10;
+
+/// Waking a pool takes 10 to 35 µs, so it pays from a little over 2^18 elements of `a * b + c`.
+pub const PARALLEL_COST: usize = 5 << 20;
+/// The cost of the piece that a thread takes at a time.
+pub const TASK_COST: usize = PARALLEL_COST / 8;
+/// A reduction with fewer tasks than this also shares out the elements of each total, in at most as many parts.
+pub const FEW_TASKS: usize = 32;
+/// A guess at one call of the user's closure.
+pub const CLOSURE_COST: usize = 64;
+/// A math function costs this many times the size of its element.
+pub const MATH_COST: usize = 16;
+/// Checking an index and following it.
+pub const INDEX_COST: usize = 16;
+/// The fixed cost of one sample of a batch.
+pub const SAMPLE_COST: usize = 4 << 10;
+
+/// From this cost for each element, a value is stored rather than computed twice.
+pub const HEAVY: usize = 64;
+/// A shared value that costs more is always stored, or a chain of them could take exponential time.
+pub const MOST_REPEATED: usize = 1 << 10;
+/// A value of up to this many elements may be stored to save time, however small its operands are.
+pub const MODEST: usize = 1 << 20;
+
+/// The scratch memory that a tile should fill. With what streams through, it stays near the first-level cache.
+pub const TILE_BYTES: usize = 32 << 10;
+/// The scratch memory on the stack, which serves small work.
+pub const SMALL_SCRATCH: usize = 20 << 10;
+/// The scratch memory of one thread for larger work.
+pub const SCRATCH: usize = 128 << 10;
+/// As much again keeps values that several operations of one tile share.
+pub const SHARED_SCRATCH: usize = 64 << 10;
+
+/// The side of a tile in which an operand is transposed.
+pub const TRANSPOSED: usize = 128;
+/// Rows with fewer columns than this are packed together and run as one.
+pub const SHORT_ROW: usize = 16;
+
+/// The most additions that a float total takes in sequence. Longer sums are joined as a tree.
+pub const CHAIN: usize = 64;
+/// The longest line that one call of a nest sums, in several totals and blocks.
+pub const LINE: usize = 32 << 10;
+/// The most elements that one call of a nest folds.
+pub const FOLDED: usize = 256 << 10;

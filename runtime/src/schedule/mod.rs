@@ -1,0 +1,10 @@
+//! The arithmetic of cutting work into tiles and tasks, and every tuning constant. Nothing here touches an element.
+
+#![forbid(unsafe_code)]
+
+pub mod limits;
+mod part;
+mod tiles;
+
+pub use part::{Located, Part};
+pub use tiles::{Tiles, count, grow};

@@ -1,0 +1,63 @@
+//! Cuts extents into tiles.
+
+use crate::strided::{MAX_RANK, Sizes};
+
+/// The number of elements.
+#[inline]
+pub fn count(sizes: &Sizes) -> usize {
+    sizes.iter().product()
+}
+
+/// Grows `tile` towards `sizes`, one slot of `order` after another, while it has at most `most` elements.
+pub fn grow(tile: &mut Sizes, sizes: &Sizes, order: impl IntoIterator<Item = usize>, most: usize) {
+    for slot in order {
+        let others = count(tile) / tile[slot];
+        if others * sizes[slot] <= most {
+            tile[slot] = tile[slot].max(sizes[slot]);
+        } else {
+            tile[slot] = tile[slot].max(even(sizes[slot], (most / others).max(1)));
+            return;
+        }
+    }
+}
+
+/// The size of equal parts of `total`, of at most `most`, so that the last is not a sliver. Long ones leave no
+/// scalar tail.
+fn even(total: usize, most: usize) -> usize {
+    let most = if most >= 64 { most / 64 * 64 } else { most };
+    total.div_ceil(total.div_ceil(most)).next_multiple_of(if most >= 64 { 64 } else { 1 })
+}
+
+/// The tiles of some extents, numbered in row-major order.
+#[derive(Clone, Copy)]
+pub struct Tiles {
+    sizes: Sizes,
+    tile: Sizes,
+    counts: Sizes,
+}
+
+impl Tiles {
+    #[inline]
+    pub fn new(sizes: &Sizes, tile: &Sizes) -> Self {
+        let counts = std::array::from_fn(|slot| if tile[slot] >= sizes[slot] { 1 } else { sizes[slot].div_ceil(tile[slot]) });
+        Self { sizes: *sizes, tile: *tile, counts }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        count(&self.counts)
+    }
+
+    /// The start and the extents of one tile.
+    #[inline]
+    pub fn get(&self, mut number: usize) -> (Sizes, Sizes) {
+        let (mut start, mut sizes) = ([0; MAX_RANK], self.sizes);
+        for slot in (0..MAX_RANK).rev().filter(|&slot| self.counts[slot] > 1) {
+            let count = self.counts[slot];
+            let (at, rest) = if number < count { (number, 0) } else { (number % count, number / count) };
+            (start[slot], number) = (at * self.tile[slot], rest);
+            sizes[slot] = self.tile[slot].min(self.sizes[slot] - start[slot]);
+        }
+        (start, sizes)
+    }
+}

@@ -1,0 +1,11 @@
+//! Result types, and the rules whose failures are the language's compile errors. Nothing here runs.
+
+#![forbid(unsafe_code)]
+#![allow(clippy::type_complexity, reason = "these signatures are computations on types")]
+
+pub mod cursor;
+pub mod explain;
+pub mod kind;
+pub mod refusal;
+pub mod rule;
+pub mod value;

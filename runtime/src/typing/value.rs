@@ -1,0 +1,359 @@
+//! The static type of a value, and how each library function changes it.
+//!
+//! A [`Type`] holds nothing. The macro chains these methods, each spanned at the token that it checks, and
+//! rustc does the rest. Only the bounds from [`rule`](super::rule) can fail, so a mistake gives one error.
+
+use std::marker::PhantomData;
+
+use super::kind::{Kind, Single};
+use super::rule::{
+    AxisExists, Broadcasts, DividesByZero, EnoughAxes, IsScalar, Joins, KnownRank, MayBeOne, Multiplies,
+    Names, OneAxis, RankIs, Receives, Unclaimed, Whole,
+};
+use crate::element::{Arithmetic, DType, Element, Primitive, Promote, Real};
+use crate::nest::operator::Condition;
+use crate::shape::ToShape;
+use crate::shape::axes::{
+    self, Axes, Extent, Flipped, Head, Insert, Len, Reduced, Remove, Replace, Skip, Tail,
+};
+use crate::shape::nat::{AxisNumber, Differs, Exceeds, Locate, Minus, N, Nat};
+
+/// Elements of type `T`, with the axes `A`, of the `Kind` `K`.
+pub struct Type<T, A, K>(PhantomData<fn() -> (T, A, K)>);
+
+impl<T, A, K> Clone for Type<T, A, K> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, A, K> Copy for Type<T, A, K> {}
+
+#[inline(always)]
+pub const fn any<T, A, K>() -> Type<T, A, K> {
+    Type(PhantomData)
+}
+
+/// One value of a type that the user has written.
+#[inline(always)]
+pub fn element<Named: Names<T>, T>() -> Type<T, (), Single> {
+    any()
+}
+
+impl<T: Promote> Type<T, (), Single> {
+    /// One value of type `T`.
+    pub const SCALAR: Self = any();
+}
+
+impl<T, A, K> Type<T, A, K> {
+    /// Itself, so that a type can stand where a value does.
+    pub fn ty(self) -> Self {
+        self
+    }
+}
+
+/// The type in which a function of one argument reads it.
+pub type Read<T> = <T as Promote>::With<T>;
+type Needs<const AXIS: i32> = <AxisNumber<AXIS> as Locate>::Needs;
+type Place<const AXIS: i32, A> = <AxisNumber<AXIS> as Locate>::Place<Len<A>>;
+
+/// The element type.
+impl<T: Promote, A, K: Kind> Type<T, A, K> {
+    #[inline(always)]
+    pub fn of<New: Element>(self) -> Type<New, A, K> {
+        any()
+    }
+
+    /// With a constant as `i32` or `f32`.
+    #[inline(always)]
+    pub fn settled(self) -> Type<T::Settled, A, K> {
+        any()
+    }
+
+    /// As a computation reads it.
+    #[inline(always)]
+    pub fn read(self) -> Type<Read<T>, A, K> {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn numeric(self) -> Self
+    where
+        T::Repr: Arithmetic,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn real(self) -> Type<T::Real, A, K>
+    where
+        <T::Real as Promote>::Repr: Real,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn boolean(self) -> Self
+    where
+        T::Repr: Condition,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn total(self) -> Type<T::Total, A, K> {
+        any()
+    }
+
+    /// The largest integer that this type holds.
+    #[inline(always)]
+    pub fn limit(self) -> i128 {
+        T::Repr::LIMITS.1
+    }
+
+    /// The tag of its settled type.
+    pub fn dtype(self) -> DType {
+        T::Settled::DTYPE
+    }
+
+    /// Checks that a literal zero may divide values of this type.
+    #[inline(always)]
+    pub fn divided_by_zero(self)
+    where
+        T::Repr: DividesByZero,
+    {
+    }
+
+    /// Takes an integer argument, such as an extent, which may differ from sample to sample.
+    #[inline(always)]
+    pub fn integer<U: Promote<Settled: Whole>, B: IsScalar, L: Kind>(
+        self,
+        _: Type<U, B, L>,
+    ) -> Type<T, A, K::Join<L>> {
+        any()
+    }
+
+    /// Takes any scalar argument.
+    #[inline(always)]
+    pub fn scalar_argument<U, B: IsScalar, L: Kind>(self, _: Type<U, B, L>) -> Type<T, A, K::Join<L>> {
+        any()
+    }
+
+    /// Takes an argument that changes only the kind.
+    #[inline(always)]
+    pub fn argument<U, B, L: Kind>(self, _: Type<U, B, L>) -> Type<T, A, K::Join<L>> {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn broadcast<U: Promote, B: ToShape, L: Kind, Out>(
+        self,
+        _: Type<U, B, L>,
+    ) -> Type<T::With<U>, Out, K::Join<L>>
+    where
+        A: ToShape,
+        B::Shape: Broadcasts<A::Shape, A, B, Out = Out>,
+    {
+        any()
+    }
+
+    /// Joins a part of `concat` or `stack`.
+    #[inline(always)]
+    pub fn agree<U: Promote, B: ToShape, L: Kind, Out>(
+        self,
+        _: Type<U, B, L>,
+    ) -> Type<T::With<U>, Out, K::Join<L>>
+    where
+        A: ToShape,
+        B::Shape: Joins<A::Shape, A, B, Out = Out>,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn product<U: Promote, B: ToShape, L: Kind, Out>(
+        self,
+        _: Type<U, B, L>,
+    ) -> Type<T::With<U>, Out, K::Join<L>>
+    where
+        A: ToShape,
+        B::Shape: Multiplies<A::Shape, A, B, Out = Out>,
+    {
+        any()
+    }
+}
+
+/// The checks on axes. `Checked` is `A`, and is unknown if the check fails.
+impl<T, A: Axes, K> Type<T, A, K> {
+    #[inline(always)]
+    pub fn has_axis<const AXIS: i32, const RANK: usize, Checked>(
+        self,
+        _: AxisNumber<AXIS>,
+    ) -> Type<T, Checked, K>
+    where
+        A::Len: KnownRank<RANK>,
+        AxisNumber<AXIS>: Locate,
+        N<RANK>: Nat,
+        Exceeds<Needs<AXIS>, N<RANK>>: AxisExists<AXIS, RANK, Then<A> = Checked>,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn has_rank<const WANTED: usize, const RANK: usize, Checked>(
+        self,
+        _: N<WANTED>,
+    ) -> Type<T, Checked, K>
+    where
+        A::Len: KnownRank<RANK>,
+        N<WANTED>: Nat,
+        N<RANK>: Nat,
+        Differs<N<WANTED>, N<RANK>>: RankIs<WANTED, RANK, Then<A> = Checked>,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn has_one_axis<const RANK: usize, Checked>(self) -> Type<T, Checked, K>
+    where
+        A::Len: KnownRank<RANK>,
+        N<RANK>: Nat,
+        Differs<N<1>, N<RANK>>: OneAxis<RANK, Then<A> = Checked>,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn has_at_least<const WANTED: usize, const RANK: usize, Checked>(
+        self,
+        _: N<WANTED>,
+    ) -> Type<T, Checked, K>
+    where
+        A::Len: KnownRank<RANK>,
+        N<WANTED>: Nat,
+        N<RANK>: Nat,
+        Exceeds<N<WANTED>, N<RANK>>: EnoughAxes<WANTED, RANK, Then<A> = Checked>,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn fills<U, B: ToShape, L>(self, _: Type<U, B, L>)
+    where
+        A: ToShape,
+        B::Shape: Receives<A::Shape, A, B>,
+    {
+    }
+
+    /// Checks the limit on rank.
+    #[inline(always)]
+    pub fn limited<Checked>(self) -> Type<T, Checked, K>
+    where
+        A: ToShape<Checked = Checked>,
+    {
+        any()
+    }
+
+    /// With no axes.
+    #[inline(always)]
+    pub fn scalar(self) -> Type<T, (), K> {
+        any()
+    }
+
+    /// With one more axis at the end.
+    #[inline(always)]
+    pub fn push<E: Extent>(self, _: E) -> Type<T, (E, A), K> {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn reversed(self) -> Type<T, Flipped<A>, K> {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn last_two_swapped(self) -> Type<T, (Head<A::Tail>, (A::Head, Tail<A::Tail>)), K> {
+        any()
+    }
+
+    /// With every axis `Dyn`, and `Fewer` fewer.
+    #[inline(always)]
+    pub fn dynamic<Fewer: Nat>(self, _: Fewer) -> Type<T, axes::Dynamic<Minus<A::Len, Fewer>>, K> {
+        any()
+    }
+
+    /// One axis that is as long as the rank.
+    #[inline(always)]
+    pub fn extents(self) -> Type<i64, (<A::Len as Nat>::Extent, ()), K> {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn axis<const AXIS: i32>(self, _: AxisNumber<AXIS>) -> Head<Skip<Place<AXIS, A>, A>>
+    where
+        AxisNumber<AXIS>: Locate,
+    {
+        Default::default()
+    }
+
+    #[inline(always)]
+    pub fn replace<const AXIS: i32, E: Extent>(
+        self,
+        _: AxisNumber<AXIS>,
+        _: E,
+    ) -> Type<T, Replace<A, Place<AXIS, A>, E>, K>
+    where
+        AxisNumber<AXIS>: Locate,
+    {
+        any()
+    }
+
+    /// With the last axis moved, so that its number is `AXIS`.
+    #[inline(always)]
+    pub fn last_moved_to<const AXIS: i32>(
+        self,
+        _: AxisNumber<AXIS>,
+    ) -> Type<T, Insert<A::Tail, Place<AXIS, A>, A::Head>, K>
+    where
+        AxisNumber<AXIS>: Locate,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn squeeze<const AXIS: i32>(self, _: AxisNumber<AXIS>) -> Type<T, Remove<A, Place<AXIS, A>>, K>
+    where
+        AxisNumber<AXIS>: Locate,
+        Head<Skip<Place<AXIS, A>, A>>: MayBeOne,
+    {
+        any()
+    }
+
+    /// Marks an axis as reduced.
+    #[inline(always)]
+    pub fn claim<const AXIS: i32>(
+        self,
+        _: AxisNumber<AXIS>,
+    ) -> Type<T, Replace<A, Place<AXIS, A>, Reduced>, K>
+    where
+        AxisNumber<AXIS>: Locate,
+        <Head<Skip<Place<AXIS, A>, A>> as Extent>::IsFree: Unclaimed<AXIS>,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn dropped(self) -> Type<T, A::Dropped, K> {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn kept(self) -> Type<T, A::Kept, K> {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn ones(self) -> Type<T, A::Ones, K> {
+        any()
+    }
+}
