@@ -58,7 +58,8 @@ impl Writer<'_> {
 
         let [reads, writes] =
             [inputs.len(), outputs.len()].map(|len| (0..len).map(|at| integer(at as i128, span)));
-        let run = code!(span => __tensor_expr::external(#site, #kind, &#args, [#((#outputs.dtype(), &#sizes)),*], &mut |_frame| {
+        let operands = self.operands(&self.graph[id].op.inputs(), None, span);
+        let run = code!(span => __tensor_expr::external(#site, #operands, #kind, &#args, [#((#outputs.dtype(), &#sizes)),*], &mut |_frame| {
             __tensor_expr::Outcome::outcome(#callee(#(_frame.input(#reads, #inputs.view_type()),)* #(_frame.output(#writes, #outputs.view_type()),)*))
         }));
         let (results, run) =

@@ -1,12 +1,16 @@
-//! From a graph to Rust: a flat list of `let`s, each one call into the runtime's `expr` module.
+//! From a graph to Rust: a flat list of `let`s, each one call into the runtime's `expand` module.
 //!
 //! Every token is located at the user's token that it checks, but has the macro's hygiene, so its names
 //! meet none of the user's and lints pass over it.
 
+mod assignment;
 mod external;
 mod number;
 mod operand;
+mod reduce;
+mod region;
 mod select;
+mod source;
 mod stage;
 mod statement;
 mod term;

@@ -27,6 +27,17 @@ impl Writer<'_> {
         Number { arg: code!(span => &__tensor_expr::Number::#variant(#value)), ty }
     }
 
+    /// A number in a selector, whose type shows a literal.
+    pub fn argument(&mut self, id: Option<Id>, span: Span) -> TokenStream {
+        let Some(id) = id else { return code!(span => ()) };
+        let span = self.graph[id].span;
+        if let Some(value) = self.graph.literal(id).map(|value| integer(value, span)) {
+            return code!(span => __tensor_expr::item::Int::<{ #value }>);
+        }
+        let source = self.source(id).at(span);
+        code!(span => &#source)
+    }
+
     /// An array of sources.
     pub fn array(&mut self, args: &[TokenStream], span: Span) -> Var {
         let (var, len) = (self.fresh(span), integer(args.len() as i128, span));

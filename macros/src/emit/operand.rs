@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 
-use super::writer::{Var, Writer, code};
+use super::writer::{Part, Term, Var, Writer, code};
 use crate::lower::{Id, Place};
 
 impl Writer<'_> {
@@ -33,20 +33,23 @@ impl Writer<'_> {
         (reference, self.bind(span, code!(span => #probed.retyped(#ty))))
     }
 
-    pub fn operand(&mut self, id: Id, place: &Place, target: Option<&Place>) -> Var {
+    /// An operand that is spelt like the `target` gives up its borrow. It is copied, unless it `is_reread`.
+    pub fn operand(&mut self, id: Id, place: &Place, target: Option<&Place>, is_reread: bool) -> Var {
         let (span, site) = (self.graph[id].span, self.site(id));
         let (reference, source) = self.borrow(place, span);
         let Some(target) = target.map(|target| self.place(target, span)) else { return source };
         self.target_reads.push(reference);
-        let detached = code!(span => __tensor_expr::detach(#site, __tensor_expr::same_place(#reference, &#target), #source));
-        self.bind(span, self.attempt(span, detached))
+        let is_target =
+            if is_reread { code!(span => __tensor_expr::same_place(#reference, &#target)) } else { code!(span => false) };
+        self.bind(span, self.attempt(span, code!(span => __tensor_expr::detach(#site, #is_target, #source))))
     }
 
     /// The term for an operand that is `target`, in the region that overwrites it.
-    pub fn overwritten(&mut self, place: &Place, target: &Place, span: Span) -> TokenStream {
+    pub fn overwritten(&mut self, place: &Place, target: &Place, span: Span) -> Term {
         let ((reference, source), target) = (self.borrow(place, span), self.place(target, span));
         self.target_reads.push(reference);
-        code!(span => __tensor_expr::overwritten(::core::ptr::addr_eq(#reference, &#target), #source))
+        let term = code!(span => __tensor_expr::overwritten(::core::ptr::addr_eq(#reference, &#target), #source));
+        Term::leaf(self.bind(span, term), Part::Target)
     }
 
     /// Keeps the target borrowed up to here, so that braces cannot write it between its reads and its assignment.

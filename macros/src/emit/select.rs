@@ -1,8 +1,8 @@
 //! Selections: their run-time description, and the cursor that finds their type and checks their literals.
 
-use proc_macro2::{Literal, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 
-use super::writer::{Var, Writer, code, count, extent, integer, name, option, string};
+use super::writer::{Var, Writer, code, count, extent, integer, name, string};
 use crate::lower::{Axes, Axis, Id, Item, Op, Pick, Selector};
 use crate::table::digits;
 
@@ -18,22 +18,25 @@ pub fn axis_number(axis: Axis) -> TokenStream {
     code!(axis.span => __tensor_expr::AxisNumber::<{ #number }>)
 }
 
-/// The variant of `Over` or `Order` that lists axes. `all` names the one that lists none.
-pub fn listed_axes(axes: &Axes, all: &str, span: Span) -> TokenStream {
-    match axes {
-        Axes::All => {
-            let all = name(all, span);
-            code!(span => #all)
-        }
+/// The selector that puts the axes in this order.
+fn permutation(order: &Axes, span: Span) -> TokenStream {
+    match order {
+        Axes::All => code!(span => Reversed),
         Axes::Numbers(axes) => {
-            let numbers = axes.iter().map(|axis| integer(axis.number.into(), span));
-            code!(span => Numbers(&[#(#numbers),*]))
+            let digits = axes.iter().rfold(0, |digits, axis| digits << 4 | i128::from(axis.number + 8));
+            let digits = integer(digits, span);
+            code!(span => Permuted::<#digits>)
         }
         Axes::Names(names, _) => {
             let names = string(names, span);
-            code!(span => Names(#names))
+            code!(span => Named(#names))
         }
     }
+}
+
+/// The operation that reads what `selector` selects from `x`.
+pub fn selection(x: Var, selector: &TokenStream, span: Span) -> TokenStream {
+    code!(span => __tensor_expr::select::Select(&#x, #selector))
 }
 
 impl Writer<'_> {
@@ -41,7 +44,7 @@ impl Writer<'_> {
         let (span, x) = (self.graph[id].span, self.source(x));
         let whole = self.bind(span, code!(span => #x.ty().settled()));
         let Selection { selector, ty, .. } = self.select(whole, selector, span);
-        self.finish_stage(id, "selection", code!(span => #ty), code!(span => Select(#x.arg(), #selector)))
+        self.finish_stage(id, "selection", code!(span => #ty), selection(x, &selector, span))
     }
 
     /// Selects from a value of the type `whole`.
@@ -55,11 +58,9 @@ impl Writer<'_> {
                 self.require(whole, span, code!(span => has_at_least(#two)));
                 (code!(span => LastTwoSwapped), code!(span => #whole.last_two_swapped()))
             }
-            Selector::Permute(axes) => {
-                (listed_axes(axes, "Reversed", span), self.permuted(whole, axes, span))
-            }
+            Selector::Permute(axes) => (permutation(axes, span), self.permuted(whole, axes, span)),
         };
-        let selector = code!(span => __tensor_expr::Selector::Permute(__tensor_expr::Order::#order));
+        let selector = code!(span => __tensor_expr::select::#order);
         Selection { selector, ty: self.bind(span, ty), picks: code!(span => __tensor_expr::No) }
     }
 
@@ -85,29 +86,27 @@ impl Writer<'_> {
         ty
     }
 
-    /// The arguments of `Item::Index`, and the index's class.
+    /// The item for an index, and the index's class.
     fn pick(&mut self, pick: Pick, only_positions: bool) -> (TokenStream, Var) {
         let (span, number) = (self.graph[pick.index].span, self.number(pick.index));
-        let (arg, ty, bounds) = (number.arg, number.ty, name(pick.bounds.unwrap_or("Strict"), span));
+        let (arg, ty, bounds) = (self.argument(Some(pick.index), span), number.ty, name(pick.bounds.unwrap_or("Strict"), span));
         let positions = (only_positions || pick.bounds.is_some()).then(|| code!(span => .positions()));
         (
-            code!(span => #arg, __tensor_expr::Bounds::#bounds),
+            code!(span => Index(#arg, __tensor_expr::Bounds::#bounds)),
             self.bind(span, code!(span => __tensor_expr::index(#ty)#positions)),
         )
     }
 
     fn at(&mut self, whole: Var, picks: &[Pick], span: Span) -> Selection {
-        let (args, classes): (Vec<_>, Vec<_>) = picks.iter().map(|&pick| self.pick(pick, true)).unzip();
-        let (used, len) = (count(picks.len(), span), integer(picks.len() as i128, span));
+        let (items, classes): (Vec<_>, Vec<_>) = picks.iter().map(|&pick| self.pick(pick, true)).unzip();
+        let used = count(picks.len(), span);
         let mut cursor = self.bind(span, code!(span => #whole.subscript(#used)));
         for (&pick, class) in picks.iter().zip(classes) {
             let span = self.graph[pick.index].span;
             self.check_literals(cursor, pick);
             cursor = self.bind(span, code!(span => #cursor.pair(#class)));
         }
-        let indices = self.fresh(span);
-        self.code.extend(code!(span => let #indices: [(__tensor_expr::Arg<'_>, _); #len] = [#((#args)),*];));
-        self.finish_selection(cursor, code!(span => At(&#indices)), true, span)
+        self.finish_selection(cursor, &items, true, true, span)
     }
 
     fn subscript(&mut self, whole: Var, items: &[(Item, Span)], span: Span) -> Selection {
@@ -142,52 +141,47 @@ impl Writer<'_> {
         }
         let may_grow = classes.iter().any(Option::is_some)
             || items.iter().any(|(item, _)| matches!(item, Item::Newaxis(_)));
-        let described = self.bind(span, code!(span => [#(__tensor_expr::Item::#described),*]));
-        self.finish_selection(cursor, code!(span => Subscript(&#described)), may_grow, span)
+        self.finish_selection(cursor, &described, false, may_grow, span)
     }
 
     fn finish_selection(
         &mut self,
         cursor: Var,
-        selector: TokenStream,
+        items: &[TokenStream],
+        is_paired: bool,
         may_grow: bool,
         span: Span,
     ) -> Selection {
         let (cursor, limited) = (cursor.at(span), may_grow.then(|| code!(span => .limited())));
         let finished = self.bind(span, code!(span => #cursor.finish()));
         let ty = self.bind(span, code!(span => #finished.0 #limited));
+        let items = items.iter().rfold(code!(span => ()), |rest, item| code!(span => (__tensor_expr::item::#item, #rest)));
         Selection {
-            selector: code!(span => __tensor_expr::Selector::#selector),
+            selector: code!(span => __tensor_expr::select::Subscript::<_, #is_paired>(#items)),
             ty,
             picks: code!(span => #finished.1),
         }
     }
 
-    /// The variant of `Item`, and the class of an index that is not a literal.
+    /// The runtime's item, and the class of an index that is not a literal.
     fn describe(&mut self, item: &Item, span: Span) -> (TokenStream, Option<Var>) {
-        let mut args = |parts: &[Option<Id>]| -> Vec<_> {
-            parts.iter().map(|part| option(part.map(|id| self.number(id).arg), span)).collect()
-        };
-        let described = match item {
+        let described = match *item {
+            Item::Slice([None, None, None]) => code!(span => All),
             Item::Slice(parts) => {
-                let parts = args(parts);
-                code!(span => Slice([#(#parts),*]))
+                let parts = parts.map(|part| self.argument(part, span));
+                code!(span => Slice(#(#parts),*))
             }
             Item::Range { bounds, inclusive } => {
-                let bounds = args(bounds);
-                code!(span => Range([#(#bounds),*], #inclusive))
+                let bounds = bounds.map(|bound| self.argument(bound, span));
+                code!(span => Range(#(#bounds,)* #inclusive))
             }
             Item::Index(pick) => {
-                let (args, class) = self.pick(*pick, false);
-                return (
-                    code!(span => Index(#args)),
-                    self.graph.literal(pick.index).is_none().then_some(class),
-                );
+                let (item, class) = self.pick(pick, false);
+                return (item, self.graph.literal(pick.index).is_none().then_some(class));
             }
             Item::Newaxis(letter) => {
-                let letter =
-                    option(letter.map(Literal::u8_suffixed).map(|letter| code!(span => #letter)), span);
-                code!(span => Newaxis(#letter))
+                let letter = integer(letter.unwrap_or(0).into(), span);
+                code!(span => Newaxis::<#letter>)
             }
             Item::Ellipsis => code!(span => Ellipsis),
         };

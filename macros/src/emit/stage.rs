@@ -2,9 +2,9 @@
 
 use proc_macro2::{Span, TokenStream};
 
-use super::select::{axis_number, listed_axes};
-use super::writer::{Var, Writer, code, count, extent, integer, name, option, string};
-use crate::lower::{Axes, Axis, Fold, Id, Op, Reduce, Reindexing, Stage};
+use super::select::{axis_number, selection};
+use super::writer::{Term, Var, Writer, code, count, extent, integer, name, option};
+use crate::lower::{Axis, Id, Reindexing, Stage};
 
 /// The role that `explain!` shows, the type of the result, and the variant of `Call`.
 type Written = (&'static str, TokenStream, TokenStream);
@@ -13,11 +13,14 @@ const PASS: &str = "own pass";
 const FREE: &str = "re-indexing";
 const MADE: &str = "generated";
 
+/// The operation for a variant of `Call`.
+pub fn library(call: &TokenStream, span: Span) -> TokenStream {
+    code!(span => __tensor_expr::Call::#call)
+}
+
 impl Writer<'_> {
-    pub fn finish_stage(&mut self, id: Id, role: &'static str, ty: TokenStream, call: TokenStream) -> Var {
-        let (span, text) = (self.graph[id].span, string(&self.graph[id].text, self.graph[id].span));
-        let stage =
-            self.bind(span, code!(span => __tensor_expr::stage(#text, #ty, __tensor_expr::Call::#call)));
+    pub fn finish_stage(&mut self, id: Id, role: &'static str, ty: TokenStream, operation: TokenStream) -> Var {
+        let stage = self.run(id, ty, operation);
         self.explain(role, &self.graph[id].text, stage);
         stage
     }
@@ -31,11 +34,7 @@ impl Writer<'_> {
                 let (_, axis) = self.axis(ty, axis, span);
                 (PASS, code!(span => #ty), code!(span => Cumsum(#x.arg(), #axis)))
             }
-            Stage::Softmax(x, axis) => {
-                let (x, ty) = self.working(id, x, code!(span => .read().settled().real()));
-                let (_, axis) = self.axis(ty, axis, span);
-                ("fused reductions", code!(span => #ty), code!(span => Softmax(#x.arg(), #axis)))
-            }
+            Stage::Softmax(x, axis) => return self.softmax(id, x, axis),
             Stage::Sort { x, axis, descending, positions } => {
                 let (x, ty) = self.working(id, x, code!(span => .read().settled()));
                 let (_, axis) = self.axis(ty, Some(axis), span);
@@ -56,18 +55,12 @@ impl Writer<'_> {
                     code!(span => Nonzero(#mask.arg())),
                 )
             }
-            Stage::Matmul(pair) => {
-                let terms = pair.map(|x| self.numeric_term(x));
-                let [a, b] = terms.map(|term| term.var.at(span));
-                let ty = self.bind(span, code!(span => #a.ty().product(#b.ty()).settled().numeric()));
-                let [a, b] = [0, 1].map(|at| self.converted(id, ty, pair[at], terms[at]));
-                ("matrix product", code!(span => #ty), code!(span => Matmul([#a.arg(), #b.arg()])))
-            }
+            Stage::Matmul(pair) => return self.product(id, pair),
             Stage::Join { ref parts, axis, stacks } => self.join(id, parts, axis, stacks),
             Stage::Zeros(ref element, ref sizes) => {
                 let scalar = self.element(element, span);
                 let (ty, sizes) = self.extents(scalar, sizes, span);
-                (MADE, code!(span => #ty), code!(span => Zeros(&#sizes)))
+                (MADE, code!(span => #ty), code!(span => Zeros(#ty.dtype(), &#sizes)))
             }
             Stage::Arange(ref element, len) => {
                 let (scalar, axis) = (self.element(element, span), extent(self.graph.literal(len), span));
@@ -90,117 +83,68 @@ impl Writer<'_> {
                 let (x, ty) = self.unchanged(x, span);
                 (MADE, code!(span => #ty.extents()), code!(span => Shape(#x.arg())))
             }
-            Stage::Reindex(x, ref how) => self.reindexing(id, x, how),
+            Stage::Reindex(x, ref how) => return self.reindexing(id, x, how),
         };
-        self.finish_stage(id, role, ty, call)
+        self.finish_stage(id, role, ty, library(&call, span))
     }
 
-    fn reindexing(&mut self, id: Id, x: Id, how: &Reindexing) -> Written {
+    fn reindexing(&mut self, id: Id, x: Id, how: &Reindexing) -> Var {
         let span = self.graph[id].span;
         if let Reindexing::BroadcastTo(sizes) = how {
             // `full` has its extents before its value, and Rust code runs in the order in which it is written.
             sizes.iter().filter(|&&size| size < x).for_each(|&size| _ = self.number(size));
         }
         let (x, whole) = self.unchanged(x, span);
-        let (ty, call) = match *how {
+        let selected = |selector| selection(x, &code!(span => __tensor_expr::select::#selector), span);
+        let (ty, operation) = match *how {
             Reindexing::Reshape(ref sizes) => {
                 let (ty, sizes) = self.extents(whole, sizes, span);
-                (code!(span => #ty), code!(span => Reshape(#x.arg(), &#sizes)))
+                (code!(span => #ty), library(&code!(span => Reshape(#x.arg(), &#sizes)), span))
             }
             Reindexing::BroadcastTo(ref sizes) => {
                 let (ty, sizes) = self.extents(whole, sizes, span);
                 self.check(span, code!(span => #whole.fills(#ty)));
-                (code!(span => #ty), code!(span => BroadcastTo(#x.arg(), &#sizes)))
+                (code!(span => #ty), library(&code!(span => BroadcastTo(#x.arg(), &#sizes)), span))
             }
             Reindexing::Unsqueeze(axis) => {
                 let (ty, axis) = self.inserted(whole, axis, extent(Some(1), span), span);
-                (ty, code!(span => Unsqueeze(#x.arg(), #axis)))
+                (ty, selected(code!(span => UnitAxis::<{ #axis }, false>)))
             }
             Reindexing::Squeeze(axis) => {
                 let (number, axis) = self.axis(whole, Some(axis), span);
-                (code!(span => #whole.squeeze(#number)), code!(span => Squeeze(#x.arg(), #axis)))
+                (code!(span => #whole.squeeze(#number)), selected(code!(span => UnitAxis::<{ #axis }, true>)))
             }
             Reindexing::Roll { shift, axis } => {
                 let (_, axis) = self.axis(whole, axis, span);
                 let (ty, shift) = self.integer(whole, shift);
-                (code!(span => #ty), code!(span => Roll { x: #x.arg(), shift: #shift, axis: #axis }))
+                (code!(span => #ty), library(&code!(span => Roll { x: #x.arg(), shift: #shift, axis: #axis }), span))
             }
             Reindexing::Pad { widths: [before, after], axis, mode, value } => {
                 let (number, axis) = self.axis(whole, axis, span);
                 let (ty, before) = self.integer(whole, before);
                 let (mut ty, after) = self.integer(ty, after);
                 let value = value.map(|value| {
-                    let (span, site, term) = (self.graph[value].span, self.site(id), self.term(value).var);
-                    ty = self.bind(span, code!(span => #ty.argument(#term.ty())));
-                    let value = self.bind(span, code!(span => __tensor_expr::hold(__tensor_expr::assigned(#site, #ty.scalar(), #term))));
+                    let (span, site, term) = (self.graph[value].span, self.site(id), self.term(value));
+                    let var = term.var;
+                    ty = self.bind(span, code!(span => #ty.argument(#var.ty())));
+                    let formula = self.bind(span, code!(span => __tensor_expr::assigned(#site, #ty.scalar(), #var)));
+                    let value = self.computed(value, formula, &term);
                     code!(span => #value.arg())
                 });
                 let (mode, value) = (name(mode, span), option(value, span));
                 let call = code!(span => Pad { x: #x.arg(), widths: [#before, #after], axis: #axis, mode: __tensor_expr::Padding::#mode, value: #value });
-                (code!(span => #ty.replace(#number, __tensor_expr::Dyn)), call)
+                (code!(span => #ty.replace(#number, __tensor_expr::Dyn)), library(&call, span))
             }
             Reindexing::Windows { size, step, axis } => {
                 let window = extent(self.graph.literal(size), span);
                 let (number, axis) = self.axis(whole, axis, span);
-                let (ty, size) = self.integer(whole, size);
-                let (ty, step) = step.map_or((ty, code!(span => &__tensor_expr::Number::Int(1))), |step| {
-                    self.integer(ty, step)
-                });
+                let ty = [size].into_iter().chain(step).fold(whole, |ty, number| self.integer(ty, number).0);
+                let [size, step] = [Some(size), step].map(|number| self.argument(number, span));
                 let ty = code!(span => #ty.replace(#number, __tensor_expr::Dyn).push(#window).limited());
-                (ty, code!(span => Windows { x: #x.arg(), size: #size, step: #step, axis: #axis }))
+                (ty, selected(code!(span => Windows::<{ #axis }, _, _>(#size, #step))))
             }
         };
-        (FREE, ty, call)
-    }
-
-    fn reduce(&mut self, id: Id, reduce: &Reduce) -> Var {
-        let Reduce { name: reduction, fold, x, ref over, keepdims, ddof } = *reduce;
-        let span = self.graph[id].span;
-        let work = match fold {
-            Fold::Total => code!(span => .total()),
-            Fold::Mean | Fold::Spread => code!(span => .total().real()),
-            Fold::Extreme => code!(span => .read().settled().numeric()),
-            Fold::Position => code!(span => .read().settled()),
-            Fold::Logical => code!(span => .settled().boolean()),
-        };
-        let (mut x, ty) = self.working(id, x, work);
-        let (is_summed, is_mean) = (matches!(reduction, "Sum" | "Mean"), reduction == "Mean");
-        // Names must be looked up, even if they leave no axis.
-        let may_be_total = is_summed && !keepdims && !matches!(over, Axes::Names(..));
-        if is_summed {
-            x = self.bind(span, code!(span => __tensor_expr::summed(#x)));
-        }
-        let (ty, ddof) =
-            ddof.map(|ddof| self.integer(ty, ddof)).map_or((ty, None), |(ty, ddof)| (ty, Some(ddof)));
-        let reduced = match over {
-            Axes::All if keepdims => code!(span => #ty.ones()),
-            Axes::All => code!(span => #ty.scalar()),
-            Axes::Numbers(axes) => {
-                let claimed = axes.iter().fold(ty, |claimed, &axis| {
-                    let (number, _) = self.axis(claimed, Some(axis), span);
-                    self.bind(axis.span, code!(axis.span => #claimed.claim(#number)))
-                });
-                if keepdims { code!(span => #claimed.kept()) } else { code!(span => #claimed.dropped()) }
-            }
-            Axes::Names(names, span) => {
-                let (named, dropped) =
-                    (count(names.len(), *span), count(if keepdims { 0 } else { names.len() }, *span));
-                self.require(ty, *span, code!(*span => has_at_least(#named)));
-                code!(*span => #ty.dynamic(#dropped))
-            }
-        };
-        let element = (fold == Fold::Position).then(|| code!(span => .of::<::core::primitive::i64>()));
-        let (reduction, over, ddof) =
-            (name(reduction, span), listed_axes(over, "All", span), option(ddof, span));
-        let call = code!(span => Reduce {
-            x: #x.arg(), reduction: __tensor_expr::Reduction::#reduction, over: __tensor_expr::Over::#over, keepdims: #keepdims, ddof: #ddof
-        });
-        let stage = self.finish_stage(id, "fused reduction", code!(span => #reduced #element), call);
-        if may_be_total {
-            self.bind(span, code!(span => __tensor_expr::total(#stage, &#x, #is_mean)))
-        } else {
-            stage
-        }
+        self.finish_stage(id, FREE, ty, operation)
     }
 
     fn join(&mut self, id: Id, parts: &[Id], axis: Axis, stacks: bool) -> Written {
@@ -225,7 +169,7 @@ impl Writer<'_> {
         }
         let ty = joined.unwrap_or_else(|| self.fresh(span));
         let sources: Vec<_> =
-            parts.iter().zip(terms).map(|(&part, term)| self.converted(id, ty, part, term)).collect();
+            parts.iter().zip(&terms).map(|(&part, term)| self.converted(id, ty, part, term)).collect();
         let args =
             self.array(&sources.iter().map(|source| code!(span => #source.arg())).collect::<Vec<_>>(), span);
         if stacks {
@@ -238,17 +182,16 @@ impl Writer<'_> {
 
     /// A source and its type, converted by the methods `work`.
     fn working(&mut self, id: Id, x: Id, work: TokenStream) -> (Var, Var) {
-        let term = match self.graph[id].op {
-            Op::Stage(
-                Stage::Softmax(..)
-                | Stage::Reduce(Reduce { fold: Fold::Mean | Fold::Spread | Fold::Extreme, .. }),
-            ) => self.numeric_term(x),
-            _ => self.term(x),
-        };
+        let term = self.term(x);
+        let ty = self.working_type(id, &term, work);
+        (self.converted(id, ty, x, &term), ty)
+    }
+
+    /// The type of a term after the methods `work`.
+    pub fn working_type(&mut self, id: Id, term: &Term, work: TokenStream) -> Var {
         let span = self.graph[id].span;
         let var = term.var.at(span);
-        let ty = self.bind(span, code!(span => #var.ty()#work));
-        (self.converted(id, ty, x, term), ty)
+        self.bind(span, code!(span => #var.ty()#work))
     }
 
     /// A source and its type.
@@ -263,7 +206,7 @@ impl Writer<'_> {
     }
 
     /// Takes an integer argument, which may make `ty` a batch.
-    fn integer(&mut self, ty: Var, id: Id) -> (Var, TokenStream) {
+    pub fn integer(&mut self, ty: Var, id: Id) -> (Var, TokenStream) {
         let (span, number) = (self.graph[id].span, self.number(id));
         let theirs = number.ty;
         (self.bind(span, code!(span => #ty.integer(#theirs))), number.arg)
@@ -281,7 +224,7 @@ impl Writer<'_> {
     }
 
     /// Checks that `ty` has this axis, or else just one. Gives its number as a type and as a value.
-    fn axis(&mut self, ty: Var, axis: Option<Axis>, span: Span) -> (TokenStream, TokenStream) {
+    pub fn axis(&mut self, ty: Var, axis: Option<Axis>, span: Span) -> (TokenStream, TokenStream) {
         let given = axis.unwrap_or(Axis { number: 0, span });
         let (number, span) = (axis_number(given), given.span);
         let method =

@@ -3,14 +3,19 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
-use super::select::Selection;
-use super::writer::{Mode, Var, Writer, code, name, site, string};
-use crate::lower::{Fused, Graph, Id, Op, Outcome, Path, Step, Storage};
+use super::writer::{Mode, Var, Writer, code, count, integer, string};
+use crate::lower::{Graph, Id, Op, Outcome, Step, Storage};
+
+/// The room on the stack for the values of stages, in words of 16 bytes: to start with, for each stage, and at most.
+const ROOM: [usize; 3] = [16, 64, 512];
 
 pub fn program(runtime: &TokenTree, mode: Mode, graph: &Graph) -> TokenStream {
     let (span, serial, mut writer) = (Span::call_site(), graph.serial, Writer::new(graph, mode));
     let code = writer.scope(span, |writer| {
-        graph.steps.iter().for_each(|step| writer.step(step));
+        for (step, ended) in graph.steps.iter().zip(graph.last_uses()) {
+            writer.step(step);
+            ended.into_iter().for_each(|id| writer.free(id));
+        }
         let result = writer.results();
         match mode {
             Mode::Result => code!(span => ::core::result::Result::Ok::<_, __tensor_expr::Error>(#result)),
@@ -19,7 +24,10 @@ pub fn program(runtime: &TokenTree, mode: Mode, graph: &Graph) -> TokenStream {
             _ => TokenStream::new(),
         }
     });
-    let Writer { explained, hoisted, .. } = writer;
+    let Writer { explained, hoisted, numbers, stages, .. } = writer;
+    let (inputs, numbers): (Vec<_>, Vec<_>) = numbers.into_iter().map(|(var, at)| (var, count(at, span))).unzip();
+    let numbers = (!inputs.is_empty()).then(|| code!(span => let (#(#inputs,)*) = (#(#numbers,)*);));
+    let words = integer((ROOM[0] + stages * ROOM[1]).min(ROOM[2]) as i128, span);
     let hoisted = (!hoisted.is_empty()).then(|| code!(span => let (#(#hoisted,)*);));
     let body = match mode {
         Mode::Panic => code,
@@ -37,25 +45,26 @@ pub fn program(runtime: &TokenTree, mode: Mode, graph: &Graph) -> TokenStream {
     code!(span => {
         use #runtime::__private as __tensor_expr;
         use #runtime::__private::methods::*;
-        let _context = __tensor_expr::Context::new(#serial);
+        let mut _room = __tensor_expr::room::<#words>();
+        let _context = __tensor_expr::Context::new(#serial, &mut _room);
+        #numbers
         #hoisted
         #body
     })
-}
-
-/// What a path selects.
-struct Selected {
-    selectors: TokenStream,
-    ty: Var,
-    /// Whether the last selector picks, as a type.
-    picks: TokenStream,
 }
 
 impl Writer<'_> {
     fn step(&mut self, step: &Step) {
         match *step {
             Step::Let(id) => match self.graph[id].op {
+                // It waits for its assignment, through whose borrow it reads the target.
+                _ if self.is_live[id] && self.graph.reads_target(id) => {}
                 Op::Let(value, Storage::Inlined) => self.terms[id] = Some(self.term(value)),
+                Op::Let(value, Storage::Repeated) if self.is_live[id] => {
+                    let is_literal = |id: Id| matches!(self.graph[id].op, Op::Int(_) | Op::Float(_) | Op::Typed(..));
+                    let inputs: Vec<_> = self.graph[value].op.inputs().into_iter().filter(|&id| !is_literal(id)).collect();
+                    inputs.into_iter().for_each(|input| _ = self.source(input));
+                }
                 Op::Let(value, Storage::Kept) if !matches!(self.graph[value].op, Op::Output(..)) => {
                     let span = self.graph[id].span;
                     let kept = self.scope(span, |writer| writer.source(id).into_token_stream());
@@ -82,12 +91,19 @@ impl Writer<'_> {
         }
     }
 
+    /// Frees a stored `let`.
+    fn free(&mut self, id: Id) {
+        let (span, kept) = (self.graph[id].span, self.source(id));
+        self.check(span, code!(span => __tensor_expr::free(#kept)));
+    }
+
     fn evaluate(&mut self, id: Id, role: &'static str) -> Var {
-        let (span, site, term) = (self.graph[id].span, self.site(id), self.term(id));
-        let var = term.var;
-        self.explain_region(id, term);
-        self.explain(role, &self.graph[id].text, var);
-        self.bind(span, self.attempt(span, code!(span => __tensor_expr::evaluate(#site, #var))))
+        let (span, term) = (self.graph[id].span, self.term(id));
+        let (var, text) = (term.var, &self.graph[id].text);
+        self.explain_region(id, &term);
+        self.explain(role, text, var);
+        let (operands, wiring) = (self.operands(&[id], None, span), self.wiring(&term, text, false, span));
+        self.bind(span, self.attempt(span, code!(span => __tensor_expr::evaluate(&_context, #operands, #var, #wiring))))
     }
 
     /// The tensor of a local or of an extern's output.
@@ -126,96 +142,4 @@ impl Writer<'_> {
         }
     }
 
-    /// Evaluates a path's indices, so that they are done with the operand before it is borrowed mutably.
-    fn indices(&mut self, path: &Path) {
-        for id in path.selectors.iter().flat_map(|(selector, _)| selector.inputs()) {
-            self.number(id);
-        }
-    }
-
-    /// Computes the indices of a mutable view now, since they may read its operand.
-    fn keep_indices(&mut self, path: &Path) {
-        for id in path.selectors.iter().flat_map(|(selector, _)| selector.inputs()) {
-            if !matches!(self.graph[id].op, Op::Int(_) | Op::Float(_) | Op::Typed(..) | Op::List(_)) {
-                let (span, site, source) = (self.graph[id].span, self.site(id), self.source(id));
-                let kept = self.attempt(span, code!(span => __tensor_expr::keep(#site, &#source)));
-                self.sources[id] = Some(self.bind(span, kept));
-            }
-        }
-    }
-
-    /// The mutable borrow of a path's operand.
-    fn borrow_mutably(&mut self, path: &Path) -> TokenStream {
-        self.indices(path);
-        let (span, place) = (path.span, self.place(&path.place, path.span));
-        code!(span => #place.as_assignment_target())
-    }
-
-    /// Only the last selector may pick, and only if `may_pick`.
-    fn selected(&mut self, mut ty: Var, path: &Path, may_pick: bool) -> Selected {
-        let (span, mut selectors) = (path.span, Vec::new());
-        let mut picks = code!(span => __tensor_expr::No);
-        for (at, &(ref selector, span)) in path.selectors.iter().enumerate() {
-            let Selection { selector: described, ty: selected, picks: own } = self.select(ty, selector, span);
-            if !may_pick || at + 1 < path.selectors.len() {
-                self.check(span, code!(span => __tensor_expr::plain(#own)));
-            }
-            // Without selectors, a target can skip the planner.
-            selectors.extend((!selector.is_trivial()).then_some(described));
-            (ty, picks) = (selected, own);
-        }
-        Selected { selectors: code!(span => &[#(#selectors),*]), ty, picks }
-    }
-
-    fn view(&mut self, path: &Path, mutable: bool, text: &str) -> Var {
-        let (span, site) = (path.span, site(path.span, text));
-        let (operand, whole) = if mutable {
-            let borrow = self.borrow_mutably(path);
-            let place = self.bind(span, borrow);
-            (code!(span => #place), self.bind(span, Self::type_with_ones(place, span)))
-        } else {
-            let (_, source) = self.borrow(&path.place, span);
-            (code!(span => &#source), self.bind(span, code!(span => #source.ty())))
-        };
-        let (Selected { selectors, ty, .. }, function) =
-            (self.selected(whole, path, false), name(if mutable { "view_mut" } else { "view" }, span));
-        self.explain("view", text, ty);
-        self.bind(
-            span,
-            self.attempt(span, code!(span => __tensor_expr::#function(#site, #operand, #selectors, #ty))),
-        )
-    }
-
-    fn assign(
-        &mut self,
-        target: &Path,
-        operator: Option<&Fused>,
-        value: Id,
-        span: Span,
-        text: &str,
-    ) -> TokenStream {
-        if target.selectors.iter().all(|(selector, _)| selector.is_trivial()) {
-            self.find_in_place(value);
-        }
-        let (site, term) = (site(span, text), self.term(value));
-        self.explain_region(value, term);
-        let borrow = self.borrow_mutably(target);
-        self.end_target_reads(target.span);
-        let place = self.enter(target.span, borrow);
-        let whole = self.bind(target.span, Self::type_with_ones(place, target.span));
-        let Selected { selectors, ty, picks } = self.selected(whole, target, true);
-        if let Some(Fused::Division(_)) = operator {
-            self.check_divisor(ty, value);
-        }
-        let (convert, operator) = match operator {
-            Some(Fused::Shift(operator)) => ("shift_count", *operator),
-            Some(Fused::Operator(operator) | Fused::Division(operator)) => ("assigned", *operator),
-            _ => ("assigned", "Replace"),
-        };
-        let (convert, operator, var, ty) = (name(convert, span), name(operator, span), term.var, ty.at(span));
-        let value = self.bind(span, code!(span => __tensor_expr::#convert(#site, #ty, #var)));
-        self.explain("assignment", text, value);
-        let assign = code!(span => __tensor_expr::assign(#site, #place, #selectors, #picks, __tensor_expr::operator::#operator, #value));
-        self.attempt(span, assign)
-    }
 }

@@ -1,12 +1,12 @@
-//! Values, in their two forms: a *term* is part of a region's tree, and a *source* is borrowed by its users.
+//! Terms: trees of elementwise operations, each of which becomes the formula of one region.
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 
-use super::writer::{Term, Var, Writer, code, float, integer, name};
+use super::writer::{Part, Term, Var, Writer, code, integer, name};
 use crate::lower::{Fused, Id, Op, Storage};
 
 /// A region is cut at this many inputs, which the runtime relies on.
-const MAX_INPUTS: usize = 16;
+pub const MAX_INPUTS: usize = 16;
 /// A region is cut at this height, to stay within rustc's recursion limit.
 const MAX_HEIGHT: usize = 20;
 
@@ -27,53 +27,61 @@ impl Writer<'_> {
         if let Some(term) = self.terms[id].take() {
             return term;
         }
-        let (value, inputs) = match &self.graph[id].op {
+        let value = match &self.graph[id].op {
             Op::Int(value) => {
                 let literal = literal_type(*value, span);
-                (code!(span => __tensor_expr::literal::<#literal>()), 0)
+                code!(span => __tensor_expr::literal::<#literal>())
             }
             Op::Float(value) => {
-                let value = float(*value, span);
-                (code!(span => __tensor_expr::float(#value)), 0)
+                let bits = integer(value.to_bits().into(), span);
+                code!(span => __tensor_expr::float::<#bits>())
             }
-            Op::Typed(literal, _) => (code!(span => __tensor_expr::typed(#literal)), 0),
+            Op::Typed(literal, _) => code!(span => __tensor_expr::typed(#literal)),
             Op::Fused(fused, arguments) => return self.fused(id, fused, arguments),
-            Op::Let(value, Storage::Repeated) => return self.term_by(*value, reader),
-            Op::Operand { place, target: Some(target) } if self.in_place.contains(&id) => {
-                (self.overwritten(place, target, span), 0)
-            }
-            op => {
-                let (source, reader) = (self.source(id), name(reader, span));
-                let shared = code!(span => __tensor_expr::#reader(&#source));
-                let extremes = if let Op::List(items) = op { self.extremes(items) } else { None };
-                let ranged = extremes.map(|extremes| extremes.map(|(value, span)| literal_type(value, span)));
-                (ranged.map_or(shared.clone(), |[low, high]| code!(span => __tensor_expr::ranged::<(#low, #high), _, _, _, _>(#shared))), 1)
+            Op::Let(value, Storage::Inlined | Storage::Repeated) => return self.term_by(*value, reader),
+            _ => {
+                let source = self.source(id);
+                return self.input(id, source, reader);
             }
         };
-        Term { var: self.bind(span, value), inputs, height: 0, is_in_place: self.in_place.contains(&id) }
+        Term::leaf(self.bind(span, value), Part::Scalar)
     }
 
-    /// Finds each `x` that the outermost region of `x = value` reads, unless that region will have to be cut.
-    pub fn find_in_place(&mut self, value: Id) {
-        let (inputs, height) = self.size(value);
+    /// The term that reads `source`, which holds the value of the node `id`.
+    pub fn input(&mut self, id: Id, source: Var, reader: &str) -> Term {
+        let (span, number) = (self.graph[id].span, self.fresh(self.graph[id].span));
+        let reader = name(reader, span);
+        let mut value = code!(span => __tensor_expr::#reader(#number, &#source));
+        if let Op::List(items) = &self.graph[id].op
+            && let Some(extremes) = self.extremes(items)
+        {
+            let [low, high] = extremes.map(|(value, span)| literal_type(value, span));
+            value = code!(span => __tensor_expr::ranged::<(#low, #high), _, _, _, _>(#value));
+        }
+        Term::leaf(self.bind(span, value), Part::Input { number, source, node: id })
+    }
+
+    /// Each read of the target in the outermost region of `x = value`, unless that region will have to be cut.
+    pub fn reads_in_place(&self, value: Id) -> Vec<Id> {
+        let ((inputs, height), mut found) = (self.size(value), Vec::new());
         let mut pending = if inputs <= MAX_INPUTS && height <= MAX_HEIGHT { vec![value] } else { Vec::new() };
         while let Some(id) = pending.pop() {
             match &self.graph[id].op {
                 Op::Fused(_, arguments) => pending.extend(arguments),
-                Op::Operand { place, target: Some(target) } if place.has_root_of(target) => {
-                    self.in_place.push(id)
-                }
+                Op::Let(value, Storage::Inlined) if self.terms[id].is_none() => pending.push(*value),
+                Op::Operand { place, target: Some(target) } if place.has_root_of(target) => found.push(id),
                 _ => {}
             }
         }
+        found
     }
 
     /// The most inputs, and the greatest height, that a node's term can have.
     fn size(&self, id: Id) -> (usize, usize) {
-        match (self.terms[id], &self.graph[id].op) {
-            (Some(term), _) => (term.inputs, term.height),
+        match (&self.terms[id], &self.graph[id].op) {
+            (Some(term), _) => (self.inputs_of([term]).len(), term.height),
             (_, Op::Int(_) | Op::Float(_) | Op::Typed(..)) => (0, 0),
-            (_, Op::Let(value, Storage::Repeated)) => self.size(*value),
+            (_, Op::Let(value, Storage::Inlined | Storage::Repeated)) => self.size(*value),
             (_, Op::Fused(_, arguments)) => arguments
                 .iter()
                 .map(|&argument| self.size(argument))
@@ -137,12 +145,8 @@ impl Writer<'_> {
             self.check_divisor(var, arguments[1]);
         }
         let height = 1 + terms.iter().map(|term| term.height).max().unwrap_or(0);
-        Term {
-            var,
-            inputs: terms.iter().map(|term| term.inputs).sum(),
-            height,
-            is_in_place: terms.iter().any(|term| term.is_in_place),
-        }
+        let parts = terms.into_iter().flat_map(|term| term.parts).chain([Part::Apply(id)]).collect();
+        Term { var, parts, height }
     }
 
     /// Refuses a literal zero as the divisor of integers.
@@ -154,109 +158,23 @@ impl Writer<'_> {
         }
     }
 
-    /// Makes the term of an argument a region of its own if the whole would be too large, or if it is likely to be
+    /// Makes the term of an argument a region of its own if the whole would be too large, or if it is costly and may be
     /// smaller than the whole, and so is computed less often.
     fn cut(&mut self, parent: Id, arguments: &[Id], mut terms: Vec<Term>) -> Vec<Term> {
         let mut order: Vec<_> = (0..terms.len()).collect();
-        order.sort_by_key(|&at| std::cmp::Reverse(terms[at].inputs));
+        order.sort_by_key(|&at| std::cmp::Reverse(self.inputs_of([&terms[at]]).len()));
         for at in order {
-            let (argument, term) = (arguments[at], terms[at]);
-            let is_smaller = self.graph[argument].is_small && !self.graph[parent].is_small;
-            let is_crowded = terms.iter().map(|term| term.inputs).sum::<usize>() > MAX_INPUTS;
-            if term.height > 0 && !term.is_in_place && (is_smaller || is_crowded || term.height >= MAX_HEIGHT)
-            {
-                let (span, region) = (self.graph[argument].span, self.region(argument, term));
-                terms[at] = Term {
-                    var: self.bind(span, code!(span => __tensor_expr::share(&#region))),
-                    inputs: 1,
-                    height: 0,
-                    is_in_place: false,
-                };
+            let (argument, term, all) = (arguments[at], &terms[at], self.inputs_of(&terms).len());
+            let has = |is: fn(&Fused) -> bool| self.operations(term).any(|(_, fused)| is(fused));
+            let is_smaller = self.graph[argument].is_small && !self.graph[parent].is_small && has(Fused::is_costly);
+            let is_stretched = has(|fused| matches!(fused, Fused::Map(_))) && all > self.inputs_of([term]).len();
+            let is_in_place = term.parts.iter().any(|part| matches!(part, Part::Target));
+            let is_large = all > MAX_INPUTS || term.height >= MAX_HEIGHT;
+            if term.height > 0 && !is_in_place && (is_smaller || is_stretched || is_large) {
+                terms[at] = self.stored_term(argument, terms[at].clone());
             }
         }
         terms
-    }
-
-    fn region(&mut self, id: Id, term: Term) -> Var {
-        let (span, var) = (self.graph[id].span, term.var);
-        self.explain_region(id, term);
-        self.bind(span, code!(span => __tensor_expr::hold(#var)))
-    }
-
-    pub fn explain_region(&mut self, id: Id, term: Term) {
-        if term.height > 0 {
-            self.explain("fused loop", &self.graph[id].text, term.var);
-        }
-    }
-
-    /// Ends a term's region in the element type of `ty`, for the node `user`.
-    pub fn converted(&mut self, user: Id, ty: Var, id: Id, term: Term) -> Var {
-        let (span, site, var) = (self.graph[user].span, self.site(user), term.var);
-        self.explain_region(id, term);
-        self.bind(span, code!(span => __tensor_expr::hold_as(#site, #ty, #var)))
-    }
-
-    pub fn source(&mut self, id: Id) -> Var {
-        if let Some(source) = self.sources[id] {
-            return source;
-        }
-        let source = match &self.graph[id].op {
-            Op::Int(_) | Op::Float(_) | Op::Typed(..) | Op::Fused(..) | Op::Let(_, Storage::Inlined) => {
-                let term = self.term(id);
-                self.region(id, term)
-            }
-            Op::Operand { place, target } => self.operand(id, place, target.as_ref()),
-            Op::List(items) => self.list(id, items),
-            Op::Math { name, on_integers, arguments } => self.math(id, name, *on_integers, arguments),
-            Op::Select(x, selector) => self.read(id, *x, selector),
-            Op::Stage(stage) => self.stage(id, stage),
-            Op::Let(value, storage) => self.named(id, *value, *storage),
-            Op::Extern(_) => self.outputs(id)[0],
-            Op::Output(stage, at) => self.outputs(*stage)[*at],
-        };
-        *self.sources[id].insert(source)
-    }
-
-    fn named(&mut self, id: Id, value: Id, storage: Storage) -> Var {
-        if matches!(self.graph[value].op, Op::Output(..)) {
-            return self.source(value);
-        }
-        let (span, site, term) = (self.graph[id].span, self.site(id), self.term(value));
-        let var = term.var;
-        self.explain_region(value, term);
-        let named = self.bind(span, code!(span => __tensor_expr::name(#site, #var)));
-        match storage {
-            Storage::Kept => {
-                self.explain("stored", &self.graph[id].text, named);
-                self.bind(span, self.attempt(span, code!(span => __tensor_expr::keep(#site, &#named))))
-            }
-            Storage::Checked => {
-                self.check(span, self.attempt(span, code!(span => __tensor_expr::validate(#site, &#named))));
-                named
-            }
-            Storage::Lazy | Storage::Inlined | Storage::Repeated => named,
-        }
-    }
-
-    fn math(&mut self, id: Id, function: &str, on_integers: bool, arguments: &[Id]) -> Var {
-        let span = self.graph[id].span;
-        let terms: Vec<_> = arguments.iter().map(|&argument| self.numeric_term(argument)).collect();
-        let vars: Vec<_> = terms.iter().map(|term| term.var.at(span)).collect();
-        let (first, rest, work) =
-            (vars[0], &vars[1..], name(if on_integers { "numeric" } else { "real" }, span));
-        let read = rest.is_empty().then(|| code!(span => .read()));
-        let ty = self.bind(span, code!(span => #first.ty()#read #(.broadcast(#rest.ty()))*.#work()));
-        let inputs: Vec<_> = arguments
-            .iter()
-            .zip(terms)
-            .map(|(&argument, term)| self.converted(id, ty, argument, term))
-            .collect();
-        let function = name(function, span);
-        let call = match inputs[..] {
-            [x] => code!(span => Unary(__tensor_expr::Unary::#function, #x.arg())),
-            _ => code!(span => Binary(__tensor_expr::Binary::#function, [#(#inputs.arg()),*])),
-        };
-        self.finish_stage(id, "math, in blocks", code!(span => #ty), call)
     }
 }
 

@@ -63,13 +63,28 @@ impl ToTokens for Var {
 }
 
 /// A tree of elementwise operations that is not yet a region. Its variable is moved by its one use.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Term {
     pub var: Var,
-    pub inputs: usize,
+    /// In postfix order.
+    pub parts: Vec<Part>,
     pub height: usize,
-    /// Whether it reads the element that its region overwrites, and so cannot be cut off.
-    pub is_in_place: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Part {
+    /// The source of a node. The variable `number` learns which input of the region it is.
+    Input { number: Var, source: Var, node: Id },
+    Scalar,
+    /// The element that the region overwrites. A term that reads it cannot be cut off.
+    Target,
+    Apply(Id),
+}
+
+impl Term {
+    pub fn leaf(var: Var, part: Part) -> Self {
+        Self { var, parts: vec![part], height: 0 }
+    }
 }
 
 pub struct Writer<'g> {
@@ -81,8 +96,13 @@ pub struct Writer<'g> {
     pub sources: Vec<Option<Var>>,
     pub terms: Vec<Option<Term>>,
     pub tensors: Vec<Vec<Var>>,
-    /// The operands that are read by the region that overwrites them.
-    pub in_place: Vec<Id>,
+    /// For each node: whether a result or a target depends on it, and whether its source holds its own elements.
+    pub is_live: Vec<bool>,
+    pub is_stored: Vec<bool>,
+    /// The variables that number the inputs of regions, with their values.
+    pub numbers: Vec<(Var, usize)>,
+    /// The number of operations that have been run.
+    pub stages: usize,
     /// The references through which the coming assignment reads its target.
     pub target_reads: Vec<Var>,
     /// For `explain!`: each stage's role, its text, and the variable that learns its type.
@@ -105,7 +125,10 @@ impl<'g> Writer<'g> {
             sources,
             terms,
             tensors,
-            in_place: Vec::new(),
+            is_live: graph.live(),
+            is_stored: graph.nodes.iter().map(|node| node.op.is_stored()).collect(),
+            numbers: Vec::new(),
+            stages: 0,
             target_reads: Vec::new(),
             explained: Vec::new(),
             hoisted: Vec::new(),
@@ -147,7 +170,9 @@ impl<'g> Writer<'g> {
     /// A block of what `write` writes, which ends in the value that it gives.
     pub fn scope(&mut self, span: Span, write: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
         let (before, depth) = (std::mem::take(&mut self.code), self.open.len());
+        let sources = self.sources.clone();
         let value = write(self);
+        self.sources = sources;
         let mut code = std::mem::replace(&mut self.code, before);
         code.extend(value);
         for (before, value, var) in self.open.drain(depth..).rev() {

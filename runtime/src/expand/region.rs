@@ -235,7 +235,7 @@ type Packed<P> = Collapsed<P, 0, 0>;
 
 /// Folds a value with the pattern `P`.
 #[inline(always)]
-fn totals<'s, T: Primitive, P: Patterned, O: Fold, const START: u8, const END: u8>(cx: Cx<'s>, x: Value<'s>, how: Finish) -> Result<Value<'s>> {
+fn totals<'s, T: Primitive, P: Patterned + 's, O: Fold, const START: u8, const END: u8>(cx: Cx<'s>, x: Value<'s>, how: Finish) -> Result<Value<'s>> {
     fold::<_, Reducing<Own<T>, (P,), Packed<P>, START, END>, O, 1>(cx, Formulas::<T, 0>::OWN, [x], Outline::NONE, how)
 }
 
@@ -271,7 +271,7 @@ impl<T: Primitive, X: Input, const START: u8, const END: u8, const KEEP: bool> O
 
 /// In two passes, so that an offset in the data cancels nothing.
 #[inline(never)]
-fn variance<'s, T: Primitive, P: Patterned, const START: u8, const END: u8>(cx: Cx<'s>, x: Value<'s>, how: Finish) -> Result<Value<'s>> {
+fn variance<'s, T: Primitive, P: Patterned + 's, const START: u8, const END: u8>(cx: Cx<'s>, x: Value<'s>, how: Finish) -> Result<Value<'s>> {
     let (mean, squares) = (totals::<T, P, Sum, START, END>(cx, x, Finish::MEAN)?, Formulas::<T, SQUARED_DIFFERENCE>::BESIDE);
     fold::<_, Reducing<Beside<T, SQUARED_DIFFERENCE>, (P, Collapsed<P, START, END>), Packed<P>, START, END>, Sum, 2>(cx, squares, [x, mean], Outline::NONE, how)
 }
@@ -298,7 +298,7 @@ impl<T: Primitive, X: Input, const START: u8, const END: u8> Operation for Softm
 }
 
 #[inline(never)]
-fn shares<'s, T: Primitive, P: Patterned, const START: u8, const END: u8>(cx: Cx<'s>, x: Value<'s>) -> Result<Value<'s>> {
+fn shares<'s, T: Primitive, P: Patterned + 's, const START: u8, const END: u8>(cx: Cx<'s>, x: Value<'s>) -> Result<Value<'s>> {
     let (minus, over) = (Formulas::<T, DIFFERENCE>::BESIDE, Formulas::<T, QUOTIENT>::BESIDE);
     let peak = totals::<T, P, Greatest, START, END>(cx, x, Finish::Total(Some(0)))?;
     let shifted = map::value::<_, (P, Collapsed<P, START, END>), Packed<P>, 2>(cx, minus, [x, peak], Outline::NONE)?;

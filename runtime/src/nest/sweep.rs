@@ -89,7 +89,8 @@ pub unsafe fn sweep(kernel: &dyn Kernel, form: &Form, order: &[usize], sizes: &S
         let across = (1..count).find(|&at| form.summary.copies && walks[1].strides[loops[at].0].abs() == 1);
         let is_small = loops[0].1 * loops[1].1 < SMALL_BLOCK;
         let longest = || (1..count).rev().max_by_key(|&at| loops[at].1).filter(|_| is_small);
-        loops.swap(1, across.or_else(longest).unwrap_or(1));
+        let rows = across.or_else(longest).unwrap_or(1);
+        loops.swap(1, rows);
     }
 
     let ([(col, cols), (row, rows), ..], outer) = (loops, &loops[2..count.max(2)]);

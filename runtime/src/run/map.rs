@@ -44,7 +44,7 @@ pub(super) fn adapted<'a, F: Formula, K: Compiled>(formula: &F, kernel: &'a K, o
 
 /// The value of a formula of `inputs`, which has the dense pattern `Out`.
 #[inline(always)]
-pub fn value<'a, F: Formula, Inputs: Patterns, Out: Patterned, const N: usize>(
+pub fn value<'a, F: Formula, Inputs: Patterns + 'a, Out: Patterned + 'a, const N: usize>(
     cx: Cx<'a>,
     formula: &'a F,
     inputs: [Value<'a>; N],
@@ -105,7 +105,7 @@ impl<T: Primitive, Out: Patterned, const N: usize> Formed for Applying<T, Out, N
 
 /// A math function of one or two `inputs` of type `T`, which has the dense pattern `Out`.
 #[inline(always)]
-pub fn math<'a, T: Primitive, Out: Patterned, const N: usize>(
+pub fn math<'a, T: Primitive, Out: Patterned + 'a, const N: usize>(
     cx: Cx<'a>,
     function: Function,
     inputs: [Value<'a>; N],

@@ -77,7 +77,7 @@ impl<'a> Picks<'a> {
     /// Turns masks into positions and lays each index along its axes of `view`, which gets their extents. The indices
     /// follow `first` among the inputs that this gives.
     fn place(&self, cx: Cx<'a>, view: &mut Value<'a>, first: Value<'a>) -> Result<(SmallVec<[Value<'a>; 4]>, SmallVec<[Axis; MAX_RANK]>)> {
-        let (mut inputs, mut axes, mut sizes) = (SmallVec::from_slice(&[first]), SmallVec::new(), *view.sizes());
+        let (mut inputs, mut axes, mut sizes) = (SmallVec::<[_; 4]>::from_slice(&[first]), SmallVec::new(), *view.sizes());
         let mut shared: Option<(usize, Extents)> = None;
         for pick in &self.all {
             let (mut index, axis) = if pick.index.dtype == DType::Bool { pick.positions(cx, view)? } else { (pick.index, pick.axis) };
@@ -157,14 +157,14 @@ impl<'a> Picks<'a> {
         }
         let form = if blend.is_some() { const { &Form { updates: true, ..Form::ANY } } } else { const { &Form { updates: true, is_ordered: true, ..Form::with_fixed(0) } } };
         with_kernel(blend.is_none().then_some(&axes), &mut |kernel| {
-            let (nest, mut inputs) = (Nest::new(kernel, form, 0), inputs.clone());
+            let (nest, mut inputs) = (Nest::new(kernel, form, 0), SmallVec::<[_; 4]>::from_slice(&inputs));
             // SAFETY: the caller's promise, and the inputs broadcast to the view.
             unsafe { write(cx, &nest, &mut inputs, &Target { value: view, commits }) }
         })
     }
 }
 
-type WithKernel<'k> = dyn Fn(Option<&[Axis]>, &mut dyn FnMut(&dyn Kernel) -> Result<()>) -> Result<()> + 'k;
+type WithKernel<'k> = dyn Fn(Option<&[Axis]>, &mut dyn for<'n> FnMut(&'n (dyn Kernel + 'n)) -> Result<()>) -> Result<()> + 'k;
 
 /// A copy of integers, none of which is zero.
 fn nonzero_divisors<'a>(cx: Cx<'a>, mut divisors: Value<'a>) -> Result<Value<'a>> {

@@ -85,7 +85,7 @@ impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned
 
 /// The product of two formulas, whose values have the dense patterns `Left` and `Right`.
 #[inline(always)]
-pub fn product<'a, A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned, Right: Patterned, const N: usize>(
+pub fn product<'a, A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns + 'a, Left: Patterned + 'a, Right: Patterned + 'a, const N: usize>(
     cx: Cx<'a>,
     factors: &'a Factors<A, B>,
     inputs: [Value<'a>; N],

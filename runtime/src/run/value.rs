@@ -142,7 +142,7 @@ impl<'a> Value<'a> {
             agrees &= sizes[slot] == self.sizes()[slot];
         });
         if !agrees {
-            return Err(mistyped(self.dtype == dtype, { self.extents }, pattern));
+            return Err(mistyped(self.dtype == dtype, self.extents, pattern));
         }
         Ok(Self { dtype, extents: Extents::of_slots(sizes, pattern.rank), ..self })
     }

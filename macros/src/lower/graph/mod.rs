@@ -1,5 +1,6 @@
 //! A checked program. Its nodes form trees, which only a `let` or an extern stage can join.
 
+mod reach;
 mod selector;
 mod stage;
 
@@ -94,6 +95,13 @@ pub enum Fused {
     Map(TokenStream),
 }
 
+impl Fused {
+    /// Whether it takes many times as long as an addition.
+    pub fn is_costly(&self) -> bool {
+        matches!(self, Self::Operator("Div" | "Sqrt" | "RaiseToHalf") | Self::Raise(..0) | Self::Division(_) | Self::Map(_))
+    }
+}
+
 /// What becomes of the value of a `let`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Storage {
@@ -122,6 +130,13 @@ pub struct Path {
     pub selectors: Vec<(Selector, Span)>,
 }
 
+impl Path {
+    /// The run-time arguments of its selectors.
+    pub fn inputs(&self) -> Vec<Id> {
+        self.selectors.iter().flat_map(|(selector, _)| selector.inputs()).collect()
+    }
+}
+
 pub enum Step {
     Let(Id),
     Local(Id),
@@ -147,6 +162,20 @@ pub enum Outcome {
 }
 
 impl Graph {
+    /// Whether two nodes can be one input of a region. A list cannot, since each reader gives it a type.
+    pub fn is_same(&self, one: Id, other: Id) -> bool {
+        match (&self[one].op, &self[other].op) {
+            (Op::List(_), _) => false,
+            (Op::Operand { place: ours, .. }, Op::Operand { place: theirs, .. }) if ours.has_root_of(theirs) => {
+                match (ours, theirs) {
+                    (Place::Rust(ours, _), Place::Rust(theirs, _)) => ours.to_string() == theirs.to_string(),
+                    _ => true,
+                }
+            }
+            _ => one == other,
+        }
+    }
+
     /// The value of an integer literal.
     pub fn literal(&self, id: Id) -> Option<i128> {
         match self[id].op {
@@ -164,6 +193,11 @@ impl Index<Id> for Graph {
 }
 
 impl Op {
+    /// Whether its elements are in memory before any statement that reads them.
+    pub fn is_stored(&self) -> bool {
+        matches!(self, Self::Operand { .. } | Self::Output(..) | Self::Let(_, Storage::Kept))
+    }
+
     /// The nodes that it is computed from. An extern stage has run by then, so its outputs have none.
     pub fn inputs(&self) -> Vec<Id> {
         match self {

@@ -1,0 +1,138 @@
+//! Targets and views: the path from an operand, and the order in which an assignment borrows.
+
+use proc_macro2::{Span, TokenStream};
+
+use super::select::Selection;
+use super::writer::{Var, Writer, code, name, site};
+use crate::lower::{Fused, Id, Op, Path, Place};
+use crate::syntax::{Name, free_variables};
+
+/// What a path selects.
+struct Selected {
+    path: TokenStream,
+    ty: Var,
+    /// Whether the last selector picks, as a type.
+    picks: TokenStream,
+}
+
+impl Writer<'_> {
+    /// Computes the indices of a mutable view now, since they may read its operand.
+    pub fn keep_indices(&mut self, path: &Path) {
+        for id in path.inputs() {
+            if !matches!(self.graph[id].op, Op::Int(_) | Op::Float(_) | Op::Typed(..) | Op::List(_)) {
+                let source = self.source(id);
+                (self.sources[id], self.is_stored[id]) = (Some(self.keep(id, id, source)), true);
+            }
+        }
+    }
+
+    /// The mutable borrow of a path's operand.
+    fn borrow_mutably(&self, path: &Path) -> TokenStream {
+        let (span, place) = (path.span, self.place(&path.place, path.span));
+        code!(span => #place.as_assignment_target())
+    }
+
+    /// Only the last selector may pick, and only if `may_pick`.
+    fn selected(&mut self, mut ty: Var, path: &Path, may_pick: bool) -> Selected {
+        let (mut way, mut picks) = (code!(path.span => ()), code!(path.span => __tensor_expr::No));
+        for (at, &(ref selector, span)) in path.selectors.iter().enumerate() {
+            let Selection { selector: described, ty: selected, picks: own } = self.select(ty, selector, span);
+            if !may_pick || at + 1 < path.selectors.len() {
+                self.check(span, code!(span => __tensor_expr::plain(#own)));
+            }
+            if !selector.is_trivial() {
+                way = code!(span => __tensor_expr::select::Then(#way, #described, #selected));
+            }
+            (ty, picks) = (selected, own);
+        }
+        Selected { path: way, ty, picks }
+    }
+
+    pub fn view(&mut self, path: &Path, mutable: bool, text: &str) -> Var {
+        let (span, site) = (path.span, site(path.span, text));
+        let (operand, whole, source) = if mutable {
+            let place = self.bind(span, self.borrow_mutably(path));
+            (code!(span => #place), self.bind(span, Self::type_with_ones(place, span)), None)
+        } else {
+            let (_, source) = self.borrow(&path.place, span);
+            (code!(span => &#source), self.bind(span, code!(span => #source.ty())), Some(source))
+        };
+        let Selected { path: way, ty, .. } = self.selected(whole, path, false);
+        let (function, operands) = (name(if mutable { "view_mut" } else { "view" }, span), self.operands(&path.inputs(), source, span));
+        self.explain("view", text, ty);
+        self.bind(span, self.attempt(span, code!(span => __tensor_expr::#function(#site, #operands, #operand, #way, #ty))))
+    }
+
+    /// Borrows the target, and gives it to the statement.
+    fn written(&mut self, target: &Path) -> Var {
+        self.end_target_reads(target.span);
+        let place = self.enter(target.span, self.borrow_mutably(target));
+        self.bind(target.span, code!(target.span => __tensor_expr::written(&_context, #place)))
+    }
+
+    /// Whether the function of a `map` among these nodes names the target's variable.
+    fn is_mentioned(&self, nodes: &[Id], target: &Path) -> bool {
+        let Place::Rust(_, Some(variable)) = &target.place else { return false };
+        nodes.iter().any(|&id| match &self.graph[id].op {
+            Op::Fused(Fused::Map(function), _) => free_variables(function).iter().any(|free| Name::of(free) == *variable),
+            _ => false,
+        })
+    }
+
+    /// If stages read the target, they must do so through its mutable borrow. So this borrows all operands, in order,
+    /// and then the target. A function that names the target forbids that, and its reads are then copied.
+    fn borrow_first(&mut self, nodes: &[Id], target: &Path, in_place: &[Id]) -> Option<Var> {
+        let under = self.graph.under(nodes, |id| self.is_stored[id] || self.sources[id].is_some());
+        let is_reread = |id: Id| matches!(self.graph[id].op, Op::Operand { target: Some(_), .. }) && !in_place.contains(&id);
+        let rereads: Vec<_> = under.iter().copied().filter(|&id| is_reread(id)).collect();
+        let is_first = !rereads.is_empty() && !self.is_mentioned(&under, target);
+        for id in under {
+            match &self.graph[id].op {
+                Op::Operand { place, target: Some(target) } if in_place.contains(&id) => {
+                    self.terms[id] = Some(self.overwritten(place, target, self.graph[id].span));
+                }
+                Op::Operand { place, target } if is_first && self.sources[id].is_none() => {
+                    self.sources[id] = Some(self.operand(id, place, target.as_ref(), true));
+                }
+                Op::Output(..) if is_first => _ = self.source(id),
+                _ => {}
+            }
+        }
+        let written = is_first.then(|| self.written(target))?;
+        for id in rereads {
+            let (span, detached) = (self.graph[id].span, self.source(id));
+            self.sources[id] = Some(self.bind(span, code!(span => __tensor_expr::reread(&#detached, &#written))));
+        }
+        Some(written)
+    }
+
+    pub fn assign(&mut self, target: &Path, operator: Option<&Fused>, value: Id, span: Span, text: &str) -> TokenStream {
+        let is_whole = target.selectors.iter().all(|(selector, _)| selector.is_trivial());
+        let (nodes, site) = ([vec![value], target.inputs()].concat(), site(span, text));
+        let in_place = if is_whole { self.reads_in_place(value) } else { Vec::new() };
+        let (written, term) = (self.borrow_first(&nodes, target, &in_place), self.term(value));
+        self.explain_region(value, &term);
+        target.inputs().into_iter().for_each(|index| _ = self.number(index));
+        let written = written.unwrap_or_else(|| self.written(target));
+        let whole = self.bind(target.span, Self::type_with_ones(written, target.span));
+        let Selected { path, ty, picks } = self.selected(whole, target, true);
+        let divides = matches!(operator, Some(Fused::Division(_)));
+        if divides {
+            self.check_divisor(ty, value);
+        }
+        let (convert, operator) = match operator {
+            Some(Fused::Shift(operator)) => ("shift_count", *operator),
+            Some(Fused::Operator(operator) | Fused::Division(operator)) => ("assigned", *operator),
+            _ => ("assigned", "Replace"),
+        };
+        let (convert, operator, var, ty) = (name(convert, span), name(operator, span), term.var, ty.at(span));
+        let own = self.bind(span, code!(span => #var.ty()));
+        let value = self.bind(span, code!(span => __tensor_expr::#convert(#site, #ty, #var)));
+        self.explain("assignment", text, value);
+        let (operands, wiring) = (self.operands(&nodes, Some(written), span), self.wiring(&term, text, divides, span));
+        let assign = code!(span => __tensor_expr::assign(
+            &_context, #operands, &#written, #path, #picks, __tensor_expr::operator::#operator, (#value, #own), #wiring
+        ));
+        self.attempt(span, assign)
+    }
+}
