@@ -5,8 +5,8 @@ use tensor_expr::__private::item::{All, Ellipsis, Index};
 use tensor_expr::__private::methods::*;
 use tensor_expr::__private::select::{Subscript, Then};
 use tensor_expr::__private::{
-    Bounds, Call, Context, N, No, Number, Outline, Type, assign, assigned, binary, cast, detach, evaluate, index,
-    operator, overwritten, region, room, share, stage, typed, view, written,
+    Bounds, Call, Context, N, No, Number, Outline, Type, assign, assigned, binary, cast, detach, evaluate,
+    index, operator, overwritten, region, room, share, stage, typed, view, written,
 };
 use tensor_expr::ErrorKind;
 
@@ -72,7 +72,9 @@ fn an_operand_that_claims_to_be_the_target_cannot_be_read_without_one() {
     context!(cx);
     let x = [1_u8, 2];
     let forged = detach(cx, "", true, x.probe_tensor_expr_operand().operand()).unwrap();
-    assert!(panic_message(|| evaluate(cx, &[], share(N::<0>, &forged), (&forged,), OUTLINE)).contains("target"));
+    assert!(
+        panic_message(|| evaluate(cx, &[], share(N::<0>, &forged), (&forged,), OUTLINE)).contains("target")
+    );
 }
 
 #[test]
@@ -110,5 +112,5 @@ fn a_mask_on_forged_axes_is_checked_against_the_target() {
     let (path, one) = (Then((), Subscript::<_, false>(items), target.ty()), typed(1_u8));
     let value = (one.ty(), assigned(cx, "", target.ty(), one));
     let result = assign(cx, &[], &target, path, picks, operator::Replace, (value.1, value.0), (), OUTLINE);
-    assert_error(result, ErrorKind::Index, &["64"]);
+    assert_error(result, ErrorKind::Shape, &["[2]", "[64]"]);
 }

@@ -58,9 +58,18 @@ impl Writer<'_> {
             (code!(span => &#source), self.bind(span, code!(span => #source.ty())), Some(source))
         };
         let Selected { path: way, ty, .. } = self.selected(whole, path, false);
-        let (function, operands) = (name(if mutable { "view_mut" } else { "view" }, span), self.operands(&path.inputs(), source, span));
+        let (function, operands) = (
+            name(if mutable { "view_mut" } else { "view" }, span),
+            self.operands(&path.inputs(), source, span),
+        );
         self.explain("view", text, ty);
-        self.bind(span, self.attempt(span, code!(span => __tensor_expr::#function(#site, #operands, #operand, #way, #ty))))
+        self.bind(
+            span,
+            self.attempt(
+                span,
+                code!(span => __tensor_expr::#function(#site, #operands, #operand, #way, #ty)),
+            ),
+        )
     }
 
     /// Borrows the target, and gives it to the statement.
@@ -74,7 +83,9 @@ impl Writer<'_> {
     fn is_mentioned(&self, nodes: &[Id], target: &Path) -> bool {
         let Place::Rust(_, Some(variable)) = &target.place else { return false };
         nodes.iter().any(|&id| match &self.graph[id].op {
-            Op::Fused(Fused::Map(function), _) => free_variables(function).iter().any(|free| Name::of(free) == *variable),
+            Op::Fused(Fused::Map(function), _) => {
+                free_variables(function).iter().any(|free| Name::of(free) == *variable)
+            }
             _ => false,
         })
     }
@@ -83,7 +94,9 @@ impl Writer<'_> {
     /// and then the target. A function that names the target forbids that, and its reads are then copied.
     fn borrow_first(&mut self, nodes: &[Id], target: &Path, in_place: &[Id]) -> Option<Var> {
         let under = self.graph.under(nodes, |id| self.is_stored[id] || self.sources[id].is_some());
-        let is_reread = |id: Id| matches!(self.graph[id].op, Op::Operand { target: Some(_), .. }) && !in_place.contains(&id);
+        let is_reread = |id: Id| {
+            matches!(self.graph[id].op, Op::Operand { target: Some(_), .. }) && !in_place.contains(&id)
+        };
         let rereads: Vec<_> = under.iter().copied().filter(|&id| is_reread(id)).collect();
         let is_first = !rereads.is_empty() && !self.is_mentioned(&under, target);
         for id in under {
@@ -101,12 +114,20 @@ impl Writer<'_> {
         let written = is_first.then(|| self.written(target))?;
         for id in rereads {
             let (span, detached) = (self.graph[id].span, self.source(id));
-            self.sources[id] = Some(self.bind(span, code!(span => __tensor_expr::reread(&#detached, &#written))));
+            self.sources[id] =
+                Some(self.bind(span, code!(span => __tensor_expr::reread(&#detached, &#written))));
         }
         Some(written)
     }
 
-    pub fn assign(&mut self, target: &Path, operator: Option<&Fused>, value: Id, span: Span, text: &str) -> TokenStream {
+    pub fn assign(
+        &mut self,
+        target: &Path,
+        operator: Option<&Fused>,
+        value: Id,
+        span: Span,
+        text: &str,
+    ) -> TokenStream {
         let is_whole = target.selectors.iter().all(|(selector, _)| selector.is_trivial());
         let (nodes, site) = ([vec![value], target.inputs()].concat(), site(span, text));
         let in_place = if is_whole { self.reads_in_place(value) } else { Vec::new() };
@@ -129,7 +150,8 @@ impl Writer<'_> {
         let own = self.bind(span, code!(span => #var.ty()));
         let value = self.bind(span, code!(span => __tensor_expr::#convert(#site, #ty, #var)));
         self.explain("assignment", text, value);
-        let (operands, wiring) = (self.operands(&nodes, Some(written), span), self.wiring(&term, text, divides, span));
+        let (operands, wiring) =
+            (self.operands(&nodes, Some(written), span), self.wiring(&term, text, divides, span));
         let assign = code!(span => __tensor_expr::assign(
             &_context, #operands, &#written, #path, #picks, __tensor_expr::operator::#operator, (#value, #own), #wiring
         ));

@@ -39,8 +39,11 @@ impl Writer<'_> {
         let (reference, source) = self.borrow(place, span);
         let Some(target) = target.map(|target| self.place(target, span)) else { return source };
         self.target_reads.push(reference);
-        let is_target =
-            if is_reread { code!(span => __tensor_expr::same_place(#reference, &#target)) } else { code!(span => false) };
+        let is_target = if is_reread {
+            code!(span => __tensor_expr::same_place(#reference, &#target))
+        } else {
+            code!(span => false)
+        };
         self.bind(span, self.attempt(span, code!(span => __tensor_expr::detach(#site, #is_target, #source))))
     }
 
@@ -48,7 +51,8 @@ impl Writer<'_> {
     pub fn overwritten(&mut self, place: &Place, target: &Place, span: Span) -> Term {
         let ((reference, source), target) = (self.borrow(place, span), self.place(target, span));
         self.target_reads.push(reference);
-        let term = code!(span => __tensor_expr::overwritten(::core::ptr::addr_eq(#reference, &#target), #source));
+        let term =
+            code!(span => __tensor_expr::overwritten(::core::ptr::addr_eq(#reference, &#target), #source));
         Term::leaf(self.bind(span, term), Part::Target)
     }
 

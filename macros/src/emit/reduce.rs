@@ -18,7 +18,10 @@ struct Over {
 impl Over {
     fn numbers(axes: &[Axis], keepdims: bool) -> Self {
         let bits = |place: fn(i32) -> i32| {
-            axes.iter().map(|axis| place(axis.number)).filter(|&at| at >= 0).fold(0, |bits, at| bits | 1 << at)
+            axes.iter()
+                .map(|axis| place(axis.number))
+                .filter(|&at| at >= 0)
+                .fold(0, |bits, at| bits | 1 << at)
         };
         Self { start: bits(|number| number), end: bits(|number| !number), keepdims }
     }
@@ -60,21 +63,27 @@ impl Writer<'_> {
                     let (number, _) = self.axis(claimed, Some(axis), span);
                     self.bind(axis.span, code!(axis.span => #claimed.claim(#number)))
                 });
-                let reduced = if *keepdims { code!(span => #claimed.kept()) } else { code!(span => #claimed.dropped()) };
+                let reduced = if *keepdims {
+                    code!(span => #claimed.kept())
+                } else {
+                    code!(span => #claimed.dropped())
+                };
                 (reduced, self.fold(id, reduce, work, &term, Over::numbers(axes, *keepdims)))
             }
             // The named axes are moved to the end, folded there, and put back if they are kept.
             Axes::Names(names, at) => {
                 let (named, none, letters) = (count(names.len(), *at), count(0, *at), string(names, span));
                 self.require(ty, *at, code!(*at => has_at_least(#named)));
-                let (whole, dropped) = (self.converted(id, work, *x, &term), code!(*at => #ty.dynamic(#named)));
+                let (whole, dropped) =
+                    (self.converted(id, work, *x, &term), code!(*at => #ty.dynamic(#named)));
                 let moved = library(&code!(span => NamedLast(#whole.arg(), #letters)), span);
                 let moved = self.run(id, code!(*at => #work.dynamic(#none)), moved);
                 let term = self.input(id, moved, "share");
                 let folded = self.fold(id, reduce, work, &term, Over::last(names.len(), false));
                 if *keepdims {
                     let folded = self.run(id, code!(span => #dropped #element), folded);
-                    let back = library(&code!(span => NamedBack(#folded.arg(), #whole.arg(), #letters)), span);
+                    let back =
+                        library(&code!(span => NamedBack(#folded.arg(), #whole.arg(), #letters)), span);
                     (code!(*at => #ty.dynamic(#none)), back)
                 } else {
                     (dropped, folded)
@@ -94,7 +103,9 @@ impl Writer<'_> {
         let (fold, finish) = match reduce.name {
             "Var" | "Std" => {
                 let (x, takes_root) = (self.converted(id, work, reduce.x, term), reduce.name == "Std");
-                let ddof = reduce.ddof.map_or(code!(span => &__tensor_expr::Number::Int(0)), |ddof| self.number(ddof).arg);
+                let ddof = reduce
+                    .ddof
+                    .map_or(code!(span => &__tensor_expr::Number::Int(0)), |ddof| self.number(ddof).arg);
                 return code!(span => __tensor_expr::spread(&#x, #ddof, #takes_root, #axes));
             }
             "Argmin" | "Argmax" => {
@@ -110,7 +121,10 @@ impl Writer<'_> {
             "Prod" => ("Prod", total(1)),
             "Any" => ("Greatest", total(0)),
             "All" => ("Least", total(1)),
-            other => (if other == "Min" { "Least" } else { "Greatest" }, code!(span => Total(::core::option::Option::None))),
+            other => (
+                if other == "Min" { "Least" } else { "Greatest" },
+                code!(span => Total(::core::option::Option::None)),
+            ),
         };
         let (formula, fold) = (self.formula_as(id, work, reduce.x, term), name(fold, span));
         let region = self.region(reduce.x, formula, term);
@@ -123,7 +137,12 @@ impl Writer<'_> {
         let x = self.converted(id, ty, x, &term);
         self.axis(ty, axis, span);
         let over = Over::numbers(&[axis.unwrap_or(Axis { number: 0, span })], true).value(span);
-        self.finish_stage(id, "fused reductions", code!(span => #ty), code!(span => __tensor_expr::softmax(&#x, #over)))
+        self.finish_stage(
+            id,
+            "fused reductions",
+            code!(span => #ty),
+            code!(span => __tensor_expr::softmax(&#x, #over)),
+        )
     }
 
     pub fn product(&mut self, id: Id, pair: [Id; 2]) -> Var {
@@ -137,7 +156,8 @@ impl Writer<'_> {
         let ([a, b], mut sources) = (terms.each_ref().map(|term| term.var.at(span)), Vec::new());
         let ty = self.bind(span, code!(span => #a.ty().product(#b.ty()).settled().numeric()));
         let [a, b] = [0, 1].map(|at| self.formula_as(id, ty, pair[at], &terms[at]));
-        let outlines = [0, 1].map(|at| self.outline(&terms[at], &self.graph[pair[at]].text, false, &mut sources, span));
+        let outlines =
+            [0, 1].map(|at| self.outline(&terms[at], &self.graph[pair[at]].text, false, &mut sources, span));
         let sides = self.bind(span, code!(span => __tensor_expr::sides(#a, #b)));
         let operation = code!(span => __tensor_expr::product(&#sides, (#(&#sources,)*), &[#(#outlines),*]));
         self.finish_stage(id, "matrix product", code!(span => #ty), operation)

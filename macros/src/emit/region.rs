@@ -36,7 +36,14 @@ impl Writer<'_> {
 
     /// Numbers the inputs of a term after those in `sources`, adds them there, and gives its outline. `divides` says
     /// whether the statement's own operator does.
-    pub fn outline(&mut self, term: &Term, text: &str, divides: bool, sources: &mut Vec<Var>, span: Span) -> TokenStream {
+    pub fn outline(
+        &mut self,
+        term: &Term,
+        text: &str,
+        divides: bool,
+        sources: &mut Vec<Var>,
+        span: Span,
+    ) -> TokenStream {
         let (mut inputs, mut steps) = (Vec::new(), Vec::new());
         for part in &term.parts {
             steps.push(match *part {
@@ -50,15 +57,18 @@ impl Writer<'_> {
                 Part::Scalar => code!(span => Scalar),
                 Part::Target => code!(span => Target),
                 Part::Apply(id) => {
-                    let (arity, text) = (self.graph[id].op.inputs().len(), string(&self.graph[id].text, span));
+                    let (arity, text) =
+                        (self.graph[id].op.inputs().len(), string(&self.graph[id].text, span));
                     let arity = integer(arity as i128, span);
                     code!(span => Apply(#arity, #text))
                 }
             });
         }
         sources.extend(inputs.into_iter().map(|(_, source)| source));
-        let may_fail = |id: Id| self.graph[id].op.inputs().last().is_some_and(|&by| self.graph.literal(by).is_none());
-        let divisions = self.operations(term).filter(|&(id, fused)| matches!(fused, Fused::Division(_)) && may_fail(id));
+        let may_fail =
+            |id: Id| self.graph[id].op.inputs().last().is_some_and(|&by| self.graph.literal(by).is_none());
+        let divisions =
+            self.operations(term).filter(|&(id, fused)| matches!(fused, Fused::Division(_)) && may_fail(id));
         let division = match divisions.collect::<Vec<_>>()[..] {
             [(only, _)] if !divides => &self.graph[only].text,
             _ => text,

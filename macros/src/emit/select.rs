@@ -89,7 +89,8 @@ impl Writer<'_> {
     /// The item for an index, and the index's class.
     fn pick(&mut self, pick: Pick, only_positions: bool) -> (TokenStream, Var) {
         let (span, number) = (self.graph[pick.index].span, self.number(pick.index));
-        let (arg, ty, bounds) = (self.argument(Some(pick.index), span), number.ty, name(pick.bounds.unwrap_or("Strict"), span));
+        let (arg, ty, bounds) =
+            (self.argument(Some(pick.index), span), number.ty, name(pick.bounds.unwrap_or("Strict"), span));
         let positions = (only_positions || pick.bounds.is_some()).then(|| code!(span => .positions()));
         (
             code!(span => Index(#arg, __tensor_expr::Bounds::#bounds)),
@@ -155,7 +156,9 @@ impl Writer<'_> {
         let (cursor, limited) = (cursor.at(span), may_grow.then(|| code!(span => .limited())));
         let finished = self.bind(span, code!(span => #cursor.finish()));
         let ty = self.bind(span, code!(span => #finished.0 #limited));
-        let items = items.iter().rfold(code!(span => ()), |rest, item| code!(span => (__tensor_expr::item::#item, #rest)));
+        let items = items
+            .iter()
+            .rfold(code!(span => ()), |rest, item| code!(span => (__tensor_expr::item::#item, #rest)));
         Selection {
             selector: code!(span => __tensor_expr::select::Subscript::<_, #is_paired>(#items)),
             ty,

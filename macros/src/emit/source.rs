@@ -37,8 +37,10 @@ impl Writer<'_> {
 
     /// What the operands and stored values under these nodes hold, and then `more`. A batch runs on that.
     pub fn operands(&self, nodes: &[Id], more: Option<Var>, span: Span) -> TokenStream {
-        let under = self.graph.under(nodes, |id| self.is_stored[id]).into_iter().filter(|&id| self.is_stored[id]);
-        let sources = more.into_iter().chain(under.filter_map(|id| self.sources[id])).map(|source| source.at(span));
+        let under =
+            self.graph.under(nodes, |id| self.is_stored[id]).into_iter().filter(|&id| self.is_stored[id]);
+        let sources =
+            more.into_iter().chain(under.filter_map(|id| self.sources[id])).map(|source| source.at(span));
         code!(span => &[#(#sources.samples()),*])
     }
 
@@ -66,7 +68,10 @@ impl Writer<'_> {
             Storage::Checked => {
                 let (span, site) = (self.graph[id].span, self.site(id));
                 let operands = self.operands(&[value], None, span);
-                self.check(span, self.attempt(span, code!(span => __tensor_expr::validate(#site, #operands, &#named))));
+                self.check(
+                    span,
+                    self.attempt(span, code!(span => __tensor_expr::validate(#site, #operands, &#named))),
+                );
                 named
             }
             Storage::Lazy | Storage::Inlined | Storage::Repeated => named,
@@ -81,9 +86,13 @@ impl Writer<'_> {
             (vars[0], &vars[1..], name(if on_integers { "numeric" } else { "real" }, span));
         let read = rest.is_empty().then(|| code!(span => .read()));
         let ty = self.bind(span, code!(span => #first.ty()#read #(.broadcast(#rest.ty()))*.#work()));
-        let inputs: Vec<_> =
-            arguments.iter().zip(&terms).map(|(&argument, term)| self.converted(id, ty, argument, term)).collect();
-        let (class, function) = (name(if rest.is_empty() { "Unary" } else { "Binary" }, span), name(function, span));
+        let inputs: Vec<_> = arguments
+            .iter()
+            .zip(&terms)
+            .map(|(&argument, term)| self.converted(id, ty, argument, term))
+            .collect();
+        let (class, function) =
+            (name(if rest.is_empty() { "Unary" } else { "Binary" }, span), name(function, span));
         let function = code!(span => __tensor_expr::Function::#class(__tensor_expr::#class::#function));
         let operation = code!(span => __tensor_expr::math(#ty, #function, [#(#inputs.arg()),*]));
         self.finish_stage(id, "math, in blocks", code!(span => #ty), operation)

@@ -19,7 +19,13 @@ pub fn library(call: &TokenStream, span: Span) -> TokenStream {
 }
 
 impl Writer<'_> {
-    pub fn finish_stage(&mut self, id: Id, role: &'static str, ty: TokenStream, operation: TokenStream) -> Var {
+    pub fn finish_stage(
+        &mut self,
+        id: Id,
+        role: &'static str,
+        ty: TokenStream,
+        operation: TokenStream,
+    ) -> Var {
         let stage = self.run(id, ty, operation);
         self.explain(role, &self.graph[id].text, stage);
         stage
@@ -117,7 +123,10 @@ impl Writer<'_> {
             Reindexing::Roll { shift, axis } => {
                 let (_, axis) = self.axis(whole, axis, span);
                 let (ty, shift) = self.integer(whole, shift);
-                (code!(span => #ty), library(&code!(span => Roll { x: #x.arg(), shift: #shift, axis: #axis }), span))
+                (
+                    code!(span => #ty),
+                    library(&code!(span => Roll { x: #x.arg(), shift: #shift, axis: #axis }), span),
+                )
             }
             Reindexing::Pad { widths: [before, after], axis, mode, value } => {
                 let (number, axis) = self.axis(whole, axis, span);
@@ -127,7 +136,8 @@ impl Writer<'_> {
                     let (span, site, term) = (self.graph[value].span, self.site(id), self.term(value));
                     let var = term.var;
                     ty = self.bind(span, code!(span => #ty.argument(#var.ty())));
-                    let formula = self.bind(span, code!(span => __tensor_expr::assigned(#site, #ty.scalar(), #var)));
+                    let formula =
+                        self.bind(span, code!(span => __tensor_expr::assigned(#site, #ty.scalar(), #var)));
                     let value = self.computed(value, formula, &term);
                     code!(span => #value.arg())
                 });

@@ -25,7 +25,8 @@ pub fn program(runtime: &TokenTree, mode: Mode, graph: &Graph) -> TokenStream {
         }
     });
     let Writer { explained, hoisted, numbers, stages, .. } = writer;
-    let (inputs, numbers): (Vec<_>, Vec<_>) = numbers.into_iter().map(|(var, at)| (var, count(at, span))).unzip();
+    let (inputs, numbers): (Vec<_>, Vec<_>) =
+        numbers.into_iter().map(|(var, at)| (var, count(at, span))).unzip();
     let numbers = (!inputs.is_empty()).then(|| code!(span => let (#(#inputs,)*) = (#(#numbers,)*);));
     let words = integer((ROOM[0] + stages * ROOM[1]).min(ROOM[2]) as i128, span);
     let hoisted = (!hoisted.is_empty()).then(|| code!(span => let (#(#hoisted,)*);));
@@ -61,8 +62,10 @@ impl Writer<'_> {
                 _ if self.is_live[id] && self.graph.reads_target(id) => {}
                 Op::Let(value, Storage::Inlined) => self.terms[id] = Some(self.term(value)),
                 Op::Let(value, Storage::Repeated) if self.is_live[id] => {
-                    let is_literal = |id: Id| matches!(self.graph[id].op, Op::Int(_) | Op::Float(_) | Op::Typed(..));
-                    let inputs: Vec<_> = self.graph[value].op.inputs().into_iter().filter(|&id| !is_literal(id)).collect();
+                    let is_literal =
+                        |id: Id| matches!(self.graph[id].op, Op::Int(_) | Op::Float(_) | Op::Typed(..));
+                    let inputs: Vec<_> =
+                        self.graph[value].op.inputs().into_iter().filter(|&id| !is_literal(id)).collect();
                     inputs.into_iter().for_each(|input| _ = self.source(input));
                 }
                 Op::Let(value, Storage::Kept) if !matches!(self.graph[value].op, Op::Output(..)) => {
@@ -103,7 +106,10 @@ impl Writer<'_> {
         self.explain_region(id, &term);
         self.explain(role, text, var);
         let (operands, wiring) = (self.operands(&[id], None, span), self.wiring(&term, text, false, span));
-        self.bind(span, self.attempt(span, code!(span => __tensor_expr::evaluate(&_context, #operands, #var, #wiring))))
+        self.bind(
+            span,
+            self.attempt(span, code!(span => __tensor_expr::evaluate(&_context, #operands, #var, #wiring))),
+        )
     }
 
     /// The tensor of a local or of an extern's output.
@@ -141,5 +147,4 @@ impl Writer<'_> {
             ref all => code!(span => (#(#all,)*)),
         }
     }
-
 }

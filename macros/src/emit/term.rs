@@ -166,8 +166,10 @@ impl Writer<'_> {
         for at in order {
             let (argument, term, all) = (arguments[at], &terms[at], self.inputs_of(&terms).len());
             let has = |is: fn(&Fused) -> bool| self.operations(term).any(|(_, fused)| is(fused));
-            let is_smaller = self.graph[argument].is_small && !self.graph[parent].is_small && has(Fused::is_costly);
-            let is_stretched = has(|fused| matches!(fused, Fused::Map(_))) && all > self.inputs_of([term]).len();
+            let is_smaller =
+                self.graph[argument].is_small && !self.graph[parent].is_small && has(Fused::is_costly);
+            let is_stretched =
+                has(|fused| matches!(fused, Fused::Map(_))) && all > self.inputs_of([term]).len();
             let is_in_place = term.parts.iter().any(|part| matches!(part, Part::Target));
             let is_large = all > MAX_INPUTS || term.height >= MAX_HEIGHT;
             if term.height > 0 && !is_in_place && (is_smaller || is_stretched || is_large) {

@@ -74,7 +74,11 @@ pub struct Term {
 #[derive(Clone, Copy)]
 pub enum Part {
     /// The source of a node. The variable `number` learns which input of the region it is.
-    Input { number: Var, source: Var, node: Id },
+    Input {
+        number: Var,
+        source: Var,
+        node: Id,
+    },
     Scalar,
     /// The element that the region overwrites. A term that reads it cannot be cut off.
     Target,

@@ -16,21 +16,41 @@ use crate::typing::value::Type;
 #[derive(Clone, Copy)]
 pub enum Call<'a> {
     /// The axes are bits, as in [`Over`](super::region::Over).
-    Search { x: Arg<'a>, searcher: Searcher, over: (u8, u8), keepdims: bool },
+    Search {
+        x: Arg<'a>,
+        searcher: Searcher,
+        over: (u8, u8),
+        keepdims: bool,
+    },
     /// Moves the axes with these names to the end, for a reduction.
     NamedLast(Arg<'a>, &'static str),
     /// Puts those axes of the second back into the first, which is the reduction.
     NamedBack(Arg<'a>, Arg<'a>, &'static str),
     Cumsum(Arg<'a>, i32),
-    Sort { x: Arg<'a>, axis: i32, descending: bool, positions: bool },
+    Sort {
+        x: Arg<'a>,
+        axis: i32,
+        descending: bool,
+        positions: bool,
+    },
     Nonzero(Arg<'a>),
     Reshape(Arg<'a>, &'a [Arg<'a>]),
     BroadcastTo(Arg<'a>, &'a [Arg<'a>]),
     Zeros(DType, &'a [Arg<'a>]),
     Concat(&'a [Arg<'a>], i32),
     Stack(&'a [Arg<'a>], i32),
-    Roll { x: Arg<'a>, shift: Arg<'a>, axis: i32 },
-    Pad { x: Arg<'a>, widths: [Arg<'a>; 2], axis: i32, mode: Padding, value: Option<Arg<'a>> },
+    Roll {
+        x: Arg<'a>,
+        shift: Arg<'a>,
+        axis: i32,
+    },
+    Pad {
+        x: Arg<'a>,
+        widths: [Arg<'a>; 2],
+        axis: i32,
+        mode: Padding,
+        value: Option<Arg<'a>>,
+    },
     Shape(Arg<'a>),
     /// The count, and the largest value of the type that the range will be cast to.
     Arange(Arg<'a>, i128),
@@ -69,7 +89,9 @@ fn run<'s>(cx: Cx<'s>, call: &Call<'s>, text: &'static str) -> Result<Value<'s>>
         Call::NamedLast(x, names) => x.value(cx).named_last(names),
         Call::NamedBack(x, whole, names) => x.value(cx).named_back(&whole.value(cx), names),
         Call::Cumsum(x, number) => axis::cumsum(cx, x.value(cx), number, text),
-        Call::Sort { x, axis, descending, positions } => axis::sort(cx, x.value(cx), axis, descending, positions, text),
+        Call::Sort { x, axis, descending, positions } => {
+            axis::sort(cx, x.value(cx), axis, descending, positions, text)
+        }
         Call::Nonzero(mask) => pick::nonzero(cx, mask.value(cx)),
         Call::Reshape(x, sizes) => {
             let (x, mut wanted) = (x.value(cx), [0; MAX_RANK]);
@@ -89,8 +111,11 @@ fn run<'s>(cx: Cx<'s>, call: &Call<'s>, text: &'static str) -> Result<Value<'s>>
         }
         Call::Shape(x) => join::shape(cx, x.value(cx).extents()),
         Call::Arange(count, limit) => join::arange(cx, size(count, cx, "the count")?, limit),
-        Call::Linspace([start, stop, count]) => {
-            join::linspace(cx, number(start, cx)?.cast(), number(stop, cx)?.cast(), size(count, cx, "the count")?)
-        }
+        Call::Linspace([start, stop, count]) => join::linspace(
+            cx,
+            number(start, cx)?.cast(),
+            number(stop, cx)?.cast(),
+            size(count, cx, "the count")?,
+        ),
     }
 }

@@ -82,14 +82,18 @@ pub fn external<T, A, K: Kind, const OUTPUTS: usize>(
     let mut results = [const { Vec::new() }; OUTPUTS];
     let done = if K::BATCHED {
         Batches::new(cx, operands).and_then(|batches| {
-            results.iter_mut().try_for_each(|samples| reserved(batches.count()).map(|room| *samples = room))?;
+            results
+                .iter_mut()
+                .try_for_each(|samples| reserved(batches.count()).map(|room| *samples = room))?;
             batches.in_order(&mut |cx| run(cx, inputs, &outputs, &mut results, call))
         })
     } else {
         run(cx, inputs, &outputs, &mut results, call)
     };
     done.map_err(|error| cx.blame(error, text))?;
-    Ok(results.map(|mut samples| if K::BATCHED { Stored::Batch(samples) } else { Stored::Single(samples.remove(0)) }))
+    Ok(results.map(
+        |mut samples| if K::BATCHED { Stored::Batch(samples) } else { Stored::Single(samples.remove(0)) },
+    ))
 }
 
 /// Calls the stage for one sample, and adds a buffer to each of `results`.

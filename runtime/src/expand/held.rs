@@ -67,7 +67,14 @@ pub fn share<H: Source, T: Promote<Nature: Nature>, A, K, const INPUT: usize>(
 
 /// Like [`share`], for an operation that needs to know how the type promotes.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn compute_with<H: Source, T: Computes<Known>, Known: Promote<Nature: Nature>, A, K, const INPUT: usize>(
+pub fn compute_with<
+    H: Source,
+    T: Computes<Known>,
+    Known: Promote<Nature: Nature>,
+    A,
+    K,
+    const INPUT: usize,
+>(
     _: N<INPUT>,
     source: &Held<H, T, A, K>,
 ) -> Expr<<Known::Nature as Nature>::Shared<Known::Repr, INPUT>, Known, A, K> {

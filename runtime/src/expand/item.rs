@@ -109,7 +109,13 @@ pub struct At {
 pub trait Item: Copy {
     const MOVE: Move;
 
-    fn apply<'s>(self, cx: Cx<'s>, cursor: &mut Cursor<'s>, picks: &mut Option<&mut Picks<'s>>, at: At) -> Result<()>
+    fn apply<'s>(
+        self,
+        cx: Cx<'s>,
+        cursor: &mut Cursor<'s>,
+        picks: &mut Option<&mut Picks<'s>>,
+        at: At,
+    ) -> Result<()>
     where
         Self: 's;
 }
@@ -169,7 +175,15 @@ items! {
 }
 
 #[inline(never)]
-fn pick<'s>(cx: Cx<'s>, cursor: &Cursor<'s>, picks: &mut Picks<'s>, index: &'s dyn Source, bounds: Bounds, [from, end]: [usize; 2], own: Move) -> Result<()> {
+fn pick<'s>(
+    cx: Cx<'s>,
+    cursor: &Cursor<'s>,
+    picks: &mut Picks<'s>,
+    index: &'s dyn Source,
+    bounds: Bounds,
+    [from, end]: [usize; 2],
+    own: Move,
+) -> Result<()> {
     if let Some(items) = index.items() {
         let items = items.iter().map(|&item| integer(item, cx)).collect::<Result<SmallVec<[_; 8]>>>()?;
         assert!(own.covers(0) == 1 && own.gives(0) == 1, "a list has one axis");
@@ -178,7 +192,10 @@ fn pick<'s>(cx: Cx<'s>, cursor: &Cursor<'s>, picks: &mut Picks<'s>, index: &'s d
     let index = index.value(cx);
     let (rank, is_mask) = (index.extents().rank(), index.dtype() == DType::Bool);
     index.has_rank(if is_mask { own.covers(0) } else { own.gives(0) })?;
-    assert!(rank > 0 && (if is_mask { own.gives(0) } else { own.covers(0) }) == 1, "the element type of an index");
+    assert!(
+        rank > 0 && (if is_mask { own.gives(0) } else { own.covers(0) }) == 1,
+        "the element type of an index"
+    );
     picks.add(cx, cursor, index, bounds, from, end)
 }
 
@@ -188,7 +205,13 @@ pub trait Items: Copy {
     /// The most axes that any index gives.
     const WIDEST: usize;
 
-    fn apply<'s>(self, cx: Cx<'s>, cursor: &mut Cursor<'s>, picks: &mut Option<&mut Picks<'s>>, at: At) -> Result<()>
+    fn apply<'s>(
+        self,
+        cx: Cx<'s>,
+        cursor: &mut Cursor<'s>,
+        picks: &mut Option<&mut Picks<'s>>,
+        at: At,
+    ) -> Result<()>
     where
         Self: 's;
 }
@@ -208,13 +231,22 @@ impl Items for () {
 
 impl<First: Item, Rest: Items> Items for (First, Rest) {
     const MOVES: [Option<Move>; MAX_MOVES] = {
-        let [a, b, c, d, e, f, g, h, i, j, k, l, None] = Rest::MOVES else { panic!("a subscript has too many items") };
+        let [a, b, c, d, e, f, g, h, i, j, k, l, None] = Rest::MOVES else {
+            panic!("a subscript has too many items")
+        };
         [Some(First::MOVE), a, b, c, d, e, f, g, h, i, j, k, l]
     };
-    const WIDEST: usize = if First::MOVE.gives(0) > Rest::WIDEST { First::MOVE.gives(0) } else { Rest::WIDEST };
+    const WIDEST: usize =
+        if First::MOVE.gives(0) > Rest::WIDEST { First::MOVE.gives(0) } else { Rest::WIDEST };
 
     #[inline(always)]
-    fn apply<'s>(self, cx: Cx<'s>, cursor: &mut Cursor<'s>, picks: &mut Option<&mut Picks<'s>>, at: At) -> Result<()>
+    fn apply<'s>(
+        self,
+        cx: Cx<'s>,
+        cursor: &mut Cursor<'s>,
+        picks: &mut Option<&mut Picks<'s>>,
+        at: At,
+    ) -> Result<()>
     where
         Self: 's,
     {

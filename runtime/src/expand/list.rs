@@ -4,7 +4,10 @@ use smallvec::SmallVec;
 
 use super::held::{Held, held};
 use super::source::{Arg, Source, natural_pattern, number};
-use crate::element::{Constant, DType, Element, FloatConstant, FloatList, IntConstant, IntList, Primitive, Promote, PromotesTo, Typed};
+use crate::element::{
+    Constant, DType, Element, FloatConstant, FloatList, IntConstant, IntList, Primitive, Promote, PromotesTo,
+    Typed,
+};
 use crate::error::Result;
 use crate::run::{Cx, Value};
 use crate::strided::Extents;
@@ -89,7 +92,8 @@ impl Source for List<'_> {
 
     fn value_as<'s>(&'s self, cx: Cx<'s>, dtype: DType) -> Value<'s> {
         let numbers = self.items.iter().map(|&item| number(item, cx)).collect::<Result<SmallVec<[_; 8]>>>();
-        let list = numbers.and_then(|numbers| Value::filled(cx, dtype, Extents::new(&[numbers.len()])?, &|at| numbers[at]));
+        let list = numbers
+            .and_then(|numbers| Value::filled(cx, dtype, Extents::new(&[numbers.len()])?, &|at| numbers[at]));
         list.unwrap_or_else(|error| cx.stand_in(error, dtype))
     }
 

@@ -45,8 +45,8 @@ pub use stage::{stage, unused};
 pub use stored::{detach, finish, free, keep, reread, same_place, still_read, stored, validate};
 pub use tensor_expr_macros::{program, shape};
 pub use term::{
-    assigned, binary, cast, choose, float, literal, map1, map2, map3, map4, ranged, saturate, shift, shift_count, ternary,
-    typed, unary,
+    assigned, binary, cast, choose, float, literal, map1, map2, map3, map4, ranged, saturate, shift,
+    shift_count, ternary, typed, unary,
 };
 
 pub use crate::element::{FloatConstant, IntConstant, Lit, Number, magnitude};

@@ -9,11 +9,11 @@ use crate::element::{Element, Float, FloatConstant, IntConstant, Integer, Number
 use crate::error::unwrap;
 use crate::run::batch::Samples;
 use crate::run::{Cx, Value};
-use crate::typing::kind::{Batched, Single};
 use crate::shape::axes::Axes;
 use crate::shape::{Dyn, Fixed, Prepend, Shape};
 use crate::strided::{Extents, Layout, MAX_RANK, each_slot};
 use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
+use crate::typing::kind::{Batched, Single};
 
 /// A tensor, or something that can be viewed as one, for the borrow `'a`.
 #[diagnostic::on_unimplemented(
@@ -86,7 +86,11 @@ impl<T: Element, S: Shape> Source for &Tensor<T, S> {
 /// # Safety
 /// As for [`Value::dense`], and the extents agree with `S`.
 #[inline(always)]
-pub(super) unsafe fn dense<'a, T: Element, S: Shape>(first: *mut u8, extents: &S::Index, layout: Layout) -> Value<'a> {
+pub(super) unsafe fn dense<'a, T: Element, S: Shape>(
+    first: *mut u8,
+    extents: &S::Index,
+    layout: Layout,
+) -> Value<'a> {
     let (mut sizes, rank) = ([1; MAX_RANK], const { S::STATIC.len() });
     each_slot!(slot in rank => {
         sizes[slot] = if let Some(size) = <S::Axes as Axes>::SLOTS[slot] { size } else { extents.as_ref()[slot + rank - MAX_RANK] }

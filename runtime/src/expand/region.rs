@@ -33,7 +33,10 @@ pub fn hold_as<T: Promote<Nature: Nature>, A, K, X: Term<Literals: FitIn<T::Repr
 
 /// The value of a `let`: a constant stays one, and a list settles.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn name<T: Promote<Nature: Nature>, X: Term<Type: Promote<Nature: Nature<Keeping<X::Type> = T>>, Literals: FitIn<T::Repr>>>(
+pub fn name<
+    T: Promote<Nature: Nature>,
+    X: Term<Type: Promote<Nature: Nature<Keeping<X::Type> = T>>, Literals: FitIn<T::Repr>>,
+>(
     cx: &Context,
     text: &'static str,
     x: X,
@@ -95,7 +98,12 @@ impl<F: Formula, I: Inputs<N>, A: Axes, const N: usize> Operation for Region<'_,
     where
         Self: 's,
     {
-        map::value::<F, I::Patterns, Dense<A>, N>(cx, self.formula, self.inputs.values(cx, const { &F::SUMMARY }), self.outline)
+        map::value::<F, I::Patterns, Dense<A>, N>(
+            cx,
+            self.formula,
+            self.inputs.values(cx, const { &F::SUMMARY }),
+            self.outline,
+        )
     }
 
     #[inline(always)]
@@ -116,7 +124,8 @@ pub fn alias<F, I, A>(region: Region<'_, F, (I,), A, 1>) -> Alias<'_, F, I, A> {
 pub struct Aliased<P, A, From, To>(PhantomData<(P, A, From, To)>);
 
 impl<P: Patterned, A: Axes, From: Primitive, To: Primitive> Patterned for Aliased<P, A, From, To> {
-    const PATTERN: &'static Pattern = if From::DTYPE as u8 == To::DTYPE as u8 { P::PATTERN } else { Dense::<A>::PATTERN };
+    const PATTERN: &'static Pattern =
+        if From::DTYPE as u8 == To::DTYPE as u8 { P::PATTERN } else { Dense::<A>::PATTERN };
 }
 
 impl<F: Formula, H: Expected, T: Promote, B: Axes, K, A> Expected for Alias<'_, F, &Held<H, T, B, K>, A> {
@@ -145,7 +154,11 @@ where
 pub struct Math<T, I, A, const N: usize>(Function, [I; N], PhantomData<(T, A)>);
 
 #[inline(always)]
-pub fn math<'a, T: Promote, A, K, const N: usize>(_: Type<T, A, K>, function: Function, inputs: [Arg<'a>; N]) -> Math<T::Repr, Arg<'a>, A, N> {
+pub fn math<'a, T: Promote, A, K, const N: usize>(
+    _: Type<T, A, K>,
+    function: Function,
+    inputs: [Arg<'a>; N],
+) -> Math<T::Repr, Arg<'a>, A, N> {
     Math(function, inputs, PhantomData)
 }
 
@@ -167,7 +180,11 @@ impl<T: Primitive, A: Axes, const N: usize> Operation for Math<T, Arg<'_>, A, N>
 
 /// One copy serves every function of this type and shape.
 #[inline(never)]
-fn apply<'s, T: Primitive, A: Axes, const N: usize>(cx: Cx<'s>, function: Function, inputs: &[Arg<'s>; N]) -> Result<Value<'s>> {
+fn apply<'s, T: Primitive, A: Axes, const N: usize>(
+    cx: Cx<'s>,
+    function: Function,
+    inputs: &[Arg<'s>; N],
+) -> Result<Value<'s>> {
     map::math::<T, Dense<A>, N>(cx, function, std::array::from_fn(|k| inputs[k].value(cx)))
 }
 
@@ -184,7 +201,9 @@ impl<const START: u8, const END: u8, const KEEP: bool> Over<START, END, KEEP> {
             return Ok(totals);
         }
         totals.has_rank(const { P::PATTERN.rank })?;
-        Ok(totals.routed_with_names(const { &Route::removal(slots_of(START, END, P::PATTERN.rank).0, P::PATTERN.rank) }))
+        Ok(totals.routed_with_names(
+            const { &Route::removal(slots_of(START, END, P::PATTERN.rank).0, P::PATTERN.rank) },
+        ))
     }
 }
 
@@ -192,12 +211,25 @@ impl<const START: u8, const END: u8, const KEEP: bool> Over<START, END, KEEP> {
 pub struct Reduce<R, O, const START: u8, const END: u8, const KEEP: bool>(R, Finish, PhantomData<O>);
 
 #[inline(always)]
-pub fn reduce<R, O, const START: u8, const END: u8, const KEEP: bool>(region: R, _: O, how: Finish, _: Over<START, END, KEEP>) -> Reduce<R, O, START, END, KEEP> {
+pub fn reduce<R, O, const START: u8, const END: u8, const KEEP: bool>(
+    region: R,
+    _: O,
+    how: Finish,
+    _: Over<START, END, KEEP>,
+) -> Reduce<R, O, START, END, KEEP> {
     Reduce(region, how, PhantomData)
 }
 
-impl<F: Formula, I: Inputs<N>, A: Axes, O: Fold, const N: usize, const START: u8, const END: u8, const KEEP: bool> Operation
-    for Reduce<Region<'_, F, I, A, N>, O, START, END, KEEP>
+impl<
+    F: Formula,
+    I: Inputs<N>,
+    A: Axes,
+    O: Fold,
+    const N: usize,
+    const START: u8,
+    const END: u8,
+    const KEEP: bool,
+> Operation for Reduce<Region<'_, F, I, A, N>, O, START, END, KEEP>
 {
     #[inline(always)]
     fn run<'s>(self, cx: Cx<'s>, _: &'static str) -> Result<Value<'s>>
@@ -206,7 +238,9 @@ impl<F: Formula, I: Inputs<N>, A: Axes, O: Fold, const N: usize, const START: u8
     {
         let Region { formula, inputs, outline, .. } = self.0;
         let inputs = inputs.values(cx, const { &F::SUMMARY });
-        let totals = fold::<F, Reducing<F, I::Patterns, Dense<A>, START, END>, O, N>(cx, formula, inputs, outline, self.1)?;
+        let totals = fold::<F, Reducing<F, I::Patterns, Dense<A>, START, END>, O, N>(
+            cx, formula, inputs, outline, self.1,
+        )?;
         Over::<START, END, KEEP>::result::<Dense<A>>(totals)
     }
 }
@@ -220,7 +254,8 @@ struct Formulas<T, const WHICH: u8>(T);
 
 impl<T: Primitive, const WHICH: u8> Formulas<T, WHICH> {
     const OWN: &'static Own<T> = &Leaf(PhantomData);
-    const BESIDE: &'static Beside<T, WHICH> = &Apply { function: Pair, arguments: (Leaf(PhantomData), Leaf(PhantomData)) };
+    const BESIDE: &'static Beside<T, WHICH> =
+        &Apply { function: Pair, arguments: (Leaf(PhantomData), Leaf(PhantomData)) };
 }
 
 /// The totals of a reduction of the pattern `P`, with its axes kept.
@@ -235,8 +270,18 @@ type Packed<P> = Collapsed<P, 0, 0>;
 
 /// Folds a value with the pattern `P`.
 #[inline(always)]
-fn totals<'s, T: Primitive, P: Patterned + 's, O: Fold, const START: u8, const END: u8>(cx: Cx<'s>, x: Value<'s>, how: Finish) -> Result<Value<'s>> {
-    fold::<_, Reducing<Own<T>, (P,), Packed<P>, START, END>, O, 1>(cx, Formulas::<T, 0>::OWN, [x], Outline::NONE, how)
+fn totals<'s, T: Primitive, P: Patterned + 's, O: Fold, const START: u8, const END: u8>(
+    cx: Cx<'s>,
+    x: Value<'s>,
+    how: Finish,
+) -> Result<Value<'s>> {
+    fold::<_, Reducing<Own<T>, (P,), Packed<P>, START, END>, O, 1>(
+        cx,
+        Formulas::<T, 0>::OWN,
+        [x],
+        Outline::NONE,
+        how,
+    )
 }
 
 /// The variance or the standard deviation of `X`, whose type is `T`.
@@ -257,23 +302,36 @@ pub fn spread<'a, H, T: Promote, A, K, const START: u8, const END: u8, const KEE
     Spread { x, ddof, takes_root, element: PhantomData }
 }
 
-impl<T: Primitive, X: Input, const START: u8, const END: u8, const KEEP: bool> Operation for Spread<'_, T, X, START, END, KEEP> {
+impl<T: Primitive, X: Input, const START: u8, const END: u8, const KEEP: bool> Operation
+    for Spread<'_, T, X, START, END, KEEP>
+{
     #[inline(always)]
     fn run<'s>(self, cx: Cx<'s>, _: &'static str) -> Result<Value<'s>>
     where
         Self: 's,
     {
         let (x, ddof) = (self.x.input(cx, Some(T::DTYPE)), integer(self.ddof, cx)?);
-        let totals = variance::<T, X::Pattern, START, END>(cx, x, Finish::Mean { ddof, takes_root: self.takes_root })?;
+        let totals =
+            variance::<T, X::Pattern, START, END>(cx, x, Finish::Mean { ddof, takes_root: self.takes_root })?;
         Over::<START, END, KEEP>::result::<X::Pattern>(totals.computed())
     }
 }
 
 /// In two passes, so that an offset in the data cancels nothing.
 #[inline(never)]
-fn variance<'s, T: Primitive, P: Patterned + 's, const START: u8, const END: u8>(cx: Cx<'s>, x: Value<'s>, how: Finish) -> Result<Value<'s>> {
-    let (mean, squares) = (totals::<T, P, Sum, START, END>(cx, x, Finish::MEAN)?, Formulas::<T, SQUARED_DIFFERENCE>::BESIDE);
-    fold::<_, Reducing<Beside<T, SQUARED_DIFFERENCE>, (P, Collapsed<P, START, END>), Packed<P>, START, END>, Sum, 2>(cx, squares, [x, mean], Outline::NONE, how)
+fn variance<'s, T: Primitive, P: Patterned + 's, const START: u8, const END: u8>(
+    cx: Cx<'s>,
+    x: Value<'s>,
+    how: Finish,
+) -> Result<Value<'s>> {
+    let (mean, squares) =
+        (totals::<T, P, Sum, START, END>(cx, x, Finish::MEAN)?, Formulas::<T, SQUARED_DIFFERENCE>::BESIDE);
+    fold::<
+        _,
+        Reducing<Beside<T, SQUARED_DIFFERENCE>, (P, Collapsed<P, START, END>), Packed<P>, START, END>,
+        Sum,
+        2,
+    >(cx, squares, [x, mean], Outline::NONE, how)
 }
 
 /// The softmax of `X`, whose type is `T`.
@@ -298,13 +356,22 @@ impl<T: Primitive, X: Input, const START: u8, const END: u8> Operation for Softm
 }
 
 #[inline(never)]
-fn shares<'s, T: Primitive, P: Patterned + 's, const START: u8, const END: u8>(cx: Cx<'s>, x: Value<'s>) -> Result<Value<'s>> {
+fn shares<'s, T: Primitive, P: Patterned + 's, const START: u8, const END: u8>(
+    cx: Cx<'s>,
+    x: Value<'s>,
+) -> Result<Value<'s>> {
     let (minus, over) = (Formulas::<T, DIFFERENCE>::BESIDE, Formulas::<T, QUOTIENT>::BESIDE);
     let peak = totals::<T, P, Greatest, START, END>(cx, x, Finish::Total(Some(0)))?;
-    let shifted = map::value::<_, (P, Collapsed<P, START, END>), Packed<P>, 2>(cx, minus, [x, peak], Outline::NONE)?;
+    let shifted =
+        map::value::<_, (P, Collapsed<P, START, END>), Packed<P>, 2>(cx, minus, [x, peak], Outline::NONE)?;
     let weights = map::math::<T, Packed<P>, 1>(cx, Function::Unary(Unary::Exp), [shifted])?;
     let total = totals::<T, Packed<P>, Sum, START, END>(cx, weights, Finish::Total(Some(0)))?;
-    map::value::<_, (Packed<P>, Collapsed<P, START, END>), Packed<P>, 2>(cx, over, [weights, total], Outline::NONE)
+    map::value::<_, (Packed<P>, Collapsed<P, START, END>), Packed<P>, 2>(
+        cx,
+        over,
+        [weights, total],
+        Outline::NONE,
+    )
 }
 
 /// The two sides of `@`, whose values have the axes `A` and `B`.
@@ -327,7 +394,9 @@ pub fn product<'a, F, G, I: Inputs<N>, A, B, const N: usize>(
     Product(sides, inputs, outlines)
 }
 
-impl<F: Formula, G: Formula<Value = F::Value>, I: Inputs<N>, A: Axes, B: Axes, const N: usize> Operation for Product<'_, F, G, I, A, B, N> {
+impl<F: Formula, G: Formula<Value = F::Value>, I: Inputs<N>, A: Axes, B: Axes, const N: usize> Operation
+    for Product<'_, F, G, I, A, B, N>
+{
     #[inline(always)]
     fn run<'s>(self, cx: Cx<'s>, text: &'static str) -> Result<Value<'s>>
     where

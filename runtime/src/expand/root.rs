@@ -35,13 +35,22 @@ trait Job {
 
     /// The one result, or a batch of them.
     #[inline(always)]
-    fn results<K: Kind>(&self, cx: Cx<'_>, text: &'static str, operands: &[Samples]) -> Result<K::Of<Self::Result>>
+    fn results<K: Kind>(
+        &self,
+        cx: Cx<'_>,
+        text: &'static str,
+        operands: &[Samples],
+    ) -> Result<K::Of<Self::Result>>
     where
         Self: Sized,
     {
         // SAFETY: a job is made of sources, and of a formula, which is `Sync`.
         let batched = || unsafe { Batches::new(cx, operands)?.collect(self, &Self::run) };
-        match K::either(#[inline(always)] || self.run(cx), batched) {
+        match K::either(
+            #[inline(always)]
+            || self.run(cx),
+            batched,
+        ) {
             Ok(results) => Ok(results),
             Err(error) => Err(cx.blame(error, text)),
         }
@@ -51,12 +60,19 @@ trait Job {
 /// A new tensor with the axes `A` and the shape `S`.
 struct Evaluation<'a, F, I, A, S, const N: usize>(&'a F, I, &'static Outline, PhantomData<(A, S)>);
 
-impl<F: Formula<Value: Element>, I: Inputs<N>, A: Axes, S: Shape, const N: usize> Job for Evaluation<'_, F, I, A, S, N> {
+impl<F: Formula<Value: Element>, I: Inputs<N>, A: Axes, S: Shape, const N: usize> Job
+    for Evaluation<'_, F, I, A, S, N>
+{
     type Result = Tensor<F::Value, S>;
 
     #[inline(always)]
     fn run<'s>(&'s self, cx: Cx<'s>) -> Result<Self::Result> {
-        map::result::<F, I::Patterns, Dense<A>, S, N>(cx, self.0, self.1.values(cx, const { &F::SUMMARY }), self.2)
+        map::result::<F, I::Patterns, Dense<A>, S, N>(
+            cx,
+            self.0,
+            self.1.values(cx, const { &F::SUMMARY }),
+            self.2,
+        )
     }
 }
 
@@ -76,7 +92,11 @@ where
     K: Kind,
 {
     let formula = x.convert::<T>(cx, outline.text);
-    Evaluation::<_, I, A, A::Shape, N>(&formula, inputs, outline, PhantomData).results::<K>(cx, outline.text, operands)
+    Evaluation::<_, I, A, A::Shape, N>(&formula, inputs, outline, PhantomData).results::<K>(
+        cx,
+        outline.text,
+        operands,
+    )
 }
 
 /// Writes a formula on the inputs `I` to what `P` selects from the target `H`, whose axes are `Whole`. With an index
@@ -90,8 +110,8 @@ struct Writing<'a, H, P, F, I, Whole, A, O, Indexed, const N: usize> {
     types: PhantomData<(Whole, A, O, Indexed)>,
 }
 
-impl<H: Source, P: Path, F: Formula, I: Inputs<N>, Whole: Axes, A: Axes, O, Indexed: Bit, const N: usize> Assignment
-    for Writing<'_, H, P, F, I, Whole, A, O, Indexed, N>
+impl<H: Source, P: Path, F: Formula, I: Inputs<N>, Whole: Axes, A: Axes, O, Indexed: Bit, const N: usize>
+    Assignment for Writing<'_, H, P, F, I, Whole, A, O, Indexed, N>
 where
     O: Function<(F::Value, F::Value), Value = F::Value> + Default,
 {
@@ -104,13 +124,23 @@ where
     fn write<'s>(&'s self, cx: Cx<'s>, whole: Target<'s>) -> Result<()> {
         let inputs = self.inputs.values(cx, const { &F::SUMMARY });
         if const { Indexed::VALUE } {
-            let (values, mut picks) = (map::value::<F, I::Patterns, Dense<A>, N>(cx, self.formula, inputs, self.outline)?, Picks::default());
+            let (values, mut picks) = (
+                map::value::<F, I::Patterns, Dense<A>, N>(cx, self.formula, inputs, self.outline)?,
+                Picks::default(),
+            );
             let selection = self.path.follow::<Dense<Whole>>(cx, whole.value, Some(&mut picks))?;
             return picks.scatter::<F::Value, Combining<O>>(cx, selection, values, O::TRAPS, whole.commits);
         }
         let selection = self.path.follow::<Dense<Whole>>(cx, whole.value, None)?;
         let target = Target { value: selection.view, ..whole };
-        map::assign::<F, I::Patterns, P::Pattern<Dense<Whole>>, N>(cx, self.formula, inputs, self.outline, target, selection.is_dropped)
+        map::assign::<F, I::Patterns, P::Pattern<Dense<Whole>>, N>(
+            cx,
+            self.formula,
+            inputs,
+            self.outline,
+            target,
+            selection.is_dropped,
+        )
     }
 }
 
@@ -128,7 +158,22 @@ impl<T: Primitive, O: Function<(T, T), Value = T> + Default> Combine<T> for Comb
 /// selector may hold a list, a tensor or a mask.
 #[cfg_attr(not(debug_assertions), inline(always))]
 #[allow(clippy::too_many_arguments, reason = "an expansion passes each part of the statement")]
-pub fn assign<H: Writable<T>, T: Element, O, F: Formula<Value = T>, A, Whole: Axes, K: Kind, L: Suits<K>, Indexed: Bit, U, Own: Axes, M, I: Inputs<N>, const N: usize>(
+pub fn assign<
+    H: Writable<T>,
+    T: Element,
+    O,
+    F: Formula<Value = T>,
+    A,
+    Whole: Axes,
+    K: Kind,
+    L: Suits<K>,
+    Indexed: Bit,
+    U,
+    Own: Axes,
+    M,
+    I: Inputs<N>,
+    const N: usize,
+>(
     cx: Cx<'_>,
     operands: &[Samples],
     target: &Held<Written<'_, H>, T, Whole, K>,
@@ -168,7 +213,9 @@ fn write<K: Kind>(cx: Cx<'_>, operands: &[Samples], statement: &impl Assignment)
 /// What `P` selects from `H`, whose axes are `Whole`, with the shape `S`.
 struct Viewing<'a, H, P, Whole, T, S: Shape, X>(&'a H, P, fn(RawView<T, S>) -> X, PhantomData<Whole>);
 
-impl<H: Source, P: Path, Whole: Axes, T: Element, S: Shape, X: Send> Job for Viewing<'_, H, P, Whole, T, S, X> {
+impl<H: Source, P: Path, Whole: Axes, T: Element, S: Shape, X: Send> Job
+    for Viewing<'_, H, P, Whole, T, S, X>
+{
     type Result = X;
 
     #[inline(always)]
@@ -191,7 +238,8 @@ pub fn view<'a, H: Lends<'a>, T: Element, A: ToShape, Whole: Axes, K, L: Kind>(
     _: Type<T, A, L>,
 ) -> Result<L::Of<View<'a, T, A::Shape>>> {
     // SAFETY: the operand lends its elements for `'a`.
-    Viewing(&operand.0, path, |raw| unsafe { View::from_raw(raw) }, PhantomData::<Whole>).results::<L>(cx, text, operands)
+    Viewing(&operand.0, path, |raw| unsafe { View::from_raw(raw) }, PhantomData::<Whole>)
+        .results::<L>(cx, text, operands)
 }
 
 /// `&mut x[..]`.
@@ -207,5 +255,6 @@ pub fn view_mut<'a, H: Writable<T>, T: Element, A: ToShape, Whole: Axes, K: Kind
     let operands = if const { K::BATCHED } { &[&[target.0.samples()], operands].concat() } else { operands };
     // SAFETY: the place is mutably borrowed for `'a` and is used up. It has the kind `K`, so each sample gives one view,
     // and no selector of a path reaches an element twice.
-    Viewing(&target.0, path, |raw| unsafe { ViewMut::from_raw(raw) }, PhantomData::<Whole>).results::<K>(cx, text, operands)
+    Viewing(&target.0, path, |raw| unsafe { ViewMut::from_raw(raw) }, PhantomData::<Whole>)
+        .results::<K>(cx, text, operands)
 }

@@ -37,7 +37,14 @@ pub trait Selector: Copy {
 
     /// `route` is the plan's, for the `rank` of `from`. Indices that are no single numbers are added to `picks`.
     #[inline(always)]
-    fn select<'s>(self, _: Cx<'s>, from: Value<'s>, route: &'static Route, _rank: usize, _: Option<&mut Picks<'s>>) -> Result<Selection<'s>>
+    fn select<'s>(
+        self,
+        _: Cx<'s>,
+        from: Value<'s>,
+        route: &'static Route,
+        _rank: usize,
+        _: Option<&mut Picks<'s>>,
+    ) -> Result<Selection<'s>>
     where
         Self: 's,
     {
@@ -72,7 +79,12 @@ impl<From: Patterned, S: Selector> Routed<From, S> {
     };
 
     #[inline(always)]
-    fn select<'s>(selector: S, cx: Cx<'s>, from: Value<'s>, picks: Option<&mut Picks<'s>>) -> Result<Selection<'s>>
+    fn select<'s>(
+        selector: S,
+        cx: Cx<'s>,
+        from: Value<'s>,
+        picks: Option<&mut Picks<'s>>,
+    ) -> Result<Selection<'s>>
     where
         S: 's,
     {
@@ -96,13 +108,25 @@ impl<I: Items, const PAIRED: bool> Selector for Subscript<I, PAIRED> {
     const PLAN: Plan = Plan::Subscript(I::MOVES, PAIRED);
 
     #[inline(always)]
-    fn select<'s>(self, cx: Cx<'s>, from: Value<'s>, route: &'static Route, rank: usize, mut picks: Option<&mut Picks<'s>>) -> Result<Selection<'s>>
+    fn select<'s>(
+        self,
+        cx: Cx<'s>,
+        from: Value<'s>,
+        route: &'static Route,
+        rank: usize,
+        mut picks: Option<&mut Picks<'s>>,
+    ) -> Result<Selection<'s>>
     where
         Self: 's,
     {
         let mut cursor = Cursor::new(if PAIRED { from.named(Default::default()) } else { from });
         let shared = if PAIRED { Some(I::WIDEST) } else { None };
-        self.0.apply(cx, &mut cursor, &mut picks, At { from: MAX_RANK - rank, to: MAX_RANK - route.rank, skipped: route.skipped, shared })?;
+        self.0.apply(
+            cx,
+            &mut cursor,
+            &mut picks,
+            At { from: MAX_RANK - rank, to: MAX_RANK - route.rank, skipped: route.skipped, shared },
+        )?;
         cursor.finish(route)
     }
 }
@@ -144,7 +168,14 @@ pub struct Named(pub &'static str);
 impl Selector for Named {
     const PLAN: Plan = Plan::Named;
 
-    fn select<'s>(self, _: Cx<'s>, from: Value<'s>, _: &'static Route, _: usize, _: Option<&mut Picks<'s>>) -> Result<Selection<'s>>
+    fn select<'s>(
+        self,
+        _: Cx<'s>,
+        from: Value<'s>,
+        _: &'static Route,
+        _: usize,
+        _: Option<&mut Picks<'s>>,
+    ) -> Result<Selection<'s>>
     where
         Self: 's,
     {
@@ -166,7 +197,14 @@ impl<const AXIS: i32, Size: Argument, Step: Argument> Selector for Windows<AXIS,
     const PLAN: Plan = Plan::Windows(AXIS, Step::STEP);
 
     #[inline(always)]
-    fn select<'s>(self, cx: Cx<'s>, from: Value<'s>, route: &'static Route, rank: usize, _: Option<&mut Picks<'s>>) -> Result<Selection<'s>>
+    fn select<'s>(
+        self,
+        cx: Cx<'s>,
+        from: Value<'s>,
+        route: &'static Route,
+        rank: usize,
+        _: Option<&mut Picks<'s>>,
+    ) -> Result<Selection<'s>>
     where
         Self: 's,
     {
@@ -184,7 +222,14 @@ impl<const AXIS: i32, const REMOVES: bool> Selector for UnitAxis<AXIS, REMOVES> 
     const PLAN: Plan = if REMOVES { Plan::Removal(AXIS) } else { Plan::Insertion(AXIS) };
 
     #[inline(always)]
-    fn select<'s>(self, _: Cx<'s>, from: Value<'s>, route: &'static Route, rank: usize, _: Option<&mut Picks<'s>>) -> Result<Selection<'s>>
+    fn select<'s>(
+        self,
+        _: Cx<'s>,
+        from: Value<'s>,
+        route: &'static Route,
+        rank: usize,
+        _: Option<&mut Picks<'s>>,
+    ) -> Result<Selection<'s>>
     where
         Self: 's,
     {
@@ -224,7 +269,12 @@ pub trait Path: Copy {
     type Pattern<From: Patterned>: Patterned;
 
     /// Only the last selector is given `picks`.
-    fn follow<'s, From: Patterned>(self, cx: Cx<'s>, from: Value<'s>, picks: Option<&mut Picks<'s>>) -> Result<Selection<'s>>
+    fn follow<'s, From: Patterned>(
+        self,
+        cx: Cx<'s>,
+        from: Value<'s>,
+        picks: Option<&mut Picks<'s>>,
+    ) -> Result<Selection<'s>>
     where
         Self: 's;
 }
@@ -233,7 +283,12 @@ impl Path for () {
     type Pattern<From: Patterned> = From;
 
     #[inline(always)]
-    fn follow<'s, From: Patterned>(self, _: Cx<'s>, from: Value<'s>, _: Option<&mut Picks<'s>>) -> Result<Selection<'s>>
+    fn follow<'s, From: Patterned>(
+        self,
+        _: Cx<'s>,
+        from: Value<'s>,
+        _: Option<&mut Picks<'s>>,
+    ) -> Result<Selection<'s>>
     where
         Self: 's,
     {
@@ -249,7 +304,12 @@ impl<Before: Path, S: Distinct, T, A: Axes, K> Path for Then<Before, S, Type<T, 
     type Pattern<From: Patterned> = Selected<Before::Pattern<From>, S, A>;
 
     #[inline(always)]
-    fn follow<'s, From: Patterned>(self, cx: Cx<'s>, from: Value<'s>, picks: Option<&mut Picks<'s>>) -> Result<Selection<'s>>
+    fn follow<'s, From: Patterned>(
+        self,
+        cx: Cx<'s>,
+        from: Value<'s>,
+        picks: Option<&mut Picks<'s>>,
+    ) -> Result<Selection<'s>>
     where
         Self: 's,
     {

@@ -66,7 +66,8 @@ impl Source for Number {
     /// As `i32` or `f32`, since nothing else has decided its type.
     fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
         let dtype = if matches!(self, Self::Int(_)) { DType::I32 } else { DType::F32 };
-        Value::filled(cx, dtype, Extents::SCALAR, &|_| *self).unwrap_or_else(|error| cx.stand_in(error, dtype))
+        Value::filled(cx, dtype, Extents::SCALAR, &|_| *self)
+            .unwrap_or_else(|error| cx.stand_in(error, dtype))
     }
 
     #[inline(always)]
@@ -95,7 +96,12 @@ pub(super) fn size<'s>(source: Arg<'s>, cx: Cx<'s>, what: &str) -> Result<usize>
 }
 
 pub(super) fn extents<'s>(sizes: &[Arg<'s>], cx: Cx<'s>) -> Result<Extents> {
-    Extents::new(&sizes.iter().map(|&source| size(source, cx, "the extent")).collect::<Result<SmallVec<[_; MAX_RANK]>>>()?)
+    Extents::new(
+        &sizes
+            .iter()
+            .map(|&source| size(source, cx, "the extent"))
+            .collect::<Result<SmallVec<[_; MAX_RANK]>>>()?,
+    )
 }
 
 /// A reference to a source with its type.
@@ -122,7 +128,13 @@ impl<H: Source + Expected, T: Promote<Nature: Constancy>, A: Axes, K> Input for 
         Self: 's,
     {
         // A constant is in the formula itself.
-        if const { !T::Nature::IS_CONSTANT } && let Some(dtype) = dtype { self.0.value_as(cx, dtype) } else { Value::NOTHING }
+        if const { !T::Nature::IS_CONSTANT }
+            && let Some(dtype) = dtype
+        {
+            self.0.value_as(cx, dtype)
+        } else {
+            Value::NOTHING
+        }
     }
 
     #[inline(always)]

@@ -76,9 +76,14 @@ struct PerSample<O> {
 
 impl<O: Operation> Source for PerSample<O> {
     fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
-        let run = || self.operation.run(cx, self.text).and_then(|value| value.typed(self.dtype, self.pattern));
+        let run =
+            || self.operation.run(cx, self.text).and_then(|value| value.typed(self.dtype, self.pattern));
         // SAFETY: this is in the owner's context, and like all that it borrows it outlives the statement's samples.
-        unsafe { cx.once(std::ptr::from_ref(self).cast(), self.dtype, &|| run().map_err(|error| cx.blame(error, self.text))) }
+        unsafe {
+            cx.once(std::ptr::from_ref(self).cast(), self.dtype, &|| {
+                run().map_err(|error| cx.blame(error, self.text))
+            })
+        }
     }
 }
 
@@ -116,5 +121,8 @@ pub fn unused<'a, O: Operation + 'a, T: Promote<Nature: Constancy>, A: Axes, K: 
     operation: O,
 ) -> Result<Held<Staged<'a, O::Pattern<A>>, T, A, K>> {
     let constant = if const { T::Nature::IS_CONSTANT } { operation.constant() } else { None };
-    Ok(held(Staged { outcome: constant.map_or(Outcome::Single(Value::NOTHING), Outcome::Constant), pattern: PhantomData }))
+    Ok(held(Staged {
+        outcome: constant.map_or(Outcome::Single(Value::NOTHING), Outcome::Constant),
+        pattern: PhantomData,
+    }))
 }

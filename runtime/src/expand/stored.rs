@@ -28,7 +28,9 @@ impl Stored {
         }
         match operands {
             // SAFETY: the job is a source.
-            Some(operands) => unsafe { Batches::new(cx, operands)?.collect(&source, &buffer) }.map(Self::Batch),
+            Some(operands) => {
+                unsafe { Batches::new(cx, operands)?.collect(&source, &buffer) }.map(Self::Batch)
+            }
             None => buffer(&source, cx).map(Self::Single),
         }
     }
@@ -51,7 +53,9 @@ impl Source for Stored {
     fn samples(&self) -> Samples {
         let bytes = |buffer: &Buffer| buffer.memory().extents.count() * buffer.memory().dtype.size();
         match self {
-            Self::Batch(buffers) => Samples { count: Some(buffers.len()), bytes: buffers.iter().map(bytes).sum() },
+            Self::Batch(buffers) => {
+                Samples { count: Some(buffers.len()), bytes: buffers.iter().map(bytes).sum() }
+            }
             _ => Samples::NONE,
         }
     }
@@ -64,10 +68,17 @@ impl Source for Stored {
 
 /// Makes the checks that computing a value would make before its loops. For one tensor, its stages have made them.
 #[inline(always)]
-pub fn validate<'a, H: Source, T, A, K: Kind>(cx: Cx<'a>, text: &'static str, operands: &[Samples], value: &'a Held<H, T, A, K>) -> Result<()> {
+pub fn validate<'a, H: Source, T, A, K: Kind>(
+    cx: Cx<'a>,
+    text: &'static str,
+    operands: &[Samples],
+    value: &'a Held<H, T, A, K>,
+) -> Result<()> {
     let checked = if const { K::BATCHED } {
         // SAFETY: the job is a source.
-        Batches::new(cx, operands).and_then(|batches| unsafe { batches.collect(&value.0, &|source, cx| Ok(_ = source.value(cx))) }).map(drop)
+        Batches::new(cx, operands)
+            .and_then(|batches| unsafe { batches.collect(&value.0, &|source, cx| Ok(_ = source.value(cx))) })
+            .map(drop)
     } else {
         cx.check()
     };
@@ -84,7 +95,8 @@ pub fn keep<'a, H: Source, T: Promote<Nature: Constancy>, A, K: Kind>(
 ) -> Result<Held<Stored, T, A, K>> {
     Ok(held(match value.0.constant() {
         Some(number) if T::Nature::IS_CONSTANT => Stored::Constant(number),
-        _ => Stored::compute(cx, K::BATCHED.then_some(operands), &value.0).map_err(|error| cx.blame(error, text))?,
+        _ => Stored::compute(cx, K::BATCHED.then_some(operands), &value.0)
+            .map_err(|error| cx.blame(error, text))?,
     }))
 }
 
@@ -99,7 +111,10 @@ pub fn stored<T, A, K>(_: Type<T, A, K>, value: Stored) -> Held<Stored, T, A, K>
 }
 
 /// Moves a stored value into the program's result. Its type is checked.
-pub fn finish<T: Element, A: ToShape, K: Kind>(text: &'static str, value: Held<Stored, T, A, K>) -> Result<K::Of<Tensor<T, A::Shape>>> {
+pub fn finish<T: Element, A: ToShape, K: Kind>(
+    text: &'static str,
+    value: Held<Stored, T, A, K>,
+) -> Result<K::Of<Tensor<T, A::Shape>>> {
     let (single, batch) = match value.0 {
         Stored::Single(buffer) => (Some(buffer), Vec::new()),
         Stored::Batch(buffers) => (None, buffers),
@@ -107,10 +122,13 @@ pub fn finish<T: Element, A: ToShape, K: Kind>(text: &'static str, value: Held<S
     };
     let batched = || {
         let mut samples = reserved(batch.len())?;
-        batch.into_iter().try_for_each(|buffer| Tensor::from_buffer(buffer).map(|sample| samples.push(sample)))?;
+        batch
+            .into_iter()
+            .try_for_each(|buffer| Tensor::from_buffer(buffer).map(|sample| samples.push(sample)))?;
         Ok(samples)
     };
-    K::either(|| Tensor::from_buffer(single.expect("the kind of a result")), batched).map_err(|error| error.during(text))
+    K::either(|| Tensor::from_buffer(single.expect("the kind of a result")), batched)
+        .map_err(|error| error.during(text))
 }
 
 /// An operand that is spelt like the target, without its borrow. It holds a copy if it is a scalar, or another variable

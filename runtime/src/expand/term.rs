@@ -3,11 +3,13 @@
 use std::marker::PhantomData;
 
 use crate::element::{
-    Constancy, Constant, Element, FitIn, FloatConstant, FloatLit, IntConstant, Integer, Listed, Literals, Number, Primitive,
-    Promote, Typed,
+    Constancy, Constant, Element, FitIn, FloatConstant, FloatLit, IntConstant, Integer, Listed, Literals,
+    Number, Primitive, Promote, Typed,
 };
 use crate::nest::Formula;
-use crate::nest::formula::{Apply, Cast, Current, EXPLICIT, Leaf, ListLeaf, PROMOTED, SATURATING, Splat, constant};
+use crate::nest::formula::{
+    Apply, Cast, Current, EXPLICIT, Leaf, ListLeaf, PROMOTED, SATURATING, Splat, constant,
+};
 use crate::nest::operator::{Choose, Closure, Condition, Operator};
 use crate::run::Context;
 use crate::shape::ToShape;
@@ -43,7 +45,11 @@ pub trait Nature: Constancy {
 
     fn share<V: Primitive, const INPUT: usize>(constant: Option<Number>) -> Self::Shared<V, INPUT>;
     fn overwritten<V: Primitive>(constant: Option<Number>) -> Self::Overwritten<V>;
-    fn convert<F: Formula, V: Primitive>(formula: F, cx: &Context, text: &'static str) -> Self::Converted<F, V>;
+    fn convert<F: Formula, V: Primitive>(
+        formula: F,
+        cx: &Context,
+        text: &'static str,
+    ) -> Self::Converted<F, V>;
 }
 
 macro_rules! tensors {
@@ -95,7 +101,11 @@ impl Nature for Constant {
 
     /// The formula is one operation on constants, and is computed now.
     #[inline(always)]
-    fn convert<F: Formula, V: Primitive>(formula: F, cx: &Context, text: &'static str) -> Self::Converted<F, V> {
+    fn convert<F: Formula, V: Primitive>(
+        formula: F,
+        cx: &Context,
+        text: &'static str,
+    ) -> Self::Converted<F, V> {
         let value = match constant(&formula).expect("a constant reads no tensor").convert() {
             Ok(value) => value,
             Err(error) => {
@@ -262,10 +272,7 @@ where
     W: Promote<Repr = V>,
     V: Primitive,
 {
-    expr(Apply {
-        function,
-        arguments: (x.convert(cx, text), Cast(count.convert(cx, text), PhantomData)),
-    })
+    expr(Apply { function, arguments: (x.convert(cx, text), Cast(count.convert(cx, text), PhantomData)) })
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]

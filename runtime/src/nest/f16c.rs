@@ -37,7 +37,12 @@ pub unsafe fn widen(level: SimdLevel, value: f16) -> f32 {
 /// # Safety
 /// As for [`Formula::value`] at each position of the row, which is contiguous from `row`. The CPU has the level of `at`.
 #[inline(always)]
-pub unsafe fn store_narrowed<F: Formula>(formula: &F, mut at: Position, cols: usize, row: *mut MaybeUninit<f16>) -> bool {
+pub unsafe fn store_narrowed<F: Formula>(
+    formula: &F,
+    mut at: Position,
+    cols: usize,
+    row: *mut MaybeUninit<f16>,
+) -> bool {
     let (mut piece, width, mut fault) = ([MaybeUninit::<f32>::uninit(); PIECE], at.form.width, false);
     for first in (0..cols).step_by(PIECE / width) {
         let (count, wide) = ((PIECE / width).min(cols - first), piece.as_mut_ptr().cast::<f32>());
@@ -52,7 +57,9 @@ pub unsafe fn store_narrowed<F: Formula>(formula: &F, mut at: Position, cols: us
             let wide = std::slice::from_raw_parts(wide, count * width);
             let out = std::slice::from_raw_parts_mut(row.add(first * width), wide.len());
             match at.level {
-                SimdLevel::Baseline => out.iter_mut().zip(wide).for_each(|(out, &x)| _ = out.write(f16::of_f32(x))),
+                SimdLevel::Baseline => {
+                    out.iter_mut().zip(wide).for_each(|(out, &x)| _ = out.write(f16::of_f32(x)))
+                }
                 _ => narrow_in_vectors(wide, out),
             }
         }

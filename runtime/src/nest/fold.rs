@@ -134,7 +134,8 @@ impl<T: Primitive, O: Fold> Totals<T, O> {
 pub unsafe fn finish<T: Primitive>(totals: *mut u8, len: usize, scale: Scale) {
     let (Some(divisor), true) = (scale.divisor, const { T::DTYPE.is_float() }) else { return };
     // SAFETY: the caller's promise.
-    let (totals, divisor) = (unsafe { std::slice::from_raw_parts_mut(totals.cast::<T>(), len) }, T::of_f64(divisor));
+    let (totals, divisor) =
+        (unsafe { std::slice::from_raw_parts_mut(totals.cast::<T>(), len) }, T::of_f64(divisor));
     totals.iter_mut().for_each(|total| *total = Pair::<QUOTIENT>.call((*total, divisor), Facts::NONE));
     if scale.takes_root {
         // The root in `f64`, rounded again, is the correctly rounded `f32`.

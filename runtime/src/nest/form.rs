@@ -31,7 +31,8 @@ pub struct Expect {
 }
 
 impl Expect {
-    pub const UNUSED: Self = Self { dtype: None, varies: Slots(0), col: Some(0), lane: Some(0), is_fixed: false };
+    pub const UNUSED: Self =
+        Self { dtype: None, varies: Slots(0), col: Some(0), lane: Some(0), is_fixed: false };
     /// An operand with any strides, whose type the kernel's maker answers for.
     pub const ANY: Self = Self { dtype: Some(DType::U8), varies: Slots(u8::MAX), col: None, ..Self::UNUSED };
     pub const FIXED: Self = Self { is_fixed: true, ..Self::ANY };
@@ -86,7 +87,8 @@ impl Form {
     };
 
     /// The form of [`Copying`](crate::routine::Copying).
-    pub const COPY: &'static Self = &Self { summary: Summary { copies: true, ..Summary::NOTHING }, ..Self::ANY };
+    pub const COPY: &'static Self =
+        &Self { summary: Summary { copies: true, ..Summary::NOTHING }, ..Self::ANY };
 
     /// [`Form::ANY`], with an operand that is [fixed](Expect::is_fixed). The output is number 0.
     pub const fn with_fixed(operand: usize) -> Self {
@@ -123,7 +125,13 @@ impl Form {
     }
 
     /// The nest that reduces a formula of `inputs`. Its totals are dense.
-    pub const fn fold(summary: Summary, dtype: DType, inputs: &[Pattern], domain: &Pattern, reduced: Slots) -> Self {
+    pub const fn fold(
+        summary: Summary,
+        dtype: DType,
+        inputs: &[Pattern],
+        domain: &Pattern,
+        reduced: Slots,
+    ) -> Self {
         let out = &domain.collapsed(reduced);
         let all = Operands { summary, inputs, out, domain };
         let (last, mut kept) = (all.before(MAX_RANK), MAX_RANK);
@@ -228,7 +236,8 @@ impl Operands<'_> {
 
     /// Whether the last axis is static and short, and another can be the columns.
     const fn is_narrow(&self, most: usize) -> bool {
-        matches!(self.domain.extents[LAST], Some(width) if width > 1 && width <= most) && self.before(LAST) != LAST
+        matches!(self.domain.extents[LAST], Some(width) if width > 1 && width <= most)
+            && self.before(LAST) != LAST
     }
 
     /// Whether, in every operand, the slot before a static one goes on where that ends, so that the two are one loop.
@@ -252,7 +261,10 @@ impl Operands<'_> {
         // Long windows that start apart fill vectors of their own.
         let is_long = matches!(self.domain.extents[last], Some(MAX_FOLDED_LANES..));
         while at <= self.inputs.len() {
-            if let Some(input) = self.get(at) && input.varies(last) && input.varies(kept) {
+            if let Some(input) = self.get(at)
+                && input.varies(last)
+                && input.varies(kept)
+            {
                 match input.steps[kept] {
                     Some(-1..=1) => slides = true,
                     Some(-4..=4) if !is_long => slides = true,
@@ -289,7 +301,10 @@ impl Operands<'_> {
     }
 
     const fn form(&self, dtype: DType, reduced: Slots, col: usize, has_lanes: bool) -> Form {
-        assert!(self.summary.reads as u128 >> (4 * self.inputs.len()) == 0, "a formula reads an input that it lacks");
+        assert!(
+            self.summary.reads as u128 >> (4 * self.inputs.len()) == 0,
+            "a formula reads an input that it lacks"
+        );
         let width = if has_lanes && let Some(width) = self.domain.extents[LAST] { width } else { 1 };
         let (mut order, mut loops, mut slot) = ([col; MAX_RANK], 1, MAX_RANK - has_lanes as usize);
         let mut count = self.domain.extents[col];
@@ -303,9 +318,14 @@ impl Operands<'_> {
                 };
             }
         }
-        let is_unrolled = loops <= 2 && matches!(count, Some(count @ 1..=MAX_UNROLLED) if count * width <= MAX_UNROLLED);
+        let is_unrolled =
+            loops <= 2 && matches!(count, Some(count @ 1..=MAX_UNROLLED) if count * width <= MAX_UNROLLED);
         let cols = match self.domain.extents[col] {
-            Some(cols @ 1..=MAX_UNIT) if cols * width <= MAX_UNIT && (is_unrolled || !self.continues(col)) => Some(cols),
+            Some(cols @ 1..=MAX_UNIT)
+                if cols * width <= MAX_UNIT && (is_unrolled || !self.continues(col)) =>
+            {
+                Some(cols)
+            }
             _ => None,
         };
         let (mut operands, mut at) = ([Expect::UNUSED; 1 + MAX_INPUTS], 0);
@@ -327,7 +347,19 @@ impl Operands<'_> {
             at += 1;
         }
         let (domain, summary) = (*self.domain, self.summary);
-        Form { domain, reduced, order, loops, width, cols, operands, is_unrolled, is_routine: false, summary, ..Form::ANY }
+        Form {
+            domain,
+            reduced,
+            order,
+            loops,
+            width,
+            cols,
+            operands,
+            is_unrolled,
+            is_routine: false,
+            summary,
+            ..Form::ANY
+        }
     }
 }
 

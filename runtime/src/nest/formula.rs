@@ -29,8 +29,15 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub const NOTHING: Self =
-        Self { reads: 0, current: 0, copies: false, is_opaque: false, traps: false, is_wrapped: false, narrows: false };
+    pub const NOTHING: Self = Self {
+        reads: 0,
+        current: 0,
+        copies: false,
+        is_opaque: false,
+        traps: false,
+        is_wrapped: false,
+        narrows: false,
+    };
 
     /// The type as which an input is read, if it is.
     #[inline(always)]
@@ -205,7 +212,8 @@ pub const SATURATING: u8 = 2;
 pub struct Cast<Inner, T, const HOW: u8>(pub(crate) Inner, pub(crate) PhantomData<T>);
 
 impl<Inner: Formula, T: Primitive, const HOW: u8> Cast<Inner, T, HOW> {
-    const IS_NEEDLESS: bool = Inner::Value::DTYPE as u8 == T::DTYPE as u8 && size_of::<Inner::Value>() == size_of::<T>();
+    const IS_NEEDLESS: bool =
+        Inner::Value::DTYPE as u8 == T::DTYPE as u8 && size_of::<Inner::Value>() == size_of::<T>();
 
     #[inline(always)]
     fn convert(value: Inner::Value) -> T {
@@ -244,7 +252,9 @@ impl<Inner: Formula, T: Primitive, const HOW: u8> Formula for Cast<Inner, T, HOW
         #[cfg(all(feature = "half", target_arch = "x86_64"))]
         if const { matches!(Inner::Value::DTYPE, DType::F16) && !Self::IS_NEEDLESS } {
             // SAFETY: the nest runs on the level of its position.
-            return Cast::<Splat<f32, ()>, T, HOW>::convert(unsafe { super::f16c::widen(at.level, value.cast_to()) });
+            return Cast::<Splat<f32, ()>, T, HOW>::convert(unsafe {
+                super::f16c::widen(at.level, value.cast_to())
+            });
         }
         Self::convert(value)
     }
@@ -252,7 +262,13 @@ impl<Inner: Formula, T: Primitive, const HOW: u8> Formula for Cast<Inner, T, HOW
     #[inline(always)]
     unsafe fn wide(&self, at: &Position, fault: &mut bool) -> f32 {
         // SAFETY: the caller's promise.
-        unsafe { if const { Self::IS_NEEDLESS } { self.0.wide(at, fault) } else { self.0.value(at, fault).cast_to() } }
+        unsafe {
+            if const { Self::IS_NEEDLESS } {
+                self.0.wide(at, fault)
+            } else {
+                self.0.value(at, fault).cast_to()
+            }
+        }
     }
 }
 

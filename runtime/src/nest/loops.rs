@@ -118,7 +118,8 @@ impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
             let mut at = 0;
             while at < rows * cols * width {
                 let current = position(at).of::<F::Value>(0).cast();
-                values[at] = MaybeUninit::new(self.0.value(&Position { current, ..position(at) }, &mut fault));
+                values[at] =
+                    MaybeUninit::new(self.0.value(&Position { current, ..position(at) }, &mut fault));
                 at += 1;
             }
             let mut at = 0;
@@ -215,14 +216,23 @@ impl<F: Formula, S: Formed> Row<S> for F {
 /// # Safety
 /// As for [`Kernel::run`], with the tracks of `at`.
 #[inline(always)]
-unsafe fn store_columns<F: Formula, S: Formed>(formula: &F, mut at: Position, cols: usize, row: *mut F::Value) -> bool {
+unsafe fn store_columns<F: Formula, S: Formed>(
+    formula: &F,
+    mut at: Position,
+    cols: usize,
+    row: *mut F::Value,
+) -> bool {
     let (lanes, mut fault) = (const { S::FORM.kept_lanes() as isize }, false);
     while at.col < cols as isize {
         at.lane = 0;
         loop {
             // SAFETY: the caller's promise.
             unsafe {
-                let place = if const { is_contiguous::<S>() } { row.offset(at.col * lanes + at.lane) } else { at.of(0) };
+                let place = if const { is_contiguous::<S>() } {
+                    row.offset(at.col * lanes + at.lane)
+                } else {
+                    at.of(0)
+                };
                 at.current = place.cast();
                 place.write(formula.value(&at, &mut fault));
             }
@@ -297,7 +307,11 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     unsafe fn step(&self, at: &mut Position, count: usize, totals: *mut F::Value, fault: &mut bool) {
         let mut k = 0;
         while k < count * Self::LANES {
-            let here = Position { col: at.col + (k / Self::LANES) as isize, lane: (k % Self::LANES) as isize, ..*at };
+            let here = Position {
+                col: at.col + (k / Self::LANES) as isize,
+                lane: (k % Self::LANES) as isize,
+                ..*at
+            };
             // SAFETY: the caller's promise.
             unsafe { *totals.add(k) = O::combine(*totals.add(k), self.over_lanes(here, fault)) };
             k += 1;
@@ -326,15 +340,19 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     /// As for [`Kernel::run`], with the tracks of `at`.
     #[inline(always)]
     unsafe fn fold_rows(&self, mut at: Position, rows: usize, cols: usize) -> bool {
-        let (cols, mut fault) = ((if let Some(cols) = const { S::FORM.cols } { cols } else { cols }) as isize, false);
+        let (cols, mut fault) =
+            ((if let Some(cols) = const { S::FORM.cols } { cols } else { cols }) as isize, false);
         let (short, long) = (Self::SHORT as isize, Self::LONG as isize);
         // SAFETY: the caller's promise. Each step ends within the row, and has room for its totals.
         unsafe {
             while at.row < rows as isize {
                 let mut row = [O::identity::<F::Value>(); MAX_LANES];
                 at.col = 0;
-                while const { F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 } && cols - at.col >= short {
-                    let (mut totals, end) = ([O::identity(); MAX_TOTALS], cols.min(at.col + long * CHAIN as isize));
+                while const { F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 }
+                    && cols - at.col >= short
+                {
+                    let (mut totals, end) =
+                        ([O::identity(); MAX_TOTALS], cols.min(at.col + long * CHAIN as isize));
                     if const { Self::LONG > Self::SHORT } && end - at.col >= long {
                         while end - at.col >= long {
                             self.step(&mut at, Self::LONG, totals.as_mut_ptr(), &mut fault);
@@ -350,13 +368,19 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                         (row[lane], lane) = (O::combine(row[lane], totals[lane]), lane + 1);
                     }
                 }
+                let mut rest = [O::identity(); MAX_LANES];
                 while at.col < cols {
-                    self.step(&mut at, 1, row.as_mut_ptr(), &mut fault);
+                    self.step(&mut at, 1, rest.as_mut_ptr(), &mut fault);
                 }
                 let mut lane = 0;
                 while lane < Self::LANES {
+                    row[lane] = O::combine(row[lane], rest[lane]);
                     let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
-                    place.write(if const { S::FORM.updates } { O::combine(*place, row[lane]) } else { row[lane] });
+                    place.write(if const { S::FORM.updates } {
+                        O::combine(*place, row[lane])
+                    } else {
+                        row[lane]
+                    });
                     lane += 1;
                 }
                 at.row += 1;

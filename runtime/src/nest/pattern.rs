@@ -20,7 +20,8 @@ pub struct Pattern {
 impl Pattern {
     /// Contiguous elements in row-major order.
     pub const fn dense(rank: usize, extents: [Option<usize>; MAX_RANK]) -> Self {
-        let (mut pattern, mut step, mut slot) = (Self { rank, extents, steps: [Some(0); MAX_RANK] }, Some(1_isize), MAX_RANK);
+        let (mut pattern, mut step, mut slot) =
+            (Self { rank, extents, steps: [Some(0); MAX_RANK] }, Some(1_isize), MAX_RANK);
         while slot > MAX_RANK - rank {
             slot -= 1;
             if pattern.varies(slot) {
@@ -88,5 +89,6 @@ tuples!(A B C D E F G H I J K L M N O P);
 pub struct Dense<A>(PhantomData<A>);
 
 impl<A: Axes> Patterned for Dense<A> {
-    const PATTERN: &'static Pattern = &Pattern::dense(if A::Len::VALUE < MAX_RANK { A::Len::VALUE } else { MAX_RANK }, A::SLOTS);
+    const PATTERN: &'static Pattern =
+        &Pattern::dense(if A::Len::VALUE < MAX_RANK { A::Len::VALUE } else { MAX_RANK }, A::SLOTS);
 }

@@ -15,7 +15,10 @@ pub enum Move {
     Insert(Option<u8>),
     Ellipsis,
     /// An index, which replaces the axes that it `covers` with those that it `gives`. A number gives none.
-    Pick { covers: usize, gives: usize },
+    Pick {
+        covers: usize,
+        gives: usize,
+    },
 }
 
 /// The source of one axis of a view.
@@ -40,7 +43,13 @@ pub struct Route {
 }
 
 impl Route {
-    const EMPTY: Self = Self { rank: 0, origins: [Origin::New(None); MAX_RANK], skipped: 0, picks: false, names_an_axis: false };
+    const EMPTY: Self = Self {
+        rank: 0,
+        origins: [Origin::New(None); MAX_RANK],
+        skipped: 0,
+        picks: false,
+        names_an_axis: false,
+    };
 
     /// Adds a last axis.
     const fn push(&mut self, origin: Origin) {
@@ -60,12 +69,16 @@ impl Route {
     /// A subscript on `rank` axes. The indices of `at` are `paired`, and share the axes that they give.
     pub const fn subscript(moves: &[Option<Move>; MAX_MOVES], rank: usize, paired: bool) -> Self {
         let (mut route, mut at, mut slot) = (Self { skipped: rank, ..Self::EMPTY }, 0, MAX_RANK - rank);
-        while at < MAX_MOVES && let Some(item) = moves[at] {
+        while at < MAX_MOVES
+            && let Some(item) = moves[at]
+        {
             route.skipped -= item.covers(0);
             at += 1;
         }
         let (count, mut at) = (at, 0);
-        while at < count && let Some(item) = moves[at] {
+        while at < count
+            && let Some(item) = moves[at]
+        {
             assert!(!paired || matches!(item, Move::Pick { .. }), "`at` takes only indices");
             match item {
                 Move::Walk(step) => route.push(Origin::Slot(slot, step)),
@@ -76,7 +89,10 @@ impl Route {
                 Move::Ellipsis => route.keep(slot, slot + route.skipped),
                 Move::Pick { covers, gives } => {
                     route.picks |= gives > 0;
-                    let (rank, keeps_name) = (if paired { gives } else { route.rank + gives }, covers == 1 && gives == 1 && !paired);
+                    let (rank, keeps_name) = (
+                        if paired { gives } else { route.rank + gives },
+                        covers == 1 && gives == 1 && !paired,
+                    );
                     while route.rank < rank {
                         route.push(if keeps_name { Origin::Slot(slot, None) } else { Origin::New(None) });
                     }
@@ -146,7 +162,8 @@ impl Route {
         if self.picks {
             return Pattern::dense(self.rank, extents);
         }
-        let (mut pattern, mut slot) = (Pattern { rank: self.rank, extents, steps: [Some(0); MAX_RANK] }, MAX_RANK - self.rank);
+        let (mut pattern, mut slot) =
+            (Pattern { rank: self.rank, extents, steps: [Some(0); MAX_RANK] }, MAX_RANK - self.rank);
         while slot < MAX_RANK {
             if let (Origin::Slot(old, step), true) = (self.origins[slot], pattern.varies(slot)) {
                 pattern.steps[slot] = match (from.steps[old], step) {

@@ -54,7 +54,9 @@ impl Expect {
     /// Whether these strides have the expected steps, if the columns are the slot `col` and there are `width` lanes.
     #[inline]
     pub fn accepts(&self, strides: &Strides, sizes: &Sizes, col: usize, width: usize) -> bool {
-        let has = |step: Option<isize>, slot: usize| sizes[slot] == 1 || step.is_none_or(|step| step == strides[slot]);
+        let has = |step: Option<isize>, slot: usize| {
+            sizes[slot] == 1 || step.is_none_or(|step| step == strides[slot])
+        };
         has(self.col, col) && (width == 1 || has(self.lane, LAST))
     }
 }
@@ -66,7 +68,13 @@ impl Expect {
 /// The kernel has this form. `walks` are its output and its inputs, which are as [`Kernel::run`] asks throughout
 /// `sizes`. Those are not empty, are 1 in every slot but the lanes' that is not listed, and have the form's static
 /// columns and lanes.
-pub unsafe fn sweep(kernel: &dyn Kernel, form: &Form, order: &[usize], sizes: &Sizes, walks: &[Walk]) -> bool {
+pub unsafe fn sweep(
+    kernel: &dyn Kernel,
+    form: &Form,
+    order: &[usize],
+    sizes: &Sizes,
+    walks: &[Walk],
+) -> bool {
     // The slot whose strides each loop takes, and its length.
     let (mut loops, mut count) = ([(order[0], 1); MAX_RANK], 1);
     loops[0].1 = sizes[order[0]];
@@ -74,11 +82,14 @@ pub unsafe fn sweep(kernel: &dyn Kernel, form: &Form, order: &[usize], sizes: &S
         let continues = |&(inner, len): &(usize, usize)| {
             walks.iter().all(|walk| walk.strides[slot] == walk.strides[inner].wrapping_mul(len as isize))
         };
-        let suits = |(walk, expect): (&Walk, &Expect)| expect.col.is_none_or(|step| step == walk.strides[slot]);
+        let suits =
+            |(walk, expect): (&Walk, &Expect)| expect.col.is_none_or(|step| step == walk.strides[slot]);
         let first = (if form.is_ordered { count - 1 } else { 0 }).max(form.cols.is_some().into());
         if first == 0 && loops[0].1 == 1 && walks.iter().zip(&form.operands).all(suits) {
             loops[0] = (slot, sizes[slot]);
-        } else if let Some((_, len)) = loops[first..count].iter_mut().find(|inner| inner.1 > 1 && continues(inner)) {
+        } else if let Some((_, len)) =
+            loops[first..count].iter_mut().find(|inner| inner.1 > 1 && continues(inner))
+        {
             *len *= sizes[slot];
         } else {
             (loops[count], count) = ((slot, sizes[slot]), count + 1);
@@ -96,10 +107,16 @@ pub unsafe fn sweep(kernel: &dyn Kernel, form: &Form, order: &[usize], sizes: &S
     let ([(col, cols), (row, rows), ..], outer) = (loops, &loops[2..count.max(2)]);
     let mut tracks = [MaybeUninit::uninit(); 1 + MAX_INPUTS];
     for (track, Walk { ptr, strides, .. }) in tracks.iter_mut().zip(walks) {
-        track.write(Track { ptr: *ptr, row: if rows > 1 { strides[row] } else { 0 }, col: strides[col], lane: strides[LAST] });
+        track.write(Track {
+            ptr: *ptr,
+            row: if rows > 1 { strides[row] } else { 0 },
+            col: strides[col],
+            lane: strides[LAST],
+        });
     }
     // SAFETY: one was written for each walk.
-    let tracks: &mut [Track] = unsafe { std::slice::from_raw_parts_mut(tracks.as_mut_ptr().cast(), tracks[..walks.len()].len()) };
+    let tracks: &mut [Track] =
+        unsafe { std::slice::from_raw_parts_mut(tracks.as_mut_ptr().cast(), tracks[..walks.len()].len()) };
     let (mut index, mut fault) = ([0; MAX_RANK], false);
     'blocks: loop {
         // SAFETY: the caller's promise. The tracks are at one position of the outer loops.

@@ -46,11 +46,15 @@ impl Axis {
         if (self.bounds, step) == (Bounds::Strict, 1) {
             // SAFETY: the caller's promise.
             let indices = unsafe { slice::from_raw_parts(first, offsets.len()) };
-            return Tier::current().run_on(offsets, #[inline(always)] |_, offsets| {
-                for (offset, &index) in offsets.iter_mut().zip(indices) {
-                    offset.write(counted(index) as isize * self.stride);
-                }
-            });
+            return Tier::current().run_on(
+                offsets,
+                #[inline(always)]
+                |_, offsets| {
+                    for (offset, &index) in offsets.iter_mut().zip(indices) {
+                        offset.write(counted(index) as isize * self.stride);
+                    }
+                },
+            );
         }
         for (at, offset) in offsets.iter_mut().enumerate() {
             // SAFETY: the caller's promise.
@@ -84,17 +88,26 @@ struct Picked<'a> {
 ///
 /// # Safety
 /// `indices` cover the block, and have the types of `axes`.
-unsafe fn each_step(axes: &[Axis], indices: &[Track], rows: usize, cols: usize, transfer: &dyn Fn(Picked<'_>)) {
+unsafe fn each_step(
+    axes: &[Axis],
+    indices: &[Track],
+    rows: usize,
+    cols: usize,
+    transfer: &dyn Fn(Picked<'_>),
+) {
     let is_whole_rows = indices.iter().all(|index| index.col == 0);
     let (lines, len) = if is_whole_rows { (1, rows) } else { (rows, cols) };
     let is_repeated = len <= STEP && indices.iter().all(|index| index.row == 0);
     let (mut offsets, mut others) = ([MaybeUninit::uninit(); STEP], [MaybeUninit::uninit(); STEP]);
     for line in 0..lines {
         for start in (0..len).step_by(STEP) {
-            let ((row, col), count) = (if is_whole_rows { (start, 0) } else { (line, start) }, STEP.min(len - start));
+            let ((row, col), count) =
+                (if is_whole_rows { (start, 0) } else { (line, start) }, STEP.min(len - start));
             // SAFETY: these indices are in the block, and `locate` initialises every offset that it is given.
             let offsets = unsafe {
-                for (k, (axis, index)) in axes.iter().zip(indices).enumerate().filter(|_| line == 0 || !is_repeated) {
+                for (k, (axis, index)) in
+                    axes.iter().zip(indices).enumerate().filter(|_| line == 0 || !is_repeated)
+                {
                     let step = if is_whole_rows { index.row } else { index.col };
                     let own = &mut (if k == 0 { &mut offsets } else { &mut others })[..count];
                     with_primitive!(integer I = axis.dtype => axis.locate::<I>(index.at(row, col), step, own));
@@ -121,7 +134,8 @@ fn prefetch_row<T>(table: &Track, picked: &Picked<'_>, k: usize, cols: usize) {
 
 /// Whether the one index is contiguous bytes, for each of which a contiguous table has an entry.
 fn is_byte_table(axes: &[Axis], indices: &[Track], table: &Track) -> bool {
-    matches!(axes, [Axis { dtype: DType::U8, size: 256.., stride: 1, .. }]) && (indices[0].col, table.col) == (1, 0)
+    matches!(axes, [Axis { dtype: DType::U8, size: 256.., stride: 1, .. }])
+        && (indices[0].col, table.col) == (1, 0)
 }
 
 /// Reads the picked elements. Its inputs are the table and an index for each axis, none of them dropped.
@@ -156,11 +170,19 @@ impl Gather<'_> {
         unsafe {
             if is_byte_table(self.axes, indices, &table) && out.col == 1 {
                 for row in 0..rows {
-                    let (bytes, entries) = (slice::from_raw_parts(indices[0].at::<u8>(row, 0), cols), table.at::<T>(row, 0));
+                    let (bytes, entries) =
+                        (slice::from_raw_parts(indices[0].at::<u8>(row, 0), cols), table.at::<T>(row, 0));
                     if size_of::<T>() == 1 {
-                        lookup::bytes(Tier::current(), &*entries.cast(), bytes, slice::from_raw_parts_mut(out.at(row, 0), cols));
+                        lookup::bytes(
+                            Tier::current(),
+                            &*entries.cast(),
+                            bytes,
+                            slice::from_raw_parts_mut(out.at(row, 0), cols),
+                        );
                     } else {
-                        bytes.iter().enumerate().for_each(|(col, &byte)| *out.at::<T>(row, 0).add(col) = *entries.add(byte.into()));
+                        bytes.iter().enumerate().for_each(|(col, &byte)| {
+                            *out.at::<T>(row, 0).add(col) = *entries.add(byte.into())
+                        });
                     }
                 }
                 return;
@@ -175,16 +197,21 @@ impl Gather<'_> {
                         offsets.for_each(|(k, offset)| *first.add(k) = *entries.offset(offset));
                     }
                     _ if !picked.is_whole_rows => {
-                        offsets.for_each(|(k, offset)| *out.at(row, picked.col + k) = read(row, picked.col + k, offset));
+                        offsets.for_each(|(k, offset)| {
+                            *out.at(row, picked.col + k) = read(row, picked.col + k, offset)
+                        });
                     }
                     2 if is_contiguous => copy_rows::<T, 2>(&out, &table, &picked),
                     3 if is_contiguous => copy_rows::<T, 3>(&out, &table, &picked),
                     4 if is_contiguous => copy_rows::<T, 4>(&out, &table, &picked),
                     _ if is_contiguous => offsets.for_each(|(k, offset)| {
                         prefetch_row::<T>(&table, &picked, k, cols);
-                        out.at::<T>(row + k, 0).copy_from_nonoverlapping(table.at::<T>(row + k, 0).offset(offset), cols);
+                        out.at::<T>(row + k, 0)
+                            .copy_from_nonoverlapping(table.at::<T>(row + k, 0).offset(offset), cols);
                     }),
-                    _ => offsets.for_each(|(k, offset)| (0..cols).for_each(|col| *out.at(row + k, col) = read(row + k, col, offset))),
+                    _ => offsets.for_each(|(k, offset)| {
+                        (0..cols).for_each(|col| *out.at(row + k, col) = read(row + k, col, offset))
+                    }),
                 }
             });
         }
@@ -225,18 +252,26 @@ impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
                 return false;
             }
             each_step(self.0, indices, rows, cols, &move |picked| {
-                let kept = picked.offsets.iter().copied().enumerate().filter(|&(_, offset)| offset != DROPPED);
-                let put = |row, col, offset| update(table.at::<T>(row, col).offset(offset), *values.at(row, col));
+                let kept =
+                    picked.offsets.iter().copied().enumerate().filter(|&(_, offset)| offset != DROPPED);
+                let put =
+                    |row, col, offset| update(table.at::<T>(row, col).offset(offset), *values.at(row, col));
                 if !picked.is_whole_rows {
                     kept.for_each(|(k, offset)| put(picked.row, picked.col + k, offset));
                 } else if (table.col, values.col) == (1, 1) && cols * size_of::<T>() >= LONG_ROW / 2 {
-                    Tier::current().run(#[inline(always)] |_| {
-                        for (k, offset) in kept {
-                            prefetch_row::<T>(&table, &picked, k, cols);
-                            let (old, new) = (table.at::<T>(picked.row + k, 0).offset(offset), values.at::<T>(picked.row + k, 0));
-                            (0..cols).for_each(|col| update(old.add(col), *new.add(col)));
-                        }
-                    });
+                    Tier::current().run(
+                        #[inline(always)]
+                        |_| {
+                            for (k, offset) in kept {
+                                prefetch_row::<T>(&table, &picked, k, cols);
+                                let (old, new) = (
+                                    table.at::<T>(picked.row + k, 0).offset(offset),
+                                    values.at::<T>(picked.row + k, 0),
+                                );
+                                (0..cols).for_each(|col| update(old.add(col), *new.add(col)));
+                            }
+                        },
+                    );
                 } else {
                     kept.for_each(|(k, offset)| (0..cols).for_each(|col| put(picked.row + k, col, offset)));
                 }
@@ -250,7 +285,12 @@ impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
 ///
 /// # Safety
 /// `first` points to that many contiguous elements of `dtype`.
-pub unsafe fn first_outside(dtype: DType, first: *const u8, len: usize, (low, high): (i128, i128)) -> Option<i128> {
+pub unsafe fn first_outside(
+    dtype: DType,
+    first: *const u8,
+    len: usize,
+    (low, high): (i128, i128),
+) -> Option<i128> {
     with_primitive!(integer I = dtype => {
         // SAFETY: the caller's promise.
         let indices = unsafe { slice::from_raw_parts(first.cast::<I>(), len) };

@@ -37,7 +37,9 @@ impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
         let (out, values, mask) = (tracks[0], tracks[1], tracks[2]);
         // If the compiler sees the old element stored back, it uses a masked store, which is slow on AMD.
         let zero = black_box(T::of_i64(0));
-        let blend = move |flag: bool, old: T, new: T| select_unpredictable(flag, C::combine(old, new), old.merged(zero));
+        let blend = move |flag: bool, old: T, new: T| {
+            select_unpredictable(flag, C::combine(old, new), old.merged(zero))
+        };
         for row in 0..rows {
             // SAFETY: the caller's promise, and each element is within this row.
             unsafe {
@@ -46,12 +48,19 @@ impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
                 match (out.col, mask.col, values.col) {
                     (_, 0, _) if !*flags => {}
                     (1, 0, 0) => line().iter_mut().for_each(|old| *old = C::combine(*old, *new)),
-                    (1, 1, 0) => Tier::current().run_on(line(), #[inline(always)] |_, line| {
-                        let new = *new;
-                        line.iter_mut().enumerate().for_each(|(col, old)| *old = blend(*flags.add(col), *old, new));
-                    }),
+                    (1, 1, 0) => Tier::current().run_on(
+                        line(),
+                        #[inline(always)]
+                        |_, line| {
+                            let new = *new;
+                            line.iter_mut()
+                                .enumerate()
+                                .for_each(|(col, old)| *old = blend(*flags.add(col), *old, new));
+                        },
+                    ),
                     _ => (0..cols).for_each(|col| {
-                        *out.at(row, col) = blend(*mask.at(row, col), *out.at(row, col), *values.at(row, col));
+                        *out.at(row, col) =
+                            blend(*mask.at(row, col), *out.at(row, col), *values.at(row, col));
                     }),
                 }
             }

@@ -22,7 +22,15 @@ impl Kernel for Ramp {
                     Self::Positions => line.for_each(|(col, at)| *out.at(row, col) = at as i64),
                     Self::Between { start, stop, last } => {
                         let step = (stop - start) / last.max(1) as f64;
-                        let value = |at| if at == 0 { start } else if at == last { stop } else { start + at as i64 as f64 * step };
+                        let value = |at| {
+                            if at == 0 {
+                                start
+                            } else if at == last {
+                                stop
+                            } else {
+                                start + at as i64 as f64 * step
+                            }
+                        };
                         line.for_each(|(col, at)| *out.at(row, col) = value(at));
                     }
                 }

@@ -46,7 +46,10 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
     fn better(a: Found<T>, b: Found<T>) -> Found<T> {
         let (first, second) = if a.position < b.position { (a, b) } else { (b, a) };
         let wins = Self::beats(second.value, first.value);
-        Found { position: select(wins, second.position, first.position), value: select(wins, second.value, first.value) }
+        Found {
+            position: select(wins, second.position, first.position),
+            value: select(wins, second.value, first.value),
+        }
     }
 
     unsafe fn start(totals: *mut u8, len: usize) {
@@ -63,7 +66,9 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
 
     unsafe fn finish(totals: *mut u8, len: usize, _: Scale) {
         // SAFETY: an accumulator is given `len` totals, and each result lands at or before its own.
-        (0..len).for_each(|at| unsafe { *totals.cast::<i64>().add(at) = (*totals.cast::<Found<T>>().add(at)).position });
+        (0..len).for_each(|at| unsafe {
+            *totals.cast::<i64>().add(at) = (*totals.cast::<Found<T>>().add(at)).position
+        });
     }
 
     /// The column and the value of the extreme in each of `ROWS` rows from `row` on.
@@ -88,7 +93,8 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
     #[inline(always)]
     fn in_long_row(row: &[T]) -> (usize, T) {
         let pick = |old: T, new: T| if GREATEST { old.greater(new) } else { old.lesser(new) };
-        let (parts, mut lanes) = (row.as_chunks::<LONG_ROW>().0, *row.last_chunk::<LONG_ROW>().expect("a long row"));
+        let (parts, mut lanes) =
+            (row.as_chunks::<LONG_ROW>().0, *row.last_chunk::<LONG_ROW>().expect("a long row"));
         for part in parts {
             for lane in 0..LONG_ROW {
                 lanes[lane] = pick(lanes[lane], part[lane]);
@@ -100,7 +106,8 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
             }
         }
         let is_found = |x: &T| (*x == lanes[0]) | x.is_unordered();
-        let skipped = LONG_ROW * parts.iter().take_while(|part| !part.iter().fold(false, |any, x| any | is_found(x))).count();
+        let skipped = LONG_ROW
+            * parts.iter().take_while(|part| !part.iter().fold(false, |any, x| any | is_found(x))).count();
         (skipped + row[skipped..].iter().take_while(|x| !is_found(x)).count(), lanes[0])
     }
 }
@@ -120,12 +127,20 @@ impl<T: Primitive, const GREATEST: bool> Kernel for Search<T, GREATEST> {
             } else if values.col == 1 && cols >= LONG_ROW {
                 for row in 0..rows {
                     let line = std::slice::from_raw_parts(values.at::<T>(row, 0), cols);
-                    offer(row, Tier::current().run(#[inline(always)] |_| Self::in_long_row(line)));
+                    offer(
+                        row,
+                        Tier::current().run(
+                            #[inline(always)]
+                            |_| Self::in_long_row(line),
+                        ),
+                    );
                 }
             } else {
                 let grouped = rows - rows % GROUP;
                 for row in (0..grouped).step_by(GROUP) {
-                    (row..).zip(Self::in_rows::<GROUP>(&values, row, cols)).for_each(|(row, best)| offer(row, best));
+                    (row..)
+                        .zip(Self::in_rows::<GROUP>(&values, row, cols))
+                        .for_each(|(row, best)| offer(row, best));
                 }
                 (grouped..rows).for_each(|row| offer(row, Self::in_rows::<1>(&values, row, cols)[0]));
             }

@@ -14,14 +14,26 @@ use crate::simd::Tier;
 use crate::strided::{Extents, Memory};
 
 /// The value of `work` along one axis of `x`.
-fn along<'a, W: Whole + 'a>(cx: Cx<'a>, x: Value<'a>, axis: i32, dtype: DType, text: &'static str, work: impl FnOnce(usize) -> W) -> Result<Value<'a>> {
+fn along<'a, W: Whole + 'a>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    axis: i32,
+    dtype: DType,
+    text: &'static str,
+    work: impl FnOnce(usize) -> W,
+) -> Result<Value<'a>> {
     let work = cx.put(work(x.extents.slot_of(x.extents.axis(axis)?)))?;
     // SAFETY: each caller has checked the type of `x`, and gives that of its result.
     Ok(unsafe { defer(cx, Work::Whole(work), &mut [x], x.extents, dtype, text) }?.named(x.layout))
 }
 
 /// Shares `lines` among tasks. A thread does each of its tasks with the `State` that it keeps.
-fn each_line<State: Default>(threads: Threads, lines: usize, cost: usize, work: &(dyn Fn(&mut State, usize, usize) -> Result<()> + Sync)) -> Result<()> {
+fn each_line<State: Default>(
+    threads: Threads,
+    lines: usize,
+    cost: usize,
+    work: &(dyn Fn(&mut State, usize, usize) -> Result<()> + Sync),
+) -> Result<()> {
     let each = (TASK_COST / (cost / lines).max(1)).max(1);
     threads.share(lines.div_ceil(each), cost, &|turns| {
         let mut state = State::default();
@@ -35,9 +47,20 @@ struct Sort {
     positions: bool,
 }
 
-pub fn sort<'a>(cx: Cx<'a>, x: Value<'a>, axis: i32, descending: bool, positions: bool, text: &'static str) -> Result<Value<'a>> {
+pub fn sort<'a>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    axis: i32,
+    descending: bool,
+    positions: bool,
+    text: &'static str,
+) -> Result<Value<'a>> {
     assert!(!matches!(x.dtype, DType::F16 | DType::Bf16), "sorting a storage type");
-    along(cx, x, axis, if positions { usize::DTYPE } else { x.dtype }, text, |slot| Sort { slot, descending, positions })
+    along(cx, x, axis, if positions { usize::DTYPE } else { x.dtype }, text, |slot| Sort {
+        slot,
+        descending,
+        positions,
+    })
 }
 
 impl Whole for Sort {
@@ -53,10 +76,22 @@ impl Whole for Sort {
         cx.note_heap();
         each_line(cx.threads, lines.count(), self.cost(inputs, &out.extents), &|sorter, first, count| {
             (first..first + count).try_for_each(|line| {
-                let [source, place] = [from, out].map(|memory| memory.at(lines.offset_of(line, &memory.strides)));
+                let [source, place] =
+                    [from, out].map(|memory| memory.at(lines.offset_of(line, &memory.strides)));
                 // SAFETY: the caller's promise. Each line has its own part of `out`.
-                unsafe { sort(sorter, from.dtype, descending, len, source, from.strides[slot], place, out.strides[slot]) }
-                    .map_err(|_| error!(TooLarge, "cannot allocate the memory to sort {len} elements"))
+                unsafe {
+                    sort(
+                        sorter,
+                        from.dtype,
+                        descending,
+                        len,
+                        source,
+                        from.strides[slot],
+                        place,
+                        out.strides[slot],
+                    )
+                }
+                .map_err(|_| error!(TooLarge, "cannot allocate the memory to sort {len} elements"))
             })
         })
     }
@@ -85,7 +120,14 @@ impl Whole for Cumsum {
         unsafe { copy(&Walk::of(&from), &Walk::of(out), out.extents.slots()) };
         each_line(cx.threads, lines, self.cost(inputs, &out.extents), &|(), first, count| {
             // SAFETY: the caller's promise. Each task has its own part of `out`.
-            unsafe { scan::cumsum(Tier::current(), out.dtype, [count, len, inner], out.at((first * len * inner) as isize)) };
+            unsafe {
+                scan::cumsum(
+                    Tier::current(),
+                    out.dtype,
+                    [count, len, inner],
+                    out.at((first * len * inner) as isize),
+                )
+            };
             Ok(())
         })
     }

@@ -13,8 +13,8 @@ use super::write::Target;
 use crate::element::DType;
 use crate::error::{Error, Result, ensure};
 use crate::nest::{Walk, copy};
-use crate::strided::Extents;
 use crate::schedule::limits::{SAMPLE_COST, TASK_COST};
+use crate::strided::Extents;
 use crate::tensor::{Storage, reserved};
 
 /// The room of a sample's context, in words.
@@ -49,7 +49,8 @@ impl<'b> Batches<'b> {
     pub fn new(cx: Cx<'b>, operands: &[Samples]) -> Result<Self> {
         cx.check()?;
         cx.vouch(cx.address());
-        let count = operands.iter().find_map(|operand| operand.count).expect("a batched statement has a batch");
+        let count =
+            operands.iter().find_map(|operand| operand.count).expect("a batched statement has a batch");
         let mut bytes = 0_usize;
         for &Samples { count: theirs, bytes: own } in operands {
             let other = theirs.unwrap_or(count);
@@ -66,7 +67,10 @@ impl<'b> Batches<'b> {
     /// Calls `work` for each sample in order, on this thread.
     pub fn in_order(&self, work: &mut dyn FnMut(Cx<'_>) -> Result<()>) -> Result<()> {
         let (threads, owner, shared) = (self.cx.threads, self.cx.address(), Mutex::new(()));
-        self.cx.while_busy(|| (0..self.count).try_for_each(|index| in_sample(threads, &sample(index, owner, &shared, None), work)))
+        self.cx.while_busy(|| {
+            (0..self.count)
+                .try_for_each(|index| in_sample(threads, &sample(index, owner, &shared, None), work))
+        })
     }
 
     /// Calls `work` for each sample, on any thread. With `has_scratch`, each thread obtains that memory first.
@@ -74,17 +78,21 @@ impl<'b> Batches<'b> {
     /// # Safety
     /// `work` only reads what it captures, but for what is the sample's own.
     unsafe fn in_parallel(&self, has_scratch: bool, work: &dyn Fn(Cx<'_>) -> Result<()>) -> Result<()> {
-        let (threads, count, each, shared) = (self.cx.threads, self.count, (TASK_COST / self.cost).max(1), Mutex::new(()));
+        let (threads, count, each, shared) =
+            (self.cx.threads, self.count, (TASK_COST / self.cost).max(1), Mutex::new(()));
         // SAFETY: the caller's promise. The values that samples share are stored under the lock, and the owner's
         // context is not touched.
         let captured = unsafe { Shared::new((work, self.cx.address())) };
         self.cx.while_busy(|| {
             threads.share(count.div_ceil(each), self.cost.saturating_mul(count), &|turns| {
-                let (&(work, owner), mut memory) = (captured.get(), has_scratch.then(Scratch::allocate).transpose()?);
+                let (&(work, owner), mut memory) =
+                    (captured.get(), has_scratch.then(Scratch::allocate).transpose()?);
                 let scratch = memory.as_mut().map(Storage::as_mut_ptr);
                 turns.take(&mut |task| {
                     let mut indices = task * each..count.min((task + 1) * each);
-                    indices.try_for_each(|index| in_sample(threads, &sample(index, owner, &shared, scratch), &mut |cx| work(cx)))
+                    indices.try_for_each(|index| {
+                        in_sample(threads, &sample(index, owner, &shared, scratch), &mut |cx| work(cx))
+                    })
                 })
             })
         })
@@ -98,7 +106,11 @@ impl<'b> Batches<'b> {
         let mut places: Vec<Cell<Option<X>>> = reserved(self.count)?;
         places.resize_with(self.count, Cell::default);
         // SAFETY: the caller's promise, and each sample has its own place.
-        unsafe { self.in_parallel(false, &|cx| work(job, cx).map(|result| places[cx.sample_index()].set(Some(result))))? };
+        unsafe {
+            self.in_parallel(false, &|cx| {
+                work(job, cx).map(|result| places[cx.sample_index()].set(Some(result)))
+            })?
+        };
         let mut results = reserved(self.count)?;
         results.extend(places.into_iter().filter_map(Cell::into_inner));
         Ok(results)
@@ -117,12 +129,14 @@ impl<'b> Batches<'b> {
             if sample.took_heap.get() {
                 let mut copy = Storage::new(whole.extents.count(), whole.dtype.layout())?;
                 // SAFETY: the copy is new, has the extents of the whole, and is filled before it is read.
-                let value = unsafe { Value::dense(copy.as_mut_ptr(), whole.dtype, whole.extents) }.named(whole.layout);
+                let value = unsafe { Value::dense(copy.as_mut_ptr(), whole.dtype, whole.extents) }
+                    .named(whole.layout);
                 // SAFETY: as above.
                 unsafe { whole.write_to(cx, &value.memory())? };
                 statement.write(cx, Target { value, commits: true })?;
                 let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
-                kept.try_reserve(1).map_err(|_| Storage::refusal(kept.len() + 1, size_of::<(usize, Storage)>()))?;
+                kept.try_reserve(1)
+                    .map_err(|_| Storage::refusal(kept.len() + 1, size_of::<(usize, Storage)>()))?;
                 kept.push((sample.index, copy));
             } else if sample.took_scratch.get() {
                 needs_scratch.store(true, Relaxed);
@@ -141,7 +155,9 @@ impl<'b> Batches<'b> {
             if whole.extents.count() > 0 {
                 let (first, to) = (kept[at].1.as_ptr().cast_mut(), whole.memory());
                 // SAFETY: the copy has the extents of the whole, which may be written.
-                unsafe { copy(&Walk::dense(first, to.dtype.size(), whole.sizes()), &Walk::of(&to), whole.sizes()) };
+                unsafe {
+                    copy(&Walk::dense(first, to.dtype.size(), whole.sizes()), &Walk::of(&to), whole.sizes())
+                };
             }
             Ok(())
         };
@@ -160,10 +176,22 @@ pub trait Assignment {
 }
 
 fn sample<'r>(index: usize, owner: *const (), shared: &'r Mutex<()>, scratch: Option<*mut u8>) -> Sample<'r> {
-    Sample { index, owner, shared, scratch, took_heap: Cell::new(false), took_scratch: Cell::new(false), known: Cell::new(std::ptr::null()) }
+    Sample {
+        index,
+        owner,
+        shared,
+        scratch,
+        took_heap: Cell::new(false),
+        took_scratch: Cell::new(false),
+        known: Cell::new(std::ptr::null()),
+    }
 }
 
-fn in_sample(threads: Threads, sample: &Sample<'_>, work: &mut dyn FnMut(Cx<'_>) -> Result<()>) -> Result<()> {
+fn in_sample(
+    threads: Threads,
+    sample: &Sample<'_>,
+    work: &mut dyn FnMut(Cx<'_>) -> Result<()>,
+) -> Result<()> {
     let mut room = MaybeUninit::<[u128; ROOM]>::uninit();
     let mut cx = Context::new(threads == Threads::Serial, &mut room);
     cx.sample = Some(sample);
@@ -189,11 +217,18 @@ impl<'a> Context<'a> {
     /// # Safety
     /// Whatever is at the address `source` stays there for as long as the sample's context, and so does all that its
     /// value borrows.
-    pub(crate) unsafe fn once(&'a self, source: *const (), dtype: DType, work: &dyn Fn() -> Result<Value<'a>>) -> Value<'a> {
+    pub(crate) unsafe fn once(
+        &'a self,
+        source: *const (),
+        dtype: DType,
+        work: &dyn Fn() -> Result<Value<'a>>,
+    ) -> Value<'a> {
         let list = &self.sample.expect("a batch is read only in one of its samples").known;
         // SAFETY: the entries are in this context's memory, and the caller's promise covers their values.
         let entry = |entry: *const ()| unsafe { entry.cast::<Known<'a>>().as_ref() };
-        if let Some(known) = std::iter::successors(entry(list.get()), |known| entry(known.older)).find(|known| known.source == source) {
+        if let Some(known) = std::iter::successors(entry(list.get()), |known| entry(known.older))
+            .find(|known| known.source == source)
+        {
             return known.value;
         }
         let value = work().unwrap_or_else(|error| self.stand_in(error, dtype));

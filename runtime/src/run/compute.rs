@@ -28,7 +28,9 @@ impl Deferred<'_> {
             match &self.work {
                 Work::Join(slot) => self.join(*slot, part, &sink.walk, scratch),
                 Work::Nest(nest) if self.is_cut(nest, part) => self.crop(nest, part, &sink.walk, scratch),
-                Work::Nest(nest @ Nest { folding: Some(folding), .. }) => self.fold(nest, folding, part, &sink.walk, scratch),
+                Work::Nest(nest @ Nest { folding: Some(folding), .. }) => {
+                    self.fold(nest, folding, part, &sink.walk, scratch)
+                }
                 Work::Nest(nest) => self.map(nest, part, sink, scratch),
                 Work::Whole(_) => panic!("a value is stored before it is read"),
             }
@@ -52,9 +54,11 @@ impl Deferred<'_> {
         grow(&mut tile, &wide.sizes, (0..MAX_RANK).rev(), spare / 4 / size);
         let (tiles, mark) = (Tiles::new(&wide.sizes, &tile), scratch.mark());
         for (start, sizes) in (0..tiles.len()).map(|number| tiles.get(number)) {
-            let (all, mut wanted) = (Walk::dense(scratch.take(count(&sizes) * size), size, &sizes), Part::whole(&sizes));
+            let (all, mut wanted) =
+                (Walk::dense(scratch.take(count(&sizes) * size), size, &sizes), Part::whole(&sizes));
             for slot in whole.iter() {
-                (wanted.start[slot], wanted.sizes[slot], wanted.steps[slot]) = (part.start[slot], part.sizes[slot], part.steps[slot]);
+                (wanted.start[slot], wanted.sizes[slot], wanted.steps[slot]) =
+                    (part.start[slot], part.sizes[slot], part.steps[slot]);
             }
             let (offset, strides) = wanted.under(&all.strides);
             // SAFETY: the caller's promise. The buffer is new, and the wanted elements are among those computed into it.
@@ -81,7 +85,8 @@ impl Deferred<'_> {
             let (low, high) = (before(begin), before(end));
             if low < high {
                 (piece.start[slot], piece.sizes[slot]) = (first + low * step - begin, high - low);
-                let ((offset, strides), out) = (piece.under(&input.strides), out.moved(low as isize * out.strides[slot]));
+                let ((offset, strides), out) =
+                    (piece.under(&input.strides), out.moved(low as isize * out.strides[slot]));
                 // SAFETY: the caller's promise. The piece lies within this input, which does not repeat itself if it
                 // is pending, and has its own elements of the output.
                 unsafe {
@@ -90,7 +95,11 @@ impl Deferred<'_> {
                         Some(deferred) => {
                             let located = deferred.locate(input.offset + offset, &piece.sizes, &strides);
                             let (offset, strides) = located.placed(&out.strides);
-                            deferred.compute(&located.part, &Sink::new(Walk { strides, ..out.moved(offset) }), scratch)?;
+                            deferred.compute(
+                                &located.part,
+                                &Sink::new(Walk { strides, ..out.moved(offset) }),
+                                scratch,
+                            )?;
                         }
                     }
                 }
@@ -101,20 +110,24 @@ impl Deferred<'_> {
     }
 
     fn locate(&self, offset: isize, sizes: &Sizes, strides: &Strides) -> Located {
-        Located::of(self.extents.slots(), offset, sizes, strides).expect("a value that shows no box has been stored")
+        Located::of(self.extents.slots(), offset, sizes, strides)
+            .expect("a value that shows no box has been stored")
     }
 
     /// # Safety
     /// As for [`Deferred::compute`].
     unsafe fn map(&self, nest: &Nest<'_>, part: &Part, sink: &Sink, scratch: &mut Scratch) -> Result<()> {
         let tiling = self.tiling(nest, part, sink, scratch.room());
-        let (tiles, mark, expect) = (Tiles::new(&part.sizes, &tiling.tile), scratch.mark(), &nest.form.operands[0]);
+        let (tiles, mark, expect) =
+            (Tiles::new(&part.sizes, &tiling.tile), scratch.mark(), &nest.form.operands[0]);
         for number in 0..tiles.len() {
             let (start, sizes) = tiles.get(if sink.is_backward { tiles.len() - 1 - number } else { number });
             let (tile, out) = (part.within(&start, &sizes), sink.walk.from(&start));
             // SAFETY: the caller's promise. The buffer is new, and holds the old elements if the nest reads them.
             unsafe {
-                if tiling.packs & 1 == 0 && expect.accepts(&out.strides, &sizes, tiling.order()[0], nest.form.width) {
+                if tiling.packs & 1 == 0
+                    && expect.accepts(&out.strides, &sizes, tiling.order()[0], nest.form.width)
+                {
                     self.run_tile(nest, &tiling, &tile, out, scratch)?;
                 } else {
                     let buffer = lay_out(expect, nest.form.width, &tiling, &sizes, &out, scratch);
@@ -134,15 +147,27 @@ impl Deferred<'_> {
     ///
     /// # Safety
     /// As for [`Deferred::compute`]. `tile` is one of the tiling's, within the domain, and the nest accepts `out`.
-    pub(super) unsafe fn run_tile(&self, nest: &Nest<'_>, tiling: &Tiling, tile: &Part, out: Walk, scratch: &mut Scratch) -> Result<()> {
+    pub(super) unsafe fn run_tile(
+        &self,
+        nest: &Nest<'_>,
+        tiling: &Tiling,
+        tile: &Part,
+        out: Walk,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
         let (form, mut walks) = (nest.form, smallvec::SmallVec::<[Walk; 1 + MAX_INPUTS]>::new());
         walks.push(out);
         // SAFETY: the caller's promise. Each input broadcasts to the domain, and ends up with the steps of the form.
         unsafe {
             for (k, input) in (1..).zip(self.inputs) {
                 let (walk, expect) = (fetch(input, tile, scratch)?, &form.operands[k]);
-                let is_packed = tiling.packs >> k & 1 == 1 || !expect.accepts(&walk.strides, &tile.sizes, tiling.order()[0], form.width);
-                walks.push(if is_packed && expect.dtype.is_some() { pack(expect, form.width, tiling, &tile.sizes, &walk, scratch) } else { walk });
+                let is_packed = tiling.packs >> k & 1 == 1
+                    || !expect.accepts(&walk.strides, &tile.sizes, tiling.order()[0], form.width);
+                walks.push(if is_packed && expect.dtype.is_some() {
+                    pack(expect, form.width, tiling, &tile.sizes, &walk, scratch)
+                } else {
+                    walk
+                });
             }
             if sweep(nest.kernel, form, tiling.order(), &tile.sizes, &walks) {
                 return Err(divided_by_zero(nest.fault.unwrap_or(self.text)));
@@ -159,7 +184,8 @@ impl Deferred<'_> {
 unsafe fn fetch(value: &Value<'_>, tile: &Part, scratch: &mut Scratch) -> Result<Walk> {
     let (offset, strides) = tile.under(&value.strides);
     let Some(deferred) = value.pending() else { return Ok(Walk { strides, ..value.walk().moved(offset) }) };
-    let (located, key) = (deferred.locate(value.offset + offset, &tile.sizes, &strides), ptr::from_ref(deferred).cast());
+    let (located, key) =
+        (deferred.locate(value.offset + offset, &tile.sizes, &strides), ptr::from_ref(deferred).cast());
     let (part, size, is_shared) = (&located.part, value.dtype.size(), deferred.users.get() > 1);
     let walk = match is_shared.then(|| scratch.recall(key, part)).flatten() {
         Some(walk) => walk,
@@ -180,7 +206,14 @@ unsafe fn fetch(value: &Value<'_>, tile: &Part, scratch: &mut Scratch) -> Result
 }
 
 /// Scratch memory for an operand that is `like` this one, with the steps that a nest expects.
-fn lay_out(expect: &Expect, width: usize, tiling: &Tiling, sizes: &Sizes, like: &Walk, scratch: &mut Scratch) -> Walk {
+fn lay_out(
+    expect: &Expect,
+    width: usize,
+    tiling: &Tiling,
+    sizes: &Sizes,
+    like: &Walk,
+    scratch: &mut Scratch,
+) -> Walk {
     let (slot, width) = (tiling.order()[0], width as isize);
     let cols = sizes[slot] as isize;
     let (col, lane) = match (expect.col, expect.lane) {
@@ -197,14 +230,22 @@ fn lay_out(expect: &Expect, width: usize, tiling: &Tiling, sizes: &Sizes, like: 
             (strides[slot], len) = (len, len * sizes[slot] as isize);
         }
     }
-    Walk { ptr: scratch.take(len as usize * like.size), size: like.size, strides }.moved(-reaches[0].min(0) - reaches[1].min(0))
+    Walk { ptr: scratch.take(len as usize * like.size), size: like.size, strides }
+        .moved(-reaches[0].min(0) - reaches[1].min(0))
 }
 
 /// Copies an input to scratch memory, with the steps that a nest expects.
 ///
 /// # Safety
 /// `from` can be read within `sizes`.
-unsafe fn pack(expect: &Expect, width: usize, tiling: &Tiling, sizes: &Sizes, from: &Walk, scratch: &mut Scratch) -> Walk {
+unsafe fn pack(
+    expect: &Expect,
+    width: usize,
+    tiling: &Tiling,
+    sizes: &Sizes,
+    from: &Walk,
+    scratch: &mut Scratch,
+) -> Walk {
     let to = lay_out(expect, width, tiling, sizes, from, scratch);
     let mut sizes: Sizes = std::array::from_fn(|slot| if to.strides[slot] == 0 { 1 } else { sizes[slot] });
     // The lanes of neighbouring windows share their places, and are copied one after another.

@@ -94,7 +94,11 @@ impl<'r> Context<'r> {
     #[inline(always)]
     pub(crate) fn check(&self) -> Result<()> {
         // SAFETY: no reference into the cell exists.
-        if unsafe { (*self.error.as_ptr()).is_none() } { Ok(()) } else { self.error.take().map_or(Ok(()), Err) }
+        if unsafe { (*self.error.as_ptr()).is_none() } {
+            Ok(())
+        } else {
+            self.error.take().map_or(Ok(()), Err)
+        }
     }
 
     /// What tells this macro call from any other.
@@ -146,12 +150,16 @@ impl<'r> Context<'r> {
     #[inline(never)]
     fn allocate_on_heap(&self, count: usize, size: usize) -> Result<*mut u8> {
         const HEADER: usize = size_of::<Block>() + 64;
-        let words = count.saturating_mul(size).saturating_add(HEADER).max(LEAST_BLOCK).div_ceil(size_of::<Word>());
-        let mut storage = Storage::on_heap(words, Layout::new::<Word>(), false).map_err(|_| Storage::refusal(count, size))?;
+        let words =
+            count.saturating_mul(size).saturating_add(HEADER).max(LEAST_BLOCK).div_ceil(size_of::<Word>());
+        let mut storage = Storage::on_heap(words, Layout::new::<Word>(), false)
+            .map_err(|_| Storage::refusal(count, size))?;
         let start = storage.as_mut_ptr();
         // SAFETY: the allocation is aligned for a block, and has room for one. The context takes the storage out of
         // the block before it frees it.
-        unsafe { start.cast::<Block>().write(Block { storage: Cell::new(Some(storage)), older: self.blocks.get() }) };
+        unsafe {
+            start.cast::<Block>().write(Block { storage: Cell::new(Some(storage)), older: self.blocks.get() })
+        };
         self.blocks.set(start.cast());
         self.note_heap();
         let first = start.wrapping_add(HEADER - (start.addr() + HEADER) % 64);

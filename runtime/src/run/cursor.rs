@@ -53,7 +53,14 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    pub fn slice(&mut self, from: usize, to: usize, start: Option<isize>, stop: Option<isize>, step: isize) -> Result<()> {
+    pub fn slice(
+        &mut self,
+        from: usize,
+        to: usize,
+        start: Option<isize>,
+        stop: Option<isize>,
+        step: isize,
+    ) -> Result<()> {
         #[cold]
         fn refusal() -> Error {
             error!(Index, "the step of a slice is 0")
@@ -66,7 +73,14 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    pub fn range(&mut self, from: usize, to: usize, start: Option<i128>, end: Option<i128>, inclusive: bool) -> Result<()> {
+    pub fn range(
+        &mut self,
+        from: usize,
+        to: usize,
+        start: Option<i128>,
+        end: Option<i128>,
+        inclusive: bool,
+    ) -> Result<()> {
         self.walk(from, to, Run::range(start, end, inclusive, self.axis(from), self.from.sizes()[from])?);
         Ok(())
     }
@@ -75,7 +89,10 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn pin(&mut self, from: usize, index: i128, bounds: Bounds) -> Result<()> {
         match bounds.locate(index, self.axis(from), self.from.sizes()[from])? {
-            Some(position) => self.offset = self.offset.wrapping_add(self.from.strides[from].wrapping_mul(position as isize)),
+            Some(position) => {
+                self.offset =
+                    self.offset.wrapping_add(self.from.strides[from].wrapping_mul(position as isize))
+            }
             None => self.is_dropped = true,
         }
         Ok(())
@@ -96,14 +113,29 @@ impl<'a> Cursor<'a> {
         #[cold]
         fn names(route: &Route, old: Layout, rank: usize) -> Result<Layout> {
             if route.names_an_axis && rank > 0 && old.is_none() {
-                return Err(error!(Layout, "a named new axis needs a layout, but the other {rank} have no names"));
+                return Err(error!(
+                    Layout,
+                    "a named new axis needs a layout, but the other {rank} have no names"
+                ));
             }
             Ok(route.layout(old, rank))
         }
         let (mut sizes, mut strides, from) = ([1; MAX_RANK], [0; MAX_RANK], self.from);
         each_slot!(slot in route.rank => (sizes[slot], strides[slot]) = (self.sizes[slot], self.strides[slot]));
-        let layout = if route.names_an_axis { names(route, from.layout, from.extents.rank())? } else if from.layout.is_none() { from.layout } else { route.layout(from.layout, from.extents.rank()) };
-        let view = Value { offset: self.offset, extents: Extents::of_slots(sizes, route.rank), strides, layout, ..from };
+        let layout = if route.names_an_axis {
+            names(route, from.layout, from.extents.rank())?
+        } else if from.layout.is_none() {
+            from.layout
+        } else {
+            route.layout(from.layout, from.extents.rank())
+        };
+        let view = Value {
+            offset: self.offset,
+            extents: Extents::of_slots(sizes, route.rank),
+            strides,
+            layout,
+            ..from
+        };
         Ok(Selection { view, is_dropped: self.is_dropped })
     }
 }

@@ -28,7 +28,13 @@ pub struct Nest<'a> {
 impl<'a> Nest<'a> {
     #[inline(always)]
     pub fn new(kernel: &'a dyn Kernel, form: &'static Form, cost: usize) -> Self {
-        Self { kernel, form, cost: cost + if form.summary.is_opaque { CLOSURE_COST } else { 0 }, fault: None, folding: None }
+        Self {
+            kernel,
+            form,
+            cost: cost + if form.summary.is_opaque { CLOSURE_COST } else { 0 },
+            fault: None,
+            folding: None,
+        }
     }
 }
 
@@ -109,19 +115,43 @@ pub(super) struct Profile {
 impl<'a> Deferred<'a> {
     /// The operation at the root of a statement. `inputs` have been [admitted](admit).
     #[inline]
-    pub(super) fn new(cx: Cx<'a>, work: Work<'a>, inputs: &'a [Value<'a>], domain: Extents, dtype: DType, text: &'static str) -> Self {
+    pub(super) fn new(
+        cx: Cx<'a>,
+        work: Work<'a>,
+        inputs: &'a [Value<'a>],
+        domain: Extents,
+        dtype: DType,
+        text: &'static str,
+    ) -> Self {
         let (extents, mut may_fault) = match work {
-            Work::Nest(Nest { folding: Some(folding), fault, .. }) => (domain.collapsed(folding.reduced), fault.is_some()),
+            Work::Nest(Nest { folding: Some(folding), fault, .. }) => {
+                (domain.collapsed(folding.reduced), fault.is_some())
+            }
             Work::Nest(nest) => (domain, nest.fault.is_some()),
             _ => (domain, false),
         };
         let mut reads_target = false;
         for input in inputs {
             may_fault |= input.deferred.is_some_and(|input| input.may_fault);
-            reads_target |= input.target_of.is_some() || input.deferred.is_some_and(|input| input.reads_target);
+            reads_target |=
+                input.target_of.is_some() || input.deferred.is_some_and(|input| input.reads_target);
         }
         let (stored, users, profile) = Default::default();
-        Self { work, inputs, domain, extents, dtype, text, may_fault, reads_target, owner: cx.address(), block: None, stored, users, profile }
+        Self {
+            work,
+            inputs,
+            domain,
+            extents,
+            dtype,
+            text,
+            may_fault,
+            reads_target,
+            owner: cx.address(),
+            block: None,
+            stored,
+            users,
+            profile,
+        }
     }
 
     /// The first element of its result, if that is in memory.
@@ -175,7 +205,8 @@ pub(super) unsafe fn defer<'a>(
     if domain.count() == 0 {
         return Ok(Value::zeros(dtype, root.extents));
     }
-    let is_cheap = if let Work::Whole(whole) = work { whole.cost(inputs, &domain) <= 64 * SMALL } else { true };
+    let is_cheap =
+        if let Work::Whole(whole) = work { whole.cost(inputs, &domain) <= 64 * SMALL } else { true };
     if domain.count() <= SMALL && is_cheap && root.pending().next().is_none() {
         let result = Value::temporary(cx, dtype, root.extents)?;
         // SAFETY: the caller's promise, and the temporary is new.
@@ -184,7 +215,11 @@ pub(super) unsafe fn defer<'a>(
     }
     let deferred = Deferred::new(cx, work, cx.put_all(inputs)?, domain, dtype, text);
     let deferred = cx.put(Deferred { block: Some(cx.block()?), ..deferred })?;
-    Ok(Value { deferred: Some(deferred), strides: deferred.extents.row_major(), ..Value::zeros(dtype, deferred.extents) })
+    Ok(Value {
+        deferred: Some(deferred),
+        strides: deferred.extents.row_major(),
+        ..Value::zeros(dtype, deferred.extents)
+    })
 }
 
 /// Checks that a form's static extents are those of `domain`.

@@ -32,7 +32,13 @@ pub(super) struct Tree<'t> {
 
 impl<'t> Tree<'t> {
     /// For a `part` of the result, in `room` bytes of scratch memory.
-    pub fn new(deferred: &'t Deferred<'t>, nest: &'t Nest<'t>, folding: &'t Folding, result: &Part, room: usize) -> Self {
+    pub fn new(
+        deferred: &'t Deferred<'t>,
+        nest: &'t Nest<'t>,
+        folding: &'t Folding,
+        result: &Part,
+        room: usize,
+    ) -> Self {
         let mut part = *result;
         folding.reduced.iter().for_each(|slot| part.widen(slot, deferred.domain.slots()[slot]));
         let tiling = deferred.tiling(nest, &part, &Sink::new(Walk::UNUSED), room);
@@ -50,7 +56,13 @@ impl<'t> Tree<'t> {
     ///
     /// # Safety
     /// As for [`Deferred::compute`], with the scratch memory that the tree was made for. `totals` has room for the tile.
-    pub unsafe fn total(&self, tile: &(Sizes, Sizes), range: Range<usize>, totals: *mut u8, scratch: &mut Scratch) -> Result<()> {
+    pub unsafe fn total(
+        &self,
+        tile: &(Sizes, Sizes),
+        range: Range<usize>,
+        totals: *mut u8,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
         let (accumulator, len, mark) = (self.folding.accumulator, count(&tile.1), scratch.mark());
         let leaf = match (self.nest.form.updates, accumulator.rounds) {
             (false, _) => 1,
@@ -75,7 +87,13 @@ impl<'t> Tree<'t> {
                 let start = std::array::from_fn(|slot| start[slot] + tile.0[slot]);
                 let sizes = std::array::from_fn(|slot| sizes[slot] * tile.1[slot]);
                 let out = Walk::dense(totals, accumulator.size, &tile.1);
-                self.deferred.run_tile(self.nest, &self.tiling, &self.part.within(&start, &sizes), out, scratch)?;
+                self.deferred.run_tile(
+                    self.nest,
+                    &self.tiling,
+                    &self.part.within(&start, &sizes),
+                    out,
+                    scratch,
+                )?;
                 scratch.release(mark, self.kept.len() * self.reduced.len() > 1);
             }
         }
@@ -105,11 +123,20 @@ impl<'t> Tree<'t> {
 impl Deferred<'_> {
     /// # Safety
     /// As for [`Deferred::compute`].
-    pub(super) unsafe fn fold(&self, nest: &Nest<'_>, folding: &Folding, part: &Part, out: &Walk, scratch: &mut Scratch) -> Result<()> {
-        let (tree, size, mark) = (Tree::new(self, nest, folding, part, scratch.room()), folding.accumulator.size, scratch.mark());
+    pub(super) unsafe fn fold(
+        &self,
+        nest: &Nest<'_>,
+        folding: &Folding,
+        part: &Part,
+        out: &Walk,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let (tree, size, mark) =
+            (Tree::new(self, nest, folding, part, scratch.room()), folding.accumulator.size, scratch.mark());
         for tile @ (start, sizes) in (0..tree.kept.len()).map(|number| tree.kept.get(number)) {
             let dense = Walk::dense(out.ptr, size, &sizes).strides;
-            let is_in_place = size == out.size && (0..MAX_RANK).all(|slot| sizes[slot] == 1 || dense[slot] == out.strides[slot]);
+            let is_in_place = size == out.size
+                && (0..MAX_RANK).all(|slot| sizes[slot] == 1 || dense[slot] == out.strides[slot]);
             let totals = if is_in_place { out.from(&start).ptr } else { scratch.take(count(&sizes) * size) };
             // SAFETY: the caller's promise, and the totals are the tile's own results or are new.
             unsafe {

@@ -69,7 +69,10 @@ pub fn admits<S: Formed, const N: usize>(inputs: &[Value<'_>; N], sizes: &Sizes,
 #[inline(always)]
 fn suits<S: Formed>(value: &Value<'_>, expect: &Expect, sizes: &Sizes) -> bool {
     let col = const { S::FORM.col() };
-    let mut suits = value.deferred.is_none() & value.layout.is_none() & (expect.dtype == Some(value.dtype)) & (value.extents.rank() <= const { S::FORM.domain.rank });
+    let mut suits = value.deferred.is_none()
+        & value.layout.is_none()
+        & (expect.dtype == Some(value.dtype))
+        & (value.extents.rank() <= const { S::FORM.domain.rank });
     each_slot!(slot in const { S::FORM.domain.rank } => {
         suits &= value.sizes()[slot] == if expect.varies.has(slot) { sizes[slot] } else { 1 };
     });
@@ -85,7 +88,8 @@ fn suits<S: Formed>(value: &Value<'_>, expect: &Expect, sizes: &Sizes) -> bool {
 /// Like [`admits`], for a nest that writes `target`.
 #[inline(always)]
 pub fn admits_write<S: Formed, const N: usize>(inputs: &[Value<'_>; N], target: &Value<'_>) -> bool {
-    let mut fits = admits::<S, N>(inputs, target.sizes(), false) & suits::<S>(target, &S::FORM.operands[0], target.sizes());
+    let mut fits = admits::<S, N>(inputs, target.sizes(), false)
+        & suits::<S>(target, &S::FORM.operands[0], target.sizes());
     // An unrolled nest reads everything before it writes.
     if const { !S::FORM.is_unrolled } {
         each_input!(k in N of S => if inputs[k].target_of.is_some() {
@@ -161,18 +165,30 @@ pub unsafe fn enter<K: Compiled, const N: usize>(
         if const { K::Form::FORM.summary.is_opaque } {
             // The user's closure must not see what stands in for a value that has failed.
             cx.check()?;
-            cx.while_busy(#[inline(always)] || run(kernel, inputs, out, sizes))
+            cx.while_busy(
+                #[inline(always)]
+                || run(kernel, inputs, out, sizes),
+            )
         } else {
             run(kernel, inputs, out, sizes)
         }
     };
-    if const { K::Form::FORM.summary.traps } && fault { Err(divided_by_zero(outline.division)) } else { Ok(()) }
+    if const { K::Form::FORM.summary.traps } && fault {
+        Err(divided_by_zero(outline.division))
+    } else {
+        Ok(())
+    }
 }
 
 /// # Safety
 /// As for [`enter`].
 #[inline(always)]
-unsafe fn run<K: Compiled, const N: usize>(kernel: &K, inputs: &[Value<'_>; N], out: &Value<'_>, sizes: &Sizes) -> bool {
+unsafe fn run<K: Compiled, const N: usize>(
+    kernel: &K,
+    inputs: &[Value<'_>; N],
+    out: &Value<'_>,
+    sizes: &Sizes,
+) -> bool {
     let form: &Form = K::Form::FORM;
     if const { K::Form::FORM.loops > 2 } {
         let mut walks = Operands(walk::<K::Form>(out, &form.operands[0]), [Walk::UNUSED; N]);
@@ -182,7 +198,8 @@ unsafe fn run<K: Compiled, const N: usize>(kernel: &K, inputs: &[Value<'_>; N], 
     }
     let mut tracks = Operands(track::<K::Form>(out, &form.operands[0]), [Track::UNUSED; N]);
     each_input!(k in N of K::Form => tracks.1[k] = track::<K::Form>(&inputs[k], &form.operands[1 + k]));
-    let (mut rows, mut cols) = (if const { K::Form::FORM.loops > 1 } { sizes[form.order[1]] } else { 1 }, sizes[form.col()]);
+    let (mut rows, mut cols) =
+        (if const { K::Form::FORM.loops > 1 } { sizes[form.order[1]] } else { 1 }, sizes[form.col()]);
     if const { K::Form::FORM.may_merge() } {
         let mut continues = tracks.0.row == tracks.0.col.wrapping_mul(cols as isize);
         each_input!(k in N of K::Form => continues &= tracks.1[k].row == tracks.1[k].col.wrapping_mul(cols as isize));
@@ -190,6 +207,10 @@ unsafe fn run<K: Compiled, const N: usize>(kernel: &K, inputs: &[Value<'_>; N], 
     }
     // SAFETY: the caller's promise.
     unsafe {
-        if const { K::Form::FORM.is_unrolled } { kernel.run_unrolled(tracks.all(), rows, cols) } else { kernel.run(tracks.all(), rows, cols) }
+        if const { K::Form::FORM.is_unrolled } {
+            kernel.run_unrolled(tracks.all(), rows, cols)
+        } else {
+            kernel.run(tracks.all(), rows, cols)
+        }
     }
 }

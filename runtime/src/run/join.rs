@@ -27,7 +27,8 @@ pub fn concat<'a>(cx: Cx<'a>, parts: &[Value<'a>], axis: i32) -> Result<Value<'a
     let (first, mut names) = (parts[0].extents, Layout::NONE);
     let axis = first.axis(axis)?;
     for &Value { extents: theirs, layout, .. } in parts {
-        let fits = theirs.rank() == first.rank() && (0..first.rank()).all(|k| k == axis || theirs[k] == first[k]);
+        let fits =
+            theirs.rank() == first.rank() && (0..first.rank()).all(|k| k == axis || theirs[k] == first[k]);
         ensure!(fits, Shape, "cannot join shapes {first} and {theirs} along axis {axis}");
         names = names.merge(layout)?;
     }
@@ -48,7 +49,8 @@ pub fn stack<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: i32) -> Result<Value
 fn join<'a>(cx: Cx<'a>, parts: &[Value<'a>], axis: usize, layout: Layout) -> Result<Value<'a>> {
     let Value { dtype, extents: first, .. } = parts[0];
     assert!(parts.iter().all(|part| part.dtype == dtype), "joining different element types");
-    let extents = first.resized(axis, parts.iter().fold(0, |total, part| part.extents[axis].saturating_add(total)))?;
+    let extents =
+        first.resized(axis, parts.iter().fold(0, |total, part| part.extents[axis].saturating_add(total)))?;
     let mut pieces: SmallVec<[_; 4]> = parts.iter().copied().filter(|part| part.extents[axis] > 0).collect();
     let joined = match pieces[..] {
         [only] => only,
@@ -67,7 +69,14 @@ pub fn roll<'a>(cx: Cx<'a>, x: Value<'a>, shift: i128, axis: i32) -> Result<Valu
 }
 
 /// `value` is the constant, if it is not zero.
-pub fn pad<'a>(cx: Cx<'a>, x: Value<'a>, [before, after]: [usize; 2], axis: i32, mode: Padding, value: Option<Value<'a>>) -> Result<Value<'a>> {
+pub fn pad<'a>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    [before, after]: [usize; 2],
+    axis: i32,
+    mode: Padding,
+    value: Option<Value<'a>>,
+) -> Result<Value<'a>> {
     let (extents, axis) = (x.extents, x.extents.axis(axis)?);
     let (size, slot) = (extents[axis], extents.slot_of(axis));
     let extends = size > 0 || mode == Padding::Constant || before + after == 0;
@@ -76,7 +85,9 @@ pub fn pad<'a>(cx: Cx<'a>, x: Value<'a>, [before, after]: [usize; 2], axis: i32,
         let last = size.saturating_sub(1);
         let (start, step) = match (mode, is_before) {
             (Padding::Constant, _) => {
-                return value.unwrap_or(Value::zeros(x.dtype, Extents::SCALAR)).broadcast_to(extents.resized(axis, len)?);
+                return value
+                    .unwrap_or(Value::zeros(x.dtype, Extents::SCALAR))
+                    .broadcast_to(extents.resized(axis, len)?);
             }
             (Padding::Edge, _) => (if is_before { 0 } else { last }, 0),
             (_, true) if len > last => return periodic(cx, x, axis, mode, -(len as i128), len),
@@ -92,38 +103,62 @@ pub fn pad<'a>(cx: Cx<'a>, x: Value<'a>, [before, after]: [usize; 2], axis: i32,
 }
 
 /// `len` elements from position `first` of the endless repetition, or reflection, of an axis.
-fn periodic<'a>(cx: Cx<'a>, x: Value<'a>, axis: usize, mode: Padding, first: i128, len: usize) -> Result<Value<'a>> {
+fn periodic<'a>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    axis: usize,
+    mode: Padding,
+    first: i128,
+    len: usize,
+) -> Result<Value<'a>> {
     let (inner, slot) = (x.extents[axis].saturating_sub(2), x.extents.slot_of(axis));
-    let way_back = x.sliced(slot, Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 })?;
+    let way_back = x.sliced(
+        slot,
+        Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 },
+    )?;
     let period = join(cx, &[x, way_back], axis, Layout::NONE)?;
     let start = first.rem_euclid(period.extents[axis] as i128) as usize;
     let positions = Value { offset: start as isize, ..Value::positions(Extents::new(&[len])?) };
     Extents::new(&[start + len])?;
-    let (index, mut cursor, mut picks) = (ramp(cx, Ramp::Positions, positions)?, Cursor::new(period), Picks::default());
+    let (index, mut cursor, mut picks) =
+        (ramp(cx, Ramp::Positions, positions)?, Cursor::new(period), Picks::default());
     picks.add(cx, &cursor, index, Bounds::Wrapped, slot, slot + 1)?;
     cursor.insert(slot, 1);
     picks.gather(cx, cursor.finish(&Route::reversal(0, x.extents.rank()))?, "")
 }
 
 fn ramp<'a>(cx: Cx<'a>, kernel: Ramp, positions: Value<'a>) -> Result<Value<'a>> {
-    let (nest, dtype) = (Nest::new(cx.put(kernel)?, const { &Form::with_fixed(1) }, 0), if matches!(kernel, Ramp::Positions) { DType::I64 } else { DType::F64 });
+    let (nest, dtype) = (
+        Nest::new(cx.put(kernel)?, const { &Form::with_fixed(1) }, 0),
+        if matches!(kernel, Ramp::Positions) { DType::I64 } else { DType::F64 },
+    );
     // SAFETY: a ramp takes positions, and gives that type.
     unsafe { defer(cx, Work::Nest(nest), &mut [positions], positions.extents, dtype, "") }
 }
 
 /// `0..count` in `i64`, for a type whose largest value is `limit`.
 pub fn arange(cx: Cx<'_>, count: usize, limit: i128) -> Result<Value<'_>> {
-    ensure!(count as i128 - 1 <= limit, Overflow, "a range of {count} values passes {limit}, the largest of its type");
+    ensure!(
+        count as i128 - 1 <= limit,
+        Overflow,
+        "a range of {count} values passes {limit}, the largest of its type"
+    );
     ramp(cx, Ramp::Positions, Value::positions(Extents::new(&[count])?))
 }
 
 /// In `f64`.
 pub fn linspace(cx: Cx<'_>, start: f64, stop: f64, count: usize) -> Result<Value<'_>> {
-    ramp(cx, Ramp::Between { start, stop, last: count.saturating_sub(1) }, Value::positions(Extents::new(&[count])?))
+    ramp(
+        cx,
+        Ramp::Between { start, stop, last: count.saturating_sub(1) },
+        Value::positions(Extents::new(&[count])?),
+    )
 }
 
 pub fn shape<'a>(cx: Cx<'a>, extents: &Extents) -> Result<Value<'a>> {
-    Value::filled(cx, DType::I64, Extents::of_checked(&[extents.rank()]), &|axis| Number::Int(extents[axis] as i128))
+    Value::filled(cx, DType::I64, Extents::of_checked(&[extents.rank()]), &|axis| {
+        Number::Int(extents[axis] as i128)
+    })
 }
 
 impl<'a> Value<'a> {

@@ -14,7 +14,9 @@ use super::value::Value;
 use super::write::{self, Target};
 use crate::element::{DType, Element, Primitive};
 use crate::error::Result;
-use crate::nest::{Compiled, Form, Formed, Formula, MapNest, Pattern, Patterned, Patterns, Routine, Summary, Walk};
+use crate::nest::{
+    Compiled, Form, Formed, Formula, MapNest, Pattern, Patterned, Patterns, Routine, Summary, Walk,
+};
 use crate::routine::math::{Function, Math};
 use crate::schedule::limits::MATH_COST;
 use crate::shape::Shape;
@@ -38,8 +40,15 @@ pub(super) fn assert_is_no_update<F: Formula>() {
 
 /// A formula's nest, for the adapter.
 #[inline(always)]
-pub(super) fn adapted<'a, F: Formula, K: Compiled>(formula: &F, kernel: &'a K, outline: &Outline) -> Nest<'a> {
-    Nest { fault: if formula.may_fault() { Some(outline.division) } else { None }, ..Nest::new(kernel, K::Form::FORM, 0) }
+pub(super) fn adapted<'a, F: Formula, K: Compiled>(
+    formula: &F,
+    kernel: &'a K,
+    outline: &Outline,
+) -> Nest<'a> {
+    Nest {
+        fault: if formula.may_fault() { Some(outline.division) } else { None },
+        ..Nest::new(kernel, K::Form::FORM, 0)
+    }
 }
 
 /// The value of a formula of `inputs`, which has the dense pattern `Out`.
@@ -54,9 +63,19 @@ pub fn value<'a, F: Formula, Inputs: Patterns + 'a, Out: Patterned + 'a, const N
     if const { F::SUMMARY.copies } {
         return Ok(inputs[const { F::SUMMARY.first_input() % 16 }]);
     }
-    assert!(const { size_of::<F::Value>() == F::Value::DTYPE.size() }, "only a constant is wider than its tag");
+    assert!(
+        const { size_of::<F::Value>() == F::Value::DTYPE.size() },
+        "only a constant is wider than its tag"
+    );
     let kernel = MapNest::<F, Storing<F, Inputs, Out>>::of(formula);
-    computed(cx, kernel, inputs, outline, #[inline(always)] || adapted(formula, kernel, outline))
+    computed(
+        cx,
+        kernel,
+        inputs,
+        outline,
+        #[inline(always)]
+        || adapted(formula, kernel, outline),
+    )
 }
 
 /// Runs a kernel into a temporary, or defers the `nest` of it.
@@ -83,11 +102,17 @@ fn computed<'a, K: Compiled + 'a, const N: usize>(
 /// # Safety
 /// The kernel has the form of the nest, which is typed and does not update.
 #[inline(never)]
-unsafe fn adapt_value<'a>(cx: Cx<'a>, nest: &Nest<'a>, outline: &Outline, inputs: &mut [Value<'a>]) -> Result<Value<'a>> {
+unsafe fn adapt_value<'a>(
+    cx: Cx<'a>,
+    nest: &Nest<'a>,
+    outline: &Outline,
+    inputs: &mut [Value<'a>],
+) -> Result<Value<'a>> {
     let (domain, layout) = outline.meet(&nest.form.summary, inputs, None)?;
     conform(nest.form, &domain)?;
     // SAFETY: the caller's promise. The inputs have the types of the form, and broadcast to the domain.
-    Ok(unsafe { defer(cx, Work::Nest(*nest), inputs, domain, nest.form.dtype(), outline.text) }?.named(layout))
+    Ok(unsafe { defer(cx, Work::Nest(*nest), inputs, domain, nest.form.dtype(), outline.text) }?
+        .named(layout))
 }
 
 /// The form of a math function of `N` values of type `T`, all with the dense pattern `Out`.
@@ -110,7 +135,10 @@ pub fn math<'a, T: Primitive, Out: Patterned + 'a, const N: usize>(
     function: Function,
     inputs: [Value<'a>; N],
 ) -> Result<Value<'a>> {
-    assert!(matches!((function, N), (Function::Unary(_), 1) | (Function::Binary(_), 2)), "the inputs of a math function");
+    assert!(
+        matches!((function, N), (Function::Unary(_), 1) | (Function::Binary(_), 2)),
+        "the inputs of a math function"
+    );
     let kernel = cx.put(Routine::<_, Applying<T, Out, N>>(Math(function, T::DTYPE), PhantomData))?;
     let nest = || Nest::new(kernel, Applying::<T, Out, N>::FORM, MATH_COST * size_of::<T>());
     computed(cx, kernel, inputs, Outline::NONE, nest)
@@ -136,23 +164,44 @@ pub fn result<'a, F: Formula<Value: Element>, Inputs: Patterns, Out: Patterned, 
     // SAFETY: the extents are small and agree with the shape. The guard has admitted the inputs, and the nest fills
     // the tensor, which is new and dense.
     unsafe {
-        Tensor::try_filled(index_of::<S>(&extents)?, #[inline(always)] |first: *mut F::Value| {
-            guard::enter(cx, kernel, &inputs, &Value::dense(first.cast(), F::Value::DTYPE, extents), &sizes, outline)
-        })
+        Tensor::try_filled(
+            index_of::<S>(&extents)?,
+            #[inline(always)]
+            |first: *mut F::Value| {
+                guard::enter(
+                    cx,
+                    kernel,
+                    &inputs,
+                    &Value::dense(first.cast(), F::Value::DTYPE, extents),
+                    &sizes,
+                    outline,
+                )
+            },
+        )
     }
 }
 
 /// # Safety
 /// As for [`adapt_value`].
 #[inline(never)]
-unsafe fn adapt_tensor<'a, T: Element, S: Shape>(cx: Cx<'a>, nest: &Nest<'a>, outline: &Outline, inputs: &mut [Value<'a>]) -> Result<Tensor<T, S>> {
+unsafe fn adapt_tensor<'a, T: Element, S: Shape>(
+    cx: Cx<'a>,
+    nest: &Nest<'a>,
+    outline: &Outline,
+    inputs: &mut [Value<'a>],
+) -> Result<Tensor<T, S>> {
     // SAFETY: the caller's promise.
     Tensor::from_buffer(unsafe { adapt_result(cx, nest, outline, inputs) }?)
 }
 
 /// # Safety
 /// As for [`adapt_value`].
-unsafe fn adapt_result<'a>(cx: Cx<'a>, nest: &Nest<'a>, outline: &Outline, inputs: &mut [Value<'a>]) -> Result<Buffer> {
+unsafe fn adapt_result<'a>(
+    cx: Cx<'a>,
+    nest: &Nest<'a>,
+    outline: &Outline,
+    inputs: &mut [Value<'a>],
+) -> Result<Buffer> {
     cx.check()?;
     let (summary, dtype): (_, DType) = (&nest.form.summary, nest.form.dtype());
     let (domain, layout) = outline.meet(summary, inputs, None)?;
@@ -166,7 +215,8 @@ unsafe fn adapt_result<'a>(cx: Cx<'a>, nest: &Nest<'a>, outline: &Outline, input
         Buffer::filled(dtype, domain, layout, |memory| {
             if domain.count() > 0 {
                 retain(inputs);
-                Deferred::new(cx, Work::Nest(*nest), inputs, domain, dtype, outline.text).produce(cx, &Sink::new(Walk::of(&memory)))?;
+                Deferred::new(cx, Work::Nest(*nest), inputs, domain, dtype, outline.text)
+                    .produce(cx, &Sink::new(Walk::of(&memory)))?;
                 release(inputs);
             }
             Ok(())
@@ -184,16 +234,33 @@ pub fn assign<'a, F: Formula, Inputs: Patterns, Out: Patterned, const N: usize>(
     target: Target<'a>,
     is_dropped: bool,
 ) -> Result<()> {
-    if const { F::SUMMARY.current & !(1 << F::Value::DTYPE as u16) != 0 || size_of::<F::Value>() != F::Value::DTYPE.size() } {
+    if const {
+        F::SUMMARY.current & !(1 << F::Value::DTYPE as u16) != 0
+            || size_of::<F::Value>() != F::Value::DTYPE.size()
+    } {
         panic!("the element type of a target");
     }
     let kernel = MapNest::<F, Storing<F, Inputs, Out>>::of(formula);
     // SAFETY: the nest is the kernel's own, and a target may be written.
     unsafe {
-        if is_dropped | formula.may_fault() | !guard::admits_write::<Storing<F, Inputs, Out>, N>(&inputs, &target.value) {
-            return write::assign(cx, &adapted(formula, kernel, outline), outline, &mut { inputs }, &{ target }, is_dropped);
+        if is_dropped
+            | formula.may_fault()
+            | !guard::admits_write::<Storing<F, Inputs, Out>, N>(&inputs, &target.value)
+        {
+            return write::assign(
+                cx,
+                &adapted(formula, kernel, outline),
+                outline,
+                &mut { inputs },
+                &{ target },
+                is_dropped,
+            );
         }
         cx.check()?;
-        if target.commits { guard::enter(cx, kernel, &inputs, &target.value, target.value.sizes(), outline) } else { Ok(()) }
+        if target.commits {
+            guard::enter(cx, kernel, &inputs, &target.value, target.value.sizes(), outline)
+        } else {
+            Ok(())
+        }
     }
 }

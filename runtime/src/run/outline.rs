@@ -46,14 +46,23 @@ impl Outline {
     pub const NONE: &'static Self = &Self { text: "", division: "", steps: &[] };
 
     /// The extents and the layout of a formula of `inputs`, to which each that it reads broadcasts.
-    pub(super) fn meet(&self, summary: &Summary, inputs: &[Value<'_>], target: Option<&Value<'_>>) -> Result<Met> {
-        let read = || inputs.iter().enumerate().filter_map(|(k, input)| {
-            assert_eq!(input.dtype, summary.dtype_of(k)?, "the element type of an input");
-            Some(input)
-        });
+    pub(super) fn meet(
+        &self,
+        summary: &Summary,
+        inputs: &[Value<'_>],
+        target: Option<&Value<'_>>,
+    ) -> Result<Met> {
+        let read = || {
+            inputs.iter().enumerate().filter_map(|(k, input)| {
+                assert_eq!(input.dtype, summary.dtype_of(k)?, "the element type of an input");
+                Some(input)
+            })
+        };
         let at_once = meet(read().map(|input| (input.extents, input.layout)));
         // Without names, and without an error to place, the order of the operations does not matter.
-        if self.steps.is_empty() || at_once.is_ok() && read().chain(target).all(|input| input.layout.is_none()) {
+        if self.steps.is_empty()
+            || at_once.is_ok() && read().chain(target).all(|input| input.layout.is_none())
+        {
             return at_once;
         }
         let (_, layout) = self.meet_in_order(inputs, target)?;
@@ -64,10 +73,14 @@ impl Outline {
         let mut stack = SmallVec::<[Met; 8]>::new();
         for step in self.steps {
             let met = match *step {
-                Step::Input(k) => meet(inputs.get(usize::from(k)).map(|input| (input.extents, input.layout)).into_iter()),
+                Step::Input(k) => {
+                    meet(inputs.get(usize::from(k)).map(|input| (input.extents, input.layout)).into_iter())
+                }
                 Step::Scalar => meet(std::iter::empty()),
                 Step::Target => meet(target.map(|target| (target.extents, target.layout)).into_iter()),
-                Step::Apply(arity, text) => meet(stack.drain(stack.len() - usize::from(arity)..)).map_err(|error| error.during(text)),
+                Step::Apply(arity, text) => {
+                    meet(stack.drain(stack.len() - usize::from(arity)..)).map_err(|error| error.during(text))
+                }
             };
             stack.push(met?);
         }

@@ -14,9 +14,9 @@ use super::write::{Target, write};
 use crate::element::{DType, Number, Primitive, with_primitive};
 use crate::error::{Result, ensure};
 use crate::nest::Form;
+use crate::routine::Kernel;
 use crate::routine::indexed::{Axis, Combine, Gather, Scatter, first_outside};
 use crate::routine::mask::{self, Blend};
-use crate::routine::Kernel;
 use crate::schedule::limits::INDEX_COST;
 use crate::strided::{Bounds, Extents, LAST, Layout, MAX_RANK, Strides, reach, reshaped};
 
@@ -43,15 +43,31 @@ pub struct Picks<'a> {
 impl<'a> Picks<'a> {
     /// Takes an integer tensor or a mask for the axes from the slot `from`. Its own end before the slot `end`.
     #[inline(never)]
-    pub fn add(&mut self, cx: Cx<'a>, cursor: &Cursor<'a>, index: Value<'a>, bounds: Bounds, from: usize, end: usize) -> Result<()> {
+    pub fn add(
+        &mut self,
+        cx: Cx<'a>,
+        cursor: &Cursor<'a>,
+        index: Value<'a>,
+        bounds: Bounds,
+        from: usize,
+        end: usize,
+    ) -> Result<()> {
         let (whole, number, extents) = (&cursor.from, cursor.axis(from), index.extents);
-        let (axis, mut covered) = (Axis { dtype: index.dtype, bounds, size: whole.sizes()[from], stride: whole.strides[from] }, [0; MAX_RANK]);
+        let (axis, mut covered) = (
+            Axis { dtype: index.dtype, bounds, size: whole.sizes()[from], stride: whole.strides[from] },
+            [0; MAX_RANK],
+        );
         if index.dtype == DType::Bool {
             let sizes = &whole.sizes()[from..from + extents.rank()];
-            ensure!(*extents == *sizes, Shape, "a mask of shape {extents} does not fit the extents {sizes:?} from axis {number}");
+            ensure!(
+                *extents == *sizes,
+                Shape,
+                "a mask of shape {extents} does not fit the extents {sizes:?} from axis {number}"
+            );
             covered[extents.slot_of(0)..].copy_from_slice(&whole.strides[from..from + extents.rank()]);
         } else {
-            let (allowed, limits) = (bounds.allowed(axis.size), with_primitive!(integer I = index.dtype => I::LIMITS));
+            let (allowed, limits) =
+                (bounds.allowed(axis.size), with_primitive!(integer I = index.dtype => I::LIMITS));
             if limits.0 < allowed.0 || limits.1 > allowed.1 {
                 index.inspect(cx, &mut |run, len| {
                     // SAFETY: a run holds that many elements of the index's type.
@@ -66,26 +82,57 @@ impl<'a> Picks<'a> {
     }
 
     /// Like [`Picks::add`], for a list. That keeps its integers at full width, so that any bad one is an `Index` error.
-    pub fn add_list(&mut self, cx: Cx<'a>, cursor: &Cursor<'a>, items: &[i128], bounds: Bounds, from: usize, end: usize) -> Result<()> {
-        let positions = items.iter().map(|&item| bounds.locate(item, cursor.axis(from), cursor.from.sizes()[from]));
+    pub fn add_list(
+        &mut self,
+        cx: Cx<'a>,
+        cursor: &Cursor<'a>,
+        items: &[i128],
+        bounds: Bounds,
+        from: usize,
+        end: usize,
+    ) -> Result<()> {
+        let positions =
+            items.iter().map(|&item| bounds.locate(item, cursor.axis(from), cursor.from.sizes()[from]));
         let positions = positions.collect::<Result<SmallVec<[_; 8]>>>()?;
         let position = |at: usize| Number::Int(positions[at].map_or(-1, |position| position as i128));
         let index = Value::filled(cx, DType::I64, Extents::new(&[items.len()])?, &position)?;
-        self.add(cx, cursor, index, if positions.contains(&None) { Bounds::Dropped } else { Bounds::Strict }, from, end)
+        self.add(
+            cx,
+            cursor,
+            index,
+            if positions.contains(&None) { Bounds::Dropped } else { Bounds::Strict },
+            from,
+            end,
+        )
     }
 
     /// Turns masks into positions and lays each index along its axes of `view`, which gets their extents. The indices
     /// follow `first` among the inputs that this gives.
-    fn place(&self, cx: Cx<'a>, view: &mut Value<'a>, first: Value<'a>) -> Result<(SmallVec<[Value<'a>; 4]>, SmallVec<[Axis; MAX_RANK]>)> {
-        let (mut inputs, mut axes, mut sizes) = (SmallVec::<[_; 4]>::from_slice(&[first]), SmallVec::new(), *view.sizes());
+    fn place(
+        &self,
+        cx: Cx<'a>,
+        view: &mut Value<'a>,
+        first: Value<'a>,
+    ) -> Result<(SmallVec<[Value<'a>; 4]>, SmallVec<[Axis; MAX_RANK]>)> {
+        let (mut inputs, mut axes, mut sizes) =
+            (SmallVec::<[_; 4]>::from_slice(&[first]), SmallVec::new(), *view.sizes());
         let mut shared: Option<(usize, Extents)> = None;
         for pick in &self.all {
-            let (mut index, axis) = if pick.index.dtype == DType::Bool { pick.positions(cx, view)? } else { (pick.index, pick.axis) };
+            let (mut index, axis) = if pick.index.dtype == DType::Bool {
+                pick.positions(cx, view)?
+            } else {
+                (pick.index, pick.axis)
+            };
             // The indices of `at` end together, and broadcast.
-            let extents = shared.filter(|&(end, _)| end == pick.end).map_or(Ok(index.extents), |(_, theirs)| theirs.broadcast(&index.extents))?;
+            let extents = shared
+                .filter(|&(end, _)| end == pick.end)
+                .map_or(Ok(index.extents), |(_, theirs)| theirs.broadcast(&index.extents))?;
             shared = Some((pick.end, extents));
             let slots = pick.end - extents.rank()..pick.end;
-            assert!(slots.clone().all(|slot| view.strides[slot] == 0 && slot >= view.extents.slot_of(0)), "an index has its own axes");
+            assert!(
+                slots.clone().all(|slot| view.strides[slot] == 0 && slot >= view.extents.slot_of(0)),
+                "an index has its own axes"
+            );
             sizes[slots].copy_from_slice(&extents);
             (pick.end..MAX_RANK).for_each(|_| index = index.with_axis_at(LAST));
             inputs.push(index);
@@ -118,12 +165,20 @@ impl<'a> Picks<'a> {
         let kernel = cx.put(Gather { size: view.dtype.size(), axes: cx.put_all(&axes)? })?;
         let nest = Nest::new(kernel, const { &Form::with_fixed(1) }, INDEX_COST);
         // SAFETY: the view is at position 0 of each axis. An index of an empty axis was refused unless it is empty too.
-        Ok(unsafe { defer(cx, Work::Nest(nest), &mut inputs, view.extents, view.dtype, text) }?.named(view.layout))
+        Ok(unsafe { defer(cx, Work::Nest(nest), &mut inputs, view.extents, view.dtype, text) }?
+            .named(view.layout))
     }
 
     /// Combines `values` into the selection of a target. `divides` says that a value of zero is an error.
     #[inline(always)]
-    pub fn scatter<T: Primitive, C: Combine<T>>(&self, cx: Cx<'a>, selection: Selection<'a>, values: Value<'a>, divides: bool, commits: bool) -> Result<()> {
+    pub fn scatter<T: Primitive, C: Combine<T>>(
+        &self,
+        cx: Cx<'a>,
+        selection: Selection<'a>,
+        values: Value<'a>,
+        divides: bool,
+        commits: bool,
+    ) -> Result<()> {
         assert!(selection.view.dtype == T::DTYPE && values.dtype == T::DTYPE, "the element type of a target");
         let with_kernel: &WithKernel<'_> = &|axes, write| match axes {
             Some(axes) => write(&Scatter::<T, C>(axes, PhantomData)),
@@ -137,11 +192,26 @@ impl<'a> Picks<'a> {
     /// `with_kernel` gives the [`Scatter`] over those axes, or the [`Blend`], for the type of the view and the values.
     /// The view may be written.
     #[inline(never)]
-    unsafe fn write(&self, cx: Cx<'a>, selection: Selection<'a>, mut values: Value<'a>, divides: bool, commits: bool, with_kernel: &WithKernel<'_>) -> Result<()> {
+    unsafe fn write(
+        &self,
+        cx: Cx<'a>,
+        selection: Selection<'a>,
+        mut values: Value<'a>,
+        divides: bool,
+        commits: bool,
+        with_kernel: &WithKernel<'_>,
+    ) -> Result<()> {
         let mut view = selection.view;
         // If the value is the same for each true position of one mask, no list of positions is needed.
-        let blend = self.only_mask().filter(|pick| values.sizes()[pick.end - 1] == 1 && view.extents.rank() + pick.index.extents.rank() <= MAX_RANK + 1);
-        let (mut inputs, axes) = if blend.is_some() { (SmallVec::from_slice(&[values]), SmallVec::new()) } else { self.place(cx, &mut view, values)? };
+        let blend = self.only_mask().filter(|pick| {
+            values.sizes()[pick.end - 1] == 1
+                && view.extents.rank() + pick.index.extents.rank() <= MAX_RANK + 1
+        });
+        let (mut inputs, axes) = if blend.is_some() {
+            (SmallVec::from_slice(&[values]), SmallVec::new())
+        } else {
+            self.place(cx, &mut view, values)?
+        };
         values.extents.fill(&view.extents)?;
         values.layout.merge(view.layout)?;
         if let Some(pick) = blend {
@@ -155,7 +225,11 @@ impl<'a> Picks<'a> {
         if divides {
             inputs[0] = nonzero_divisors(cx, inputs[0])?;
         }
-        let form = if blend.is_some() { const { &Form { updates: true, ..Form::ANY } } } else { const { &Form { updates: true, is_ordered: true, ..Form::with_fixed(0) } } };
+        let form = if blend.is_some() {
+            const { &Form { updates: true, ..Form::ANY } }
+        } else {
+            const { &Form { updates: true, is_ordered: true, ..Form::with_fixed(0) } }
+        };
         with_kernel(blend.is_none().then_some(&axes), &mut |kernel| {
             let (nest, mut inputs) = (Nest::new(kernel, form, 0), SmallVec::<[_; 4]>::from_slice(&inputs));
             // SAFETY: the caller's promise, and the inputs broadcast to the view.
@@ -164,7 +238,8 @@ impl<'a> Picks<'a> {
     }
 }
 
-type WithKernel<'k> = dyn Fn(Option<&[Axis]>, &mut dyn for<'n> FnMut(&'n (dyn Kernel + 'n)) -> Result<()>) -> Result<()> + 'k;
+type WithKernel<'k> =
+    dyn Fn(Option<&[Axis]>, &mut dyn for<'n> FnMut(&'n (dyn Kernel + 'n)) -> Result<()>) -> Result<()> + 'k;
 
 /// A copy of integers, none of which is zero.
 fn nonzero_divisors<'a>(cx: Cx<'a>, mut divisors: Value<'a>) -> Result<Value<'a>> {
@@ -173,7 +248,11 @@ fn nonzero_divisors<'a>(cx: Cx<'a>, mut divisors: Value<'a>) -> Result<Value<'a>
     divisors.inspect(cx, &mut |run, len| {
         // SAFETY: a run holds that many integers of this size.
         let bytes = unsafe { slice::from_raw_parts(run, len * size) };
-        ensure!(bytes.chunks(size).all(|n| n.iter().any(|&byte| byte != 0)), DivideByZero, "an integer is divided by zero");
+        ensure!(
+            bytes.chunks(size).all(|n| n.iter().any(|&byte| byte != 0)),
+            DivideByZero,
+            "an integer is divided by zero"
+        );
         Ok(())
     })?;
     Ok(divisors)
@@ -194,7 +273,11 @@ fn kept<'a, T>(cx: Cx<'a>, mask: Value<'a>, dtype: DType, element: impl Fn(usize
     let count = mask::count(flags);
     let line = Value::temporary(cx, dtype, Extents::new(&[count + 1])?)?;
     // SAFETY: the temporary is new, and has room for one more than is kept.
-    mask::compress(flags, unsafe { slice::from_raw_parts_mut(line.base.cast::<MaybeUninit<T>>(), count + 1) }, element);
+    mask::compress(
+        flags,
+        unsafe { slice::from_raw_parts_mut(line.base.cast::<MaybeUninit<T>>(), count + 1) },
+        element,
+    );
     Ok(Value { extents: Extents::of_checked(&[count]), ..line })
 }
 
@@ -212,12 +295,19 @@ impl<'a> Pick<'a> {
 
     /// The elements of `view` that a mask keeps, if they lie `stride` apart and there are no other axes.
     fn compress(&self, cx: Cx<'a>, view: Value<'a>, stride: isize) -> Result<Value<'a>> {
-        let all = Value { extents: Extents::of_checked(&[self.index.extents.count()]), strides: [0, 0, 0, 0, 0, stride], ..view }.in_memory(cx)?;
+        let all = Value {
+            extents: Extents::of_checked(&[self.index.extents.count()]),
+            strides: [0, 0, 0, 0, 0, stride],
+            ..view
+        }
+        .in_memory(cx)?;
         let (first, stride) = (all.first(), all.strides[LAST]);
         macro_rules! like {
             ($t:ty) => {
                 // SAFETY: there is an element of this size for each flag.
-                kept(cx, self.index, view.dtype, |at| unsafe { *first.cast::<$t>().offset(at as isize * stride) })
+                kept(cx, self.index, view.dtype, |at| unsafe {
+                    *first.cast::<$t>().offset(at as isize * stride)
+                })
             };
         }
         match view.dtype.size() {
@@ -230,18 +320,24 @@ impl<'a> Pick<'a> {
 
     /// The index that a mask stands for, and its axis. `view` moves to position 0 of that.
     fn positions(&self, cx: Cx<'a>, view: &mut Value<'a>) -> Result<(Value<'a>, Axis)> {
-        let (extents, axis) = (&self.index.extents, Axis { dtype: usize::DTYPE, bounds: Bounds::Strict, ..self.axis });
+        let (extents, axis) =
+            (&self.index.extents, Axis { dtype: usize::DTYPE, bounds: Bounds::Strict, ..self.axis });
         if let Some(stride) = self.flat_stride() {
             return Ok((nonzero(cx, self.index)?, Axis { size: extents.count(), stride, ..axis }));
         }
         let (low, high) = reach(extents, &self.covered);
         view.offset += low;
-        let offsets = kept(cx, self.index, axis.dtype, |at| (extents.offset_of(at, &self.covered) - low) as usize)?;
+        let offsets =
+            kept(cx, self.index, axis.dtype, |at| (extents.offset_of(at, &self.covered) - low) as usize)?;
         Ok((offsets, Axis { size: (high - low) as usize + 1, stride: 1, ..axis }))
     }
 
     /// The view with the masked axes whole, and the values and the mask laid along it.
-    fn spread(&self, mut view: Value<'a>, mut values: Value<'a>) -> Result<(Value<'a>, Value<'a>, Value<'a>)> {
+    fn spread(
+        &self,
+        mut view: Value<'a>,
+        mut values: Value<'a>,
+    ) -> Result<(Value<'a>, Value<'a>, Value<'a>)> {
         let (mut mask, width) = (self.index, self.index.extents.rank());
         for _ in 1..width {
             (view, values) = (view.with_axis_at(self.end - 1), values.with_axis_at(self.end - 1));

@@ -47,10 +47,12 @@ impl Deferred<'_> {
         // SAFETY: the caller's promise, and the value is ready.
         cx.while_busy(|| unsafe {
             match &self.work {
-                Work::Whole(whole) => whole.compute(cx, self.inputs, &Memory::dense(sink.walk.ptr, self.dtype, self.extents)),
-                _ if !self.needs_heap() => {
-                    Scratch::on_stack(&mut |scratch| self.compute(&Part::whole(self.extents.slots()), sink, scratch))
+                Work::Whole(whole) => {
+                    whole.compute(cx, self.inputs, &Memory::dense(sink.walk.ptr, self.dtype, self.extents))
                 }
+                _ if !self.needs_heap() => Scratch::on_stack(&mut |scratch| {
+                    self.compute(&Part::whole(self.extents.slots()), sink, scratch)
+                }),
                 _ => self.in_tasks(cx, sink),
             }
         })
@@ -62,7 +64,8 @@ impl Deferred<'_> {
     }
 
     fn fits_the_stack(&self) -> bool {
-        self.pending().next().is_none() && !matches!(&self.work, Work::Nest(nest) if self.least_scratch(nest) > SMALL_SCRATCH)
+        self.pending().next().is_none()
+            && !matches!(&self.work, Work::Nest(nest) if self.least_scratch(nest) > SMALL_SCRATCH)
     }
 
     /// Cuts the result into tasks. They depend on its cost alone, and so no bit depends on the number of threads.
@@ -72,7 +75,8 @@ impl Deferred<'_> {
     #[inline(never)]
     unsafe fn in_tasks(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
         let (sizes, each) = (self.extents.slots(), self.profile.get().cost);
-        let (whole, cost, mut task) = (Part::whole(sizes), each.saturating_mul(self.extents.count()), [1; MAX_RANK]);
+        let (whole, cost, mut task) =
+            (Part::whole(sizes), each.saturating_mul(self.extents.count()), [1; MAX_RANK]);
         let (mut order, mut needs_heap) = ([5, 4, 3, 2, 1, 0], !self.fits_the_stack());
         match &self.work {
             Work::Nest(nest @ Nest { folding: Some(folding), .. }) => {
@@ -83,7 +87,10 @@ impl Deferred<'_> {
                 }
                 // Short rows are cut finer than the nest needs, but long ones only where it cuts them.
                 let is_fine = |slot: usize| slot == nest.form.col() || nest.form.whole().has(slot);
-                task = std::array::from_fn(|slot| if is_fine(slot) { tree.tile()[slot].min(sizes[slot]) } else { 1 });
+                task =
+                    std::array::from_fn(
+                        |slot| if is_fine(slot) { tree.tile()[slot].min(sizes[slot]) } else { 1 },
+                    );
                 needs_heap = true;
             }
             Work::Nest(nest) if sink.is_ordered || nest.form.is_ordered => task = *sizes,
@@ -107,7 +114,13 @@ impl Deferred<'_> {
             with_scratch(turns, needs_heap, spare, &mut |scratch, number| {
                 let (start, sizes) = tasks.get(number);
                 // SAFETY: the caller's promise, and the sink is narrowed as the part is.
-                unsafe { this.compute(&whole.within(&start, &sizes), &Sink { walk: sink.walk.from(&start), ..*sink }, scratch) }
+                unsafe {
+                    this.compute(
+                        &whole.within(&start, &sizes),
+                        &Sink { walk: sink.walk.from(&start), ..*sink },
+                        scratch,
+                    )
+                }
             })
         })
     }
@@ -116,22 +129,38 @@ impl Deferred<'_> {
     ///
     /// # Safety
     /// As for [`Deferred::produce`], and it is ready.
-    unsafe fn in_segments(&self, cx: Cx<'_>, tree: &Tree<'_>, folding: &Folding, out: &Walk, cost: usize) -> Result<()> {
+    unsafe fn in_segments(
+        &self,
+        cx: Cx<'_>,
+        tree: &Tree<'_>,
+        folding: &Folding,
+        out: &Walk,
+        cost: usize,
+    ) -> Result<()> {
         let (tiles, terms) = (tree.kept.len(), tree.reduced.len());
         let segments = (cost / TASK_COST / tiles).clamp(1, FEW_TASKS / tiles).min(terms);
         let bytes = (count(&tree.kept.get(0).1) * folding.accumulator.size).next_multiple_of(64);
-        let mut storage = Storage::on_heap(tiles * segments * bytes / 8, std::alloc::Layout::new::<u64>(), false)?;
+        let mut storage =
+            Storage::on_heap(tiles * segments * bytes / 8, std::alloc::Layout::new::<u64>(), false)?;
         cx.note_heap();
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own totals.
         let shared = unsafe { Shared::new((tree, storage.as_mut_ptr(), spare_scratch(cx, true))) };
-        let totals = |tile: usize, segment: usize| shared.get().1.wrapping_add((tile * segments + segment) * bytes);
+        let totals =
+            |tile: usize, segment: usize| shared.get().1.wrapping_add((tile * segments + segment) * bytes);
         let begin = |segment: usize| terms / segments * segment + (terms % segments).min(segment);
         cx.threads.share(tiles * segments, cost, &|turns| {
             let &(tree, _, spare) = shared.get();
             with_scratch(turns, true, spare, &mut |scratch, number| {
                 let (tile, segment) = (number % tiles, number / tiles);
                 // SAFETY: the caller's promise, and these totals have room for any tile.
-                unsafe { tree.total(&tree.kept.get(tile), begin(segment)..begin(segment + 1), totals(tile, segment), scratch) }
+                unsafe {
+                    tree.total(
+                        &tree.kept.get(tile),
+                        begin(segment)..begin(segment + 1),
+                        totals(tile, segment),
+                        scratch,
+                    )
+                }
             })
         })?;
         for (number, tile) in (0..tiles).map(|number| (number, tree.kept.get(number))) {
@@ -139,7 +168,11 @@ impl Deferred<'_> {
             unsafe {
                 for apart in (0..FEW_TASKS.ilog2()).map(|level| 1 << level) {
                     for segment in (apart..segments).step_by(2 * apart) {
-                        (folding.accumulator.join)(totals(number, segment - apart), totals(number, segment), count(&tile.1));
+                        (folding.accumulator.join)(
+                            totals(number, segment - apart),
+                            totals(number, segment),
+                            count(&tile.1),
+                        );
                     }
                 }
                 tree.deliver(&tile, totals(number, 0), out);
@@ -197,7 +230,15 @@ impl<'a> Value<'a> {
                     retain(&inputs);
                     match pending.filter(|deferred| deferred.users.get() == 1 && self.fills(deferred, out)) {
                         Some(deferred) => deferred.produce_in(cx, &self, out),
-                        None => Deferred::new(cx, copying(self.dtype.size()), &inputs, out.extents, self.dtype, "").produce(cx, &sink),
+                        None => Deferred::new(
+                            cx,
+                            copying(self.dtype.size()),
+                            &inputs,
+                            out.extents,
+                            self.dtype,
+                            "",
+                        )
+                        .produce(cx, &sink),
                     }?;
                     release(&inputs);
                     Ok(())
@@ -212,7 +253,8 @@ impl<'a> Value<'a> {
         let is_in_order = self.offset == 0 && self.strides == self.extents.row_major();
         let is_all = self.sizes() == out.extents.slots() && out.extents.count() == deferred.extents.count();
         let moving = |sizes: &Sizes| sizes.to_owned().into_iter().filter(|&size| size > 1);
-        let has_its_axes = !matches!(deferred.work, Work::Whole(_)) && moving(self.sizes()).eq(moving(deferred.extents.slots()));
+        let has_its_axes = !matches!(deferred.work, Work::Whole(_))
+            && moving(self.sizes()).eq(moving(deferred.extents.slots()));
         is_in_order && is_all && (has_its_axes || out.is_dense())
     }
 
@@ -220,7 +262,11 @@ impl<'a> Value<'a> {
     pub(crate) fn in_memory(mut self, cx: Cx<'a>) -> Result<Self> {
         admit(cx, std::slice::from_mut(&mut self))?;
         match self.deferred {
-            Some(deferred) if self.own_extents().count() < deferred.extents.count() && deferred.stored().is_none() => self.snapshot(cx),
+            Some(deferred)
+                if self.own_extents().count() < deferred.extents.count() && deferred.stored().is_none() =>
+            {
+                self.snapshot(cx)
+            }
             Some(deferred) => Ok(Self { base: deferred.keep(cx)?, deferred: None, ..self }),
             None => Ok(self),
         }
@@ -243,7 +289,11 @@ impl<'a> Value<'a> {
 
     /// The elements, contiguous and in row-major order. They are copied only if need be, or if they are a target's.
     pub(crate) fn contiguous(self, cx: Cx<'a>) -> Result<Self> {
-        if self.deferred.is_none() && self.target_of.is_none() && self.memory().is_dense() { Ok(self) } else { self.copied(cx) }
+        if self.deferred.is_none() && self.target_of.is_none() && self.memory().is_dense() {
+            Ok(self)
+        } else {
+            self.copied(cx)
+        }
     }
 
     /// The elements in a buffer of their own.
@@ -262,7 +312,11 @@ impl<'a> Value<'a> {
     }
 
     /// Calls `inspect` with the distinct elements in row-major order, as pointers to runs and their lengths.
-    pub(super) fn inspect(mut self, cx: Cx<'a>, inspect: &mut dyn FnMut(*const u8, usize) -> Result<()>) -> Result<()> {
+    pub(super) fn inspect(
+        mut self,
+        cx: Cx<'a>,
+        inspect: &mut dyn FnMut(*const u8, usize) -> Result<()>,
+    ) -> Result<()> {
         admit(cx, std::slice::from_mut(&mut self))?;
         let own = self.own_extents();
         if own.count() == 0 {
@@ -273,14 +327,18 @@ impl<'a> Value<'a> {
         // Whatever is stored on the way will be wanted again.
         let inputs = [self];
         retain(&inputs);
-        let (root, mut tile) = (Deferred::new(cx, copying(self.dtype.size()), &inputs, own, self.dtype, ""), [1; MAX_RANK]);
+        let (root, mut tile) =
+            (Deferred::new(cx, copying(self.dtype.size()), &inputs, own, self.dtype, ""), [1; MAX_RANK]);
         root.make_ready(cx)?;
-        if let Some(deferred) = self.pending().filter(|deferred| deferred.profile.get().cost >= HEAVY && deferred.extents.count() <= own.count()) {
+        if let Some(deferred) = self.pending().filter(|deferred| {
+            deferred.profile.get().cost >= HEAVY && deferred.extents.count() <= own.count()
+        }) {
             deferred.store(cx)?;
             root.make_ready(cx)?;
         }
         grow(&mut tile, own.slots(), (0..MAX_RANK).rev(), SMALL_SCRATCH / 2 / self.dtype.size());
-        let (tiles, whole, needs_heap) = (Tiles::new(own.slots(), &tile), Part::whole(own.slots()), !root.fits_the_stack());
+        let (tiles, whole, needs_heap) =
+            (Tiles::new(own.slots(), &tile), Part::whole(own.slots()), !root.fits_the_stack());
         let spare = spare_scratch(cx, needs_heap);
         let inspect = std::cell::RefCell::new(inspect);
         // SAFETY: the one task runs on this thread.
@@ -312,7 +370,11 @@ impl Deferred<'_> {
         let mut walk = Walk::dense(out.ptr, self.dtype.size(), self.extents.slots());
         if !out.is_dense() {
             let theirs = (0..MAX_RANK).filter(|&slot| view.sizes()[slot] > 1).map(|slot| out.strides[slot]);
-            walk.strides.iter_mut().filter(|stride| **stride != 0).zip(theirs).for_each(|(ours, theirs)| *ours = theirs);
+            walk.strides
+                .iter_mut()
+                .filter(|stride| **stride != 0)
+                .zip(theirs)
+                .for_each(|(ours, theirs)| *ours = theirs);
         }
         // SAFETY: the caller's promise.
         unsafe { self.produce(cx, &Sink::new(walk)) }.map_err(|error| error.during(self.text))

@@ -34,7 +34,9 @@ pub type Factors<A, B> = Apply<Prod, (A, B)>;
 /// stack's, the rows, the inner one and the columns, but for those that a vector lacks.
 struct Contracting<A, B, Inputs, Left, Right>(PhantomData<(A, B, Inputs, Left, Right)>);
 
-impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned, Right: Patterned> Contracting<A, B, Inputs, Left, Right> {
+impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned, Right: Patterned>
+    Contracting<A, B, Inputs, Left, Right>
+{
     /// The slot of the axis that each side gains, if any.
     const NEW_AXES: (Option<usize>, Option<usize>) = match (Left::PATTERN.rank, Right::PATTERN.rank) {
         (_, 1) => (None, None),
@@ -45,11 +47,17 @@ impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned
 
     const SUITS: bool = {
         let (left, right) = (Left::PATTERN, Right::PATTERN);
-        let is_tiny = matches!((Self::FORM.domain.extents[ROW], right.extents[LAST]), (Some(..=MAX_LANES), Some(..=MAX_LANES)));
+        let is_tiny = matches!(
+            (Self::FORM.domain.extents[ROW], right.extents[LAST]),
+            (Some(..=MAX_LANES), Some(..=MAX_LANES))
+        );
         let has_room = right.rank == 1 || left.rank < MAX_RANK && right.rank < MAX_RANK;
         // An inner extent of 1 must not stretch.
         let has_inner = left.varies(LAST) && right.varies(Self::INNER);
-        (left.rank == 1 || right.rank == 1 || is_tiny) && has_room && has_inner && A::SUMMARY.reads != 0
+        (left.rank == 1 || right.rank == 1 || is_tiny)
+            && has_room
+            && has_inner
+            && A::SUMMARY.reads != 0
             && A::SUMMARY.inputs() & B::SUMMARY.inputs() == 0
     };
 
@@ -64,9 +72,12 @@ const fn widened(pattern: &Pattern, slot: Option<usize>) -> Pattern {
     if let Some(slot) = slot { pattern.with_axis_at(slot) } else { *pattern }
 }
 
-impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned, Right: Patterned> Formed for Contracting<A, B, Inputs, Left, Right> {
+impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned, Right: Patterned> Formed
+    for Contracting<A, B, Inputs, Left, Right>
+{
     const FORM: &'static Form = &{
-        let (left, right) = (widened(Left::PATTERN, Self::NEW_AXES.0), widened(Right::PATTERN, Self::NEW_AXES.1));
+        let (left, right) =
+            (widened(Left::PATTERN, Self::NEW_AXES.0), widened(Right::PATTERN, Self::NEW_AXES.1));
         let (mut inputs, mut extents, mut at) = ([left; MAX_INPUTS], left.extents, 0);
         while at < Inputs::ALL.len() {
             (inputs[at], at) = (widened(&Inputs::ALL[at], Self::new_axis(at)), at + 1);
@@ -79,13 +90,27 @@ impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned
             at += 1;
         }
         let domain = Pattern::dense(if left.rank > right.rank { left.rank } else { right.rank }, extents);
-        Form::fold(Factors::<A, B>::SUMMARY, A::Value::DTYPE, inputs.split_at(Inputs::ALL.len()).0, &domain, Slots(1 << Self::INNER))
+        Form::fold(
+            Factors::<A, B>::SUMMARY,
+            A::Value::DTYPE,
+            inputs.split_at(Inputs::ALL.len()).0,
+            &domain,
+            Slots(1 << Self::INNER),
+        )
     };
 }
 
 /// The product of two formulas, whose values have the dense patterns `Left` and `Right`.
 #[inline(always)]
-pub fn product<'a, A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns + 'a, Left: Patterned + 'a, Right: Patterned + 'a, const N: usize>(
+pub fn product<
+    'a,
+    A: Formula,
+    B: Formula<Value = A::Value>,
+    Inputs: Patterns + 'a,
+    Left: Patterned + 'a,
+    Right: Patterned + 'a,
+    const N: usize,
+>(
     cx: Cx<'a>,
     factors: &'a Factors<A, B>,
     inputs: [Value<'a>; N],
@@ -103,20 +128,41 @@ pub fn product<'a, A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns + 
             widened[k] = inputs[k].with_axis_at(slot);
         }
     });
-    let (sizes, how) = (guard::domain::<Contracting<A, B, Inputs, Left, Right>, N>(&widened), Finish::Total(Some(0)));
+    let (sizes, how) =
+        (guard::domain::<Contracting<A, B, Inputs, Left, Right>, N>(&widened), Finish::Total(Some(0)));
     let mut is_unnamed = true;
     guard::each_input!(k in N of Contracting<A, B, Inputs, Left, Right> => is_unnamed &= inputs[k].layout.is_none());
-    let totals = if is_unnamed && reduce::admits::<Factors<A, B>, Contracting<A, B, Inputs, Left, Right>, Sum, N>(&widened, &sizes) {
+    let totals = if is_unnamed
+        && reduce::admits::<Factors<A, B>, Contracting<A, B, Inputs, Left, Right>, Sum, N>(&widened, &sizes)
+    {
         // SAFETY: the guard has admitted them.
-        unsafe { reduce::enter::<_, Contracting<A, B, Inputs, Left, Right>, Sum, N>(cx, factors, &widened, &sizes, outline, how) }?
+        unsafe {
+            reduce::enter::<_, Contracting<A, B, Inputs, Left, Right>, Sum, N>(
+                cx, factors, &widened, &sizes, outline, how,
+            )
+        }?
     } else {
         let folded = Folded::of::<_, Contracting<A, B, Inputs, Left, Right>, Sum>(factors, outline);
         let new_axes = Contracting::<A, B, Inputs, Left, Right>::NEW_AXES;
-        adapt(cx, &folded, const { &[A::SUMMARY, B::SUMMARY] }, [new_axes.0, new_axes.1], outlines, text, &mut { inputs })?.computed()
+        adapt(
+            cx,
+            &folded,
+            const { &[A::SUMMARY, B::SUMMARY] },
+            [new_axes.0, new_axes.1],
+            outlines,
+            text,
+            &mut { inputs },
+        )?
+        .computed()
     };
-    Ok(totals.routed(const {
-        &Route::removal(1 << Contracting::<A, B, Inputs, Left, Right>::INNER, Contracting::<A, B, Inputs, Left, Right>::FORM.domain.rank)
-    }))
+    Ok(totals.routed(
+        const {
+            &Route::removal(
+                1 << Contracting::<A, B, Inputs, Left, Right>::INNER,
+                Contracting::<A, B, Inputs, Left, Right>::FORM.domain.rank,
+            )
+        },
+    ))
 }
 
 /// Checks each side and their product, and sums that over the inputs with their new axes.
@@ -148,14 +194,27 @@ struct Shapes {
 
 impl Shapes {
     fn of(left: &Extents, right: &Extents) -> Result<Self> {
-        ensure!(left.rank() > 0 && right.rank() > 0, Shape, "cannot multiply shapes {left} and {right} as matrices");
+        ensure!(
+            left.rank() > 0 && right.rank() > 0,
+            Shape,
+            "cannot multiply shapes {left} and {right} as matrices"
+        );
         let (stack_a, stack_b) = (left.rank().saturating_sub(2), right.rank().saturating_sub(2));
         let (inner, theirs) = (left[left.rank() - 1], right[stack_b]);
-        ensure!(inner == theirs, Shape, "cannot multiply shapes {left} and {right}: inner sizes {inner} and {theirs} differ");
+        ensure!(
+            inner == theirs,
+            Shape,
+            "cannot multiply shapes {left} and {right}: inner sizes {inner} and {theirs} differ"
+        );
         let stack = Extents::of_checked(&left[..stack_a]).broadcast(&Extents::of_checked(&right[..stack_b]));
-        let stack = stack.map_err(|_| error!(Shape, "the leading axes of shapes {left} and {right} do not broadcast"))?;
+        let stack = stack
+            .map_err(|_| error!(Shape, "the leading axes of shapes {left} and {right} do not broadcast"))?;
         let (rows, cols) = (&left[stack_a..left.rank() - 1], &right[stack_b + 1..]);
-        Ok(Self { stack, sizes: [rows.iter().product(), inner, cols.iter().product()], result: joined([&stack, rows, cols])? })
+        Ok(Self {
+            stack,
+            sizes: [rows.iter().product(), inner, cols.iter().product()],
+            result: joined([&stack, rows, cols])?,
+        })
     }
 }
 
@@ -171,19 +230,24 @@ fn joined(parts: [&[usize]; 3]) -> Result<Extents> {
 #[inline(never)]
 fn multiply<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) -> Result<Value<'a>> {
     let dtype = a.dtype;
-    assert!(dtype == b.dtype && !matches!(dtype, DType::Bool | DType::F16 | DType::Bf16), "the element type of a product");
+    assert!(
+        dtype == b.dtype && !matches!(dtype, DType::Bool | DType::F16 | DType::Bf16),
+        "the element type of a product"
+    );
     let Shapes { stack, sizes: [m, k, n], result } = Shapes::of(&a.extents, &b.extents)?;
     if k == 0 {
         return Ok(Value::zeros(dtype, result));
     }
     let b = if b.extents.rank() == 1 { b.with_axis_at(LAST) } else { *b };
     // Many matrices times one are a single taller product, if they need no copy for it.
-    let is_tall = stack.rank() > 0 && b.extents.rank() == 2 && a.strides[ROW] == k as isize && a.strides[LAST] == 1;
+    let is_tall =
+        stack.rank() > 0 && b.extents.rank() == 2 && a.strides[ROW] == k as isize && a.strides[LAST] == 1;
     let tall = Extents::of_checked(&[stack.count() * m, k]);
-    let (a, matrices) = match is_tall.then(|| crate::strided::reshaped(&a.extents, &a.strides, &tall)).flatten() {
-        Some(strides) => (Value { extents: tall, strides, ..*a }, Extents::new(&[tall[0], n])?),
-        None => (*a, joined([&stack, &[m], &[n]])?),
-    };
+    let (a, matrices) =
+        match is_tall.then(|| crate::strided::reshaped(&a.extents, &a.strides, &tall)).flatten() {
+            Some(strides) => (Value { extents: tall, strides, ..*a }, Extents::new(&[tall[0], n])?),
+            None => (*a, joined([&stack, &[m], &[n]])?),
+        };
     // SAFETY: the operands have one type, and their product has these extents.
     let product = unsafe { defer(cx, Work::Whole(&Product), &mut [a, b], matrices, dtype, text) }?;
     Ok(Value { extents: result, strides: result.row_major(), ..product })
@@ -196,7 +260,10 @@ impl Whole for Product {
     fn cost(&self, inputs: &[Value<'_>], out: &Extents) -> usize {
         let ([.., m, n], k) = (*out.slots(), inputs[0].sizes()[LAST]);
         // A multiply-add costs about two units, and reading an element its size.
-        let each = (m * n).saturating_mul(2).saturating_add((m + n).saturating_mul(inputs[0].dtype.size())).saturating_mul(k);
+        let each = (m * n)
+            .saturating_mul(2)
+            .saturating_add((m + n).saturating_mul(inputs[0].dtype.size()))
+            .saturating_mul(k);
         each.saturating_add(256).saturating_mul(out.slots()[..ROW].iter().product())
     }
 
@@ -205,12 +272,14 @@ impl Whole for Product {
     }
 
     unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
-        let (a, b, cost, tier) = (&inputs[0].memory(), &inputs[1].memory(), self.cost(inputs, &out.extents), Tier::current());
+        let (a, b, cost, tier) =
+            (&inputs[0].memory(), &inputs[1].memory(), self.cost(inputs, &out.extents), Tier::current());
         let ([stack @ .., m, n], k) = (*out.extents.slots(), a.extents.slots()[LAST]);
         let (matrices, threads) = (stack.iter().product::<usize>(), cx.threads.for_cost(cost));
         // Each part packs `b` again, so there are no more than the threads need.
         let rows = if threads > matrices { m.div_ceil(threads.div_ceil(matrices)) } else { m };
-        let (parts, workspace) = (if rows < m { m.div_ceil(rows) } else { 1 }, matmul::workspace(out.dtype, [rows, k, n]));
+        let (parts, workspace) =
+            (if rows < m { m.div_ceil(rows) } else { 1 }, matmul::workspace(out.dtype, [rows, k, n]));
         if workspace > 0 {
             // The routine would abort if it were refused this, so it is asked for first.
             cx.note_heap();
@@ -218,12 +287,26 @@ impl Whole for Product {
         }
         let multiply = |matrix: usize, first: usize| {
             let start = |memory: &Memory, row: usize| {
-                let offset = if matrix == 0 { 0 } else { out.extents.offset_of(matrix * m * n, &memory.strides) };
-                Grid { ptr: memory.at(offset + row as isize * memory.strides[ROW]), row: memory.strides[ROW], col: memory.strides[LAST] }
+                let offset =
+                    if matrix == 0 { 0 } else { out.extents.offset_of(matrix * m * n, &memory.strides) };
+                Grid {
+                    ptr: memory.at(offset + row as isize * memory.strides[ROW]),
+                    row: memory.strides[ROW],
+                    col: memory.strides[LAST],
+                }
             };
             let place = out.at(((matrix * m + first) * n) as isize);
             // SAFETY: the caller's promise. Each call has its own rows of `out`.
-            unsafe { matmul::multiply(tier, out.dtype, [rows.min(m - first), k, n], start(a, first), start(b, 0), place) };
+            unsafe {
+                matmul::multiply(
+                    tier,
+                    out.dtype,
+                    [rows.min(m - first), k, n],
+                    start(a, first),
+                    start(b, 0),
+                    place,
+                )
+            };
         };
         if threads == 1 {
             (0..matrices).for_each(|matrix| multiply(matrix, 0));
@@ -232,7 +315,8 @@ impl Whole for Product {
         let (count, each) = (matrices * parts, (TASK_COST / (cost / matrices / parts).max(1)).max(1));
         cx.threads.share(count.div_ceil(each), cost, &|turns| {
             turns.take(&mut |task| {
-                (task * each..count.min((task + 1) * each)).for_each(|part| multiply(part / parts, part % parts * rows));
+                (task * each..count.min((task + 1) * each))
+                    .for_each(|part| multiply(part / parts, part % parts * rows));
                 Ok(())
             })
         })

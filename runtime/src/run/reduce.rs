@@ -47,13 +47,20 @@ pub const fn slots_of(from_start: u8, from_end: u8, rank: usize) -> Slots {
 }
 
 /// The form that folds the formula `F` of `Inputs`, whose value has the pattern `Domain`, over those axes.
-pub struct Reducing<F, Inputs, Domain, const FROM_START: u8, const FROM_END: u8>(PhantomData<(F, Inputs, Domain)>);
+pub struct Reducing<F, Inputs, Domain, const FROM_START: u8, const FROM_END: u8>(
+    PhantomData<(F, Inputs, Domain)>,
+);
 
 impl<F: Formula, Inputs: Patterns, Domain: Patterned, const FROM_START: u8, const FROM_END: u8> Formed
     for Reducing<F, Inputs, Domain, FROM_START, FROM_END>
 {
-    const FORM: &'static Form =
-        &Form::fold(F::SUMMARY, F::Value::DTYPE, Inputs::ALL, Domain::PATTERN, slots_of(FROM_START, FROM_END, Domain::PATTERN.rank));
+    const FORM: &'static Form = &Form::fold(
+        F::SUMMARY,
+        F::Value::DTYPE,
+        Inputs::ALL,
+        Domain::PATTERN,
+        slots_of(FROM_START, FROM_END, Domain::PATTERN.rank),
+    );
 }
 
 /// Folds a formula of `inputs` with `O`, in the form `S`, which is for that formula. The reduced axes stay, with extent 1.
@@ -74,9 +81,14 @@ pub fn fold<'a, F: Formula, S: Formed + 'a, O: Fold, const N: usize>(
 }
 
 #[inline(always)]
-pub(super) fn admits<F: Formula, S: Formed, O: Fold, const N: usize>(inputs: &[Value<'_>; N], sizes: &Sizes) -> bool {
+pub(super) fn admits<F: Formula, S: Formed, O: Fold, const N: usize>(
+    inputs: &[Value<'_>; N],
+    sizes: &Sizes,
+) -> bool {
     assert_is_no_update::<F>();
-    assert!(const { S::FORM.summary.reads == F::SUMMARY.reads && size_of::<F::Value>() == S::FORM.dtype().size() });
+    assert!(
+        const { S::FORM.summary.reads == F::SUMMARY.reads && size_of::<F::Value>() == S::FORM.dtype().size() }
+    );
     guard::admits::<S, N>(inputs, sizes, const { Totals::<F::Value, O>::ACCUMULATOR.rounds })
 }
 
@@ -125,26 +137,54 @@ impl<'a> Folded<'a> {
 }
 
 #[inline(never)]
-pub(super) fn adapt<'a>(cx: Cx<'a>, Folded(nest, accumulator): &Folded<'a>, outline: &Outline, inputs: &mut [Value<'a>], how: Finish) -> Result<Value<'a>> {
+pub(super) fn adapt<'a>(
+    cx: Cx<'a>,
+    Folded(nest, accumulator): &Folded<'a>,
+    outline: &Outline,
+    inputs: &mut [Value<'a>],
+    how: Finish,
+) -> Result<Value<'a>> {
     let (domain, layout) = outline.meet(&nest.form.summary, inputs, None)?;
     conform(nest.form, &domain)?;
     let folding = Folding { accumulator, reduced: nest.form.reduced, scale: Scale::NONE };
     // SAFETY: the inputs have the types of the form, and broadcast to the domain.
-    Ok(unsafe { reduce(cx, Nest { folding: Some(folding), ..*nest }, inputs, domain, nest.form.dtype(), how, outline.text) }?.named(layout))
+    Ok(unsafe {
+        reduce(
+            cx,
+            Nest { folding: Some(folding), ..*nest },
+            inputs,
+            domain,
+            nest.form.dtype(),
+            how,
+            outline.text,
+        )
+    }?
+    .named(layout))
 }
 
 /// # Safety
 /// As for [`defer`], but there may be no terms.
-unsafe fn reduce<'a>(cx: Cx<'a>, mut nest: Nest<'a>, inputs: &mut [Value<'a>], domain: Extents, dtype: DType, how: Finish, text: &'static str) -> Result<Value<'a>> {
+unsafe fn reduce<'a>(
+    cx: Cx<'a>,
+    mut nest: Nest<'a>,
+    inputs: &mut [Value<'a>],
+    domain: Extents,
+    dtype: DType,
+    how: Finish,
+    text: &'static str,
+) -> Result<Value<'a>> {
     let folding = nest.folding.as_mut().expect("a reduction folds");
     let terms = folding.reduced.iter().map(|slot| domain.slots()[slot]).product();
     if terms == 0 {
         let nothing = match how {
             Finish::Total(Some(identity)) => Number::Int(identity.into()),
-            Finish::Total(None) => return Err(error!(Empty, "there is no extreme over an empty axis of shape {domain}")),
+            Finish::Total(None) => {
+                return Err(error!(Empty, "there is no extreme over an empty axis of shape {domain}"));
+            }
             Finish::Mean { .. } => Number::Float(f64::NAN),
         };
-        return Value::filled(cx, dtype, Extents::SCALAR, &|_| nothing)?.broadcast_to(domain.collapsed(folding.reduced));
+        return Value::filled(cx, dtype, Extents::SCALAR, &|_| nothing)?
+            .broadcast_to(domain.collapsed(folding.reduced));
     }
     folding.scale = how.scale(terms);
     // SAFETY: the caller's promise, and there are terms.
@@ -167,10 +207,14 @@ impl Searcher {
         let Self(kernel, accumulator, dtype) = self;
         assert_eq!(x.dtype, dtype, "the element type of a search");
         let folding = Some(Folding { accumulator, reduced, scale: Scale::NONE });
-        let nest = Nest { folding, ..Nest::new(kernel, const { &Form { updates: true, ..Form::with_fixed(2) } }, 8) };
+        let nest = Nest {
+            folding,
+            ..Nest::new(kernel, const { &Form { updates: true, ..Form::with_fixed(2) } }, 8)
+        };
         let inputs = &mut [x.named(Layout::NONE), Value::positions(x.extents.collapsed(Slots(!reduced.0)))];
         // SAFETY: a search takes values of its type and their positions, and gives `i64`.
-        let found = unsafe { reduce(cx, nest, inputs, x.extents, DType::I64, Finish::Total(None), "") }?.named(x.layout);
+        let found = unsafe { reduce(cx, nest, inputs, x.extents, DType::I64, Finish::Total(None), "") }?
+            .named(x.layout);
         Ok(if keepdims { found } else { found.without(reduced) })
     }
 }

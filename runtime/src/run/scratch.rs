@@ -56,7 +56,8 @@ pub struct Mark(Stack, Stack, usize);
 
 impl Scratch {
     fn new(first: *mut u8, own: usize, shared: usize) -> Self {
-        let (own, shared) = (Stack { next: first, left: own }, Stack { next: first.wrapping_add(own), left: shared });
+        let (own, shared) =
+            (Stack { next: first, left: own }, Stack { next: first.wrapping_add(own), left: shared });
         Self { own, shared, known: [const { MaybeUninit::uninit() }; MOST_SHARED], count: 0 }
     }
 
@@ -119,6 +120,8 @@ impl Scratch {
     pub fn recall(&self, value: *const (), part: &Part) -> Option<Walk> {
         // SAFETY: the first `count` entries have been written.
         let known = self.known[..self.count].iter().map(|known| unsafe { known.assume_init_ref() });
-        known.filter(|known| known.value == value).find_map(|known| Some(known.walk.from(&known.part.position_of(part)?)))
+        known
+            .filter(|known| known.value == value)
+            .find_map(|known| Some(known.walk.from(&known.part.position_of(part)?)))
     }
 }

@@ -63,7 +63,12 @@ impl<'a> Deferred<'a> {
             let mut storage = Storage::on_heap(self.extents.count(), self.dtype.layout(), false)?;
             cx.note_heap();
             // SAFETY: the memory is new, and has the result's type and extents.
-            unsafe { self.produce(cx, &Sink::new(Walk::dense(storage.as_mut_ptr(), self.dtype.size(), self.extents.slots())))? };
+            unsafe {
+                self.produce(
+                    cx,
+                    &Sink::new(Walk::dense(storage.as_mut_ptr(), self.dtype.size(), self.extents.slots())),
+                )?
+            };
             Ok(storage)
         };
         let mut storage: Storage = store().map_err(|error: crate::Error| error.during(self.text))?;
@@ -111,7 +116,8 @@ impl<'a> Deferred<'a> {
                 cost = cost.saturating_add(if is_join { theirs.cost } else { theirs.cost / share });
                 if share == 1 || is_join {
                     own.weight += if is_join { 0 } else { input.dtype.size() };
-                    deepest = deepest.max(if deferred.domain == deferred.extents { theirs.weight } else { 0 });
+                    deepest =
+                        deepest.max(if deferred.domain == deferred.extents { theirs.weight } else { 0 });
                 }
                 own.reserve = own.reserve.max(theirs.reserve + deferred.own_scratch());
                 own.footprint = own.footprint.max(theirs.footprint);
@@ -129,7 +135,11 @@ impl<'a> Deferred<'a> {
 
     /// The scratch memory that it needs beside its inputs' and its output, also where a part must be cropped.
     fn own_scratch(&self) -> usize {
-        if let Work::Nest(nest) = &self.work { self.least_scratch(nest) + nest.form.unit() * size_of::<u64>() + 256 } else { 0 }
+        if let Work::Nest(nest) = &self.work {
+            self.least_scratch(nest) + nest.form.unit() * size_of::<u64>() + 256
+        } else {
+            0
+        }
     }
 
     /// Follows the first tile of a part with these `sizes` to every input, and gives the first value that must be stored.
@@ -144,13 +154,23 @@ impl<'a> Deferred<'a> {
                 nest.form.whole().iter().for_each(|slot| part.widen(slot, self.extents.slots()[slot]));
                 match &nest.folding {
                     Some(folding) => *Tree::new(self, nest, folding, &part, SCRATCH).tile(),
-                    None => self.tiling(nest, &part, &Sink::new(Walk::dense(std::ptr::null_mut(), 0, &part.sizes)), SCRATCH).tile,
+                    None => {
+                        self.tiling(
+                            nest,
+                            &part,
+                            &Sink::new(Walk::dense(std::ptr::null_mut(), 0, &part.sizes)),
+                            SCRATCH,
+                        )
+                        .tile
+                    }
                 }
             }
         };
         for (k, input, deferred) in self.pending() {
             let located = Located::of(deferred.extents.slots(), input.offset, input.sizes(), &input.strides);
-            let Some(located) = located.filter(|_| !self.stores(k, input, deferred, &tile)) else { return Err(deferred) };
+            let Some(located) = located.filter(|_| !self.stores(k, input, deferred, &tile)) else {
+                return Err(deferred);
+            };
             if deferred.profile.get().walk != walk {
                 let mut sizes = [1; MAX_RANK];
                 for (slot, axis) in located.axes.into_iter().enumerate() {
@@ -160,7 +180,9 @@ impl<'a> Deferred<'a> {
             }
             // These shrink when something under the input is stored, so that is looked for first.
             let theirs = deferred.profile.get();
-            if theirs.reserve + deferred.own_scratch() + self.own_scratch() > SCRATCH / 2 || theirs.met > 1 && theirs.cost > MOST_REPEATED {
+            if theirs.reserve + deferred.own_scratch() + self.own_scratch() > SCRATCH / 2
+                || theirs.met > 1 && theirs.cost > MOST_REPEATED
+            {
                 return Err(deferred);
             }
         }
@@ -176,13 +198,15 @@ impl<'a> Deferred<'a> {
         let is_repeated = match &self.work {
             Work::Nest(nest) if !nest.form.operands[1 + k].is_fixed => {
                 let domain = self.domain.slots();
-                (0..MAX_RANK).any(|slot| repeats(slot, domain[slot]) && tile[slot] < domain[slot]) && (is_heavy || is_modest)
+                (0..MAX_RANK).any(|slot| repeats(slot, domain[slot]) && tile[slot] < domain[slot])
+                    && (is_heavy || is_modest)
             }
             Work::Join(_) => (0..MAX_RANK).any(|slot| repeats(slot, input.sizes()[slot])),
             _ => true,
         };
         // One tile shares a value among its users only if all want the same elements.
-        let is_shared = users > theirs.met || users > 1 && input.own_extents().count() < deferred.extents.count();
+        let is_shared =
+            users > theirs.met || users > 1 && input.own_extents().count() < deferred.extents.count();
         is_repeated || matches!(deferred.work, Work::Whole(_)) || is_shared && is_heavy && is_modest
     }
 }

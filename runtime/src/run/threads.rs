@@ -31,7 +31,11 @@ impl Threads {
     pub fn share(self, count: usize, cost: usize, worker: &Worker<'_>) -> Result<()> {
         let tasks = Tasks { count, next: AtomicUsize::new(0), failure: Mutex::new(None), worker };
         worker(&Turns { tasks: &tasks, helpers: Some(self.for_cost(cost).min(count).saturating_sub(1)) })?;
-        tasks.failure.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), |(_, error)| Err(error))
+        tasks
+            .failure
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
+            .map_or(Ok(()), |(_, error)| Err(error))
     }
 }
 
@@ -58,7 +62,9 @@ impl Turns<'_> {
     pub fn take(&self, task: &mut dyn FnMut(usize) -> Result<()>) -> Result<()> {
         let tasks = self.tasks;
         let mut work = || {
-            while let number = tasks.next.fetch_add(1, Relaxed) && number < tasks.count {
+            while let number = tasks.next.fetch_add(1, Relaxed)
+                && number < tasks.count
+            {
                 if let Err(error) = task(number) {
                     // Every earlier task has been taken, and may still fail.
                     tasks.next.store(tasks.count, Relaxed);
@@ -69,7 +75,11 @@ impl Turns<'_> {
         };
         match self.helpers {
             Some(0) => return (0..tasks.count).try_for_each(task),
-            Some(helpers) => pool::with_helpers(helpers, &|| _ = (tasks.worker)(&Turns { tasks, helpers: None }), &mut work),
+            Some(helpers) => pool::with_helpers(
+                helpers,
+                &|| _ = (tasks.worker)(&Turns { tasks, helpers: None }),
+                &mut work,
+            ),
             None => work(),
         }
         Ok(())

@@ -49,8 +49,11 @@ impl Deferred<'_> {
     /// The scratch memory with which its own nest can take its smallest tile.
     pub(super) fn least_scratch(&self, nest: &Nest<'_>) -> usize {
         let (form, operands) = (nest.form, 1 + self.inputs.len());
-        let spreads: usize = form.operands[..operands].iter().map(|expect| 1 + expect.spread(form.width)).sum();
-        let totals = nest.folding.map_or(0, |folding| levels(self.domain.count()) * (form.unit() * folding.accumulator.size + LINE));
+        let spreads: usize =
+            form.operands[..operands].iter().map(|expect| 1 + expect.spread(form.width)).sum();
+        let totals = nest.folding.map_or(0, |folding| {
+            levels(self.domain.count()) * (form.unit() * folding.accumulator.size + LINE)
+        });
         form.unit() * spreads * size_of::<u64>() + 2 * operands * LINE + totals
     }
 
@@ -60,25 +63,56 @@ impl Deferred<'_> {
         let mut strides = [[0; MAX_RANK]; 1 + MAX_INPUTS];
         strides[0] = sink.walk.strides;
         strides[1..].iter_mut().zip(self.inputs).for_each(|(own, input)| *own = part.under(&input.strides).1);
-        let operands = Operands { form, sizes, strides: &strides[..1 + self.inputs.len()], is_folded: nest.folding.is_some(), is_ordered: form.is_ordered || sink.is_ordered };
-        let mut tiling = Tiling { order: form.order, loops: form.loops, tile: *sizes, packs: sink.is_buffered.into(), is_flat: false, chain: 1 };
+        let operands = Operands {
+            form,
+            sizes,
+            strides: &strides[..1 + self.inputs.len()],
+            is_folded: nest.folding.is_some(),
+            is_ordered: form.is_ordered || sink.is_ordered,
+        };
+        let mut tiling = Tiling {
+            order: form.order,
+            loops: form.loops,
+            tile: *sizes,
+            packs: sink.is_buffered.into(),
+            is_flat: false,
+            chain: 1,
+        };
         operands.choose_order(&mut tiling);
-        let across = if count(sizes) > SMALL || self.domain.count() > SMALL { operands.choose_packs(&mut tiling) } else { None };
+        let across = if count(sizes) > SMALL || self.domain.count() > SMALL {
+            operands.choose_packs(&mut tiling)
+        } else {
+            None
+        };
 
         // The scratch memory for each element: what is likely to be touched, and the most that can be needed.
         let (mut weight, mut most) = (0, 0);
-        for (k, expect) in form.operands[..operands.strides.len()].iter().enumerate().skip(operands.is_folded.into()) {
-            let (size, pending) = if k == 0 { (self.dtype.size(), None) } else { (self.inputs[k - 1].dtype.size(), self.inputs[k - 1].pending()) };
-            let is_packed = tiling.packs >> k & 1 == 1 || !expect.accepts(&strides[k], sizes, tiling.order[0], form.width);
+        for (k, expect) in
+            form.operands[..operands.strides.len()].iter().enumerate().skip(operands.is_folded.into())
+        {
+            let (size, pending) = if k == 0 {
+                (self.dtype.size(), None)
+            } else {
+                (self.inputs[k - 1].dtype.size(), self.inputs[k - 1].pending())
+            };
+            let is_packed = tiling.packs >> k & 1 == 1
+                || !expect.accepts(&strides[k], sizes, tiling.order[0], form.width);
             let packed = size * expect.spread(form.width);
             weight += if is_packed { packed } else { 0 };
-            most += if pending.is_some() { size + packed } else if is_packed { packed } else { 0 };
+            most += if pending.is_some() {
+                size + packed
+            } else if is_packed {
+                packed
+            } else {
+                0
+            };
         }
         let profile = self.profile.get();
         let mut room = room.saturating_sub(profile.reserve + 2 * operands.strides.len() * LINE);
         let (mut elements, mut bounds) = (usize::MAX, *sizes);
         if most > 0 || across.is_some() {
-            let bytes = if across.is_some_and(|slot| sizes[slot] > SHORT_ROW) { 2 * TILE_BYTES } else { TILE_BYTES };
+            let bytes =
+                if across.is_some_and(|slot| sizes[slot] > SHORT_ROW) { 2 * TILE_BYTES } else { TILE_BYTES };
             elements = bytes / (weight + profile.weight).max(2);
         }
         if let Some(folding) = &nest.folding {
@@ -86,11 +120,19 @@ impl Deferred<'_> {
             elements = elements.min(FOLDED);
         }
         // Half is left to the deferred inputs, so that they need not cut the tile further.
-        elements = elements.min((if profile.reserve > 0 { room / 2 } else { room }).checked_div(most).unwrap_or(usize::MAX));
+        elements = elements
+            .min((if profile.reserve > 0 { room / 2 } else { room }).checked_div(most).unwrap_or(usize::MAX));
         if bounds != *sizes || count(sizes) > elements {
             let mut tile = operands.unit();
             if let Some(slot) = across {
-                grow(&mut tile, &bounds, [slot], (TRANSPOSED * form.width).min(elements / SHORT_ROW).min(elements.isqrt().next_power_of_two()));
+                grow(
+                    &mut tile,
+                    &bounds,
+                    [slot],
+                    (TRANSPOSED * form.width)
+                        .min(elements / SHORT_ROW)
+                        .min(elements.isqrt().next_power_of_two()),
+                );
             }
             grow(&mut tile, &bounds, tiling.order().iter().copied(), elements);
             tiling.tile = tile;
@@ -117,7 +159,12 @@ impl Operands<'_> {
 
     /// Each input's number and strides, with what the nest expects of it.
     fn inputs(&self) -> impl Iterator<Item = (usize, &Strides, &Expect)> {
-        self.strides.iter().zip(&self.form.operands).enumerate().skip(1).map(|(k, (strides, expect))| (k, strides, expect))
+        self.strides
+            .iter()
+            .zip(&self.form.operands)
+            .enumerate()
+            .skip(1)
+            .map(|(k, (strides, expect))| (k, strides, expect))
     }
 
     /// Follows the output's own order, if the nest can walk another axis than the one that it was compiled for.
@@ -127,7 +174,9 @@ impl Operands<'_> {
             return;
         }
         let (order, loops) = by_stride(self.sizes, &self.strides[0]);
-        let is_absent = |(_, strides, expect): (usize, &Strides, &Expect)| expect.col != Some(0) || strides[order[0]] == 0;
+        let is_absent = |(_, strides, expect): (usize, &Strides, &Expect)| {
+            expect.col != Some(0) || strides[order[0]] == 0
+        };
         if self.sizes[order[0]] > 1 && self.inputs().all(is_absent) {
             (tiling.order, tiling.loops) = (order, loops);
         }
@@ -139,11 +188,14 @@ impl Operands<'_> {
         let mut across = None;
         for (k, strides, expect) in self.inputs().filter(|(.., expect)| !expect.is_fixed) {
             let step = |slot: usize| strides[slot].unsigned_abs();
-            let nearer = tiling.order()[1..].iter().copied().filter(|&slot| (1..step(col)).contains(&step(slot)));
+            let nearer =
+                tiling.order()[1..].iter().copied().filter(|&slot| (1..step(col)).contains(&step(slot)));
             let own = nearer.min_by_key(|&slot| step(slot)).filter(|_| !self.is_ordered);
             across = across.or(own);
-            let is_loose = expect.col.is_none() && strides[col] != form.width as isize && form.whole() == Slots(0);
-            let gains = sizes[col] >= SHORT_ROW && (own.is_some_and(|slot| step(slot) == 1) || step(col) <= MAX_LANES);
+            let is_loose =
+                expect.col.is_none() && strides[col] != form.width as isize && form.whole() == Slots(0);
+            let gains = sizes[col] >= SHORT_ROW
+                && (own.is_some_and(|slot| step(slot) == 1) || step(col) <= MAX_LANES);
             tiling.packs |= u32::from(is_loose && gains && !form.is_routine) << k;
         }
         let row = tiling.order()[1..].iter().copied().find(|&slot| sizes[slot] > 1)?;
@@ -151,11 +203,16 @@ impl Operands<'_> {
             Some(0) => strides[row] == 0,
             step => step.is_none_or(|step| step == 1),
         };
-        if (2..SHORT_ROW).contains(&sizes[col]) && form.whole() == Slots(0) && !form.is_routine && !self.is_folded
+        if (2..SHORT_ROW).contains(&sizes[col])
+            && form.whole() == Slots(0)
+            && !form.is_routine
+            && !self.is_folded
             && form.operands[0].col.is_none_or(|step| step == 1)
             && self.inputs().all(can_flatten)
         {
-            for (k, strides) in self.strides.iter().enumerate().filter(|&(k, _)| form.operands[k].col != Some(0)) {
+            for (k, strides) in
+                self.strides.iter().enumerate().filter(|&(k, _)| form.operands[k].col != Some(0))
+            {
                 tiling.packs |= u32::from((strides[col], strides[row]) != (1, sizes[col] as isize)) << k;
             }
             tiling.is_flat = true;
@@ -165,7 +222,14 @@ impl Operands<'_> {
 
     /// Bounds a reduction's tile, so that its totals fit in `room` and no chain of additions grows long. Gives the
     /// memory that they take.
-    fn bound_totals(&self, folding: &Folding, tiling: &mut Tiling, bounds: &mut Sizes, elements: usize, room: usize) -> usize {
+    fn bound_totals(
+        &self,
+        folding: &Folding,
+        tiling: &mut Tiling,
+        bounds: &mut Sizes,
+        elements: usize,
+        room: usize,
+    ) -> usize {
         let (sizes, col, size) = (self.sizes, tiling.order[0], folding.accumulator.size);
         let only = |sizes: &Sizes, is_reduced: bool| -> Sizes {
             std::array::from_fn(|slot| if folding.reduced.has(slot) == is_reduced { sizes[slot] } else { 1 })
@@ -174,7 +238,8 @@ impl Operands<'_> {
         let (mut kept, mut reduced) = (only(&self.unit(), false), only(&self.unit(), true));
         // Totals that are joined across rows should get several rows at a time.
         let rows = if folding.reduced.has(col) { 1 } else { terms.min(8) };
-        let most = ((room / 2 / levels(terms)).saturating_sub(LINE).min(TILE_BYTES / 2) / size).min(elements / rows);
+        let most =
+            ((room / 2 / levels(terms)).saturating_sub(LINE).min(TILE_BYTES / 2) / size).min(elements / rows);
         grow(&mut kept, &only(sizes, false), order(), most);
 
         let mut lines = 0;
@@ -185,14 +250,23 @@ impl Operands<'_> {
             let mut len = 1;
             for slot in order().take_while(|&slot| folding.reduced.has(slot)) {
                 let continues = |strides: &Strides| strides[slot] == strides[col].wrapping_mul(len as isize);
-                if slot != col && (self.form.cols.is_some() || sizes[col] == 1 || sizes[slot] > 1 && !self.strides[1..].iter().all(continues)) {
+                if slot != col
+                    && (self.form.cols.is_some()
+                        || sizes[col] == 1
+                        || sizes[slot] > 1 && !self.strides[1..].iter().all(continues))
+                {
                     break;
                 }
                 (lines, len) = (lines + 1, len * sizes[slot]);
             }
             grow(&mut reduced, &only(sizes, true), order().take(lines), limits::LINE);
             let line = count(&reduced);
-            grow(&mut reduced, &only(sizes, true), order().skip(lines), line * (if line > limits::LINE / 8 { 8 } else { CHAIN }));
+            grow(
+                &mut reduced,
+                &only(sizes, true),
+                order().skip(lines),
+                line * (if line > limits::LINE / 8 { 8 } else { CHAIN }),
+            );
         }
         *bounds = std::array::from_fn(|slot| kept[slot] * reduced[slot]);
         let is_chained = |&slot: &usize| folding.reduced.has(slot) && (slot != LAST || self.form.width == 1);

@@ -58,7 +58,16 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub(crate) const fn zeros(dtype: DType, extents: Extents) -> Self {
         let (base, strides) = (ptr::from_ref(&0_u64).cast_mut().cast(), [0; MAX_RANK]);
-        Self { base, offset: 0, deferred: None, target_of: None, dtype, extents, strides, layout: Layout::NONE }
+        Self {
+            base,
+            offset: 0,
+            deferred: None,
+            target_of: None,
+            dtype,
+            extents,
+            strides,
+            layout: Layout::NONE,
+        }
     }
 
     /// The row-major position of each element, as the address of a byte that is not there. Only a kernel that says so
@@ -75,7 +84,12 @@ impl<'a> Value<'a> {
     }
 
     /// A small tensor whose elements convert as constants do.
-    pub(crate) fn filled(cx: Cx<'a>, dtype: DType, extents: Extents, element: &dyn Fn(usize) -> Number) -> Result<Self> {
+    pub(crate) fn filled(
+        cx: Cx<'a>,
+        dtype: DType,
+        extents: Extents,
+        element: &dyn Fn(usize) -> Number,
+    ) -> Result<Self> {
         let value = Self::temporary(cx, dtype, extents)?;
         for at in 0..extents.count() {
             // SAFETY: the temporary has room for each of these elements.
@@ -134,7 +148,8 @@ impl<'a> Value<'a> {
     /// Checks the value against its static type, and from here on lets the optimiser know that.
     #[inline(always)]
     pub(crate) fn typed(mut self, dtype: DType, pattern: &'static Pattern) -> Result<Self> {
-        let (mut sizes, mut agrees) = ([1; MAX_RANK], self.extents.rank() == pattern.rank && self.dtype == dtype);
+        let (mut sizes, mut agrees) =
+            ([1; MAX_RANK], self.extents.rank() == pattern.rank && self.dtype == dtype);
         let strides = std::mem::take(&mut self.strides);
         each_slot!(slot in pattern.rank => {
             sizes[slot] = if let Some(size) = pattern.extents[slot] { size } else { self.sizes()[slot] };
@@ -170,7 +185,9 @@ impl<'a> Value<'a> {
     /// Where the elements are, if the value is normalised and nothing is pending.
     #[inline]
     pub(super) fn walk(&self) -> Walk {
-        let ptr = self.deferred.map_or(self.base, |deferred| deferred.stored().expect("a value is stored before it is read"));
+        let ptr = self
+            .deferred
+            .map_or(self.base, |deferred| deferred.stored().expect("a value is stored before it is read"));
         Walk { ptr, size: self.dtype.size(), strides: self.strides }.moved(self.offset)
     }
 
@@ -178,23 +195,35 @@ impl<'a> Value<'a> {
     #[inline]
     pub(crate) fn memory(mut self) -> Memory {
         self.normalise();
-        Memory { ptr: self.walk().ptr, dtype: self.dtype, extents: self.extents, strides: self.strides, layout: self.layout }
+        Memory {
+            ptr: self.walk().ptr,
+            dtype: self.dtype,
+            extents: self.extents,
+            strides: self.strides,
+            layout: self.layout,
+        }
     }
 
     /// Whether a normalised value is all of `deferred`, element for element, under the same extents.
     pub(super) fn is_all_of(&self, deferred: &Deferred<'_>) -> bool {
-        self.offset == 0 && self.sizes() == deferred.extents.slots() && self.strides == deferred.extents.row_major()
+        self.offset == 0
+            && self.sizes() == deferred.extents.slots()
+            && self.strides == deferred.extents.row_major()
     }
 
     /// The extents of a normalised value, with 1 wherever it only repeats itself.
     pub(super) fn own_extents(&self) -> Extents {
-        (0..MAX_RANK).filter(|&slot| self.strides[slot] == 0).fold(self.extents, |own, slot| own.narrowed(slot, 1))
+        (0..MAX_RANK)
+            .filter(|&slot| self.strides[slot] == 0)
+            .fold(self.extents, |own, slot| own.narrowed(slot, 1))
     }
 }
 
 #[cold]
 pub(super) fn mistyped(has_dtype: bool, extents: Extents, pattern: &Pattern) -> Error {
     assert!(has_dtype, "the element type of a value");
-    let axes = pattern.extents[MAX_RANK - pattern.rank..].iter().map(|size| size.map_or("_".into(), |n| n.to_string()));
+    let axes = pattern.extents[MAX_RANK - pattern.rank..]
+        .iter()
+        .map(|size| size.map_or("_".into(), |n| n.to_string()));
     error!(Shape, "shape {extents} does not have the type shape![{}]", axes.collect::<Vec<_>>().join(", "))
 }

@@ -13,7 +13,11 @@ use crate::strided::{Extents, LAST, Layout, MAX_RANK, Run, Slots, each_slot, res
 pub fn size_of(size: i128, what: &str) -> Result<usize> {
     #[cold]
     fn refusal(size: i128, what: &str) -> Error {
-        if size < 0 { error!(Shape, "{what} {size} is negative") } else { error!(TooLarge, "{what} {size} is too large") }
+        if size < 0 {
+            error!(Shape, "{what} {size} is negative")
+        } else {
+            error!(TooLarge, "{what} {size} is too large")
+        }
     }
     if size as u128 <= isize::MAX as u128 { Ok(size as usize) } else { Err(refusal(size, what)) }
 }
@@ -42,7 +46,8 @@ impl<'a> Value<'a> {
     /// Like [`Value::routed`], with the names of the axes.
     #[inline(always)]
     pub(crate) fn routed_with_names(self, route: &Route) -> Self {
-        let layout = if self.layout.is_none() { self.layout } else { route.layout(self.layout, self.extents.rank()) };
+        let layout =
+            if self.layout.is_none() { self.layout } else { route.layout(self.layout, self.extents.rank()) };
         self.routed(route).named(layout)
     }
 
@@ -55,7 +60,12 @@ impl<'a> Value<'a> {
         });
         (sizes[slot], strides[slot]) = (1, 0);
         assert!(rank < MAX_RANK, "there is no room for another axis");
-        Self { extents: Extents::of_slots(sizes, rank + usize::from(rank + slot >= LAST)), strides, layout: Layout::NONE, ..self }
+        Self {
+            extents: Extents::of_slots(sizes, rank + usize::from(rank + slot >= LAST)),
+            strides,
+            layout: Layout::NONE,
+            ..self
+        }
     }
 
     /// `run` of one slot, which lies within it.
@@ -70,7 +80,11 @@ impl<'a> Value<'a> {
     pub(crate) fn can_squeeze(&self, slot: usize) -> Result<()> {
         #[cold]
         fn refusal(extents: Extents, slot: usize) -> Error {
-            error!(Shape, "cannot squeeze axis {} of shape {extents}: its size is not 1", slot - extents.slot_of(0))
+            error!(
+                Shape,
+                "cannot squeeze axis {} of shape {extents}: its size is not 1",
+                slot - extents.slot_of(0)
+            )
         }
         if self.sizes()[slot] == 1 { Ok(()) } else { Err(refusal(self.extents, slot)) }
     }
@@ -103,7 +117,12 @@ impl<'a> Value<'a> {
         for name in names.chars() {
             let axis = self.layout.axis_named(name)?;
             let slot = self.extents.slot_of(axis);
-            ensure!(!slots.contains(&slot), Layout, "axis {axis} of {:?} is named twice", self.layout.as_str());
+            ensure!(
+                !slots.contains(&slot),
+                Layout,
+                "axis {axis} of {:?} is named twice",
+                self.layout.as_str()
+            );
             slots.push(slot);
         }
         Ok(slots)
@@ -120,7 +139,12 @@ impl<'a> Value<'a> {
     /// The axes in the order of `names`, which are all of them.
     pub(crate) fn permuted_by(self, names: &str) -> Result<Self> {
         let (permuted, count) = (self.named_last(names)?, names.len());
-        ensure!(count == self.extents.rank(), Shape, "{count} axes cannot be a permutation of shape {}", self.extents);
+        ensure!(
+            count == self.extents.rank(),
+            Shape,
+            "{count} axes cannot be a permutation of shape {}",
+            self.extents
+        );
         Ok(permuted)
     }
 
@@ -140,12 +164,14 @@ impl<'a> Value<'a> {
 
     /// One of `wanted` may be -1, which takes what is left.
     pub(crate) fn reshape(self, cx: Cx<'a>, wanted: &[i128]) -> Result<Self> {
-        let (old, open, mut sizes) = (self.extents, wanted.iter().position(|&size| size == -1), [1; MAX_RANK]);
+        let (old, open, mut sizes) =
+            (self.extents, wanted.iter().position(|&size| size == -1), [1; MAX_RANK]);
         for (at, (size, &wanted)) in sizes.iter_mut().zip(wanted).enumerate() {
             *size = size_of(if Some(at) == open { 1 } else { wanted }, "the extent")?;
         }
         let mut new = Extents::new(&sizes[..wanted.len()])?;
-        let mismatch = || error!(Shape, "cannot reshape the {} elements of shape {old} to {wanted:?}", old.count());
+        let mismatch =
+            || error!(Shape, "cannot reshape the {} elements of shape {old} to {wanted:?}", old.count());
         if let Some(axis) = open {
             new = new.resized(axis, old.count().checked_div(new.count()).ok_or_else(mismatch)?)?;
         }

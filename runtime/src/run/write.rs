@@ -53,7 +53,12 @@ pub(super) unsafe fn assign<'a>(
 ///
 /// # Safety
 /// The kernel has the form of the nest, takes `inputs`, which broadcast to the target, and gives the target's type.
-pub(super) unsafe fn write<'a>(cx: Cx<'a>, nest: &Nest<'a>, inputs: &mut [Value<'a>], target: &Target<'a>) -> Result<()> {
+pub(super) unsafe fn write<'a>(
+    cx: Cx<'a>,
+    nest: &Nest<'a>,
+    inputs: &mut [Value<'a>],
+    target: &Target<'a>,
+) -> Result<()> {
     cx.check()?;
     let out = target.value.memory();
     if out.extents.count() == 0 {
@@ -66,14 +71,23 @@ pub(super) unsafe fn write<'a>(cx: Cx<'a>, nest: &Nest<'a>, inputs: &mut [Value<
     let is_safe = overlap.remove(nest, inputs, &mut sink)? && nest.fault.is_none();
     let root = Deferred::new(cx, Work::Nest(*nest), inputs, out.extents, out.dtype, "");
     let direct = root.pending().next().filter(|&(_, input, deferred)| {
-        let is_atomic = !matches!(deferred.work, Work::Whole(whole) if !whole.is_atomic() || cx.sample.is_some());
-        nest.form.summary.copies && is_atomic && !deferred.reads_target && deferred.users.get() == 1 && input.fills(deferred, &out)
+        let is_atomic =
+            !matches!(deferred.work, Work::Whole(whole) if !whole.is_atomic() || cx.sample.is_some());
+        nest.form.summary.copies
+            && is_atomic
+            && !deferred.reads_target
+            && deferred.users.get() == 1
+            && input.fills(deferred, &out)
     });
     // SAFETY: the caller's promise. The temporary is new and holds the old elements if the nest reads them. Otherwise
     // nothing can fail midway, and what reads the target does so as the sink allows.
     unsafe {
         if !is_safe {
-            let result = if nest.form.updates { target.value.copied(cx)? } else { Value::temporary(cx, out.dtype, out.extents)? };
+            let result = if nest.form.updates {
+                target.value.copied(cx)?
+            } else {
+                Value::temporary(cx, out.dtype, out.extents)?
+            };
             root.produce(cx, &Sink::new(Walk::of(&result.memory())))?;
             if target.commits {
                 result.write_to(cx, &out)?;
@@ -93,16 +107,30 @@ pub(super) unsafe fn write<'a>(cx: Cx<'a>, nest: &Nest<'a>, inputs: &mut [Value<
 }
 
 impl Deferred<'_> {
+    /// Whether computing it during a write could fail midway, or read what is stale.
+    fn is_hazard(&self) -> bool {
+        self.may_fault || self.reads_target
+    }
+
     /// Obtains what [`Deferred::produce`] would, or notes in the sample that it will be needed.
     fn rehearse(&self, cx: Cx<'_>) -> Result<()> {
         self.make_ready(cx)?;
         if let Some(sample) = cx.sample {
             sample.took_scratch.set(sample.took_scratch.get() || self.needs_heap());
             // A large reduction takes memory for its segments.
-            sample.took_heap.set(sample.took_heap.get() || self.domain != self.extents && self.domain.count() > SMALL);
+            sample
+                .took_heap
+                .set(sample.took_heap.get() || self.domain != self.extents && self.domain.count() > SMALL);
         }
         Ok(())
     }
+}
+
+/// Whether a value is a small part of a hazard, which is then not worth storing whole.
+fn is_better_copied(value: &Value<'_>) -> bool {
+    value.pending().is_some_and(|deferred| {
+        deferred.is_hazard() && value.own_extents().count() < deferred.extents.count() / 2
+    })
 }
 
 /// Finds what reads the elements that a statement writes.
@@ -123,7 +151,8 @@ impl<'a> Overlap<'_, 'a> {
 
     /// How far a value's elements are from those written at the same positions, if that is the same everywhere.
     fn shift(&self, value: &Value<'_>, is_table: bool) -> Option<Ordering> {
-        (!is_table && !self.is_scattered && value.strides == self.out.strides).then(|| value.first().cmp(&self.out.ptr))
+        (!is_table && !self.is_scattered && value.strides == self.out.strides)
+            .then(|| value.first().cmp(&self.out.ptr))
     }
 
     /// Whether the addresses of the target rise in row-major order.
@@ -137,8 +166,11 @@ impl<'a> Overlap<'_, 'a> {
     fn remove(mut self, nest: &Nest<'_>, inputs: &mut [Value<'a>], sink: &mut Sink) -> Result<bool> {
         let is_table = |k: usize| nest.form.operands[1 + k].is_fixed;
         let (mut shifts, mut copied, mut reads_deferred) = ([false; 3], 0_usize, false);
-        for (k, input) in inputs.iter().enumerate() {
-            if let Some(deferred) = input.pending().filter(|deferred| deferred.may_fault || deferred.reads_target) {
+        for (k, input) in inputs.iter_mut().enumerate() {
+            if !is_table(k) && is_better_copied(input) {
+                let copy = input.snapshot(self.cx)?;
+                release(&[std::mem::replace(input, copy)]);
+            } else if let Some(deferred) = input.pending().filter(|deferred| deferred.is_hazard()) {
                 self.walk = self.walk.max(new_walk());
                 self.secure(input, deferred)?;
                 reads_deferred |= input.pending().is_some();
@@ -152,7 +184,8 @@ impl<'a> Overlap<'_, 'a> {
         let [behind, in_step, ahead] = shifts;
         if behind || ahead {
             // Tiles follow the addresses if the target is in row-major order, and so are the nest's loops.
-            let is_outer = (nest.form.col() + 1..MAX_RANK).all(|slot| nest.form.whole().has(slot) || self.out.extents.slots()[slot] == 1);
+            let is_outer = (nest.form.col() + 1..MAX_RANK)
+                .all(|slot| nest.form.whole().has(slot) || self.out.extents.slots()[slot] == 1);
             if behind && ahead || reads_deferred || !self.is_row_major() || !is_outer {
                 return Ok(false);
             }
@@ -161,27 +194,54 @@ impl<'a> Overlap<'_, 'a> {
             return Ok(false);
         }
         for (k, input) in inputs.iter_mut().enumerate() {
-            if input.deferred.is_none() && self.touches(input, is_table(k)) && self.shift(input, is_table(k)).is_none() {
+            if input.deferred.is_none()
+                && self.touches(input, is_table(k))
+                && self.shift(input, is_table(k)).is_none()
+            {
                 *input = input.snapshot(self.cx)?;
             }
         }
-        *sink = Sink { is_buffered: behind || in_step || ahead, is_ordered: behind || ahead, is_backward: behind, ..*sink };
+        *sink = Sink {
+            is_buffered: behind || in_step || ahead,
+            is_ordered: behind || ahead,
+            is_backward: behind,
+            ..*sink
+        };
         Ok(true)
     }
 
     /// Stores a deferred value, or some under it, so that what is left reads the target only in step and cannot fail.
     fn secure(&self, view: &Value<'_>, deferred: &Deferred<'_>) -> Result<()> {
-        let is_elementwise = deferred.domain == deferred.extents && view.is_all_of(deferred) && view.sizes() == self.out.extents.slots();
+        let is_elementwise = deferred.domain == deferred.extents
+            && view.is_all_of(deferred)
+            && view.sizes() == self.out.extents.slots();
         let is_in_step = |nest: &Nest<'_>| {
-            let mut inputs = deferred.inputs.iter().zip(&nest.form.operands[1..]).filter(|(input, _)| input.deferred.is_none());
+            let mut inputs = deferred
+                .inputs
+                .iter()
+                .zip(&nest.form.operands[1..])
+                .filter(|(input, _)| input.deferred.is_none());
             // In any other order, a tile may cut across lanes that this nest reads whole.
-            (nest.form.whole() == Slots(0) || self.is_row_major()) && inputs.all(|(input, expect)| !self.touches(input, expect.is_fixed) || self.shift(input, expect.is_fixed) == Some(Ordering::Equal))
+            (nest.form.whole() == Slots(0) || self.is_row_major())
+                && inputs.all(|(input, expect)| {
+                    !self.touches(input, expect.is_fixed)
+                        || self.shift(input, expect.is_fixed) == Some(Ordering::Equal)
+                })
         };
         match &deferred.work {
-            Work::Nest(nest) if is_elementwise && nest.fault.is_none() && is_in_step(nest) => {
+            Work::Nest(nest)
+                if is_elementwise
+                    && !deferred.inputs.iter().any(is_better_copied)
+                    && nest.fault.is_none()
+                    && is_in_step(nest) =>
+            {
                 if deferred.profile.get().walk != self.walk {
-                    for (k, input, inner) in deferred.pending().filter(|(.., inner)| inner.may_fault || inner.reads_target) {
-                        if nest.form.operands[1 + k].is_fixed { inner.store(self.cx).map(drop) } else { self.secure(input, inner) }?;
+                    for (k, input, inner) in deferred.pending().filter(|(.., inner)| inner.is_hazard()) {
+                        if nest.form.operands[1 + k].is_fixed {
+                            inner.store(self.cx).map(drop)
+                        } else {
+                            self.secure(input, inner)
+                        }?;
                     }
                     deferred.profile.update(|profile| Profile { walk: self.walk, ..profile });
                 }

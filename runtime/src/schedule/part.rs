@@ -26,7 +26,11 @@ impl Part {
     /// The `sizes` elements from number `start` of this part.
     #[inline]
     pub fn within(&self, start: &Sizes, sizes: &Sizes) -> Self {
-        Self { start: std::array::from_fn(|k| self.start[k] + start[k] * self.steps[k]), sizes: *sizes, steps: self.steps }
+        Self {
+            start: std::array::from_fn(|k| self.start[k] + start[k] * self.steps[k]),
+            sizes: *sizes,
+            steps: self.steps,
+        }
     }
 
     /// Takes all `size` positions of one slot.

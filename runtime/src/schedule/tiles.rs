@@ -39,7 +39,10 @@ pub struct Tiles {
 impl Tiles {
     #[inline]
     pub fn new(sizes: &Sizes, tile: &Sizes) -> Self {
-        let counts = std::array::from_fn(|slot| if tile[slot] >= sizes[slot] { 1 } else { sizes[slot].div_ceil(tile[slot]) });
+        let counts =
+            std::array::from_fn(
+                |slot| if tile[slot] >= sizes[slot] { 1 } else { sizes[slot].div_ceil(tile[slot]) },
+            );
         Self { sizes: *sizes, tile: *tile, counts }
     }
 

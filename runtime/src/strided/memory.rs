@@ -8,7 +8,8 @@ use crate::element::DType;
 /// The lowest and highest offsets that the elements have, relative to the first.
 #[inline]
 pub fn reach(extents: &Extents, strides: &Strides) -> (isize, isize) {
-    let spans = extents.slots().iter().zip(strides).map(|(&size, &stride)| size.saturating_sub(1) as isize * stride);
+    let spans =
+        extents.slots().iter().zip(strides).map(|(&size, &stride)| size.saturating_sub(1) as isize * stride);
     spans.fold((0, 0), |(low, high), span| (low + span.min(0), high + span.max(0)))
 }
 

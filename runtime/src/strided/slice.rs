@@ -34,12 +34,24 @@ impl Run {
     #[inline(always)]
     pub const fn part(part: i128) -> isize {
         const MOST: i128 = isize::MAX as i128;
-        (if part > MOST { MOST } else if part < -MOST { -MOST } else { part }) as isize
+        (if part > MOST {
+            MOST
+        } else if part < -MOST {
+            -MOST
+        } else {
+            part
+        }) as isize
     }
 
     /// Rust's `start..end` or `start..=end`.
     #[inline(always)]
-    pub fn range(start: Option<i128>, end: Option<i128>, inclusive: bool, axis: usize, size: usize) -> Result<Self> {
+    pub fn range(
+        start: Option<i128>,
+        end: Option<i128>,
+        inclusive: bool,
+        axis: usize,
+        size: usize,
+    ) -> Result<Self> {
         let first = if let Some(start) = start { start as u128 } else { 0 };
         let stop = match end {
             Some(end) if end >= 0 => end as u128 + inclusive as u128,

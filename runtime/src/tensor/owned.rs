@@ -97,7 +97,10 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// # Safety
     /// As for [`Tensor::filled`], unless `fill` fails.
     #[inline(always)]
-    pub(crate) unsafe fn try_filled(extents: S::Index, fill: impl FnOnce(*mut T) -> Result<()>) -> Result<Self> {
+    pub(crate) unsafe fn try_filled(
+        extents: S::Index,
+        fill: impl FnOnce(*mut T) -> Result<()>,
+    ) -> Result<Self> {
         let mut storage = Storage::new(extents.as_ref().iter().product(), T::DTYPE.layout())?;
         fill(storage.as_mut_ptr().cast())?;
         Ok(Self { storage, extents, layout: Layout::NONE, element: PhantomData })

@@ -115,7 +115,9 @@ impl Storage {
 /// An empty `Vec` with room for `count` samples of a batch.
 pub fn reserved<X>(count: usize) -> Result<Vec<X>> {
     let mut samples = Vec::new();
-    samples.try_reserve_exact(count).map_err(|_| error!(TooLarge, "cannot allocate a batch of {count} samples"))?;
+    samples
+        .try_reserve_exact(count)
+        .map_err(|_| error!(TooLarge, "cannot allocate a batch of {count} samples"))?;
     Ok(samples)
 }
 

@@ -13,7 +13,10 @@ pub trait Kind: 'static {
     type Of<X>;
 
     /// The one that `single` gives, or the samples that `batched` does.
-    fn either<X, E>(single: impl FnOnce() -> Result<X, E>, batched: impl FnOnce() -> Result<Vec<X>, E>) -> Result<Self::Of<X>, E>;
+    fn either<X, E>(
+        single: impl FnOnce() -> Result<X, E>,
+        batched: impl FnOnce() -> Result<Vec<X>, E>,
+    ) -> Result<Self::Of<X>, E>;
 }
 
 impl Kind for Single {
@@ -22,7 +25,10 @@ impl Kind for Single {
     type Of<X> = X;
 
     #[inline(always)]
-    fn either<X, E>(single: impl FnOnce() -> Result<X, E>, _: impl FnOnce() -> Result<Vec<X>, E>) -> Result<X, E> {
+    fn either<X, E>(
+        single: impl FnOnce() -> Result<X, E>,
+        _: impl FnOnce() -> Result<Vec<X>, E>,
+    ) -> Result<X, E> {
         single()
     }
 }
@@ -32,7 +38,10 @@ impl Kind for Batched {
     type Join<Other: Kind> = Batched;
     type Of<X> = Batch<X>;
 
-    fn either<X, E>(_: impl FnOnce() -> Result<X, E>, batched: impl FnOnce() -> Result<Vec<X>, E>) -> Result<Batch<X>, E> {
+    fn either<X, E>(
+        _: impl FnOnce() -> Result<X, E>,
+        batched: impl FnOnce() -> Result<Vec<X>, E>,
+    ) -> Result<Batch<X>, E> {
         batched().map(Batch::from)
     }
 }

@@ -98,7 +98,13 @@ pub enum Fused {
 impl Fused {
     /// Whether it takes many times as long as an addition.
     pub fn is_costly(&self) -> bool {
-        matches!(self, Self::Operator("Div" | "Sqrt" | "RaiseToHalf") | Self::Raise(..0) | Self::Division(_) | Self::Map(_))
+        matches!(
+            self,
+            Self::Operator("Div" | "Sqrt" | "RaiseToHalf")
+                | Self::Raise(..0)
+                | Self::Division(_)
+                | Self::Map(_)
+        )
     }
 }
 
@@ -166,7 +172,9 @@ impl Graph {
     pub fn is_same(&self, one: Id, other: Id) -> bool {
         match (&self[one].op, &self[other].op) {
             (Op::List(_), _) => false,
-            (Op::Operand { place: ours, .. }, Op::Operand { place: theirs, .. }) if ours.has_root_of(theirs) => {
+            (Op::Operand { place: ours, .. }, Op::Operand { place: theirs, .. })
+                if ours.has_root_of(theirs) =>
+            {
                 match (ours, theirs) {
                     (Place::Rust(ours, _), Place::Rust(theirs, _)) => ours.to_string() == theirs.to_string(),
                     _ => true,

@@ -38,9 +38,12 @@ impl Graph {
     pub fn live(&self) -> Vec<bool> {
         let is_lazy = |at: usize| matches!(self.steps.get(at), Some(Step::Let(_)));
         let heads = self.heads().enumerate().filter(|&(at, _)| !is_lazy(at)).flat_map(|(_, heads)| heads);
-        let run = (0..self.nodes.len()).filter(|&id| matches!(self[id].op, Op::Extern(_) | Op::Let(_, Storage::Kept)));
+        let run = (0..self.nodes.len())
+            .filter(|&id| matches!(self[id].op, Op::Extern(_) | Op::Let(_, Storage::Kept)));
         let mut is_live = vec![false; self.nodes.len()];
-        self.under(&heads.chain(run).collect::<Vec<_>>(), |_| false).into_iter().for_each(|id| is_live[id] = true);
+        self.under(&heads.chain(run).collect::<Vec<_>>(), |_| false)
+            .into_iter()
+            .for_each(|id| is_live[id] = true);
         is_live
     }
 

@@ -45,8 +45,12 @@ impl Kernel for Math {
             match *self {
                 Self(Function::Unary(f), DType::F32) => each_row(block, |[x], out| f.apply_f32(tier, x, out)),
                 Self(Function::Unary(f), DType::F64) => each_row(block, |[x], out| f.apply_f64(tier, x, out)),
-                Self(Function::Binary(f), DType::F32) => each_row(block, |[a, b], out| f.apply_f32(tier, a, b, out)),
-                Self(Function::Binary(f), DType::F64) => each_row(block, |[a, b], out| f.apply_f64(tier, a, b, out)),
+                Self(Function::Binary(f), DType::F32) => {
+                    each_row(block, |[a, b], out| f.apply_f32(tier, a, b, out))
+                }
+                Self(Function::Binary(f), DType::F64) => {
+                    each_row(block, |[a, b], out| f.apply_f64(tier, a, b, out))
+                }
                 Self(Function::Binary(Binary::Pow), dtype) => {
                     with_primitive!(integer T = dtype => each_row(block, integer_power::<T>))
                 }

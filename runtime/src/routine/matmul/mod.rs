@@ -62,7 +62,11 @@ pub unsafe fn multiply(tier: Tier, dtype: DType, [m, k, n]: [usize; 3], a: Grid,
 
 /// The most bytes that [`multiply`] allocates. It aborts if they are refused.
 pub fn workspace(dtype: DType, extents: [usize; 3]) -> usize {
-    if dtype.is_float() && library::repays_set_up(extents) { library::workspace(extents, dtype.size()) } else { 0 }
+    if dtype.is_float() && library::repays_set_up(extents) {
+        library::workspace(extents, dtype.size())
+    } else {
+        0
+    }
 }
 
 /// Defines entry points that are not generic, so that inlining [`multiply`] copies no kernel.
