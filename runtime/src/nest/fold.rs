@@ -8,14 +8,59 @@ use super::{Facts, Function};
 use crate::element::{DType, Primitive};
 use crate::routine::{Accumulator, Scale};
 
+/// For an extreme of `f32` or `f64`: the float whose bits are `$body` of those of some floats, as signed `Bits`.
+macro_rules! on_bits {
+    ($T:ident, |$($bits:ident = $float:ident),*| $body:expr, $otherwise:expr) => {
+        if const { Self::SELECTS && matches!($T::DTYPE, DType::F32) } {
+            type Bits = i32;
+            $(let $bits = $float.cast_to::<f32>().to_bits() as Bits;)*
+            $T::of_f32(f32::from_bits(($body) as u32))
+        } else if const { Self::SELECTS && matches!($T::DTYPE, DType::F64) } {
+            type Bits = i64;
+            $(let $bits = $float.cast_to::<f64>().to_bits() as Bits;)*
+            $T::of_f64(f64::from_bits(($body) as u64))
+        } else {
+            $otherwise
+        }
+    };
+}
+
+/// Turns a sign and a magnitude into an integer with the same order, and back.
+macro_rules! ordered {
+    ($bits:ident) => {
+        $bits ^ ($bits >> (Bits::BITS - 1) & Bits::MAX)
+    };
+}
+
 /// An operator that may be applied in any order.
 pub trait Fold: Sync + 'static {
-    /// Whether it gives one of its arguments.
-    const SELECTS: bool = false;
+    /// Whether it gives the greater of its arguments, or the lesser, if it gives one at all.
+    const GREATER: Option<bool>;
+    const SELECTS: bool = Self::GREATER.is_some();
 
     /// The value that changes nothing.
     fn identity<T: Primitive>() -> T;
     fn combine<T: Primitive>(a: T, b: T) -> T;
+
+    /// A value as a row's totals hold it. An extreme holds a float as the bits of an integer with the same order, in
+    /// which NaN wins, since LLVM vectorises the comparison of integers far better.
+    #[inline(always)]
+    fn key<T: Primitive>(value: T) -> T {
+        let greater = const { matches!(Self::GREATER, Some(true)) };
+        on_bits!(T, |bits = value| if value.is_unordered() { if greater { Bits::MAX } else { Bits::MIN } } else { ordered!(bits) }, value)
+    }
+
+    /// The value of a key.
+    #[inline(always)]
+    fn value<T: Primitive>(key: T) -> T {
+        on_bits!(T, |bits = key| ordered!(bits), key)
+    }
+
+    #[inline(always)]
+    fn combine_keys<T: Primitive>(a: T, b: T) -> T {
+        let greater = const { matches!(Self::GREATER, Some(true)) };
+        on_bits!(T, |x = a, y = b| if greater { x.max(y) } else { x.min(y) }, Self::combine(a, b))
+    }
 }
 
 /// Applies a float operator in the type's own precision, or an integer operator that wraps.
@@ -32,13 +77,13 @@ macro_rules! arithmetic {
 }
 
 macro_rules! folds {
-    ($T:ident, $a:ident, $b:ident; $($(#[$doc:meta])* $name:ident: $selects:literal, $identity:expr, $combine:expr;)*) => {$(
+    ($T:ident, $a:ident, $b:ident; $($(#[$doc:meta])* $name:ident: $greater:expr, $identity:expr, $combine:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
         pub struct $name;
 
         impl Fold for $name {
-            const SELECTS: bool = $selects;
+            const GREATER: Option<bool> = $greater;
 
             #[inline(always)]
             fn identity<$T: Primitive>() -> $T {
@@ -65,13 +110,13 @@ macro_rules! folds {
 folds! {
     T, a, b;
     /// Its identity is negative zero, since `0.0 + -0.0` is `0.0`.
-    Sum: false, T::of_f32(-0.0), arithmetic!(T, a + b, wrapping_add);
-    Prod: false, T::of_i64(1), arithmetic!(T, a * b, wrapping_mul);
+    Sum: None, T::of_f32(-0.0), arithmetic!(T, a + b, wrapping_add);
+    Prod: None, T::of_i64(1), arithmetic!(T, a * b, wrapping_mul);
     /// Also `all`.
-    Least: true, T::extreme(true),
+    Least: Some(false), T::extreme(true),
         if const { matches!(T::DTYPE, DType::Bool) } { (a.cast_to::<bool>() & b.cast_to::<bool>()).cast_to() } else { a.lesser(b) };
     /// Also `any`.
-    Greatest: true, T::extreme(false), if const { matches!(T::DTYPE, DType::Bool) } { a.merged(b) } else { a.greater(b) };
+    Greatest: Some(true), T::extreme(false), if const { matches!(T::DTYPE, DType::Bool) } { a.merged(b) } else { a.greater(b) };
 }
 
 /// The function that a variance adds up, or that `softmax` applies to a value and a total of its row.

@@ -199,7 +199,7 @@ impl<T: Primitive, const IS_OPERAND: bool> Formula for Current<T, IS_OPERAND> {
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
         // SAFETY: the caller's promise.
-        let current: T = unsafe { *at.current.cast() };
+        let current: T = unsafe { *at.current.as_ptr().cast() };
         if IS_OPERAND { current.merged(self.zero) } else { current }
     }
 }

@@ -117,9 +117,11 @@ impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
         unsafe {
             let mut at = 0;
             while at < rows * cols * width {
-                let current = position(at).of::<F::Value>(0).cast();
-                values[at] =
-                    MaybeUninit::new(self.0.value(&Position { current, ..position(at) }, &mut fault));
+                let mut here = position(at);
+                if const { S::FORM.updates } {
+                    here.overwrites::<F::Value>(*here.of(0));
+                }
+                values[at] = MaybeUninit::new(self.0.value(&here, &mut fault));
                 at += 1;
             }
             let mut at = 0;
@@ -172,12 +174,8 @@ unsafe fn store<F: Formula, S: Formed>(formula: &F, mut at: Position, rows: usiz
     while at.row < rows as isize {
         // SAFETY: the caller's promise. Where the steps say so, the row is contiguous.
         unsafe {
-            if const { is_contiguous::<S>() } {
-                let row = std::slice::from_raw_parts_mut(at.of(0), cols * const { S::FORM.kept_lanes() });
-                fault |= Row::<S>::store_row(formula, at, cols, row);
-            } else {
-                fault |= store_columns::<F, S>(formula, at, cols, std::ptr::null_mut());
-            }
+            let len = if const { is_contiguous::<S>() } { cols * const { S::FORM.kept_lanes() } } else { 0 };
+            fault |= Row::<F, S>::STORE(formula, at, cols, std::slice::from_raw_parts_mut(at.of(0), len));
         }
         at.row += 1;
     }
@@ -189,61 +187,50 @@ const fn is_contiguous<S: Formed>() -> bool {
     matches!((out.col, out.lane), (Some(col), Some(lane)) if col == lanes as isize && (lanes == 1 || lane == 1))
 }
 
-/// Stores one contiguous row. As a parameter, the row is known to overlap no input, which spares the loop its checks.
-/// Through a trait, that knowledge survives until LLVM inlines the call.
-trait Row<S>: Formula {
+struct Row<F, S>(F, S);
+
+impl<F: Formula, S: Formed> Row<F, S> {
+    /// rustc would inline a direct call itself, and forget that the row overlaps no input. LLVM remembers that, which
+    /// spares the loop its checks.
+    const STORE: unsafe fn(&F, Position, usize, &mut [MaybeUninit<F::Value>]) -> bool = Self::store;
+
+    /// Stores the row of `at`, which is `row` if it is contiguous.
+    ///
     /// # Safety
-    /// As for [`store_columns`].
-    unsafe fn store_row(&self, at: Position, cols: usize, row: &mut [MaybeUninit<Self::Value>]) -> bool;
-}
-
-impl<F: Formula, S: Formed> Row<S> for F {
+    /// As for [`Kernel::run`], with the tracks of `at`.
     #[inline(always)]
-    unsafe fn store_row(&self, at: Position, cols: usize, row: &mut [MaybeUninit<F::Value>]) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe {
-            #[cfg(all(feature = "half", target_arch = "x86_64"))]
-            if const { F::SUMMARY.narrows && F::SUMMARY.current == 0 } {
-                return super::f16c::store_narrowed::<F>(self, at, cols, row.as_mut_ptr().cast());
-            }
-            store_columns::<F, S>(self, at, cols, row.as_mut_ptr().cast())
-        }
-    }
-}
-
-/// Stores the row of `at`, which starts at `row` if it is contiguous.
-///
-/// # Safety
-/// As for [`Kernel::run`], with the tracks of `at`.
-#[inline(always)]
-unsafe fn store_columns<F: Formula, S: Formed>(
-    formula: &F,
-    mut at: Position,
-    cols: usize,
-    row: *mut F::Value,
-) -> bool {
-    let (lanes, mut fault) = (const { S::FORM.kept_lanes() as isize }, false);
-    while at.col < cols as isize {
-        at.lane = 0;
-        loop {
+    unsafe fn store(formula: &F, mut at: Position, cols: usize, row: &mut [MaybeUninit<F::Value>]) -> bool {
+        let (lanes, row, mut fault) =
+            (const { S::FORM.kept_lanes() as isize }, row.as_mut_ptr().cast::<F::Value>(), false);
+        #[cfg(all(feature = "half", target_arch = "x86_64"))]
+        if const { is_contiguous::<S>() && F::SUMMARY.narrows && F::SUMMARY.current == 0 } {
             // SAFETY: the caller's promise.
-            unsafe {
-                let place = if const { is_contiguous::<S>() } {
-                    row.offset(at.col * lanes + at.lane)
-                } else {
-                    at.of(0)
-                };
-                at.current = place.cast();
-                place.write(formula.value(&at, &mut fault));
-            }
-            at.lane += 1;
-            if const { S::FORM.kept_lanes() == 1 } || at.lane == lanes {
-                break;
-            }
+            return unsafe { super::f16c::store_narrowed::<F>(formula, at, cols, row.cast()) };
         }
-        at.col += 1;
+        while at.col < cols as isize {
+            at.lane = 0;
+            loop {
+                // SAFETY: the caller's promise, and the output of a form that updates is initialised.
+                unsafe {
+                    let place = if const { is_contiguous::<S>() } {
+                        row.offset(at.col * lanes + at.lane)
+                    } else {
+                        at.of(0)
+                    };
+                    if const { S::FORM.updates } {
+                        at.overwrites(*place);
+                    }
+                    *place = formula.value(&at, &mut fault);
+                }
+                at.lane += 1;
+                if const { S::FORM.kept_lanes() == 1 } || at.lane == lanes {
+                    break;
+                }
+            }
+            at.col += 1;
+        }
+        fault
     }
-    fault
 }
 
 /// The new total at a position whose column is kept.
@@ -313,7 +300,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 ..*at
             };
             // SAFETY: the caller's promise.
-            unsafe { *totals.add(k) = O::combine(*totals.add(k), self.over_lanes(here, fault)) };
+            unsafe { *totals.add(k) = O::combine_keys(*totals.add(k), O::key(self.over_lanes(here, fault))) };
             k += 1;
         }
         at.col += count as isize;
@@ -326,7 +313,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
             ($($half:literal)*) => {$(
                 let mut k = 0;
                 while to <= $half && $half < from && k < $half * Self::LANES {
-                    totals[k] = O::combine(totals[k], totals[k + $half * Self::LANES]);
+                    totals[k] = O::combine_keys(totals[k], totals[k + $half * Self::LANES]);
                     k += 1;
                 }
             )*};
@@ -346,13 +333,13 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         // SAFETY: the caller's promise. Each step ends within the row, and has room for its totals.
         unsafe {
             while at.row < rows as isize {
-                let mut row = [O::identity::<F::Value>(); MAX_LANES];
+                let nothing = O::key(O::identity::<F::Value>());
+                let mut row = [nothing; MAX_LANES];
                 at.col = 0;
                 while const { F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 }
                     && cols - at.col >= short
                 {
-                    let (mut totals, end) =
-                        ([O::identity(); MAX_TOTALS], cols.min(at.col + long * CHAIN as isize));
+                    let (mut totals, end) = ([nothing; MAX_TOTALS], cols.min(at.col + long * CHAIN as isize));
                     if const { Self::LONG > Self::SHORT } && end - at.col >= long {
                         while end - at.col >= long {
                             self.step(&mut at, Self::LONG, totals.as_mut_ptr(), &mut fault);
@@ -362,19 +349,24 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     while end - at.col >= short {
                         self.step(&mut at, Self::SHORT, totals.as_mut_ptr(), &mut fault);
                     }
+                    // An extreme may see a column twice, so its last step can overlap the one before.
+                    if const { O::SELECTS && !F::SUMMARY.is_opaque } && at.col < cols && end == cols {
+                        at.col = cols - short;
+                        self.step(&mut at, Self::SHORT, totals.as_mut_ptr(), &mut fault);
+                    }
                     Self::halve(&mut totals, Self::SHORT, 1);
                     let mut lane = 0;
                     while lane < Self::LANES {
-                        (row[lane], lane) = (O::combine(row[lane], totals[lane]), lane + 1);
+                        (row[lane], lane) = (O::combine_keys(row[lane], totals[lane]), lane + 1);
                     }
                 }
-                let mut rest = [O::identity(); MAX_LANES];
+                let mut rest = [nothing; MAX_LANES];
                 while at.col < cols {
                     self.step(&mut at, 1, rest.as_mut_ptr(), &mut fault);
                 }
                 let mut lane = 0;
                 while lane < Self::LANES {
-                    row[lane] = O::combine(row[lane], rest[lane]);
+                    row[lane] = O::value(O::combine_keys(row[lane], rest[lane]));
                     let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
                     place.write(if const { S::FORM.updates } {
                         O::combine(*place, row[lane])

@@ -1,6 +1,9 @@
 //! One position in a block, from which a formula reads its inputs.
 
+use std::mem::MaybeUninit;
+
 use super::Form;
+use crate::element::Primitive;
 use crate::routine::Track;
 use crate::simd::SimdLevel;
 
@@ -14,15 +17,24 @@ pub struct Position {
     pub row: isize,
     pub col: isize,
     pub lane: isize,
-    /// The element about to be overwritten.
-    pub current: *const u8,
+    /// The element about to be overwritten, in the first bytes. Its address would hide from LLVM that no input
+    /// overlaps the output.
+    pub current: MaybeUninit<u64>,
 }
 
 impl Position {
     /// The first position of a block.
     #[inline(always)]
     pub fn first(form: &'static Form, level: SimdLevel, tracks: *const Track) -> Self {
-        Self { form, level, tracks, row: 0, col: 0, lane: 0, current: std::ptr::null() }
+        Self { form, level, tracks, row: 0, col: 0, lane: 0, current: MaybeUninit::uninit() }
+    }
+
+    /// Makes `element` the current one.
+    #[inline(always)]
+    pub fn overwrites<T: Primitive>(&mut self, element: T) {
+        assert!(const { size_of::<T>() <= size_of::<u64>() }, "only a constant is wider than its tag");
+        // SAFETY: there is room for it, and no such type is aligned more strictly than `u64`.
+        unsafe { self.current.as_mut_ptr().cast::<T>().write(element) };
     }
 
     /// The element of an operand, of which the output is number 0.

@@ -13,7 +13,6 @@ pub mod ramp;
 pub mod scan;
 pub mod search;
 pub mod sort;
-pub mod stream;
 #[cfg(test)]
 mod testing;
 

@@ -3,7 +3,8 @@
 //! Every function here needs the value to be *ready*: a survey has found nothing more to store, and has left the
 //! scratch memory that each value needs in its profile.
 
-use std::ptr;
+use std::mem::MaybeUninit;
+use std::{ptr, slice};
 
 use super::deferred::{Deferred, Nest, Work};
 use super::outline::divided_by_zero;
@@ -13,6 +14,7 @@ use super::tiling::Tiling;
 use super::value::Value;
 use crate::error::Result;
 use crate::nest::{Expect, MAX_INPUTS, Walk, copy, sweep};
+use crate::schedule::limits::SMALL;
 use crate::schedule::{Located, Part, Tiles, count, grow};
 use crate::strided::{LAST, MAX_RANK, Sizes, Strides};
 
@@ -35,6 +37,46 @@ impl Deferred<'_> {
                 Work::Whole(_) => panic!("a value is stored before it is read"),
             }
         }
+    }
+
+    /// Writes all of a small result, if it needs no scratch memory and so no tiling.
+    ///
+    /// # Safety
+    /// As for [`Deferred::produce`].
+    #[inline]
+    pub(super) unsafe fn as_one_tile(&self, sink: &Sink) -> Option<Result<()>> {
+        if self.domain.count() > SMALL || sink.is_buffered || self.pending().next().is_some() {
+            return None;
+        }
+        let (sizes, mut walks) = (self.domain.slots(), [const { MaybeUninit::uninit() }; 1 + MAX_INPUTS]);
+        let nest = match &self.work {
+            Work::Nest(nest) if nest.folding.is_none() => nest,
+            // SAFETY: the caller's promise, and copies take no scratch memory.
+            Work::Join(slot) => {
+                return Some(unsafe {
+                    self.join(*slot, &Part::whole(sizes), &sink.walk, &mut Scratch::none())
+                });
+            }
+            _ => return None,
+        };
+        let (form, count) = (nest.form, 1 + self.inputs.len());
+        for (k, (walk, expect)) in walks[..count].iter_mut().zip(&form.operands).enumerate() {
+            let walk: &Walk = walk.write(if k == 0 { sink.walk } else { self.inputs[k - 1].walk() });
+            if expect.dtype.is_some() && !expect.accepts(&walk.strides, sizes, form.col(), form.width) {
+                return None;
+            }
+        }
+        // SAFETY: the caller's promise. That many walks have been written, and the nest accepts them.
+        let fault = unsafe {
+            sweep(
+                nest.kernel,
+                form,
+                &form.order[..form.loops],
+                sizes,
+                slice::from_raw_parts(walks.as_ptr().cast(), count),
+            )
+        };
+        Some(if fault { Err(divided_by_zero(nest.fault.unwrap_or(self.text))) } else { Ok(()) })
     }
 
     /// Whether a part lacks some of what its nest takes only whole.

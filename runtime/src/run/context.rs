@@ -9,6 +9,7 @@ use std::sync::Mutex;
 
 use super::threads::Threads;
 use crate::error::{Error, Result};
+use crate::schedule::limits::CROWDED;
 use crate::tensor::Storage;
 
 /// The unit of a context's room, to which all that it gives out is aligned.
@@ -46,6 +47,8 @@ unsafe impl Send for Context<'_> {}
 pub(super) struct Block {
     pub storage: Cell<Option<Storage>>,
     older: *const Block,
+    /// The words of the heap that the context had taken for its own memory by then.
+    taken: usize,
 }
 
 /// What the context of one sample knows of its batch.
@@ -158,7 +161,11 @@ impl<'r> Context<'r> {
         // SAFETY: the allocation is aligned for a block, and has room for one. The context takes the storage out of
         // the block before it frees it.
         unsafe {
-            start.cast::<Block>().write(Block { storage: Cell::new(Some(storage)), older: self.blocks.get() })
+            start.cast::<Block>().write(Block {
+                storage: Cell::new(Some(storage)),
+                older: self.blocks.get(),
+                taken: self.taken() + words,
+            })
         };
         self.blocks.set(start.cast());
         self.note_heap();
@@ -169,6 +176,16 @@ impl<'r> Context<'r> {
             self.room.set((next, left));
         }
         Ok(first)
+    }
+
+    fn taken(&self) -> usize {
+        // SAFETY: a block lives as long as its context.
+        unsafe { self.blocks.get().as_ref() }.map_or(0, |block| block.taken)
+    }
+
+    /// Whether it holds so many temporaries that more would fall out of the cache.
+    pub(super) fn is_crowded(&self) -> bool {
+        self.taken() > CROWDED / size_of::<Word>()
     }
 
     pub(super) fn note_heap(&self) {
@@ -203,7 +220,11 @@ impl<'r> Context<'r> {
         let place = self.allocate(size_of::<Block>(), 1)?.cast::<Block>();
         // SAFETY: the place is new, is aligned for a block, and lives until the blocks after it have been freed.
         unsafe {
-            place.write(Block { storage: Cell::new(None), older: self.blocks.replace(place) });
+            place.write(Block {
+                storage: Cell::new(None),
+                taken: self.taken(),
+                older: self.blocks.replace(place),
+            });
             Ok(&*place)
         }
     }

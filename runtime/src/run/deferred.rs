@@ -207,7 +207,10 @@ pub(super) unsafe fn defer<'a>(
     }
     let is_cheap =
         if let Work::Whole(whole) = work { whole.cost(inputs, &domain) <= 64 * SMALL } else { true };
-    if domain.count() <= SMALL && is_cheap && root.pending().next().is_none() {
+    if domain.count() <= (if cx.is_crowded() { SMALL / 8 } else { SMALL })
+        && is_cheap
+        && root.pending().next().is_none()
+    {
         let result = Value::temporary(cx, dtype, root.extents)?;
         // SAFETY: the caller's promise, and the temporary is new.
         unsafe { root.produce(cx, &Sink::new(Walk::dense(result.base, dtype.size(), result.sizes())))? };

@@ -266,24 +266,25 @@ fn flags<'a>(cx: Cx<'a>, mask: Value<'a>) -> Result<&'a [bool]> {
     Ok(if len == 0 { &[] } else { unsafe { slice::from_raw_parts(mask.first().cast(), len) } })
 }
 
-/// A line of `element(at)` for each true position of a mask. `T` has the size of `dtype`.
+/// A line with an element for each true position of a mask, which `fill` writes. `T` has the size of `dtype`.
 #[inline(always)]
-fn kept<'a, T>(cx: Cx<'a>, mask: Value<'a>, dtype: DType, element: impl Fn(usize) -> T) -> Result<Value<'a>> {
+fn kept<'a, T>(
+    cx: Cx<'a>,
+    mask: Value<'a>,
+    dtype: DType,
+    fill: impl FnOnce(&[bool], &mut [MaybeUninit<T>]),
+) -> Result<Value<'a>> {
     let flags = flags(cx, mask)?;
     let count = mask::count(flags);
     let line = Value::temporary(cx, dtype, Extents::new(&[count + 1])?)?;
     // SAFETY: the temporary is new, and has room for one more than is kept.
-    mask::compress(
-        flags,
-        unsafe { slice::from_raw_parts_mut(line.base.cast::<MaybeUninit<T>>(), count + 1) },
-        element,
-    );
+    fill(flags, unsafe { slice::from_raw_parts_mut(line.base.cast(), count + 1) });
     Ok(Value { extents: Extents::of_checked(&[count]), ..line })
 }
 
 /// The `usize` positions of true in a mask, in row-major order.
 pub fn nonzero<'a>(cx: Cx<'a>, mask: Value<'a>) -> Result<Value<'a>> {
-    kept(cx, mask, usize::DTYPE, |at| at)
+    kept(cx, mask, usize::DTYPE, |flags, out| mask::compress(flags, out, |at| at))
 }
 
 impl<'a> Pick<'a> {
@@ -305,8 +306,16 @@ impl<'a> Pick<'a> {
         macro_rules! like {
             ($t:ty) => {
                 // SAFETY: there is an element of this size for each flag.
-                kept(cx, self.index, view.dtype, |at| unsafe {
-                    *first.cast::<$t>().offset(at as isize * stride)
+                kept(cx, self.index, view.dtype, |flags, out| unsafe {
+                    if stride == 1 {
+                        mask::compress_slice::<$t>(
+                            flags,
+                            slice::from_raw_parts(first.cast(), flags.len()),
+                            out,
+                        )
+                    } else {
+                        mask::compress(flags, out, |at| *first.cast::<$t>().offset(at as isize * stride))
+                    }
                 })
             };
         }
@@ -327,8 +336,8 @@ impl<'a> Pick<'a> {
         }
         let (low, high) = reach(extents, &self.covered);
         view.offset += low;
-        let offsets =
-            kept(cx, self.index, axis.dtype, |at| (extents.offset_of(at, &self.covered) - low) as usize)?;
+        let offset = |at| (extents.offset_of(at, &self.covered) - low) as usize;
+        let offsets = kept(cx, self.index, axis.dtype, |flags, out| mask::compress(flags, out, offset))?;
         Ok((offsets, Axis { size: (high - low) as usize + 1, stride: 1, ..axis }))
     }
 

@@ -43,6 +43,10 @@ impl Deferred<'_> {
     /// initialised if the nest updates. If it is a [`Work::Whole`], the sink is dense. Whatever reads the sink reads
     /// each element for the tile that writes it, or as its order allows, and if that is a direct input, it is buffered.
     pub(super) unsafe fn produce(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
+        // SAFETY: the caller's promise.
+        if let Some(done) = cx.while_busy(|| unsafe { self.as_one_tile(sink) }) {
+            return done;
+        }
         self.make_ready(cx)?;
         // SAFETY: the caller's promise, and the value is ready.
         cx.while_busy(|| unsafe {

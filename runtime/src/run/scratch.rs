@@ -61,6 +61,12 @@ impl Scratch {
         Self { own, shared, known: [const { MaybeUninit::uninit() }; MOST_SHARED], count: 0 }
     }
 
+    /// No memory at all.
+    #[inline]
+    pub fn none() -> Self {
+        Self::new(std::ptr::null_mut(), 0, 0)
+    }
+
     /// Calls `work` with [`SMALL_SCRATCH`] bytes on the stack.
     #[inline(never)]
     pub fn on_stack(work: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {

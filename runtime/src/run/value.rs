@@ -136,11 +136,6 @@ impl<'a> Value<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn layout(&self) -> Layout {
-        self.layout
-    }
-
-    #[inline(always)]
     pub(crate) fn named(self, layout: Layout) -> Self {
         Self { layout, ..self }
     }

@@ -181,7 +181,9 @@ impl<'a> Overlap<'_, 'a> {
                 }
             }
         }
-        let [behind, in_step, ahead] = shifts;
+        // A small input is copied sooner than the tiles are worked out.
+        let is_small = self.out.extents.count() <= SMALL / 8 && self.cx.sample.is_none();
+        let [behind, in_step, ahead] = if is_small { [false; 3] } else { shifts };
         if behind || ahead {
             // Tiles follow the addresses if the target is in row-major order, and so are the nest's loops.
             let is_outer = (nest.form.col() + 1..MAX_RANK)
@@ -190,13 +192,13 @@ impl<'a> Overlap<'_, 'a> {
                 return Ok(false);
             }
         }
-        if !self.is_scattered && copied >= self.out.extents.count() {
+        if !self.is_scattered && !is_small && copied >= self.out.extents.count() {
             return Ok(false);
         }
         for (k, input) in inputs.iter_mut().enumerate() {
             if input.deferred.is_none()
                 && self.touches(input, is_table(k))
-                && self.shift(input, is_table(k)).is_none()
+                && (is_small || self.shift(input, is_table(k)).is_none())
             {
                 *input = input.snapshot(self.cx)?;
             }

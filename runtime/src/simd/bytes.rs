@@ -84,14 +84,8 @@ pub trait Vector: Pod {
     /// Reverses the order of the `T`s in the whole register.
     fn reverse<T: Pod>(self) -> Self;
 
-    /// Moves the bytes in each group of 8 down by `bytes < 8` addresses.
-    fn shift_down(self, bytes: u32) -> Self;
-
     /// Bitwise or.
     fn or(self, other: Self) -> Self;
-
-    /// Takes `set` where the bytes of `self` are all ones, and `clear` where they are zero.
-    fn choose(self, set: Self, clear: Self) -> Self;
 }
 
 /// The register that every target has, if only by emulation.
@@ -165,19 +159,8 @@ impl Vector for Portable {
     }
 
     #[inline(always)]
-    fn shift_down(self, bytes: u32) -> Self {
-        let groups: u64x2 = cast(self);
-        cast(if cfg!(target_endian = "little") { groups >> (8 * bytes) } else { groups << (8 * bytes) })
-    }
-
-    #[inline(always)]
     fn or(self, other: Self) -> Self {
         self | other
-    }
-
-    #[inline(always)]
-    fn choose(self, set: Self, clear: Self) -> Self {
-        (self & set) | (!self & clear)
     }
 }
 
@@ -281,21 +264,9 @@ mod avx2 {
         }
 
         #[inline(always)]
-        fn shift_down(self, bytes: u32) -> Self {
-            // SAFETY: `self` proves AVX2.
-            Self(unsafe { _mm256_srl_epi64(self.0, _mm_cvtsi32_si128(8 * bytes as i32)) })
-        }
-
-        #[inline(always)]
         fn or(self, other: Self) -> Self {
             // SAFETY: `self` proves AVX2.
             Self(unsafe { _mm256_or_si256(self.0, other.0) })
-        }
-
-        #[inline(always)]
-        fn choose(self, set: Self, clear: Self) -> Self {
-            // SAFETY: `self` proves AVX2.
-            Self(unsafe { _mm256_blendv_epi8(clear.0, set.0, self.0) })
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+use super::refusal::cloning;
 use super::{RawView, Sample, SampleMut, View, ViewMut, reserved};
 use crate::element::Element;
 use crate::error::{Error, Result, error, unwrap};
@@ -25,13 +26,20 @@ use crate::strided::{Extents, Layout, Memory};
 pub struct Batch<X>(Vec<X>);
 
 impl<X> Batch<X> {
-    /// The samples at the positions in `order`, which may repeat. One past the end is an `Index` error.
+    /// The samples at the positions in `order`, which may repeat. One past the end is an `Index` error, and a
+    /// lack of memory is `TooLarge`.
     pub fn permute(&self, order: &[usize]) -> Result<Self, Error>
     where
         X: Clone,
     {
         let missing = |at| error!(Index, "index {at} is out of bounds for a batch of {} samples", self.len());
-        order.iter().map(|&at| self.get(at).cloned().ok_or_else(|| missing(at))).collect()
+        let mut samples = reserved(order.len())?;
+        cloning(|| {
+            order.iter().try_for_each(|&at| {
+                self.get(at).map(|sample| samples.push(sample.clone())).ok_or_else(|| missing(at))
+            })
+        })?;
+        Ok(Self(samples))
     }
 
     /// The samples.

@@ -6,6 +6,7 @@ mod common;
 mod owned;
 mod print;
 mod raw;
+mod refusal;
 mod storage;
 mod view;
 mod view_mut;

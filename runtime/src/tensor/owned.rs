@@ -206,6 +206,6 @@ impl<T: Element, S: Shape> Clone for Tensor<T, S> {
                 out.copy_from_nonoverlapping(self.as_slice().as_ptr(), self.len())
             })
         };
-        Self { layout: self.layout, ..unwrap(copy) }
+        Self { layout: self.layout, ..super::refusal::cloned(copy) }
     }
 }
