@@ -102,7 +102,7 @@ fn run<'s>(cx: Cx<'s>, call: &Call<'s>, text: &'static str) -> Result<Value<'s>>
         }
         Call::BroadcastTo(x, sizes) => x.value(cx).broadcast_to(extents(sizes, cx)?),
         Call::Zeros(dtype, sizes) => Ok(Value::zeros(dtype, extents(sizes, cx)?)),
-        Call::Concat(parts, axis) => join::concat(cx, &values(parts), axis),
+        Call::Concat(parts, axis) => join::concat(cx, &mut values(parts), axis),
         Call::Stack(parts, axis) => join::stack(cx, &mut values(parts), axis),
         Call::Roll { x, shift, axis } => join::roll(cx, x.value(cx), integer(shift, cx)?, axis),
         Call::Pad { x, widths: [before, after], axis, mode, value } => {

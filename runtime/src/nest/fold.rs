@@ -27,9 +27,18 @@ macro_rules! on_bits {
 
 /// Turns a sign and a magnitude into an integer with the same order, and back.
 macro_rules! ordered {
-    ($bits:ident) => {
+    ($bits:expr) => {
         $bits ^ ($bits >> (Bits::BITS - 1) & Bits::MAX)
     };
+}
+
+/// The number of NaNs of one sign, with the sign that carries the losing ones round to the winning end.
+macro_rules! rotation {
+    ($T:ident) => {{
+        let digits = if size_of::<$T>() == 4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
+        let count = ((1_u64 << (digits - 1)) - 1) as Bits;
+        if const { matches!(Self::GREATER, Some(true)) } { -count } else { count }
+    }};
 }
 
 /// An operator that may be applied in any order.
@@ -42,18 +51,17 @@ pub trait Fold: Sync + 'static {
     fn identity<T: Primitive>() -> T;
     fn combine<T: Primitive>(a: T, b: T) -> T;
 
-    /// A value as a row's totals hold it. An extreme holds a float as the bits of an integer with the same order, in
-    /// which NaN wins, since LLVM vectorises the comparison of integers far better.
+    /// A value as a row's total holds it. An extreme holds a float as the bits of an integer with the same order, since
+    /// LLVM may reorder integers. That order is rotated so that a NaN of either sign wins.
     #[inline(always)]
     fn key<T: Primitive>(value: T) -> T {
-        let greater = const { matches!(Self::GREATER, Some(true)) };
-        on_bits!(T, |bits = value| if value.is_unordered() { if greater { Bits::MAX } else { Bits::MIN } } else { ordered!(bits) }, value)
+        on_bits!(T, |bits = value| ordered!(bits).wrapping_add(rotation!(T)), value)
     }
 
     /// The value of a key.
     #[inline(always)]
     fn value<T: Primitive>(key: T) -> T {
-        on_bits!(T, |bits = key| ordered!(bits), key)
+        on_bits!(T, |bits = key| ordered!(bits.wrapping_sub(rotation!(T))), key)
     }
 
     #[inline(always)]

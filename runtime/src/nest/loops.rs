@@ -261,7 +261,7 @@ const CHAIN: usize = 64;
 
 impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     const LANES: usize = S::FORM.kept_lanes();
-    /// The columns in a short step, which fills a 256-bit register. Integers are left to LLVM.
+    /// The columns in a short step, which fills a 256-bit register. Integers and extremes are left to LLVM.
     const SHORT: usize = if Self::LANES == 3 { 8 } else { 32 / size_of::<F::Value>() / Self::LANES };
     /// The columns in a long step, which hides the latency of an addition. A long formula hides it anyway.
     const LONG: usize = match (Self::LANES, F::SUMMARY.reads >> 16) {
@@ -336,7 +336,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 let nothing = O::key(O::identity::<F::Value>());
                 let mut row = [nothing; MAX_LANES];
                 at.col = 0;
-                while const { F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 }
+                while const { F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 && !O::SELECTS }
                     && cols - at.col >= short
                 {
                     let (mut totals, end) = ([nothing; MAX_TOTALS], cols.min(at.col + long * CHAIN as isize));
@@ -347,11 +347,6 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                         Self::halve(&mut totals, Self::LONG, Self::SHORT);
                     }
                     while end - at.col >= short {
-                        self.step(&mut at, Self::SHORT, totals.as_mut_ptr(), &mut fault);
-                    }
-                    // An extreme may see a column twice, so its last step can overlap the one before.
-                    if const { O::SELECTS && !F::SUMMARY.is_opaque } && at.col < cols && end == cols {
-                        at.col = cols - short;
                         self.step(&mut at, Self::SHORT, totals.as_mut_ptr(), &mut fault);
                     }
                     Self::halve(&mut totals, Self::SHORT, 1);

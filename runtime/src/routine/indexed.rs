@@ -256,7 +256,14 @@ impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
                     picked.offsets.iter().copied().enumerate().filter(|&(_, offset)| offset != DROPPED);
                 let put =
                     |row, col, offset| update(table.at::<T>(row, col).offset(offset), *values.at(row, col));
-                if !picked.is_whole_rows {
+                if !picked.is_whole_rows && table.col == 0 {
+                    let (entries, first) =
+                        (table.at::<T>(picked.row, 0), values.at::<T>(picked.row, picked.col));
+                    let step = values.col;
+                    kept.for_each(|(k, offset)| {
+                        update(entries.offset(offset), *first.offset(k as isize * step))
+                    });
+                } else if !picked.is_whole_rows {
                     kept.for_each(|(k, offset)| put(picked.row, picked.col + k, offset));
                 } else if (table.col, values.col) == (1, 1) && cols * size_of::<T>() >= LONG_ROW / 2 {
                     Tier::current().run(

@@ -6,7 +6,7 @@
 use std::mem::MaybeUninit;
 use std::{ptr, slice};
 
-use super::deferred::{Deferred, Nest, Work};
+use super::deferred::{Deferred, Folding, Nest, Work};
 use super::outline::divided_by_zero;
 use super::produce::Sink;
 use super::scratch::Scratch;
@@ -14,7 +14,7 @@ use super::tiling::Tiling;
 use super::value::Value;
 use crate::error::Result;
 use crate::nest::{Expect, MAX_INPUTS, Walk, copy, sweep};
-use crate::schedule::limits::SMALL;
+use crate::schedule::limits::{FEW_TOTALS, SMALL};
 use crate::schedule::{Located, Part, Tiles, count, grow};
 use crate::strided::{LAST, MAX_RANK, Sizes, Strides};
 
@@ -49,8 +49,14 @@ impl Deferred<'_> {
             return None;
         }
         let (sizes, mut walks) = (self.domain.slots(), [const { MaybeUninit::uninit() }; 1 + MAX_INPUTS]);
-        let nest = match &self.work {
-            Work::Nest(nest) if nest.folding.is_none() => nest,
+        let mut totals = [MaybeUninit::<u128>::uninit(); FEW_TOTALS / size_of::<u128>()];
+        let (nest, out) = match &self.work {
+            Work::Nest(nest @ Nest { folding: None, .. }) => (nest, sink.walk),
+            Work::Nest(nest @ Nest { folding: Some(Folding { accumulator, .. }), .. })
+                if !accumulator.rounds && self.extents.count() * accumulator.size <= FEW_TOTALS =>
+            {
+                (nest, Walk::dense(totals.as_mut_ptr().cast(), accumulator.size, self.extents.slots()))
+            }
             // SAFETY: the caller's promise, and copies take no scratch memory.
             Work::Join(slot) => {
                 return Some(unsafe {
@@ -61,22 +67,22 @@ impl Deferred<'_> {
         };
         let (form, count) = (nest.form, 1 + self.inputs.len());
         for (k, (walk, expect)) in walks[..count].iter_mut().zip(&form.operands).enumerate() {
-            let walk: &Walk = walk.write(if k == 0 { sink.walk } else { self.inputs[k - 1].walk() });
+            let walk: &Walk = walk.write(if k == 0 { out } else { self.inputs[k - 1].walk() });
             if expect.dtype.is_some() && !expect.accepts(&walk.strides, sizes, form.col(), form.width) {
                 return None;
             }
         }
-        // SAFETY: the caller's promise. That many walks have been written, and the nest accepts them.
-        let fault = unsafe {
-            sweep(
-                nest.kernel,
-                form,
-                &form.order[..form.loops],
-                sizes,
-                slice::from_raw_parts(walks.as_ptr().cast(), count),
-            )
-        };
-        Some(if fault { Err(divided_by_zero(nest.fault.unwrap_or(self.text))) } else { Ok(()) })
+        // SAFETY: the caller's promise. That many walks have been written, and the nest accepts them. Any totals have
+        // room, and are started before they are read.
+        unsafe {
+            nest.folding.inspect(|folding| (folding.accumulator.start)(out.ptr, self.extents.count()));
+            let walks = slice::from_raw_parts(walks.as_ptr().cast(), count);
+            if sweep(nest.kernel, form, &form.order[..form.loops], sizes, walks) {
+                return Some(Err(divided_by_zero(nest.fault.unwrap_or(self.text))));
+            }
+            nest.folding.inspect(|folding| folding.deliver(out.ptr, self.extents.slots(), &sink.walk));
+        }
+        Some(Ok(()))
     }
 
     /// Whether a part lacks some of what its nest takes only whole.

@@ -111,10 +111,21 @@ impl<'t> Tree<'t> {
     /// The totals are complete. `out` is the whole part's output, and the totals lie apart from it or in their place.
     pub unsafe fn deliver(&self, (start, sizes): &(Sizes, Sizes), totals: *mut u8, out: &Walk) {
         // SAFETY: the caller's promise.
+        unsafe { self.folding.deliver(totals, sizes, &out.from(start)) }
+    }
+}
+
+impl Folding {
+    /// Turns dense totals into results, and writes those.
+    ///
+    /// # Safety
+    /// The totals are complete. `out` has these sizes, and the totals lie apart from it or in its place.
+    pub(super) unsafe fn deliver(&self, totals: *mut u8, sizes: &Sizes, out: &Walk) {
+        // SAFETY: the caller's promise.
         unsafe {
-            (self.folding.accumulator.finish)(totals, count(sizes), self.folding.scale);
-            if totals != out.from(start).ptr {
-                copy(&Walk::dense(totals, out.size, sizes), &out.from(start), sizes);
+            (self.accumulator.finish)(totals, count(sizes), self.scale);
+            if totals != out.ptr {
+                copy(&Walk::dense(totals, out.size, sizes), out, sizes);
             }
         }
     }

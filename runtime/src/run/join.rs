@@ -1,7 +1,5 @@
 //! Values that are put together: from pieces by `concat`, `stack`, `roll` and `pad`, or from nothing as ranges are.
 
-use smallvec::SmallVec;
-
 use super::context::Cx;
 use super::cursor::Cursor;
 use super::deferred::{Nest, Work, defer};
@@ -23,16 +21,17 @@ pub enum Padding {
     Wrap,
 }
 
-pub fn concat<'a>(cx: Cx<'a>, parts: &[Value<'a>], axis: i32) -> Result<Value<'a>> {
+pub fn concat<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: i32) -> Result<Value<'a>> {
     let (first, mut names) = (parts[0].extents, Layout::NONE);
     let axis = first.axis(axis)?;
-    for &Value { extents: theirs, layout, .. } in parts {
+    for &Value { extents: theirs, layout, .. } in &*parts {
         let fits =
             theirs.rank() == first.rank() && (0..first.rank()).all(|k| k == axis || theirs[k] == first[k]);
         ensure!(fits, Shape, "cannot join shapes {first} and {theirs} along axis {axis}");
         names = names.merge(layout)?;
     }
-    join(cx, parts, axis, parts[0].layout)
+    let layout = parts[0].layout;
+    join(cx, parts, axis, layout)
 }
 
 pub fn stack<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: i32) -> Result<Value<'a>> {
@@ -46,16 +45,26 @@ pub fn stack<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: i32) -> Result<Value
 }
 
 /// `parts` differ only along `axis`.
-fn join<'a>(cx: Cx<'a>, parts: &[Value<'a>], axis: usize, layout: Layout) -> Result<Value<'a>> {
+fn join<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: usize, layout: Layout) -> Result<Value<'a>> {
     let Value { dtype, extents: first, .. } = parts[0];
     assert!(parts.iter().all(|part| part.dtype == dtype), "joining different element types");
     let extents =
         first.resized(axis, parts.iter().fold(0, |total, part| part.extents[axis].saturating_add(total)))?;
-    let mut pieces: SmallVec<[_; 4]> = parts.iter().copied().filter(|part| part.extents[axis] > 0).collect();
-    let joined = match pieces[..] {
+    // Empty pieces are dropped in place.
+    let mut count = 0;
+    for at in 0..parts.len() {
+        if parts[at].extents[axis] > 0 {
+            if count != at {
+                parts[count] = parts[at];
+            }
+            count += 1;
+        }
+    }
+    let pieces = &mut parts[..count];
+    let joined = match *pieces {
         [only] => only,
         // SAFETY: the pieces have one type, and fill the extents along that slot.
-        _ => unsafe { defer(cx, Work::Join(first.slot_of(axis)), &mut pieces, extents, dtype, "") }?,
+        _ => unsafe { defer(cx, Work::Join(first.slot_of(axis)), pieces, extents, dtype, "") }?,
     };
     Ok(joined.named(layout))
 }
@@ -65,7 +74,7 @@ pub fn roll<'a>(cx: Cx<'a>, x: Value<'a>, shift: i128, axis: i32) -> Result<Valu
     let (size, slot) = (x.extents[axis], x.extents.slot_of(axis));
     let moved = Bounds::Wrapped.locate(shift, axis, size.max(1))?.unwrap_or(0);
     let tail = x.sliced(slot, Run { start: size - moved, len: moved, step: 1 })?;
-    join(cx, &[tail, x.sliced(slot, Run::whole(size - moved))?], axis, x.layout)
+    join(cx, &mut [tail, x.sliced(slot, Run::whole(size - moved))?], axis, x.layout)
 }
 
 /// `value` is the constant, if it is not zero.
@@ -99,7 +108,7 @@ pub fn pad<'a>(
         };
         x.sliced(slot, Run { start, len, step })
     };
-    join(cx, &[margin(before, true)?, x, margin(after, false)?], axis, x.layout)
+    join(cx, &mut [margin(before, true)?, x, margin(after, false)?], axis, x.layout)
 }
 
 /// `len` elements from position `first` of the endless repetition, or reflection, of an axis.
@@ -116,7 +125,7 @@ fn periodic<'a>(
         slot,
         Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 },
     )?;
-    let period = join(cx, &[x, way_back], axis, Layout::NONE)?;
+    let period = join(cx, &mut [x, way_back], axis, Layout::NONE)?;
     let start = first.rem_euclid(period.extents[axis] as i128) as usize;
     let positions = Value { offset: start as isize, ..Value::positions(Extents::new(&[len])?) };
     Extents::new(&[start + len])?;

@@ -35,7 +35,9 @@ pub const TILE_BYTES: usize = 32 << 10;
 pub const SMALL_SCRATCH: usize = 20 << 10;
 /// The scratch memory of one thread for larger work.
 pub const SCRATCH: usize = 128 << 10;
-/// As much again keeps values that several operations of one tile share.
+/// Totals of up to this many bytes need no scratch memory.
+pub const FEW_TOTALS: usize = 512;
+/// Beside [`SCRATCH`], this much keeps values that several operations of one tile share.
 pub const SHARED_SCRATCH: usize = 64 << 10;
 
 /// The side of a tile in which an operand is transposed.
