@@ -46,6 +46,7 @@ pub trait Fold: Sync + 'static {
     /// Whether it gives the greater of its arguments, or the lesser, if it gives one at all.
     const GREATER: Option<bool>;
     const SELECTS: bool = Self::GREATER.is_some();
+    const ADDS: bool;
 
     /// The value that changes nothing.
     fn identity<T: Primitive>() -> T;
@@ -85,13 +86,14 @@ macro_rules! arithmetic {
 }
 
 macro_rules! folds {
-    ($T:ident, $a:ident, $b:ident; $($(#[$doc:meta])* $name:ident: $greater:expr, $identity:expr, $combine:expr;)*) => {$(
+    ($T:ident, $a:ident, $b:ident; $($(#[$doc:meta])* $name:ident: $adds:literal, $greater:expr, $identity:expr, $combine:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
         pub struct $name;
 
         impl Fold for $name {
             const GREATER: Option<bool> = $greater;
+            const ADDS: bool = $adds;
 
             #[inline(always)]
             fn identity<$T: Primitive>() -> $T {
@@ -118,13 +120,13 @@ macro_rules! folds {
 folds! {
     T, a, b;
     /// Its identity is negative zero, since `0.0 + -0.0` is `0.0`.
-    Sum: None, T::of_f32(-0.0), arithmetic!(T, a + b, wrapping_add);
-    Prod: None, T::of_i64(1), arithmetic!(T, a * b, wrapping_mul);
+    Sum: true, None, T::of_f32(-0.0), arithmetic!(T, a + b, wrapping_add);
+    Prod: false, None, T::of_i64(1), arithmetic!(T, a * b, wrapping_mul);
     /// Also `all`.
-    Least: Some(false), T::extreme(true),
+    Least: false, Some(false), T::extreme(true),
         if const { matches!(T::DTYPE, DType::Bool) } { (a.cast_to::<bool>() & b.cast_to::<bool>()).cast_to() } else { a.lesser(b) };
     /// Also `any`.
-    Greatest: Some(true), T::extreme(false), if const { matches!(T::DTYPE, DType::Bool) } { a.merged(b) } else { a.greater(b) };
+    Greatest: false, Some(true), T::extreme(false), if const { matches!(T::DTYPE, DType::Bool) } { a.merged(b) } else { a.greater(b) };
 }
 
 /// The function that a variance adds up, or that `softmax` applies to a value and a total of its row.

@@ -12,6 +12,7 @@ use super::fold::Fold;
 use super::form::{MAX_LANES, MAX_UNROLLED};
 use super::formula::Current;
 use super::position::Position;
+use super::register::Register;
 use super::{Formed, Formula, Summary};
 use crate::element::Primitive;
 use crate::routine::{Copying, Kernel, Track};
@@ -254,20 +255,19 @@ impl<F: Formula, S: Formed, O: Fold> Formula for Totalled<'_, F, S, O> {
     }
 }
 
-/// The most totals that a row is spread over.
-const MAX_TOTALS: usize = 32;
-/// The most steps that are added to those totals before they are joined.
+/// The most steps that are added to a row's totals before they are joined.
 const CHAIN: usize = 64;
 
 impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     const LANES: usize = S::FORM.kept_lanes();
-    /// The columns in a short step, which fills a 256-bit register. Integers and extremes are left to LLVM.
-    const SHORT: usize = if Self::LANES == 3 { 8 } else { 32 / size_of::<F::Value>() / Self::LANES };
-    /// The columns in a long step, which hides the latency of an addition. A long formula hides it anyway.
-    const LONG: usize = match (Self::LANES, F::SUMMARY.reads >> 16) {
-        (3, _) | (_, 1..) => Self::SHORT,
-        _ => 4 * Self::SHORT,
-    };
+    /// Whether a row is spread over registers of totals. Integers and extremes are left to LLVM, which may reorder them.
+    const IS_SPREAD: bool = F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 && !O::SELECTS;
+    /// The totals in a register.
+    const WIDTH: usize = size_of::<Register>() / size_of::<F::Value>();
+    /// The registers in a short step, which holds whole columns.
+    const SHORT: usize = if Self::LANES == 3 { 3 } else { 1 };
+    /// The registers in a long step, which hides the latency of an addition. A long formula hides it anyway.
+    const LONG: usize = if Self::LANES == 3 || F::SUMMARY.reads >> 16 != 0 { Self::SHORT } else { 4 };
 
     /// The value at a position, folded over the lanes if they are reduced.
     ///
@@ -286,39 +286,81 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         }
     }
 
-    /// Adds the next `count` columns to as many totals for each lane, and moves on.
-    ///
-    /// # Safety
-    /// Those columns are within the block, and there are that many totals.
-    #[inline(always)]
-    unsafe fn step(&self, at: &mut Position, count: usize, totals: *mut F::Value, fault: &mut bool) {
-        let mut k = 0;
-        while k < count * Self::LANES {
-            let here = Position {
-                col: at.col + (k / Self::LANES) as isize,
-                lane: (k % Self::LANES) as isize,
-                ..*at
-            };
-            // SAFETY: the caller's promise.
-            unsafe { *totals.add(k) = O::combine_keys(*totals.add(k), O::key(self.over_lanes(here, fault))) };
-            k += 1;
-        }
-        at.col += count as isize;
+    /// The columns that fill that many registers.
+    const fn columns(registers: usize) -> isize {
+        (registers * Self::WIDTH / Self::LANES) as isize
     }
 
-    /// Joins the totals of `from` columns in pairs, until those of `to` columns are left.
+    /// Adds the next columns to the first `count` registers, and moves on.
+    ///
+    /// # Safety
+    /// Those columns are within the block, and the registers hold totals.
     #[inline(always)]
-    fn halve(totals: &mut [F::Value; MAX_TOTALS], from: usize, to: usize) {
-        macro_rules! halves {
-            ($($half:literal)*) => {$(
-                let mut k = 0;
-                while to <= $half && $half < from && k < $half * Self::LANES {
-                    totals[k] = O::combine_keys(totals[k], totals[k + $half * Self::LANES]);
-                    k += 1;
-                }
-            )*};
+    unsafe fn step(&self, at: &mut Position, count: usize, totals: &mut [Register; 4], fault: &mut bool) {
+        let mut register = 0;
+        while register < count {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let values = Register::from_fn(
+                    #[inline(always)]
+                    |k| {
+                        let k = register * Self::WIDTH + k;
+                        let (col, lane) = (at.col + (k / Self::LANES) as isize, (k % Self::LANES) as isize);
+                        self.over_lanes(Position { col, lane, ..*at }, fault)
+                    },
+                );
+                totals[register] = totals[register].combine::<F::Value, O>(values, at.level);
+            }
+            register += 1;
         }
-        halves!(16 8 4 2 1);
+        at.col += Self::columns(count);
+    }
+
+    /// Folds whole steps of the columns before `end`, and gives the total of each lane.
+    ///
+    /// # Safety
+    /// Those columns are within the block, and the values are floats.
+    #[inline(always)]
+    unsafe fn fold_steps(&self, at: &mut Position, end: isize, fault: &mut bool) -> [F::Value; MAX_LANES] {
+        let mut totals = [Register::from_fn(
+            #[inline(always)]
+            |_| O::identity::<F::Value>(),
+        ); 4];
+        // SAFETY: the caller's promise. Each step ends within the row, and each total lies within its register.
+        unsafe {
+            if const { Self::LONG > Self::SHORT } && end - at.col >= Self::columns(Self::LONG) {
+                while end - at.col >= Self::columns(Self::LONG) {
+                    self.step(at, Self::LONG, &mut totals, fault);
+                }
+                let [a, b, c, d] = totals;
+                let (even, odd) =
+                    (a.combine::<F::Value, O>(c, at.level), b.combine::<F::Value, O>(d, at.level));
+                totals[0] = even.combine::<F::Value, O>(odd, at.level);
+            }
+            while end - at.col >= Self::columns(Self::SHORT) {
+                self.step(at, Self::SHORT, &mut totals, fault);
+            }
+            // The columns of a short step are joined in pairs.
+            let (mut row, mut lane) = ([O::identity(); MAX_LANES], 0);
+            while lane < Self::LANES {
+                macro_rules! joined {
+                    ($col:expr;) => {{
+                        let k = $col * Self::LANES + lane;
+                        totals[k / Self::WIDTH].get::<F::Value>(k % Self::WIDTH)
+                    }};
+                    ($col:expr; $apart:literal $($further:literal)*) => {{
+                        let near = joined!($col; $($further)*);
+                        if const { $apart < Self::columns(Self::SHORT) } {
+                            O::combine(near, joined!(($col + $apart); $($further)*))
+                        } else {
+                            near
+                        }
+                    }};
+                }
+                (row[lane], lane) = (joined!(0; 1 2 4), lane + 1);
+            }
+            row
+        }
     }
 
     /// Folds each row. The order of operations depends only on the number of columns.
@@ -329,39 +371,31 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     unsafe fn fold_rows(&self, mut at: Position, rows: usize, cols: usize) -> bool {
         let (cols, mut fault) =
             ((if let Some(cols) = const { S::FORM.cols } { cols } else { cols }) as isize, false);
-        let (short, long) = (Self::SHORT as isize, Self::LONG as isize);
-        // SAFETY: the caller's promise. Each step ends within the row, and has room for its totals.
+        // SAFETY: the caller's promise.
         unsafe {
             while at.row < rows as isize {
-                let nothing = O::key(O::identity::<F::Value>());
-                let mut row = [nothing; MAX_LANES];
+                let mut row = [O::identity::<F::Value>(); MAX_LANES];
                 at.col = 0;
-                while const { F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 && !O::SELECTS }
-                    && cols - at.col >= short
-                {
-                    let (mut totals, end) = ([nothing; MAX_TOTALS], cols.min(at.col + long * CHAIN as isize));
-                    if const { Self::LONG > Self::SHORT } && end - at.col >= long {
-                        while end - at.col >= long {
-                            self.step(&mut at, Self::LONG, totals.as_mut_ptr(), &mut fault);
-                        }
-                        Self::halve(&mut totals, Self::LONG, Self::SHORT);
-                    }
-                    while end - at.col >= short {
-                        self.step(&mut at, Self::SHORT, totals.as_mut_ptr(), &mut fault);
-                    }
-                    Self::halve(&mut totals, Self::SHORT, 1);
-                    let mut lane = 0;
+                while const { Self::IS_SPREAD } && cols - at.col >= Self::columns(Self::SHORT) {
+                    let end = cols.min(at.col + Self::columns(Self::LONG * CHAIN));
+                    let (totals, mut lane) = (self.fold_steps(&mut at, end, &mut fault), 0);
                     while lane < Self::LANES {
-                        (row[lane], lane) = (O::combine_keys(row[lane], totals[lane]), lane + 1);
+                        (row[lane], lane) = (O::combine(row[lane], totals[lane]), lane + 1);
                     }
                 }
-                let mut rest = [nothing; MAX_LANES];
+                let mut rest = [O::key(O::identity::<F::Value>()); MAX_LANES];
                 while at.col < cols {
-                    self.step(&mut at, 1, rest.as_mut_ptr(), &mut fault);
+                    let mut lane = 0;
+                    while lane < Self::LANES {
+                        let value = self.over_lanes(Position { lane: lane as isize, ..at }, &mut fault);
+                        (rest[lane], lane) = (O::combine_keys(rest[lane], O::key(value)), lane + 1);
+                    }
+                    at.col += 1;
                 }
                 let mut lane = 0;
                 while lane < Self::LANES {
-                    row[lane] = O::value(O::combine_keys(row[lane], rest[lane]));
+                    let rest = O::value(rest[lane]);
+                    row[lane] = if const { Self::IS_SPREAD } { O::combine(row[lane], rest) } else { rest };
                     let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
                     place.write(if const { S::FORM.updates } {
                         O::combine(*place, row[lane])

@@ -13,6 +13,7 @@ mod loops;
 pub mod operator;
 mod pattern;
 mod position;
+mod register;
 pub mod route;
 mod sweep;
 
