@@ -6,7 +6,7 @@ use super::deferred::{Deferred, Folding, Nest};
 use super::produce::Sink;
 use super::scratch::LINE;
 use crate::nest::{Expect, Form, MAX_INPUTS, MAX_LANES, by_stride};
-use crate::schedule::limits::{self, CHAIN, FOLDED, SHORT_ROW, SMALL, TILE_BYTES, TRANSPOSED};
+use crate::schedule::limits::{self, CHAIN, FOLDED, LEAST_TILE, SHORT_ROW, SMALL, TILE_BYTES, TRANSPOSED};
 use crate::schedule::{Part, count, grow};
 use crate::strided::{LAST, MAX_RANK, Sizes, Slots, Strides};
 
@@ -113,7 +113,7 @@ impl Deferred<'_> {
         if most > 0 || across.is_some() {
             let bytes =
                 if across.is_some_and(|slot| sizes[slot] > SHORT_ROW) { 2 * TILE_BYTES } else { TILE_BYTES };
-            elements = bytes / (weight + profile.weight).max(2);
+            elements = (bytes / (weight + profile.weight).max(2)).max(LEAST_TILE);
         }
         if let Some(folding) = &nest.folding {
             room -= operands.bound_totals(folding, &mut tiling, &mut bounds, elements, room);

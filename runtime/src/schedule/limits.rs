@@ -31,6 +31,8 @@ pub const MODEST: usize = 1 << 20;
 
 /// The scratch memory that a tile should fill. With what streams through, it stays near the first-level cache.
 pub const TILE_BYTES: usize = 32 << 10;
+/// A tile has this many elements if there is room, since each operation in it has a fixed cost of about 100 ns.
+pub const LEAST_TILE: usize = 1 << 10;
 /// The scratch memory on the stack, which serves small work.
 pub const SMALL_SCRATCH: usize = 20 << 10;
 /// The scratch memory of one thread for larger work.
