@@ -19,7 +19,7 @@ from mpmath import mp
 
 mp.prec = 500
 Real: TypeAlias = Any
-OUTPUT = Path(__file__).resolve().parent.parent / "runtime/src/ops/math/coefficients.rs"
+OUTPUT = Path(__file__).resolve().parent.parent / "runtime/src/routine/math/coefficients.rs"
 SINGLE, DOUBLE = 24, 53
 NODES, REWEIGHTINGS = 200, 20
 HEADER = """\

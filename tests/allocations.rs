@@ -4,7 +4,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use tensor_expr::{Batch, Fixed, Tensor, shape, tensor, tensor_expr, try_tensor_expr};
+use tensor_expr::{Batch, ErrorKind, Fixed, Tensor, shape, tensor, tensor_expr, try_tensor_expr};
 
 /// Room for a few blocks. Every temporary that a test rules out is several times larger.
 const BLOCKS: usize = 256 << 10;
@@ -18,6 +18,8 @@ struct Usage {
 
 thread_local!(static USAGE: Cell<Usage> = const { Cell::new(Usage { calls: 0, live: 0, peak: 0 }) });
 
+thread_local!(static LIMIT: Cell<isize> = const { Cell::new(isize::MAX) });
+
 fn record(bytes: isize) {
     let Usage { calls, live, peak } = USAGE.get();
     USAGE.set(Usage {
@@ -29,9 +31,12 @@ fn record(bytes: isize) {
 
 struct Counting;
 
-// SAFETY: every request goes to the system's allocator unchanged.
+// SAFETY: every request is refused, or goes to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if USAGE.get().live.saturating_add_unsigned(layout.size()) > LIMIT.get() {
+            return std::ptr::null_mut();
+        }
         record(layout.size() as isize);
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
@@ -149,7 +154,7 @@ fn reductions_never_build_the_broadcast_product() {
 }
 
 #[test]
-fn row_wise_programs_need_only_a_slab() {
+fn row_wise_programs_need_only_a_tile() {
     let (x, mut t) = (matrix(), matrix());
     assert_needs!(MATRIX, { softmax(x, axis = -1) });
     assert_needs!(MATRIX, { let e = exp(x - max(x, axis = 1)[:, None]); e / sum(e, axis = 1)[:, None] });
@@ -183,4 +188,68 @@ fn errors_and_panics_leak_nothing() {
     let refuse = |x: i32| if x == 0 { std::panic::resume_unwind(Box::new(())) } else { x };
     let work = || tensor_expr!(#![serial] map(refuse, x) + sort(x, axis = 1));
     assert_eq!(usage(|| std::panic::catch_unwind(work).unwrap_err()).live, 0);
+}
+
+/// Runs `work` with only that many bytes to allocate.
+fn within<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+    usage(|| ());
+    LIMIT.set(bytes as isize);
+    let result = work();
+    LIMIT.set(isize::MAX);
+    result
+}
+
+#[test]
+fn a_chain_of_stored_values_holds_two_at_a_time() {
+    let x = matrix();
+    let chain = usage(|| {
+        tensor_expr! {
+            #![serial]
+            let a = sort(x, axis = 1);
+            let b = cumsum(a + a.T, axis = 0);
+            let c = cumsum(b + b.T, axis = 0);
+            let d = cumsum(c + c.T, axis = 0);
+            let e = cumsum(d + d.T, axis = 0);
+            let f = cumsum(e + e.T, axis = 0);
+            max(f + f.T)
+        }
+    });
+    assert!((chain.peak as usize) < 3 * MATRIX + BLOCKS, "{} bytes", chain.peak);
+}
+
+#[test]
+fn a_reduction_of_a_reduction_stores_neither_operand() {
+    let points = Tensor::full([SIDE, 3], 0.5_f32);
+    assert_needs!(0, { sum(min(sum((points[:, None] - points) ** 2, axis = -1), axis = 1)) });
+    assert_needs!(0, { max(sum((points[:, None] - points) ** 2, axis = -1)) });
+}
+
+#[test]
+fn a_write_to_a_batch_keeps_nothing_for_each_sample() {
+    let mut x: Batch<_> = (0..20_000).map(|at| tensor![at, 1, 2, 3]).collect();
+    assert_needs!(0, { x = x[::-1] });
+    assert_needs!(0, { x[[0, 2]] += 1 });
+    assert_eq!(x[7].as_slice(), [4, 2, 2, 7]);
+}
+
+#[test]
+fn a_batch_reports_refused_memory() {
+    let many: Batch<_> = (0..20_000).map(|at| Tensor::full([2 + at % 5], 1)).collect();
+    let large = Batch::from(vec![matrix()]);
+    let errors = [
+        within(BLOCKS, || try_tensor_expr!(#![serial] many * 2).unwrap_err()),
+        within(BLOCKS, || try_tensor_expr!(#![serial] &many[1:]).unwrap_err()),
+        within(2 * MATRIX + BLOCKS, || large.permute(&[0; 3]).unwrap_err()),
+    ];
+    assert_eq!(errors.map(|error| error.kind()), [ErrorKind::TooLarge; 3]);
+}
+
+#[test]
+fn a_statement_that_is_refused_memory_writes_nothing() {
+    let before = Tensor::from_fn([SIDE, SIDE], |[i, j]| (i * SIDE + j) as f32);
+    for bytes in [1 << 10, 100 << 10, MATRIX / 2] {
+        let mut x = before.clone();
+        let error = within(bytes, || try_tensor_expr!(#![serial] x = exp(x.T) + x[::-1]).unwrap_err());
+        assert!(error.kind() == ErrorKind::TooLarge && x == before, "with {bytes} bytes");
+    }
 }

@@ -93,3 +93,25 @@ fn a_small_static_total_is_added_in_pairs() {
     x[0] = 16_777_216.0;
     assert_eq!(tensor_expr!(sum(x)).item(), 16_777_234.0);
 }
+
+#[test]
+fn a_nan_of_either_sign_wins_an_extreme_wherever_it_stands() {
+    macro_rules! check {
+        ($($t:ident)*) => {$(
+            for (len, at) in [(1, 0), (7, 6), (100, 0), (100, 63), (100, 99)] {
+                let mut x = vec![$t::INFINITY; len];
+                x[len / 2] = $t::NEG_INFINITY;
+                assert_eq!(tensor_expr!(min(x)).item(), $t::NEG_INFINITY);
+                assert_eq!(tensor_expr!(max(-x)).item(), $t::INFINITY);
+                // The NaNs nearest to infinity, and furthest from it.
+                for nan in [$t::from_bits($t::INFINITY.to_bits() + 1), $t::from_bits(!0)] {
+                    for nan in [nan, -nan] {
+                        x[at] = nan;
+                        assert!(tensor_expr!(min(x)).item().is_nan() && tensor_expr!(max(x)).item().is_nan());
+                    }
+                }
+            }
+        )*};
+    }
+    check!(f32 f64);
+}

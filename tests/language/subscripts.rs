@@ -91,3 +91,13 @@ fn a_range_takes_paths_as_bounds() {
     assert_gives!({ x[::-1, Part::START..Part::END] } => i32[2, _], [[5, 6], [1, 2]]);
     assert_fails!({ x[0, ..=usize::MAX] } => Index, "size 4");
 }
+
+#[test]
+fn a_mask_keeps_the_right_elements_for_every_pattern_of_eight() {
+    let mask: Vec<_> = (0..256 * 8 + 5).map(|at| (at / 8) >> (at % 8) & 1 == 1).collect();
+    let (narrow, wide): (Vec<_>, Vec<_>) =
+        (0..mask.len()).map(|at| (at as u32, (at as u64) << 33 | 1)).unzip();
+    let kept = || (0..mask.len()).filter(|&at| mask[at]);
+    assert_eq!(tensor_expr!(narrow[mask]).to_vec(), kept().map(|at| narrow[at]).collect::<Vec<_>>());
+    assert_eq!(tensor_expr!(wide[mask]).to_vec(), kept().map(|at| wide[at]).collect::<Vec<_>>());
+}

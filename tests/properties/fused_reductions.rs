@@ -1,4 +1,4 @@
-//! Whole programs with a reduction in the middle, which the planner cuts into slabs.
+//! Whole programs with a reduction in the middle, which is computed tile by tile.
 
 use tensor_expr::tensor_expr;
 

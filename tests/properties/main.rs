@@ -1,6 +1,6 @@
 //! Seeded property tests against a naive reference, on random shapes and strides.
 //!
-//! The sizes run from empty to past the planner's blocks, tiles, slabs and thread threshold. On Unix each
+//! The sizes run from empty to past the guard, the tiles and the thread threshold. On Unix each
 //! operand and target touches a guard page, so a stray access is a crash.
 //!
 //! `TENSOR_EXPR_SEED=7` picks other cases, and `TENSOR_EXPR_ROUNDS=10` runs ten times as many.

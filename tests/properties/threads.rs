@@ -36,7 +36,7 @@ fn a_serial_call_has_the_bits_of_a_parallel_one() {
 }
 
 #[test]
-fn math_and_slabs_have_the_same_bits_on_any_number_of_threads() {
+fn math_and_row_totals_have_the_same_bits_on_any_number_of_threads() {
     let x = Case::new(0).reals(&[331, 457]).dense::<2>();
     assert_bits_ignore_the_thread_count(|| tensor_expr!(tanh(x) * x).into_vec());
     assert_bits_ignore_the_thread_count(|| tensor_expr!(softmax(x, axis = 1)).into_vec());
