@@ -98,6 +98,9 @@ fn a_mask_keeps_the_right_elements_for_every_pattern_of_eight() {
     let (narrow, wide): (Vec<_>, Vec<_>) =
         (0..mask.len()).map(|at| (at as u32, (at as u64) << 33 | 1)).unzip();
     let kept = || (0..mask.len()).filter(|&at| mask[at]);
-    assert_eq!(tensor_expr!(narrow[mask]).to_vec(), kept().map(|at| narrow[at]).collect::<Vec<_>>());
-    assert_eq!(tensor_expr!(wide[mask]).to_vec(), kept().map(|at| wide[at]).collect::<Vec<_>>());
+    assert_eq!(
+        tensor_expr::tensor_expr!(narrow[mask]).to_vec(),
+        kept().map(|at| narrow[at]).collect::<Vec<_>>()
+    );
+    assert_eq!(tensor_expr::tensor_expr!(wide[mask]).to_vec(), kept().map(|at| wide[at]).collect::<Vec<_>>());
 }

@@ -152,8 +152,9 @@ impl Writer<'_> {
         self.explain("assignment", text, value);
         let (operands, wiring) =
             (self.operands(&nodes, Some(written), span), self.wiring(&term, text, divides, span));
+        let written = code!(target.span => &#written);
         let assign = code!(span => __tensor_expr::assign(
-            &_context, #operands, &#written, #path, #picks, __tensor_expr::operator::#operator, (#value, #own), #wiring
+            &_context, #operands, #written, #path, #picks, __tensor_expr::operator::#operator, (#value, #own), #wiring
         ));
         self.attempt(span, assign)
     }

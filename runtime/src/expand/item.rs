@@ -31,7 +31,7 @@ pub trait Argument: Copy {
     where
         Self: 's,
     {
-        Ok(if let Some(part) = self.integer(cx)? { Some(Run::part(part)) } else { None })
+        Ok(self.integer(cx)?.map(Run::part))
     }
 
     /// The source, if it is one.

@@ -18,6 +18,7 @@ use crate::typing::value::Type;
 
 /// What a selector does to the axes, whatever their number.
 #[derive(Clone, Copy)]
+#[allow(clippy::large_enum_variant, reason = "it exists only at compile time")]
 pub enum Plan {
     Subscript([Option<Move>; MAX_MOVES], bool),
     /// The numbers of the axes, and how many there are.

@@ -27,8 +27,8 @@ impl Stored {
             value.into_buffer(cx)
         }
         match operands {
-            // SAFETY: the job is a source.
             Some(operands) => {
+                // SAFETY: the job is a source.
                 unsafe { Batches::new(cx, operands)?.collect(&source, &buffer) }.map(Self::Batch)
             }
             None => buffer(&source, cx).map(Self::Single),

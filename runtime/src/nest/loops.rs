@@ -190,10 +190,12 @@ const fn is_contiguous<S: Formed>() -> bool {
 
 struct Row<F, S>(F, S);
 
+type Store<F, T> = unsafe fn(&F, Position, usize, &mut [MaybeUninit<T>]) -> bool;
+
 impl<F: Formula, S: Formed> Row<F, S> {
     /// rustc would inline a direct call itself, and forget that the row overlaps no input. LLVM remembers that, which
     /// spares the loop its checks.
-    const STORE: unsafe fn(&F, Position, usize, &mut [MaybeUninit<F::Value>]) -> bool = Self::store;
+    const STORE: Store<F, F::Value> = Self::store;
 
     /// Stores the row of `at`, which is `row` if it is contiguous.
     ///

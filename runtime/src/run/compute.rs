@@ -57,8 +57,8 @@ impl Deferred<'_> {
             {
                 (nest, Walk::dense(totals.as_mut_ptr().cast(), accumulator.size, self.extents.slots()))
             }
-            // SAFETY: the caller's promise, and copies take no scratch memory.
             Work::Join(slot) => {
+                // SAFETY: the caller's promise, and copies take no scratch memory.
                 return Some(unsafe {
                     self.join(*slot, &Part::whole(sizes), &sink.walk, &mut Scratch::none())
                 });

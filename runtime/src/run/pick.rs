@@ -32,6 +32,9 @@ struct Pick<'a> {
     end: usize,
 }
 
+/// The inputs of a gather or a scatter, and the axis of each index among them.
+type Placed<'a> = (SmallVec<[Value<'a>; 4]>, SmallVec<[Axis; MAX_RANK]>);
+
 /// The indices of one subscript that are no single numbers.
 #[derive(Default)]
 pub struct Picks<'a> {
@@ -108,12 +111,7 @@ impl<'a> Picks<'a> {
 
     /// Turns masks into positions and lays each index along its axes of `view`, which gets their extents. The indices
     /// follow `first` among the inputs that this gives.
-    fn place(
-        &self,
-        cx: Cx<'a>,
-        view: &mut Value<'a>,
-        first: Value<'a>,
-    ) -> Result<(SmallVec<[Value<'a>; 4]>, SmallVec<[Axis; MAX_RANK]>)> {
+    fn place(&self, cx: Cx<'a>, view: &mut Value<'a>, first: Value<'a>) -> Result<Placed<'a>> {
         let (mut inputs, mut axes, mut sizes) =
             (SmallVec::<[_; 4]>::from_slice(&[first]), SmallVec::new(), *view.sizes());
         let mut shared: Option<(usize, Extents)> = None;

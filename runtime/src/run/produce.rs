@@ -256,9 +256,9 @@ impl<'a> Value<'a> {
     pub(super) fn fills(&self, deferred: &Deferred<'_>, out: &Memory) -> bool {
         let is_in_order = self.offset == 0 && self.strides == self.extents.row_major();
         let is_all = self.sizes() == out.extents.slots() && out.extents.count() == deferred.extents.count();
-        let moving = |sizes: &Sizes| sizes.to_owned().into_iter().filter(|&size| size > 1);
+        let moving = |sizes: Sizes| sizes.into_iter().filter(|&size| size > 1);
         let has_its_axes = !matches!(deferred.work, Work::Whole(_))
-            && moving(self.sizes()).eq(moving(deferred.extents.slots()));
+            && moving(*self.sizes()).eq(moving(*deferred.extents.slots()));
         is_in_order && is_all && (has_its_axes || out.is_dense())
     }
 

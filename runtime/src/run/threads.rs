@@ -176,7 +176,8 @@ mod pool {
         let state = Mutex::new(State { help: Some(help), present: 0, panic: None });
         let meeting = Arc::new(Meeting { state, is_empty: Condvar::new() });
         let closing = Closing(&meeting);
-        for meeting in std::iter::repeat_n(&meeting, count).cloned() {
+        for _ in 0..count {
+            let meeting = Arc::clone(&meeting);
             rayon::spawn(move || meeting.attend());
         }
         work();
