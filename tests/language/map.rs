@@ -56,3 +56,39 @@ fn an_index_that_turns_bad_after_its_check_stays_inside_the_operand() {
     _ = try_tensor_expr!(inner[map(fickle, positions)] = 5);
     assert_eq!((memory[0], memory[3]), (9, 9));
 }
+
+#[test]
+fn the_expression_for_a_function_runs_in_the_order_written() {
+    let scale = |k: f32| move |v: f32| v * k;
+    let (mut x, y, mut n) = (vec![1.0_f32, 2.0], [1.0_f32, 2.0], 0.0_f32);
+    tensor_expr::tensor_expr!(x = map({ n += 1.0; scale(n) }, x[::-1]) + { n });
+    assert_eq!(x, [3.0, 2.0]);
+    tensor_expr::tensor_expr! {
+        let a = map({ n += 1.0; scale(n) }, x);
+        let b = map({ n += 1.0; scale(n) }, y * 10);
+        x = a + b;
+    }
+    assert_eq!(x, [36.0, 64.0]);
+    let alias = &x;
+    tensor_expr::tensor_expr!(x = map({ scale(alias[0]) }, x[::-1]));
+    assert_eq!(x, [2304.0, 1296.0]);
+    tensor_expr::tensor_expr!(
+        x = {
+            x[0] = 1.0;
+            2.0_f32
+        } + x
+    );
+    assert_eq!(x, [3.0, 1298.0]);
+}
+
+#[test]
+fn an_element_that_is_sliced_away_cannot_fail() {
+    for n in [4, 2000, 20_000] {
+        let (a, mut b, mut out) = (vec![6; n], vec![2; n], vec![0; n - 1]);
+        b[0] = 0;
+        assert_eq!(tensor_expr::tensor_expr!(sum(idiv(a, b)[1:])).item(), 3 * (n as i64 - 1));
+        assert_eq!(tensor_expr::tensor_expr!(b.map(|v| 10 / v)[1:]).to_vec(), vec![5; n - 1]);
+        tensor_expr::tensor_expr!(out = idiv(a, b)[1:]);
+        assert_eq!(out, vec![3; n - 1]);
+    }
+}

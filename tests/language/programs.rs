@@ -163,3 +163,16 @@ fn a_let_is_done_with_its_borrows_before_a_write() {
     let (tail, total) = tensor_expr!(let a = x + y; (&mut y[argmin(y):], a));
     assert_eq!((tail.to_vec(), total.to_vec()), (vec![6], vec![7, 6]));
 }
+
+#[test]
+fn a_future_that_awaits_in_braces_can_be_sent() {
+    use std::task::{Context, Poll, Waker};
+
+    let future = async {
+        let x = vec![0.0_f32, 0.0];
+        tensor_expr::tensor_expr!((exp(x[[1]]) + sum(x * [1.0, 2.0])) * { std::future::ready(2.0_f32).await })
+            .to_vec()
+    };
+    let poll = move || std::pin::pin!(future).poll(&mut Context::from_waker(Waker::noop()));
+    assert_eq!(std::thread::spawn(poll).join().unwrap(), Poll::Ready(vec![2.0]));
+}

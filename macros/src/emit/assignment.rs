@@ -5,7 +5,7 @@ use proc_macro2::{Span, TokenStream};
 use super::select::Selection;
 use super::writer::{Var, Writer, code, name, site};
 use crate::lower::{Fused, Id, Op, Path, Place};
-use crate::syntax::{Name, free_variables};
+use crate::syntax::{Name, free_variables, runs_code};
 
 /// What a path selects.
 struct Selected {
@@ -79,39 +79,42 @@ impl Writer<'_> {
         self.bind(target.span, code!(target.span => __tensor_expr::written(&_context, #place)))
     }
 
-    /// Whether the function of a `map` among these nodes names the target's variable.
-    fn is_mentioned(&self, nodes: &[Id], target: &Path) -> bool {
-        let Place::Rust(_, Some(variable)) = &target.place else { return false };
+    /// Whether the function of a `map` among these nodes runs code, or names the target's variable.
+    fn has_early_function(&self, nodes: &[Id], target: &Path) -> bool {
+        let is_target =
+            |free| matches!(&target.place, Place::Rust(_, Some(ours)) if Name::of(&free) == *ours);
         nodes.iter().any(|&id| match &self.graph[id].op {
             Op::Fused(Fused::Map(function), _) => {
-                free_variables(function).iter().any(|free| Name::of(free) == *variable)
+                runs_code(function) || free_variables(function).into_iter().any(is_target)
             }
             _ => false,
         })
     }
 
     /// If stages read the target, they must do so through its mutable borrow. So this borrows all operands, in order,
-    /// and then the target. A function that names the target forbids that, and its reads are then copied.
-    fn borrow_first(&mut self, nodes: &[Id], target: &Path, in_place: &[Id]) -> Option<Var> {
-        let under = self.graph.under(nodes, |id| self.is_stored[id] || self.sources[id].is_some());
+    /// and then the target. A function that must come before that forbids it, and the reads are then copied.
+    fn borrow_first(&mut self, nodes: &[Id], target: &Path) -> Option<Var> {
+        let under = self
+            .graph
+            .under(nodes, |id| self.is_stored[id] || self.sources[id].is_some() || self.terms[id].is_some());
         let is_reread = |id: Id| {
-            matches!(self.graph[id].op, Op::Operand { target: Some(_), .. }) && !in_place.contains(&id)
+            matches!(self.graph[id].op, Op::Operand { target: Some(_), .. }) && !self.in_place.contains(&id)
         };
         let rereads: Vec<_> = under.iter().copied().filter(|&id| is_reread(id)).collect();
-        let is_first = !rereads.is_empty() && !self.is_mentioned(&under, target);
+        if rereads.is_empty() || self.has_early_function(&under, target) {
+            return None;
+        }
         for id in under {
             match &self.graph[id].op {
-                Op::Operand { place, target: Some(target) } if in_place.contains(&id) => {
-                    self.terms[id] = Some(self.overwritten(place, target, self.graph[id].span));
-                }
-                Op::Operand { place, target } if is_first && self.sources[id].is_none() => {
+                _ if self.in_place.contains(&id) => self.terms[id] = Some(self.term(id)),
+                Op::Operand { place, target } if self.sources[id].is_none() => {
                     self.sources[id] = Some(self.operand(id, place, target.as_ref(), true));
                 }
-                Op::Output(..) if is_first => _ = self.source(id),
+                Op::Output(..) => _ = self.source(id),
                 _ => {}
             }
         }
-        let written = is_first.then(|| self.written(target))?;
+        let written = self.written(target);
         for id in rereads {
             let (span, detached) = (self.graph[id].span, self.source(id));
             self.sources[id] =
@@ -130,8 +133,8 @@ impl Writer<'_> {
     ) -> TokenStream {
         let is_whole = target.selectors.iter().all(|(selector, _)| selector.is_trivial());
         let (nodes, site) = ([vec![value], target.inputs()].concat(), site(span, text));
-        let in_place = if is_whole { self.reads_in_place(value) } else { Vec::new() };
-        let (written, term) = (self.borrow_first(&nodes, target, &in_place), self.term(value));
+        self.in_place = if is_whole { self.reads_in_place(value) } else { Vec::new() };
+        let (written, term) = (self.borrow_first(&nodes, target), self.term(value));
         self.explain_region(value, &term);
         target.inputs().into_iter().for_each(|index| _ = self.number(index));
         let written = written.unwrap_or_else(|| self.written(target));

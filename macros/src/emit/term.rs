@@ -39,6 +39,9 @@ impl Writer<'_> {
             Op::Typed(literal, _) => code!(span => __tensor_expr::typed(#literal)),
             Op::Fused(fused, arguments) => return self.fused(id, fused, arguments),
             Op::Let(value, Storage::Inlined | Storage::Repeated) => return self.term_by(*value, reader),
+            Op::Operand { place, target: Some(target) } if self.in_place.contains(&id) => {
+                return self.overwritten(place, target, span);
+            }
             _ => {
                 let source = self.source(id);
                 return self.input(id, source, reader);

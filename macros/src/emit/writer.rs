@@ -107,6 +107,8 @@ pub struct Writer<'g> {
     pub numbers: Vec<(Var, usize)>,
     /// The number of operations that have been run.
     pub stages: usize,
+    /// The operands that are read by the region that overwrites them.
+    pub in_place: Vec<Id>,
     /// The references through which the coming assignment reads its target.
     pub target_reads: Vec<Var>,
     /// For `explain!`: each stage's role, its text, and the variable that learns its type.
@@ -133,6 +135,7 @@ impl<'g> Writer<'g> {
             is_stored: graph.nodes.iter().map(|node| node.op.is_stored()).collect(),
             numbers: Vec::new(),
             stages: 0,
+            in_place: Vec::new(),
             target_reads: Vec::new(),
             explained: Vec::new(),
             hoisted: Vec::new(),

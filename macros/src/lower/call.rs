@@ -8,7 +8,7 @@ use super::functions::{Function, Routine, function};
 use super::graph::{Fused, Id, Op};
 use super::literal::{number, takes_sign};
 use super::value::Lowerer;
-use crate::syntax::{Call, Expr, Kind, Operand};
+use crate::syntax::{Call, Expr, Kind, Operand, runs_code};
 
 /// The literal powers that multiplications compute within the error bound.
 const SMALL_POWERS: std::ops::RangeInclusive<f64> = -2.0..=4.0;
@@ -115,6 +115,7 @@ impl Lowerer {
         let operands = all[..at].iter().chain(&all[at + 1..]);
         let arguments = operands.map(|operand| self.value(operand)).collect::<Result<_>>()?;
         let function = self.rust(function)?;
+        self.unit.runs_rust |= runs_code(&function);
         self.fuse(Fused::Map(function), arguments, expr)
     }
 }

@@ -171,3 +171,17 @@ mod tests {
         }
     }
 }
+
+/// Whether evaluating a function's expression may do more than name it or make a closure.
+pub fn runs_code(function: &TokenStream) -> bool {
+    let is_closure = function
+        .clone()
+        .into_iter()
+        .next()
+        .is_some_and(|first| ["|", "move"].contains(&first.to_string().as_str()));
+    !is_closure
+        && function.clone().into_iter().any(|token| match token {
+            TokenTree::Group(group) => group.delimiter() != Delimiter::None || runs_code(&group.stream()),
+            _ => false,
+        })
+}

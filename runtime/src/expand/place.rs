@@ -45,6 +45,9 @@ pub struct Elements<T, S>(Value<'static>, PhantomData<(T, S)>);
 
 natural_pattern!([T, S] Elements<T, S>; [X] EachMut<X>; [] (); [H] Written<'_, H>);
 
+// SAFETY: it gives only an address, and only to the `Written` that holds it.
+unsafe impl<T, S> Sync for Elements<T, S> {}
+
 impl<T, S> Source for Elements<T, S> {
     #[inline(always)]
     fn value<'s>(&'s self, _: Cx<'s>) -> Value<'s> {
@@ -60,6 +63,9 @@ pub struct EachMut<X> {
     first: NonNull<X>,
     samples: Samples,
 }
+
+// SAFETY: each sample is given only to its own context, by the `Written` or the `view_mut` that holds this.
+unsafe impl<X> Sync for EachMut<X> {}
 
 impl<X: SampleMut> Source for EachMut<X> {
     fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
@@ -99,10 +105,14 @@ pub fn written<'a, H, T, A, K>(cx: Cx<'a>, place: Place<'a, H, T, A, K>) -> Held
     held(Written { holder: place.0, owner: cx })
 }
 
+// SAFETY: it reads only the owner's identity, which never changes, and refuses any other context.
+unsafe impl<H: Sync> Sync for Written<'_, H> {}
+
 impl<H: Source> Source for Written<'_, H> {
     #[inline(always)]
     fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
-        self.holder.value(cx).in_target(self.owner).vouched(cx)
+        cx.vouch(self.owner.identity());
+        self.holder.value(cx).in_target(self.owner)
     }
 
     #[inline(always)]

@@ -14,8 +14,9 @@ use crate::strided::{Extents, MAX_RANK};
 
 /// An operand, or the result of an operation.
 ///
-/// The invariants of [`Value`] rest on each implementation, so the trait cannot be named outside the crate.
-pub trait Source {
+/// The invariants of [`Value`] rest on each implementation, so the trait cannot be named outside the crate. It is
+/// `Sync` so that a future that awaits in braces can be sent.
+pub trait Source: Sync {
     /// Its elements in the sample of `cx`. If they cannot be had, that context keeps the error, and a zero stands in.
     fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s>;
 

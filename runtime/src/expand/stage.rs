@@ -32,6 +32,12 @@ pub struct Staged<'a, P> {
     pattern: PhantomData<P>,
 }
 
+// SAFETY: an expansion may await in braces while it holds one. Elements in memory are plain data that nothing writes.
+// A target's, and whatever is deferred or batched, can be reached only in the context that made them.
+unsafe impl<P> Send for Staged<'_, P> {}
+// SAFETY: as above.
+unsafe impl<P> Sync for Staged<'_, P> {}
+
 #[derive(Clone, Copy)]
 enum Outcome<'a> {
     Constant(Number),
@@ -73,6 +79,10 @@ struct PerSample<O> {
     dtype: DType,
     pattern: &'static Pattern,
 }
+
+// SAFETY: only its `Staged` reaches it, in the samples of its own statement. They share its sources and its formula,
+// which are `Sync`.
+unsafe impl<O: Operation> Sync for PerSample<O> {}
 
 impl<O: Operation> Source for PerSample<O> {
     fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {

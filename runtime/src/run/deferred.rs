@@ -26,6 +26,11 @@ pub struct Nest<'a> {
 }
 
 impl<'a> Nest<'a> {
+    /// Whether it must wait until it is known which elements are wanted, since any other might make it fail.
+    pub fn is_lazy(&self) -> bool {
+        self.folding.is_none() && (self.fault.is_some() || self.form.summary.is_opaque)
+    }
+
     #[inline(always)]
     pub fn new(kernel: &'a dyn Kernel, form: &'static Form, cost: usize) -> Self {
         Self {
@@ -205,8 +210,11 @@ pub(super) unsafe fn defer<'a>(
     if domain.count() == 0 {
         return Ok(Value::zeros(dtype, root.extents));
     }
-    let is_cheap =
-        if let Work::Whole(whole) = work { whole.cost(inputs, &domain) <= 64 * SMALL } else { true };
+    let is_cheap = match work {
+        Work::Whole(whole) => whole.cost(inputs, &domain) <= 64 * SMALL,
+        Work::Nest(nest) => !nest.is_lazy(),
+        Work::Join(_) => true,
+    };
     if domain.count() <= (if cx.is_crowded() { SMALL / 8 } else { SMALL })
         && is_cheap
         && root.pending().next().is_none()

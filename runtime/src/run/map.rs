@@ -71,6 +71,7 @@ pub fn value<'a, F: Formula, Inputs: Patterns + 'a, Out: Patterned + 'a, const N
     computed(
         cx,
         kernel,
+        formula.may_fault() || F::SUMMARY.is_opaque,
         inputs,
         outline,
         #[inline(always)]
@@ -78,17 +79,18 @@ pub fn value<'a, F: Formula, Inputs: Patterns + 'a, Out: Patterned + 'a, const N
     )
 }
 
-/// Runs a kernel into a temporary, or defers the `nest` of it.
+/// Runs a kernel into a temporary, or defers the `nest` of it, as it must if that [`is_lazy`](Nest::is_lazy).
 #[inline(always)]
 fn computed<'a, K: Compiled + 'a, const N: usize>(
     cx: Cx<'a>,
     kernel: &K,
+    is_lazy: bool,
     inputs: [Value<'a>; N],
     outline: &Outline,
     nest: impl FnOnce() -> Nest<'a>,
 ) -> Result<Value<'a>> {
     let sizes = guard::domain::<K::Form, N>(&inputs);
-    if !guard::admits::<K::Form, N>(&inputs, &sizes, false) {
+    if is_lazy || !guard::admits::<K::Form, N>(&inputs, &sizes, false) {
         // SAFETY: the nest is the kernel's own.
         return Ok(unsafe { adapt_value(cx, &nest(), outline, &mut { inputs }) }?.computed());
     }
@@ -141,7 +143,7 @@ pub fn math<'a, T: Primitive, Out: Patterned + 'a, const N: usize>(
     );
     let kernel = cx.put(Routine::<_, Applying<T, Out, N>>(Math(function, T::DTYPE), PhantomData))?;
     let nest = || Nest::new(kernel, Applying::<T, Out, N>::FORM, MATH_COST * size_of::<T>());
-    computed(cx, kernel, inputs, Outline::NONE, nest)
+    computed(cx, kernel, false, inputs, Outline::NONE, nest)
 }
 
 /// The value of a formula of `inputs`, as a new tensor with the dense pattern `Out`.

@@ -126,10 +126,11 @@ impl Deferred<'_> {
     }
 }
 
-/// Whether a value is a small part of a hazard, which is then not worth storing whole.
+/// Whether a value is a small part of a hazard, which is then not worth storing whole. Nor may the rest of it fail.
 fn is_better_copied(value: &Value<'_>) -> bool {
     value.pending().is_some_and(|deferred| {
-        deferred.is_hazard() && value.own_extents().count() < deferred.extents.count() / 2
+        deferred.is_hazard()
+            && value.own_extents().count() < deferred.extents.count() / if deferred.may_fault { 1 } else { 2 }
     })
 }
 
