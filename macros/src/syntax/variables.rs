@@ -144,6 +144,20 @@ fn names(pattern: &[TokenTree]) -> Vec<Ident> {
     names
 }
 
+/// Whether evaluating a function's expression may do more than name it or make a closure.
+pub fn runs_code(function: &TokenStream) -> bool {
+    let is_closure = function
+        .clone()
+        .into_iter()
+        .next()
+        .is_some_and(|first| ["|", "move"].contains(&first.to_string().as_str()));
+    !is_closure
+        && function.clone().into_iter().any(|token| match token {
+            TokenTree::Group(group) => group.delimiter() != Delimiter::None || runs_code(&group.stream()),
+            _ => false,
+        })
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -170,18 +184,4 @@ mod tests {
             assert_eq!(names.join(" "), want, "{code}");
         }
     }
-}
-
-/// Whether evaluating a function's expression may do more than name it or make a closure.
-pub fn runs_code(function: &TokenStream) -> bool {
-    let is_closure = function
-        .clone()
-        .into_iter()
-        .next()
-        .is_some_and(|first| ["|", "move"].contains(&first.to_string().as_str()));
-    !is_closure
-        && function.clone().into_iter().any(|token| match token {
-            TokenTree::Group(group) => group.delimiter() != Delimiter::None || runs_code(&group.stream()),
-            _ => false,
-        })
 }
