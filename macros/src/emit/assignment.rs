@@ -19,7 +19,7 @@ impl Writer<'_> {
     /// Computes the indices of a mutable view now, since they may read its operand.
     pub fn keep_indices(&mut self, path: &Path) {
         for id in path.inputs() {
-            if !matches!(self.graph[id].op, Op::Int(_) | Op::Float(_) | Op::Typed(..) | Op::List(_)) {
+            if !self.graph[id].op.is_literal() && !matches!(self.graph[id].op, Op::List(_)) {
                 let source = self.source(id);
                 (self.sources[id], self.is_stored[id]) = (Some(self.keep(id, id, source)), true);
             }

@@ -62,13 +62,13 @@ impl Writer<'_> {
                 _ if self.is_live[id] && self.graph.reads_target(id) => {}
                 Op::Let(value, Storage::Inlined) => self.terms[id] = Some(self.term(value)),
                 Op::Let(value, Storage::Repeated) if self.is_live[id] => {
-                    let is_literal =
-                        |id: Id| matches!(self.graph[id].op, Op::Int(_) | Op::Float(_) | Op::Typed(..));
-                    let inputs: Vec<_> =
-                        self.graph[value].op.inputs().into_iter().filter(|&id| !is_literal(id)).collect();
-                    inputs.into_iter().for_each(|input| _ = self.source(input));
+                    let graph = self.graph;
+                    for input in graph[value].op.inputs().into_iter().filter(|&id| !graph[id].op.is_literal())
+                    {
+                        self.source(input);
+                    }
                 }
-                Op::Let(value, Storage::Kept) if !matches!(self.graph[value].op, Op::Output(..)) => {
+                _ if self.graph.is_kept(id) => {
                     let span = self.graph[id].span;
                     let kept = self.scope(span, |writer| writer.source(id).into_token_stream());
                     self.sources[id] = Some(self.bind(span, kept));

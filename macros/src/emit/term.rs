@@ -83,7 +83,7 @@ impl Writer<'_> {
     fn size(&self, id: Id) -> (usize, usize) {
         match (&self.terms[id], &self.graph[id].op) {
             (Some(term), _) => (self.inputs_of([term]).len(), term.height),
-            (_, Op::Int(_) | Op::Float(_) | Op::Typed(..)) => (0, 0),
+            (_, op) if op.is_literal() => (0, 0),
             (_, Op::Let(value, Storage::Inlined | Storage::Repeated)) => self.size(*value),
             (_, Op::Fused(_, arguments)) => arguments
                 .iter()

@@ -184,6 +184,11 @@ impl Graph {
         }
     }
 
+    /// Whether it is a stored `let` with memory of its own, which one that names an extern's output is not.
+    pub fn is_kept(&self, id: Id) -> bool {
+        matches!(self[id].op, Op::Let(value, Storage::Kept) if !matches!(self[value].op, Op::Output(..)))
+    }
+
     /// The value of an integer literal.
     pub fn literal(&self, id: Id) -> Option<i128> {
         match self[id].op {
@@ -201,6 +206,10 @@ impl Index<Id> for Graph {
 }
 
 impl Op {
+    pub fn is_literal(&self) -> bool {
+        matches!(self, Self::Int(_) | Self::Float(_) | Self::Typed(..))
+    }
+
     /// Whether its elements are in memory before any statement that reads them.
     pub fn is_stored(&self) -> bool {
         matches!(self, Self::Operand { .. } | Self::Output(..) | Self::Let(_, Storage::Kept))

@@ -49,15 +49,14 @@ impl Graph {
 
     /// For each step, the stored `let`s that nothing reads after it.
     pub fn last_uses(&self) -> Vec<Vec<Id>> {
-        let is_kept = |id: Id| matches!(self[id].op, Op::Let(value, Storage::Kept) if !matches!(self[value].op, Op::Output(..)));
         let mut last = vec![None; self.nodes.len()];
         for (at, mut heads) in self.heads().enumerate() {
             while !heads.is_empty() {
-                let under = self.under(&std::mem::take(&mut heads), is_kept);
+                let under = self.under(&std::mem::take(&mut heads), |id| self.is_kept(id));
                 for id in under {
                     match self[id].op {
                         Op::Output(stage, _) => heads.push(stage),
-                        _ if is_kept(id) => last[id] = Some(at),
+                        _ if self.is_kept(id) => last[id] = Some(at),
                         _ => {}
                     }
                 }
