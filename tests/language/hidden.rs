@@ -5,8 +5,8 @@ use tensor_expr::__private::item::{All, Ellipsis, Index};
 use tensor_expr::__private::methods::*;
 use tensor_expr::__private::select::{Subscript, Then};
 use tensor_expr::__private::{
-    Bounds, Call, Context, N, No, Number, Outline, Type, assign, assigned, binary, cast, detach, evaluate,
-    index, operator, overwritten, region, room, share, stage, typed, view, written,
+    Bounds, Context, N, Number, Outline, assign, assigned, binary, call, cast, detach, evaluate, operator,
+    overwritten, region, room, share, stage, typed, view, written,
 };
 use tensor_expr::ErrorKind;
 
@@ -39,9 +39,10 @@ fn a_forged_element_type_is_checked_against_the_elements() {
     let (bytes, longs) = ([2_u8; 4], [0_u64; 4]);
     let (bytes, longs) =
         (bytes.probe_tensor_expr_operand().operand(), longs.probe_tensor_expr_operand().operand());
-    for call in [Call::Roll { x: bytes.arg(), shift: &Number::Int(0), axis: 0 }, Call::Nonzero(bytes.arg())] {
-        assert!(panic_message(|| stage(cx, "", longs.ty(), call).map(drop)).contains("element type"));
-    }
+    let rolled = || stage(cx, "", longs.ty(), call::Roll(bytes.arg(), &Number::Int(0), 0)).map(drop);
+    assert!(panic_message(rolled).contains("element type"));
+    let found = || stage(cx, "", longs.ty(), call::Nonzero(bytes.arg())).map(drop);
+    assert!(panic_message(found).contains("element type"));
     let forged = || evaluate(cx, &[], share(N::<0>, &longs), (&bytes,), OUTLINE);
     assert!(panic_message(forged).contains("element type"));
 }
@@ -88,7 +89,7 @@ fn only_an_assignment_to_its_type_can_read_an_overwritten_element() {
     assert!(panic_message(stored).contains("only an assignment"));
     let target = written(cx, bytes.as_assignment_target());
     let value = (assigned(cx, "", target.ty(), cast::<u8, _, _>(cx, "", forged())), target.ty());
-    let forged = || assign(cx, &[], &target, (), No, operator::Replace, value, (), OUTLINE);
+    let forged = || assign(cx, &[], &target, (), operator::Replace, value, (), OUTLINE);
     assert!(panic_message(forged).contains("element type"));
 }
 
@@ -108,9 +109,8 @@ fn a_mask_on_forged_axes_is_checked_against_the_target() {
     let (mut t, mask) = ([[[0_u8; 64]; 2]; 2], [true, false]);
     let (mask, target) = (mask.probe_tensor_expr_operand().operand(), written(cx, t.as_assignment_target()));
     let items = (Ellipsis, (All, (Index(&mask, Bounds::Strict), ())));
-    let picks = target.ty().subscript(N::<1>).pair(index(Type::<u8, (), _>::SCALAR)).finish().1;
     let (path, one) = (Then((), Subscript::<_, false>(items), target.ty()), typed(1_u8));
     let value = (one.ty(), assigned(cx, "", target.ty(), one));
-    let result = assign(cx, &[], &target, path, picks, operator::Replace, (value.1, value.0), (), OUTLINE);
+    let result = assign(cx, &[], &target, path, operator::Replace, (value.1, value.0), (), OUTLINE);
     assert_error(result, ErrorKind::Shape, &["[2]", "[64]"]);
 }

@@ -11,8 +11,6 @@ use crate::syntax::{Name, free_variables, runs_code};
 struct Selected {
     path: TokenStream,
     ty: Var,
-    /// Whether the last selector picks, as a type.
-    picks: TokenStream,
 }
 
 impl Writer<'_> {
@@ -34,7 +32,7 @@ impl Writer<'_> {
 
     /// Only the last selector may pick, and only if `may_pick`.
     fn selected(&mut self, mut ty: Var, path: &Path, may_pick: bool) -> Selected {
-        let (mut way, mut picks) = (code!(path.span => ()), code!(path.span => __tensor_expr::No));
+        let mut way = code!(path.span => ());
         for (at, &(ref selector, span)) in path.selectors.iter().enumerate() {
             let Selection { selector: described, ty: selected, picks: own } = self.select(ty, selector, span);
             if !may_pick || at + 1 < path.selectors.len() {
@@ -43,9 +41,9 @@ impl Writer<'_> {
             if !selector.is_trivial() {
                 way = code!(span => __tensor_expr::select::Then(#way, #described, #selected));
             }
-            (ty, picks) = (selected, own);
+            ty = selected;
         }
-        Selected { path: way, ty, picks }
+        Selected { path: way, ty }
     }
 
     pub fn view(&mut self, path: &Path, mutable: bool, text: &str) -> Var {
@@ -57,7 +55,7 @@ impl Writer<'_> {
             let (_, source) = self.borrow(&path.place, span);
             (code!(span => &#source), self.bind(span, code!(span => #source.ty())), Some(source))
         };
-        let Selected { path: way, ty, .. } = self.selected(whole, path, false);
+        let Selected { path: way, ty } = self.selected(whole, path, false);
         let (function, operands) = (
             name(if mutable { "view_mut" } else { "view" }, span),
             self.operands(&path.inputs(), source, span),
@@ -139,7 +137,7 @@ impl Writer<'_> {
         target.inputs().into_iter().for_each(|index| _ = self.number(index));
         let written = written.unwrap_or_else(|| self.written(target));
         let whole = self.bind(target.span, Self::type_with_ones(written, target.span));
-        let Selected { path, ty, picks } = self.selected(whole, target, true);
+        let Selected { path, ty } = self.selected(whole, target, true);
         let divides = matches!(operator, Some(Fused::Division(_)));
         if divides {
             self.check_divisor(ty, value);
@@ -157,7 +155,7 @@ impl Writer<'_> {
             (self.operands(&nodes, Some(written), span), self.wiring(&term, text, divides, span));
         let written = code!(target.span => &#written);
         let assign = code!(span => __tensor_expr::assign(
-            &_context, #operands, #written, #path, #picks, __tensor_expr::operator::#operator, (#value, #own), #wiring
+            &_context, #operands, #written, #path, __tensor_expr::operator::#operator, (#value, #own), #wiring
         ));
         self.attempt(span, assign)
     }

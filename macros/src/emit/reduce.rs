@@ -30,12 +30,9 @@ impl Over {
         Self { start: 0, end: (1 << count) - 1, keepdims }
     }
 
-    fn bits(self, span: Span) -> [TokenStream; 2] {
-        [self.start, self.end].map(|bits| integer(bits.into(), span))
-    }
-
     fn value(self, span: Span) -> TokenStream {
-        let ([start, end], keepdims) = (self.bits(span), self.keepdims);
+        let ([start, end], keepdims) =
+            ([self.start, self.end].map(|bits| integer(bits.into(), span)), self.keepdims);
         code!(span => __tensor_expr::Over::<#start, #end, #keepdims>)
     }
 }
@@ -110,11 +107,7 @@ impl Writer<'_> {
             }
             "Argmin" | "Argmax" => {
                 let (x, greatest) = (self.converted(id, work, reduce.x, term), reduce.name == "Argmax");
-                let ([start, end], keepdims) = (over.bits(span), over.keepdims);
-                let call = code!(span => Search {
-                    x: #x.arg(), searcher: #work.searcher::<#greatest>(), over: (#start, #end), keepdims: #keepdims
-                });
-                return library(&call, span);
+                return code!(span => __tensor_expr::search::<#greatest, _, _, _, _, _, _, _>(&#x, #axes));
             }
             "Sum" => ("Sum", total(0)),
             "Mean" => ("Sum", code!(span => MEAN)),

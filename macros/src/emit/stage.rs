@@ -6,16 +6,16 @@ use super::select::{axis_number, selection};
 use super::writer::{Term, Var, Writer, code, count, extent, integer, name, option};
 use crate::lower::{Axis, Id, Reindexing, Stage};
 
-/// The role that `explain!` shows, the type of the result, and the variant of `Call`.
+/// The role that `explain!` shows, the type of the result, and its call.
 type Written = (&'static str, TokenStream, TokenStream);
 
 const PASS: &str = "own pass";
 const FREE: &str = "re-indexing";
 const MADE: &str = "generated";
 
-/// The operation for a variant of `Call`.
+/// The operation for a call of the library.
 pub fn library(call: &TokenStream, span: Span) -> TokenStream {
-    code!(span => __tensor_expr::Call::#call)
+    code!(span => __tensor_expr::call::#call)
 }
 
 impl Writer<'_> {
@@ -48,7 +48,7 @@ impl Writer<'_> {
                 (
                     PASS,
                     code!(span => #ty #element),
-                    code!(span => Sort { x: #x.arg(), axis: #axis, descending: #descending, positions: #positions }),
+                    code!(span => Sort(#x.arg(), #axis, #descending, #positions)),
                 )
             }
             Stage::Nonzero(mask) => {
@@ -83,7 +83,7 @@ impl Writer<'_> {
                     [start, stop].map(|end| self.number(end)).map(|end| (end.arg, end.ty));
                 let (ty, len) = self.integer(scalar, len);
                 let ty = code!(span => #ty.scalar_argument(#from).scalar_argument(#to).of::<::core::primitive::f64>().push(#axis));
-                (MADE, ty, code!(span => Linspace([#start, #stop, #len])))
+                (MADE, ty, code!(span => Linspace(#start, #stop, #len)))
             }
             Stage::Shape(x) => {
                 let (x, ty) = self.unchanged(x, span);
@@ -123,10 +123,7 @@ impl Writer<'_> {
             Reindexing::Roll { shift, axis } => {
                 let (_, axis) = self.axis(whole, axis, span);
                 let (ty, shift) = self.integer(whole, shift);
-                (
-                    code!(span => #ty),
-                    library(&code!(span => Roll { x: #x.arg(), shift: #shift, axis: #axis }), span),
-                )
+                (code!(span => #ty), library(&code!(span => Roll(#x.arg(), #shift, #axis)), span))
             }
             Reindexing::Pad { widths: [before, after], axis, mode, value } => {
                 let (number, axis) = self.axis(whole, axis, span);
@@ -142,7 +139,7 @@ impl Writer<'_> {
                     code!(span => #value.arg())
                 });
                 let (mode, value) = (name(mode, span), option(value, span));
-                let call = code!(span => Pad { x: #x.arg(), widths: [#before, #after], axis: #axis, mode: __tensor_expr::Padding::#mode, value: #value });
+                let call = code!(span => Pad(#x.arg(), [#before, #after], #axis, __tensor_expr::Padding::#mode, #value));
                 (code!(span => #ty.replace(#number, __tensor_expr::Dyn)), library(&call, span))
             }
             Reindexing::Windows { size, step, axis } => {

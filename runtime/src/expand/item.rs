@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::held::Held;
-use super::source::{Source, integer};
+use super::source::{Arg, Source, integer};
 use crate::element::{DType, Primitive, Promote};
 use crate::error::Result;
 use crate::nest::route::{MAX_MOVES, Move};
-use crate::run::Cx;
 use crate::run::cursor::Cursor;
-use crate::run::pick::Picks;
+use crate::run::pick::{self, Picks, Stand};
+use crate::run::{Cx, Value};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
 use crate::strided::{Bounds, Run};
@@ -34,12 +34,12 @@ pub trait Argument: Copy {
         Ok(self.integer(cx)?.map(Run::part))
     }
 
-    /// The source, if it is one.
-    fn source<'s>(self) -> Option<&'s dyn Source>
+    /// Its value as an index with axes on the slot `from`, and what that does outside the axis.
+    fn index<'s>(self, _: Cx<'s>, _: &Cursor<'s>, _from: usize, _: Bounds) -> Result<(Value<'s>, Bounds)>
     where
         Self: 's,
     {
-        None
+        unreachable!("an index with axes is a source")
     }
 }
 
@@ -85,12 +85,40 @@ impl<H: Source, T: Promote, A: Axes, K> Argument for &Held<H, T, A, K> {
         Ok(Some(integer(&self.0, cx)?))
     }
 
-    fn source<'s>(self) -> Option<&'s dyn Source>
+    #[inline(always)]
+    fn index<'s>(
+        self,
+        cx: Cx<'s>,
+        cursor: &Cursor<'s>,
+        from: usize,
+        bounds: Bounds,
+    ) -> Result<(Value<'s>, Bounds)>
     where
         Self: 's,
     {
-        Some(&self.0)
+        let (index, bounds) = match self.0.items() {
+            Some(items) => listed(cx, items, bounds, cursor.axis(from), cursor.size(from))?,
+            None => (self.0.value(cx), bounds),
+        };
+        index.has_rank(A::Len::VALUE)?;
+        let is_mask = index.dtype() == DType::Bool;
+        assert!(
+            A::Len::VALUE > 0 && is_mask == (T::Repr::DTYPE == DType::Bool),
+            "the element type of an index"
+        );
+        Ok((index, bounds))
     }
+}
+
+fn listed<'s>(
+    cx: Cx<'s>,
+    items: &[Arg<'s>],
+    bounds: Bounds,
+    axis: usize,
+    size: usize,
+) -> Result<(Value<'s>, Bounds)> {
+    let items = items.iter().map(|&item| integer(item, cx)).collect::<Result<SmallVec<[_; 8]>>>()?;
+    pick::listed(cx, &items, bounds, axis, size)
 }
 
 /// Where an item stands. All of it is constant after inlining.
@@ -103,17 +131,20 @@ pub struct At {
     pub skipped: usize,
     /// In `at`, the number of axes that the indices share.
     pub shared: Option<usize>,
+    /// The number of the next index with axes, and how many there are.
+    pub index: usize,
+    pub indices: usize,
 }
 
 /// One entry of a subscript.
 pub trait Item: Copy {
     const MOVE: Move;
 
-    fn apply<'s>(
+    fn apply<'s, const N: usize>(
         self,
         cx: Cx<'s>,
         cursor: &mut Cursor<'s>,
-        picks: &mut Option<&mut Picks<'s>>,
+        picks: &mut Picks<'s, N>,
         at: At,
     ) -> Result<()>
     where
@@ -128,7 +159,7 @@ macro_rules! items {
 
             #[inline(always)]
             #[allow(unused_variables, reason = "most items need only some of these")]
-            fn apply<'s>($this, $cx: Cx<'s>, $cursor: &mut Cursor<'s>, $picks: &mut Option<&mut Picks<'s>>, $at: At) -> Result<()>
+            fn apply<'s, const N: usize>($this, $cx: Cx<'s>, $cursor: &mut Cursor<'s>, $picks: &mut Picks<'s, N>, $at: At) -> Result<()>
             where
                 Self: 's,
             {
@@ -168,35 +199,12 @@ items! {
     [X: Argument] Index<X>: X::MOVE => if const { X::MOVE.gives(0) == 0 } {
         cursor.pin(at.from, self.0.integer(cx)?.unwrap_or(0), self.1)?
     } else {
-        let (gives, picks) = (at.shared.unwrap_or(X::MOVE.gives(0)), picks.as_mut().expect("a list, tensor or mask cannot give a view"));
-        pick(cx, cursor, picks, self.0.source().expect("an index with axes is a source"), self.1, [at.from, at.to + gives], X::MOVE)?;
+        let (gives, (index, bounds)) = (at.shared.unwrap_or(X::MOVE.gives(0)), self.0.index(cx, cursor, at.from, self.1)?);
+        let stand = Stand { number: at.index, count: at.indices, from: at.from, end: at.to + gives };
+        assert!(at.indices < N, "a list, tensor or mask cannot give a view");
+        picks.add(cx, cursor, index, bounds, stand)?;
         cursor.insert(at.to, gives)
     };
-}
-
-#[inline(never)]
-fn pick<'s>(
-    cx: Cx<'s>,
-    cursor: &Cursor<'s>,
-    picks: &mut Picks<'s>,
-    index: &'s dyn Source,
-    bounds: Bounds,
-    [from, end]: [usize; 2],
-    own: Move,
-) -> Result<()> {
-    if let Some(items) = index.items() {
-        let items = items.iter().map(|&item| integer(item, cx)).collect::<Result<SmallVec<[_; 8]>>>()?;
-        assert!(own.covers(0) == 1 && own.gives(0) == 1, "a list has one axis");
-        return picks.add_list(cx, cursor, &items, bounds, from, end);
-    }
-    let index = index.value(cx);
-    let (rank, is_mask) = (index.extents().rank(), index.dtype() == DType::Bool);
-    index.has_rank(if is_mask { own.covers(0) } else { own.gives(0) })?;
-    assert!(
-        rank > 0 && (if is_mask { own.gives(0) } else { own.covers(0) }) == 1,
-        "the element type of an index"
-    );
-    picks.add(cx, cursor, index, bounds, from, end)
 }
 
 /// A list of items: `()`, or the first and the rest.
@@ -204,12 +212,14 @@ pub trait Items: Copy {
     const MOVES: [Option<Move>; MAX_MOVES];
     /// The most axes that any index gives.
     const WIDEST: usize;
+    /// The number of indices that give any.
+    const INDICES: usize;
 
-    fn apply<'s>(
+    fn apply<'s, const N: usize>(
         self,
         cx: Cx<'s>,
         cursor: &mut Cursor<'s>,
-        picks: &mut Option<&mut Picks<'s>>,
+        picks: &mut Picks<'s, N>,
         at: At,
     ) -> Result<()>
     where
@@ -219,9 +229,16 @@ pub trait Items: Copy {
 impl Items for () {
     const MOVES: [Option<Move>; MAX_MOVES] = [None; MAX_MOVES];
     const WIDEST: usize = 0;
+    const INDICES: usize = 0;
 
     #[inline(always)]
-    fn apply<'s>(self, _: Cx<'s>, _: &mut Cursor<'s>, _: &mut Option<&mut Picks<'s>>, _: At) -> Result<()>
+    fn apply<'s, const N: usize>(
+        self,
+        _: Cx<'s>,
+        _: &mut Cursor<'s>,
+        _: &mut Picks<'s, N>,
+        _: At,
+    ) -> Result<()>
     where
         Self: 's,
     {
@@ -238,13 +255,14 @@ impl<First: Item, Rest: Items> Items for (First, Rest) {
     };
     const WIDEST: usize =
         if First::MOVE.gives(0) > Rest::WIDEST { First::MOVE.gives(0) } else { Rest::WIDEST };
+    const INDICES: usize = First::MOVE.picks() as usize + Rest::INDICES;
 
     #[inline(always)]
-    fn apply<'s>(
+    fn apply<'s, const N: usize>(
         self,
         cx: Cx<'s>,
         cursor: &mut Cursor<'s>,
-        picks: &mut Option<&mut Picks<'s>>,
+        picks: &mut Picks<'s, N>,
         at: At,
     ) -> Result<()>
     where
@@ -252,6 +270,8 @@ impl<First: Item, Rest: Items> Items for (First, Rest) {
     {
         self.0.apply(cx, cursor, picks, at)?;
         let to = if at.shared.is_some() { at.to } else { at.to + First::MOVE.gives(at.skipped) };
-        self.1.apply(cx, cursor, picks, At { from: at.from + First::MOVE.covers(at.skipped), to, ..at })
+        let (from, index) =
+            (at.from + First::MOVE.covers(at.skipped), at.index + const { First::MOVE.picks() as usize });
+        self.1.apply(cx, cursor, picks, At { from, to, index, ..at })
     }
 }

@@ -17,7 +17,7 @@
 
 #![allow(clippy::type_complexity, reason = "these signatures are computations on types")]
 
-mod call;
+pub mod call;
 mod external;
 mod held;
 pub mod item;
@@ -32,13 +32,12 @@ mod stage;
 mod stored;
 mod term;
 
-pub use call::Call;
 pub use external::{Frame, Outcome, ViewType, external};
 pub use held::{compute_with, overwritten, share};
 pub use list::list;
 pub use operand::from_nested;
 pub use place::written;
-pub use region::{Over, alias, hold_as, math, name, product, reduce, region, sides, softmax, spread};
+pub use region::{Over, alias, hold_as, math, name, product, reduce, region, search, sides, softmax, spread};
 pub use root::{assign, evaluate, view, view_mut};
 pub use source::Arg;
 pub use stage::{stage, unused};

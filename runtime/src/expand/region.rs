@@ -15,7 +15,7 @@ use crate::nest::{Dense, Formula, Pattern, Patterned};
 use crate::routine::math::{Function, Unary};
 use crate::run::outline::Outline;
 use crate::run::product::{self, Factors};
-use crate::run::reduce::{Finish, Reducing, fold, slots_of};
+use crate::run::reduce::{self, Finish, Reducing, fold, slots_of};
 use crate::run::{Context, Cx, Value, map};
 use crate::shape::axes::Axes;
 use crate::typing::value::{self, Type};
@@ -62,6 +62,7 @@ copy! {
     [T, I: Copy, A, const N: usize] Math<T, I, A, N>;
     [R: Copy, O, const START: u8, const END: u8, const KEEP: bool] Reduce<R, O, START, END, KEEP>;
     [T, X: Copy, const START: u8, const END: u8, const KEEP: bool] Spread<'_, T, X, START, END, KEEP>;
+    [T, X: Copy, const GREATEST: bool, const START: u8, const END: u8, const KEEP: bool] Search<T, X, GREATEST, START, END, KEEP>;
     [T, X: Copy, const START: u8, const END: u8] Softmax<T, X, START, END>;
     [F, G, I: Copy, A, B, const N: usize] Product<'_, F, G, I, A, B, N>;
 }
@@ -71,6 +72,7 @@ natural_pattern!(
     [T, I, A, const N: usize] Math<T, I, A, N>;
     [R, O, const START: u8, const END: u8, const KEEP: bool] Reduce<R, O, START, END, KEEP>;
     [T, X, const START: u8, const END: u8, const KEEP: bool] Spread<'_, T, X, START, END, KEEP>;
+    [T, X, const GREATEST: bool, const START: u8, const END: u8, const KEEP: bool] Search<T, X, GREATEST, START, END, KEEP>;
     [T, X, const START: u8, const END: u8] Softmax<T, X, START, END>;
     [F, G, I, A, B, const N: usize] Product<'_, F, G, I, A, B, N>
 );
@@ -332,6 +334,34 @@ fn variance<'s, T: Primitive, P: Patterned + 's, const START: u8, const END: u8>
         Sum,
         2,
     >(cx, squares, [x, mean], Outline::NONE, how)
+}
+
+/// The position of the least or the `GREATEST` element of `X`, whose type is `T`.
+pub struct Search<T, X, const GREATEST: bool, const START: u8, const END: u8, const KEEP: bool>(
+    X,
+    PhantomData<T>,
+);
+
+#[inline(always)]
+pub fn search<const GREATEST: bool, H, T: Promote, A, K, const START: u8, const END: u8, const KEEP: bool>(
+    x: &Held<H, T, A, K>,
+    _: Over<START, END, KEEP>,
+) -> Search<T::Repr, &Held<H, T, A, K>, GREATEST, START, END, KEEP> {
+    Search(x, PhantomData)
+}
+
+impl<T: Primitive, X: Input, const GREATEST: bool, const START: u8, const END: u8, const KEEP: bool> Operation
+    for Search<T, X, GREATEST, START, END, KEEP>
+{
+    #[inline(always)]
+    fn run<'s>(self, cx: Cx<'s>, _: &'static str) -> Result<Value<'s>>
+    where
+        Self: 's,
+    {
+        let (x, reduced) =
+            (self.0.input(cx, Some(T::DTYPE)), const { slots_of(START, END, X::Pattern::PATTERN.rank) });
+        Over::<START, END, KEEP>::result::<X::Pattern>(reduce::search::<T, GREATEST>(cx, x, reduced)?)
+    }
 }
 
 /// The softmax of `X`, whose type is `T`.

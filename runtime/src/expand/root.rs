@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::held::Held;
 use super::operand::Lends;
 use super::place::{Place, Writable, Written};
-use super::select::Path;
+use super::select::{Path, with_picks};
 use super::source::{Inputs, Source};
 use super::term::{Expr, Term};
 use crate::element::{Element, FitIn, Primitive, Promote};
@@ -20,7 +20,6 @@ use crate::run::pick::Picks;
 use crate::run::write::Target;
 use crate::run::{Cx, Value, map};
 use crate::shape::axes::Axes;
-use crate::shape::bits::Bit;
 use crate::shape::{Shape, ToShape};
 use crate::tensor::{RawView, Tensor, View, ViewMut};
 use crate::typing::kind::Kind;
@@ -101,17 +100,17 @@ where
 
 /// Writes a formula on the inputs `I` to what `P` selects from the target `H`, whose axes are `Whole`. With an index
 /// tensor, the formula has the axes `A`, and is combined with the operator `O`.
-struct Writing<'a, H, P, F, I, Whole, A, O, Indexed, const N: usize> {
+struct Writing<'a, H, P, F, I, Whole, A, O, const N: usize> {
     target: &'a H,
     path: P,
     formula: &'a F,
     inputs: I,
     outline: &'static Outline,
-    types: PhantomData<(Whole, A, O, Indexed)>,
+    types: PhantomData<(Whole, A, O)>,
 }
 
-impl<H: Source, P: Path, F: Formula, I: Inputs<N>, Whole: Axes, A: Axes, O, Indexed: Bit, const N: usize>
-    Assignment for Writing<'_, H, P, F, I, Whole, A, O, Indexed, N>
+impl<H: Source, P: Path, F: Formula, I: Inputs<N>, Whole: Axes, A: Axes, O, const N: usize> Assignment
+    for Writing<'_, H, P, F, I, Whole, A, O, N>
 where
     O: Function<(F::Value, F::Value), Value = F::Value> + Default,
 {
@@ -123,15 +122,14 @@ where
     #[inline(always)]
     fn write<'s>(&'s self, cx: Cx<'s>, whole: Target<'s>) -> Result<()> {
         let inputs = self.inputs.values(cx, const { &F::SUMMARY });
-        if const { Indexed::VALUE } {
-            let (values, mut picks) = (
-                map::value::<F, I::Patterns, Dense<A>, N>(cx, self.formula, inputs, self.outline)?,
-                Picks::default(),
-            );
-            let selection = self.path.follow::<Dense<Whole>>(cx, whole.value, Some(&mut picks))?;
-            return picks.scatter::<F::Value, Combining<O>>(cx, selection, values, O::TRAPS, whole.commits);
+        if const { P::INDICES > 0 } {
+            let values = map::value::<F, I::Patterns, Dense<A>, N>(cx, self.formula, inputs, self.outline)?;
+            return with_picks!(picks for P::INDICES => {
+                let selection = self.path.follow::<Dense<Whole>, _>(cx, whole.value, &mut picks)?;
+                picks.scatter::<F::Value, Combining<O>>(cx, selection, values, O::TRAPS, whole.commits)
+            });
         }
-        let selection = self.path.follow::<Dense<Whole>>(cx, whole.value, None)?;
+        let selection = self.path.follow::<Dense<Whole>, 0>(cx, whole.value, &mut Picks::new())?;
         let target = Target { value: selection.view, ..whole };
         map::assign::<F, I::Patterns, P::Pattern<Dense<Whole>>, N>(
             cx,
@@ -154,8 +152,7 @@ impl<T: Primitive, O: Function<(T, T), Value = T> + Default> Combine<T> for Comb
     }
 }
 
-/// Writes `value`, whose own axes are `Own`, to what `path` selects, with `operator`. `Indexed` says whether the last
-/// selector may hold a list, a tensor or a mask.
+/// Writes `value`, whose own axes are `Own`, to what `path` selects, with `operator`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 #[allow(clippy::too_many_arguments, reason = "an expansion passes each part of the statement")]
 pub fn assign<
@@ -167,7 +164,7 @@ pub fn assign<
     Whole: Axes,
     K: Kind,
     L: Suits<K>,
-    Indexed: Bit,
+    P: Path,
     U,
     Own: Axes,
     M,
@@ -177,8 +174,7 @@ pub fn assign<
     cx: Cx<'_>,
     operands: &[Samples],
     target: &Held<Written<'_, H>, T, Whole, K>,
-    path: impl Path,
-    _: Indexed,
+    path: P,
     operator: O,
     (value, _): (Expr<F, T, A, L>, Type<U, Own, M>),
     inputs: I,
@@ -187,8 +183,8 @@ pub fn assign<
 where
     O: Operator + Updates<T> + Default,
 {
-    let (target, types) = (&target.0, PhantomData::<(Whole, Own, O, Indexed)>);
-    let written = if const { Indexed::VALUE || O::REPLACES } {
+    let (target, types) = (&target.0, PhantomData::<(Whole, Own, O)>);
+    let written = if const { P::INDICES > 0 || O::REPLACES } {
         write::<K>(cx, operands, &Writing { target, path, formula: &value.0, inputs, outline, types })
     } else {
         let formula = &Apply { function: operator, arguments: (Current::<T, false>::new(), value.0) };
@@ -220,7 +216,7 @@ impl<H: Source, P: Path, Whole: Axes, T: Element, S: Shape, X: Send> Job
 
     #[inline(always)]
     fn run<'s>(&'s self, cx: Cx<'s>) -> Result<X> {
-        let view = self.1.follow::<Dense<Whole>>(cx, self.0.value(cx), None)?.read()?;
+        let view = self.1.follow::<Dense<Whole>, 0>(cx, self.0.value(cx), &mut Picks::new())?.read()?;
         cx.check()?;
         // SAFETY: this is a selection of the operand's elements.
         Ok(self.2(unsafe { RawView::of_memory(&view.memory()) }?))

@@ -35,16 +35,18 @@ pub enum Plan {
 /// A way to select from a value.
 pub trait Selector: Copy {
     const PLAN: Plan;
+    /// The number of its lists, index tensors and masks.
+    const INDICES: usize = 0;
 
     /// `route` is the plan's, for the `rank` of `from`. Indices that are no single numbers are added to `picks`.
     #[inline(always)]
-    fn select<'s>(
+    fn select<'s, const N: usize>(
         self,
         _: Cx<'s>,
         from: Value<'s>,
         route: &'static Route,
         _rank: usize,
-        _: Option<&mut Picks<'s>>,
+        _: &mut Picks<'s, N>,
     ) -> Result<Selection<'s>>
     where
         Self: 's,
@@ -80,11 +82,11 @@ impl<From: Patterned, S: Selector> Routed<From, S> {
     };
 
     #[inline(always)]
-    fn select<'s>(
+    fn select<'s, const N: usize>(
         selector: S,
         cx: Cx<'s>,
         from: Value<'s>,
-        picks: Option<&mut Picks<'s>>,
+        picks: &mut Picks<'s, N>,
     ) -> Result<Selection<'s>>
     where
         S: 's,
@@ -107,26 +109,28 @@ pub struct Subscript<I, const PAIRED: bool>(pub I);
 
 impl<I: Items, const PAIRED: bool> Selector for Subscript<I, PAIRED> {
     const PLAN: Plan = Plan::Subscript(I::MOVES, PAIRED);
+    const INDICES: usize = I::INDICES;
 
     #[inline(always)]
-    fn select<'s>(
+    fn select<'s, const N: usize>(
         self,
         cx: Cx<'s>,
         from: Value<'s>,
         route: &'static Route,
         rank: usize,
-        mut picks: Option<&mut Picks<'s>>,
+        picks: &mut Picks<'s, N>,
     ) -> Result<Selection<'s>>
     where
         Self: 's,
     {
         let mut cursor = Cursor::new(if PAIRED { from.named(Default::default()) } else { from });
         let shared = if PAIRED { Some(I::WIDEST) } else { None };
+        let (from, to, skipped) = (MAX_RANK - rank, MAX_RANK - route.rank, route.skipped);
         self.0.apply(
             cx,
             &mut cursor,
-            &mut picks,
-            At { from: MAX_RANK - rank, to: MAX_RANK - route.rank, skipped: route.skipped, shared },
+            picks,
+            At { from, to, skipped, shared, index: 0, indices: I::INDICES },
         )?;
         cursor.finish(route)
     }
@@ -169,13 +173,13 @@ pub struct Named(pub &'static str);
 impl Selector for Named {
     const PLAN: Plan = Plan::Named;
 
-    fn select<'s>(
+    fn select<'s, const N: usize>(
         self,
         _: Cx<'s>,
         from: Value<'s>,
         _: &'static Route,
         _: usize,
-        _: Option<&mut Picks<'s>>,
+        _: &mut Picks<'s, N>,
     ) -> Result<Selection<'s>>
     where
         Self: 's,
@@ -198,13 +202,13 @@ impl<const AXIS: i32, Size: Argument, Step: Argument> Selector for Windows<AXIS,
     const PLAN: Plan = Plan::Windows(AXIS, Step::STEP);
 
     #[inline(always)]
-    fn select<'s>(
+    fn select<'s, const N: usize>(
         self,
         cx: Cx<'s>,
         from: Value<'s>,
         route: &'static Route,
         rank: usize,
-        _: Option<&mut Picks<'s>>,
+        _: &mut Picks<'s, N>,
     ) -> Result<Selection<'s>>
     where
         Self: 's,
@@ -223,13 +227,13 @@ impl<const AXIS: i32, const REMOVES: bool> Selector for UnitAxis<AXIS, REMOVES> 
     const PLAN: Plan = if REMOVES { Plan::Removal(AXIS) } else { Plan::Insertion(AXIS) };
 
     #[inline(always)]
-    fn select<'s>(
+    fn select<'s, const N: usize>(
         self,
         _: Cx<'s>,
         from: Value<'s>,
         route: &'static Route,
         rank: usize,
-        _: Option<&mut Picks<'s>>,
+        _: &mut Picks<'s, N>,
     ) -> Result<Selection<'s>>
     where
         Self: 's,
@@ -240,6 +244,25 @@ impl<const AXIS: i32, const REMOVES: bool> Selector for UnitAxis<AXIS, REMOVES> 
         Ok(whole(from.routed(route)))
     }
 }
+
+/// Runs `$body` with room for that many indices, which is a constant.
+macro_rules! with_picks {
+    ($picks:ident for $count:expr => $body:expr) => {
+        if const { $count == 1 } {
+            let mut $picks = Picks::<2>::new();
+            $body
+        } else if const { $count == 2 } {
+            let mut $picks = Picks::<3>::new();
+            $body
+        } else if const { $count > 2 } {
+            let mut $picks = Picks::<7>::new();
+            $body
+        } else {
+            unreachable!("a subscript that picks has an index")
+        }
+    };
+}
+pub(super) use with_picks;
 
 /// Reads what the selector `S` selects from `X`.
 #[derive(Clone, Copy)]
@@ -256,25 +279,28 @@ impl<X: Input, S: Selector> Operation for Select<X, S> {
         Self: 's,
     {
         let from = self.0.settled(cx);
-        if const { !Routed::<X::Pattern, S>::ROUTE.picks } {
-            return Routed::<X::Pattern, S>::select(self.1, cx, from, None)?.read();
+        if const { S::INDICES == 0 } {
+            return Routed::<X::Pattern, S>::select(self.1, cx, from, &mut Picks::<0>::new())?.read();
         }
-        let mut picks = Picks::default();
-        let selection = Routed::<X::Pattern, S>::select(self.1, cx, from, Some(&mut picks))?;
-        Ok(picks.gather(cx, selection, text)?.computed())
+        with_picks!(picks for S::INDICES => {
+            let selection = Routed::<X::Pattern, S>::select(self.1, cx, from, &mut picks)?;
+            Ok(picks.gather(cx, selection, text)?.computed())
+        })
     }
 }
 
 /// The selectors from an operand to a target or a view: `()`, or [`Then`].
 pub trait Path: Copy {
     type Pattern<From: Patterned>: Patterned;
+    /// Those of its last selector.
+    const INDICES: usize = 0;
 
     /// Only the last selector is given `picks`.
-    fn follow<'s, From: Patterned>(
+    fn follow<'s, From: Patterned, const N: usize>(
         self,
         cx: Cx<'s>,
         from: Value<'s>,
-        picks: Option<&mut Picks<'s>>,
+        picks: &mut Picks<'s, N>,
     ) -> Result<Selection<'s>>
     where
         Self: 's;
@@ -284,11 +310,11 @@ impl Path for () {
     type Pattern<From: Patterned> = From;
 
     #[inline(always)]
-    fn follow<'s, From: Patterned>(
+    fn follow<'s, From: Patterned, const N: usize>(
         self,
         _: Cx<'s>,
         from: Value<'s>,
-        _: Option<&mut Picks<'s>>,
+        _: &mut Picks<'s, N>,
     ) -> Result<Selection<'s>>
     where
         Self: 's,
@@ -303,18 +329,19 @@ pub struct Then<Before, S, Ty>(pub Before, pub S, pub Ty);
 
 impl<Before: Path, S: Distinct, T, A: Axes, K> Path for Then<Before, S, Type<T, A, K>> {
     type Pattern<From: Patterned> = Selected<Before::Pattern<From>, S, A>;
+    const INDICES: usize = S::INDICES;
 
     #[inline(always)]
-    fn follow<'s, From: Patterned>(
+    fn follow<'s, From: Patterned, const N: usize>(
         self,
         cx: Cx<'s>,
         from: Value<'s>,
-        picks: Option<&mut Picks<'s>>,
+        picks: &mut Picks<'s, N>,
     ) -> Result<Selection<'s>>
     where
         Self: 's,
     {
-        let before = self.0.follow::<From>(cx, from, None)?;
+        let before = self.0.follow::<From, 0>(cx, from, &mut Picks::new())?;
         let own = Routed::<Before::Pattern<From>, S>::select(self.1, cx, before.view, picks)?;
         Ok(Selection { is_dropped: before.is_dropped | own.is_dropped, ..own })
     }

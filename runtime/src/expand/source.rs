@@ -92,6 +92,7 @@ pub(super) fn integer<'s, S: Source + ?Sized>(source: &'s S, cx: Cx<'s>) -> Resu
 }
 
 /// An integer that counts elements. `what` names it in an error.
+#[inline(always)]
 pub(super) fn size<'s>(source: Arg<'s>, cx: Cx<'s>, what: &str) -> Result<usize> {
     size_of(integer(source, cx)?, what)
 }

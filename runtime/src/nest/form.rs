@@ -199,6 +199,15 @@ impl Form {
         may
     }
 
+    /// Whether it is one block without lanes, and takes a dense copy for any operand.
+    pub const fn is_plain(&self) -> bool {
+        let (mut is_plain, mut at) = (self.loops <= 2 && self.width == 1, 0);
+        while at <= MAX_INPUTS {
+            (is_plain, at) = (is_plain && matches!(self.operands[at].col, None | Some(0 | 1)), at + 1);
+        }
+        is_plain
+    }
+
     /// The number of elements in the slots that it takes whole.
     pub const fn unit(&self) -> usize {
         self.width * if let Some(cols) = self.cols { cols } else { 1 }

@@ -88,7 +88,7 @@ impl Route {
                 }
                 Move::Ellipsis => route.keep(slot, slot + route.skipped),
                 Move::Pick { covers, gives } => {
-                    route.picks |= gives > 0;
+                    route.picks |= item.picks();
                     let (rank, keeps_name) = (
                         if paired { gives } else { route.rank + gives },
                         covers == 1 && gives == 1 && !paired,
@@ -195,6 +195,11 @@ impl Move {
             Self::Ellipsis => skipped,
             Self::Pick { covers, .. } => covers,
         }
+    }
+
+    /// Whether it is a list, an index tensor or a mask.
+    pub const fn picks(self) -> bool {
+        matches!(self, Self::Pick { gives: 1.., .. })
     }
 
     /// The number of new axes that it gives.

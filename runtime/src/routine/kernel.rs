@@ -23,6 +23,12 @@ impl Track {
         self.ptr.cast::<T>().wrapping_offset(row as isize * self.row + col as isize * self.col)
     }
 
+    /// Whether each row goes on where the one before ends.
+    #[inline(always)]
+    pub fn continues(&self, cols: usize) -> bool {
+        self.row == self.col.wrapping_mul(cols as isize)
+    }
+
     #[inline(always)]
     pub fn grid(&self) -> Grid {
         Grid { ptr: self.ptr, row: self.row, col: self.col }
@@ -52,6 +58,7 @@ impl Copying {
 }
 
 impl Kernel for Copying {
+    #[inline]
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise is that of `copy`.
         unsafe { pack::copy(Tier::current(), self.0, rows, cols, tracks[1].grid(), tracks[0].grid()) };

@@ -31,6 +31,11 @@ pub fn compress<T>(flags: &[bool], out: &mut [MaybeUninit<T>], value: impl Fn(us
     }
 }
 
+/// Like [`compress`], for the positions themselves.
+pub fn positions(flags: &[bool], out: &mut [MaybeUninit<usize>]) {
+    compress(flags, out, |at| at);
+}
+
 /// Like [`compress`], for contiguous elements.
 pub fn compress_slice<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) {
     let (done, kept) = match Tier::current().has_common() {

@@ -67,10 +67,8 @@ impl<'b> Batches<'b> {
     /// Calls `work` for each sample in order, on this thread.
     pub fn in_order(&self, work: &mut dyn FnMut(Cx<'_>) -> Result<()>) -> Result<()> {
         let (threads, owner, shared) = (self.cx.threads, self.cx.address(), Mutex::new(()));
-        self.cx.while_busy(|| {
-            (0..self.count)
-                .try_for_each(|index| in_sample(threads, &sample(index, owner, &shared, None), work))
-        })
+        let _busy = self.cx.busy();
+        (0..self.count).try_for_each(|index| in_sample(threads, &sample(index, owner, &shared, None), work))
     }
 
     /// Calls `work` for each sample, on any thread. With `has_scratch`, each thread obtains that memory first.
@@ -83,16 +81,15 @@ impl<'b> Batches<'b> {
         // SAFETY: the caller's promise. The values that samples share are stored under the lock, and the owner's
         // context is not touched.
         let captured = unsafe { Shared::new((work, self.cx.address())) };
-        self.cx.while_busy(|| {
-            threads.share(count.div_ceil(each), self.cost.saturating_mul(count), &|turns| {
-                let (&(work, owner), mut memory) =
-                    (captured.get(), has_scratch.then(Scratch::allocate).transpose()?);
-                let scratch = memory.as_mut().map(Storage::as_mut_ptr);
-                turns.take(&mut |task| {
-                    let mut indices = task * each..count.min((task + 1) * each);
-                    indices.try_for_each(|index| {
-                        in_sample(threads, &sample(index, owner, &shared, scratch), &mut |cx| work(cx))
-                    })
+        let _busy = self.cx.busy();
+        threads.share(count.div_ceil(each), self.cost.saturating_mul(count), &|turns| {
+            let (&(work, owner), mut memory) =
+                (captured.get(), has_scratch.then(Scratch::allocate).transpose()?);
+            let scratch = memory.as_mut().map(Storage::as_mut_ptr);
+            turns.take(&mut |task| {
+                let mut indices = task * each..count.min((task + 1) * each);
+                indices.try_for_each(|index| {
+                    in_sample(threads, &sample(index, owner, &shared, scratch), &mut |cx| work(cx))
                 })
             })
         })

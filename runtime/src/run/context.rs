@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use super::threads::Threads;
 use crate::error::{Error, Result};
-use crate::schedule::limits::CROWDED;
+use crate::schedule::limits::{CROWDED, SMALL};
 use crate::tensor::Storage;
 
 /// The unit of a context's room, to which all that it gives out is aligned.
@@ -42,6 +42,16 @@ pub struct Context<'r> {
 
 // SAFETY: it owns its blocks and borrows its room, and a sample's context never leaves the function that made it.
 unsafe impl Send for Context<'_> {}
+
+/// A context's flag, and what that was before.
+pub(super) struct Busy<'c>(&'c Cell<bool>, bool);
+
+impl Drop for Busy<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.set(self.1);
+    }
+}
 
 /// Memory that is freed with its context, if not before.
 pub(super) struct Block {
@@ -128,13 +138,10 @@ impl<'r> Context<'r> {
         }
     }
 
-    /// Runs loops that may call the user's closure.
+    /// Notes, for as long as the result is kept, that loops are running which may call the user's closure.
     #[inline(always)]
-    pub(super) fn while_busy<R>(&self, work: impl FnOnce() -> R) -> R {
-        let was_busy = self.is_busy.replace(true);
-        let result = work();
-        self.is_busy.set(was_busy);
-        result
+    pub(super) fn busy(&self) -> Busy<'_> {
+        Busy(&self.is_busy, self.is_busy.replace(true))
     }
 
     /// Uninitialised memory for `count` elements, which lives as long as the context.
@@ -178,14 +185,16 @@ impl<'r> Context<'r> {
         Ok(first)
     }
 
+    #[inline]
     fn taken(&self) -> usize {
         // SAFETY: a block lives as long as its context.
         unsafe { self.blocks.get().as_ref() }.map_or(0, |block| block.taken)
     }
 
-    /// Whether it holds so many temporaries that more would fall out of the cache.
-    pub(super) fn is_crowded(&self) -> bool {
-        self.taken() > CROWDED / size_of::<Word>()
+    /// Whether it holds so many temporaries that one of `count` more elements would fall out of the cache.
+    #[inline(always)]
+    pub(super) fn is_crowded(&self, count: usize) -> bool {
+        count > SMALL / 8 && self.taken() > CROWDED / size_of::<Word>()
     }
 
     pub(super) fn note_heap(&self) {

@@ -31,8 +31,13 @@ impl<'a> Cursor<'a> {
 
     /// The number by which an error names a slot.
     #[inline(always)]
-    pub(super) fn axis(&self, from: usize) -> usize {
+    pub fn axis(&self, from: usize) -> usize {
         from + self.from.extents.rank() - MAX_RANK
+    }
+
+    #[inline(always)]
+    pub fn size(&self, from: usize) -> usize {
+        self.from.sizes()[from]
     }
 
     #[inline(always)]

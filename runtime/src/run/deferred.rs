@@ -215,7 +215,8 @@ pub(super) unsafe fn defer<'a>(
         Work::Nest(nest) => !nest.is_lazy(),
         Work::Join(_) => true,
     };
-    if domain.count() <= (if cx.is_crowded() { SMALL / 8 } else { SMALL })
+    if domain.count() <= SMALL
+        && !cx.is_crowded(domain.count())
         && is_cheap
         && root.pending().next().is_none()
     {

@@ -8,9 +8,9 @@ use super::outline::{Outline, divided_by_zero};
 use super::value::Value;
 use crate::error::Result;
 use crate::nest::{Compiled, Expect, Form, Formed, Walk, sweep};
-use crate::routine::Track;
+use crate::routine::{Copying, Kernel, Track};
 use crate::schedule::limits::{CHAIN, SMALL};
-use crate::strided::{LAST, MAX_RANK, Sizes, each_slot};
+use crate::strided::{Extents, LAST, MAX_RANK, Sizes, each_slot};
 
 /// Repeats `$body` for each of `$count` inputs that the form `$S` reads.
 macro_rules! each_input {
@@ -85,19 +85,29 @@ fn suits<S: Formed>(value: &Value<'_>, expect: &Expect, sizes: &Sizes) -> bool {
     suits
 }
 
-/// Like [`admits`], for a nest that writes `target`.
+/// Like [`admits`], for a nest that writes `target`. Gives a bit for each operand that may overlap that.
 #[inline(always)]
-pub fn admits_write<S: Formed, const N: usize>(inputs: &[Value<'_>; N], target: &Value<'_>) -> bool {
-    let mut fits = admits::<S, N>(inputs, target.sizes(), false)
+pub fn admits_write<S: Formed, const N: usize>(
+    cx: Cx<'_>,
+    inputs: &[Value<'_>; N],
+    target: &Value<'_>,
+) -> Option<u32> {
+    let fits = admits::<S, N>(inputs, target.sizes(), false)
         & suits::<S>(target, &S::FORM.operands[0], target.sizes());
+    let mut overlaps = 0;
     // An unrolled nest reads everything before it writes.
     if const { !S::FORM.is_unrolled } {
-        each_input!(k in N of S => if inputs[k].target_of.is_some() {
+        each_input!(k in N of S => if inputs[k].is_of_target() {
             let (ours, theirs) = (span::<S>(&inputs[k]), span::<S>(target));
-            fits &= (ours.1 < theirs.0) | (theirs.1 < ours.0);
+            overlaps |= (((ours.1 >= theirs.0) & (theirs.1 >= ours.0)) as u32) << (1 + k);
         });
     }
-    fits
+    // A batch must know of all memory before it writes, and only the adapter tells it.
+    if fits && (overlaps == 0 || const { S::FORM.is_plain() } && cx.sample.is_none()) {
+        Some(overlaps)
+    } else {
+        None
+    }
 }
 
 /// The addresses of the lowest and the highest element.
@@ -140,39 +150,60 @@ struct Operands<X, const N: usize>(X, [X; N]);
 
 impl<X, const N: usize> Operands<X, N> {
     #[inline(always)]
-    fn all(&self) -> &[X] {
+    fn all(&mut self) -> &mut [X] {
         // SAFETY: `repr(C)` puts the array right after the first, which has the same type.
-        unsafe { std::slice::from_raw_parts(std::ptr::from_ref(self).cast(), 1 + N) }
+        unsafe { std::slice::from_raw_parts_mut(std::ptr::from_mut(self).cast(), 1 + N) }
     }
 }
 
 /// Runs a nest. A zero divisor is an error, which `outline` words.
 ///
 /// # Safety
-/// [`admits`] has passed these inputs and `sizes`. `out` has the extents and steps
-/// of the form, may be written, and is initialised if the form updates. It is new, or [`admits_write`] has passed it.
+/// [`admits`] has passed these inputs and `sizes`. `out` has the extents and steps of the form, may be written, and is
+/// initialised if the form updates. It is new and `overlaps` is 0, or [`admits_write`] has given that for it.
 #[inline(always)]
 pub unsafe fn enter<K: Compiled, const N: usize>(
     cx: Cx<'_>,
     kernel: &K,
     inputs: &[Value<'_>; N],
-    out: &Value<'_>,
+    (out, overlaps): (&Value<'_>, u32),
     sizes: &Sizes,
     outline: &Outline,
 ) -> Result<()> {
+    let form: &Form = K::Form::FORM;
+    let was_busy = if const { K::Form::FORM.summary.is_opaque } {
+        // The user's closure must not see what stands in for a value that has failed.
+        cx.check()?;
+        Some(cx.busy())
+    } else {
+        None
+    };
     // SAFETY: the caller's promise.
     let fault = unsafe {
-        if const { K::Form::FORM.summary.is_opaque } {
-            // The user's closure must not see what stands in for a value that has failed.
-            cx.check()?;
-            cx.while_busy(
-                #[inline(always)]
-                || run(kernel, inputs, out, sizes),
-            )
+        if const { K::Form::FORM.loops > 2 } {
+            let mut walks = Operands(walk::<K::Form>(out, &form.operands[0]), [Walk::UNUSED; N]);
+            each_input!(k in N of K::Form => walks.1[k] = walk::<K::Form>(&inputs[k], &form.operands[1 + k]));
+            sweep(kernel, form, &form.order[..form.loops], &{ *sizes }, walks.all())
         } else {
-            run(kernel, inputs, out, sizes)
+            let mut tracks = Operands(track::<K::Form>(out, &form.operands[0]), [Track::UNUSED; N]);
+            each_input!(k in N of K::Form => tracks.1[k] = track::<K::Form>(&inputs[k], &form.operands[1 + k]));
+            let (mut rows, mut cols) =
+                (if const { K::Form::FORM.loops > 1 } { sizes[form.order[1]] } else { 1 }, sizes[form.col()]);
+            if const { K::Form::FORM.may_merge() } {
+                let mut continues = tracks.0.continues(cols);
+                each_input!(k in N of K::Form => continues &= tracks.1[k].continues(cols));
+                (rows, cols) = if continues { (1, rows * cols) } else { (rows, cols) };
+            }
+            if const { K::Form::FORM.is_unrolled } {
+                kernel.run_unrolled(tracks.all(), rows, cols)
+            } else if overlaps != 0 {
+                run_apart(cx, kernel, form, tracks.all(), overlaps, [rows, cols])?
+            } else {
+                kernel.run(tracks.all(), rows, cols)
+            }
         }
     };
+    drop(was_busy);
     if const { K::Form::FORM.summary.traps } && fault {
         Err(divided_by_zero(outline.division))
     } else {
@@ -180,37 +211,86 @@ pub unsafe fn enter<K: Compiled, const N: usize>(
     }
 }
 
+/// Runs a kernel on copies of the inputs that overlap its output, or into a copy of that, whichever is less.
+///
 /// # Safety
-/// As for [`enter`].
-#[inline(always)]
-unsafe fn run<K: Compiled, const N: usize>(
-    kernel: &K,
-    inputs: &[Value<'_>; N],
-    out: &Value<'_>,
-    sizes: &Sizes,
-) -> bool {
-    let form: &Form = K::Form::FORM;
-    if const { K::Form::FORM.loops > 2 } {
-        let mut walks = Operands(walk::<K::Form>(out, &form.operands[0]), [Walk::UNUSED; N]);
-        each_input!(k in N of K::Form => walks.1[k] = walk::<K::Form>(&inputs[k], &form.operands[1 + k]));
-        // SAFETY: the caller's promise.
-        return unsafe { sweep(kernel, form, &form.order[..form.loops], &{ *sizes }, walks.all()) };
-    }
-    let mut tracks = Operands(track::<K::Form>(out, &form.operands[0]), [Track::UNUSED; N]);
-    each_input!(k in N of K::Form => tracks.1[k] = track::<K::Form>(&inputs[k], &form.operands[1 + k]));
-    let (mut rows, mut cols) =
-        (if const { K::Form::FORM.loops > 1 } { sizes[form.order[1]] } else { 1 }, sizes[form.col()]);
-    if const { K::Form::FORM.may_merge() } {
-        let mut continues = tracks.0.row == tracks.0.col.wrapping_mul(cols as isize);
-        each_input!(k in N of K::Form => continues &= tracks.1[k].row == tracks.1[k].col.wrapping_mul(cols as isize));
-        (rows, cols) = if continues { (1, rows * cols) } else { (rows, cols) };
-    }
-    // SAFETY: the caller's promise.
+/// As for [`Kernel::run`], but for those inputs, which have the output's type. The form is plain.
+unsafe fn run_apart(
+    cx: Cx<'_>,
+    kernel: &dyn Kernel,
+    form: &Form,
+    tracks: &mut [Track],
+    overlaps: u32,
+    [rows, cols]: [usize; 2],
+) -> Result<bool> {
+    let (copying, target) = (Copying::of(form.dtype().size()), tracks[0]);
+    let own = |track: &Track| [if track.row == 0 { 1 } else { rows }, if track.col == 0 { 1 } else { cols }];
+    let numbers = || (1..).take(tracks.len() - 1).filter(|k| overlaps >> k & 1 == 1);
+    let stale: usize = numbers().map(|k| own(&tracks[k])).map(|[rows, cols]| rows * cols).sum();
+    let copied = if stale <= rows * cols { overlaps } else { 1 };
+    // SAFETY: the caller's promise. Each copy is new, has the steps of a plain form, and is filled before it is read.
     unsafe {
-        if const { K::Form::FORM.is_unrolled } {
-            kernel.run_unrolled(tracks.all(), rows, cols)
-        } else {
-            kernel.run(tracks.all(), rows, cols)
+        for (k, track) in tracks.iter_mut().enumerate().filter(|(k, _)| copied >> k & 1 == 1) {
+            let [rows, cols] = own(track);
+            let (row, col) = (if rows > 1 { cols as isize } else { 0 }, (track.col != 0).into());
+            let old = std::mem::replace(
+                track,
+                Track { ptr: cx.allocate(rows * cols, copying.0)?, row, col, lane: 0 },
+            );
+            if k > 0 || form.updates {
+                copying.run(&[*track, old], rows, cols);
+            }
         }
+        let fault = kernel.run(tracks, rows, cols);
+        if copied == 1 {
+            copying.run(&[target, tracks[0]], rows, cols);
+        }
+        Ok(fault)
+    }
+}
+
+/// Like [`admits`], for a routine that takes any strides, on `inputs` that broadcast to `extents`.
+#[inline(always)]
+pub fn admits_routine<const N: usize>(inputs: &[Value<'_>; N], extents: &Extents) -> bool {
+    extents.count().wrapping_sub(1) < SMALL && inputs.iter().all(|input| input.deferred.is_none())
+}
+
+/// Runs a routine that cannot fail on the first `count` inputs.
+///
+/// # Safety
+/// [`admits_routine`] has passed them. They and `out` are as the kernel asks, throughout `extents`.
+#[inline(always)]
+pub unsafe fn enter_routine<const N: usize>(
+    kernel: &impl Kernel,
+    form: &Form,
+    extents: &Extents,
+    out: Walk,
+    inputs: &[Value<'_>; N],
+    count: usize,
+) {
+    let (mut walks, [.., mut rows, mut cols]) = (Operands(out, [Walk::UNUSED; N]), *extents.slots());
+    for (walk, input) in walks.1.iter_mut().zip(inputs) {
+        *walk = input.walk_now();
+    }
+    // SAFETY: the caller's promise. Two axes are one block, and one row if the second goes on where the first ends.
+    unsafe {
+        if extents.rank() > 2 {
+            sweep(kernel, form, &form.order[..extents.rank()], &{ *extents.slots() }, &walks.all()[..=count]);
+            return;
+        }
+        let track = |walk: &Walk| Track {
+            ptr: walk.ptr,
+            row: walk.strides[LAST - 1],
+            col: walk.strides[LAST],
+            lane: 0,
+        };
+        let mut tracks = Operands(track(&out), [Track::UNUSED; N]);
+        for (own, walk) in tracks.1.iter_mut().zip(&walks.1) {
+            *own = track(walk);
+        }
+        if extents.rank() == 2 && tracks.all().iter().all(|track| track.continues(cols)) {
+            (rows, cols) = (1, rows * cols);
+        }
+        kernel.run(&tracks.all()[..=count], rows, cols);
     }
 }

@@ -1,16 +1,20 @@
 //! Values that are put together: from pieces by `concat`, `stack`, `roll` and `pad`, or from nothing as ranges are.
 
+use smallvec::SmallVec;
+
 use super::context::Cx;
 use super::cursor::Cursor;
 use super::deferred::{Nest, Work, defer};
-use super::pick::Picks;
+use super::guard;
+use super::pick::{Picks, Stand};
 use super::value::Value;
 use crate::element::{DType, Number};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure, error};
 use crate::nest::Form;
 use crate::nest::route::Route;
+use crate::routine::Copying;
 use crate::routine::ramp::Ramp;
-use crate::strided::{Bounds, Extents, Layout, Run};
+use crate::strided::{Bounds, Extents, LAST, Layout, Run, Slots};
 
 /// What `pad` adds.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,63 +25,88 @@ pub enum Padding {
     Wrap,
 }
 
-pub fn concat<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: i32) -> Result<Value<'a>> {
+#[inline(always)]
+pub fn concat<'a, const N: usize>(cx: Cx<'a>, parts: [Value<'a>; N], axis: i32) -> Result<Value<'a>> {
     let (first, mut names) = (parts[0].extents, Layout::NONE);
     let axis = first.axis(axis)?;
-    for &Value { extents: theirs, layout, .. } in &*parts {
-        let fits =
-            theirs.rank() == first.rank() && (0..first.rank()).all(|k| k == axis || theirs[k] == first[k]);
-        ensure!(fits, Shape, "cannot join shapes {first} and {theirs} along axis {axis}");
+    for Value { extents: theirs, layout, .. } in parts {
+        let others = Slots(1 << first.slot_of(axis));
+        if theirs.collapsed(others) != first.collapsed(others) {
+            return Err(mismatch("join", first, theirs, Some(axis)));
+        }
         names = names.merge(layout)?;
     }
-    let layout = parts[0].layout;
-    join(cx, parts, axis, layout)
+    Ok(join(cx, parts, axis)?.named(parts[0].layout))
 }
 
-pub fn stack<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: i32) -> Result<Value<'a>> {
+#[inline(always)]
+pub fn stack<'a, const N: usize>(cx: Cx<'a>, mut parts: [Value<'a>; N], axis: i32) -> Result<Value<'a>> {
     let first = parts[0].extents;
-    let axis = Extents::new(&[1; 7][..=first.rank()])?.axis(axis)?;
-    for part in &mut *parts {
-        ensure!(part.extents == first, Shape, "cannot stack shapes {first} and {}", part.extents);
+    let axis = parts[0].with_axis_at(LAST).extents.axis(axis)?;
+    for part in &mut parts {
+        if part.extents != first {
+            return Err(mismatch("stack", first, part.extents, None));
+        }
         *part = part.with_axis_at(first.slot_of(axis) - 1);
     }
-    join(cx, parts, axis, Layout::NONE)
+    join(cx, parts, axis)
+}
+
+#[cold]
+fn mismatch(verb: &str, first: Extents, theirs: Extents, axis: Option<usize>) -> Error {
+    let along = axis.map_or(String::new(), |axis| format!(" along axis {axis}"));
+    error!(Shape, "cannot {verb} shapes {first} and {theirs}{along}")
 }
 
 /// `parts` differ only along `axis`.
-fn join<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: usize, layout: Layout) -> Result<Value<'a>> {
+#[inline(always)]
+fn join<'a, const N: usize>(cx: Cx<'a>, parts: [Value<'a>; N], axis: usize) -> Result<Value<'a>> {
     let Value { dtype, extents: first, .. } = parts[0];
-    assert!(parts.iter().all(|part| part.dtype == dtype), "joining different element types");
-    let extents =
-        first.resized(axis, parts.iter().fold(0, |total, part| part.extents[axis].saturating_add(total)))?;
-    // Empty pieces are dropped in place.
-    let mut count = 0;
-    for at in 0..parts.len() {
-        if parts[at].extents[axis] > 0 {
-            if count != at {
-                parts[count] = parts[at];
-            }
-            count += 1;
-        }
+    let (slot, mut total) = (first.slot_of(axis), 0_usize);
+    for part in &parts {
+        assert!(part.dtype == dtype, "joining different element types");
+        total = total.saturating_add(part.sizes()[slot]);
     }
-    let pieces = &mut parts[..count];
-    let joined = match *pieces {
-        [only] => only,
-        // SAFETY: the pieces have one type, and fill the extents along that slot.
-        _ => unsafe { defer(cx, Work::Join(first.slot_of(axis)), pieces, extents, dtype, "") }?,
-    };
-    Ok(joined.named(layout))
+    let extents = first.resized(axis, total)?;
+    // SAFETY: the parts have one type, and fill the extents along that slot. The temporary is new.
+    unsafe {
+        if !guard::admits_routine(&parts, &extents) || cx.is_crowded(extents.count()) {
+            return adapt(cx, &{ parts }, slot, extents);
+        }
+        let joined = Value::temporary(cx, dtype, extents)?;
+        let mut place = joined.walk_now();
+        for part in parts {
+            if part.sizes()[slot] > 0 {
+                guard::enter_routine(Copying::of(dtype.size()), Form::COPY, &part.extents, place, &[part], 1);
+            }
+            place = place.moved(part.sizes()[slot] as isize * place.strides[slot]);
+        }
+        Ok(joined)
+    }
 }
 
+/// # Safety
+/// The parts have one type, and fill `extents` along `slot`.
+unsafe fn adapt<'a>(cx: Cx<'a>, parts: &[Value<'a>], slot: usize, extents: Extents) -> Result<Value<'a>> {
+    let mut pieces: SmallVec<[_; 4]> = parts.iter().copied().filter(|part| part.sizes()[slot] > 0).collect();
+    match pieces[..] {
+        [only] => Ok(only.named(Layout::NONE)),
+        // SAFETY: the caller's promise.
+        _ => unsafe { defer(cx, Work::Join(slot), &mut pieces, extents, parts[0].dtype, "") },
+    }
+}
+
+#[inline(always)]
 pub fn roll<'a>(cx: Cx<'a>, x: Value<'a>, shift: i128, axis: i32) -> Result<Value<'a>> {
     let axis = x.extents.axis(axis)?;
-    let (size, slot) = (x.extents[axis], x.extents.slot_of(axis));
+    let (slot, size) = (x.extents.slot_of(axis), x.sizes()[x.extents.slot_of(axis)]);
     let moved = Bounds::Wrapped.locate(shift, axis, size.max(1))?.unwrap_or(0);
     let tail = x.sliced(slot, Run { start: size - moved, len: moved, step: 1 })?;
-    join(cx, &mut [tail, x.sliced(slot, Run::whole(size - moved))?], axis, x.layout)
+    Ok(join(cx, [tail, x.sliced(slot, Run::whole(size - moved))?], axis)?.named(x.layout))
 }
 
 /// `value` is the constant, if it is not zero.
+#[inline(always)]
 pub fn pad<'a>(
     cx: Cx<'a>,
     x: Value<'a>,
@@ -86,29 +115,47 @@ pub fn pad<'a>(
     mode: Padding,
     value: Option<Value<'a>>,
 ) -> Result<Value<'a>> {
-    let (extents, axis) = (x.extents, x.extents.axis(axis)?);
-    let (size, slot) = (extents[axis], extents.slot_of(axis));
-    let extends = size > 0 || mode == Padding::Constant || before + after == 0;
-    ensure!(extends, Shape, "axis {axis} of shape {extents} is empty, and only a constant can pad it");
-    let margin = |len: usize, is_before: bool| {
-        let last = size.saturating_sub(1);
-        let (start, step) = match (mode, is_before) {
-            (Padding::Constant, _) => {
-                return value
-                    .unwrap_or(Value::zeros(x.dtype, Extents::SCALAR))
-                    .broadcast_to(extents.resized(axis, len)?);
-            }
-            (Padding::Edge, _) => (if is_before { 0 } else { last }, 0),
-            (_, true) if len > last => return periodic(cx, x, axis, mode, -(len as i128), len),
-            (_, false) if len > last => return periodic(cx, x, axis, mode, size as i128, len),
-            (Padding::Reflect, true) => (len, -1),
-            (Padding::Reflect, false) => (last.saturating_sub(1), -1),
-            (Padding::Wrap, true) => (size - len, 1),
-            (Padding::Wrap, false) => (0, 1),
-        };
-        x.sliced(slot, Run { start, len, step })
+    #[cold]
+    fn refusal(extents: Extents, axis: usize) -> Error {
+        error!(Shape, "axis {axis} of shape {extents} is empty, and only a constant can pad it")
+    }
+    let axis = x.extents.axis(axis)?;
+    if x.sizes()[x.extents.slot_of(axis)] == 0 && mode != Padding::Constant && before + after > 0 {
+        return Err(refusal(x.extents, axis));
+    }
+    let [before, after] =
+        [margin(cx, x, axis, mode, value, before, true)?, margin(cx, x, axis, mode, value, after, false)?];
+    Ok(join(cx, [before, x, after], axis)?.named(x.layout))
+}
+
+/// The `len` elements that `pad` adds at one end.
+#[inline(always)]
+fn margin<'a>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    axis: usize,
+    mode: Padding,
+    value: Option<Value<'a>>,
+    len: usize,
+    is_before: bool,
+) -> Result<Value<'a>> {
+    let (slot, size) = (x.extents.slot_of(axis), x.sizes()[x.extents.slot_of(axis)]);
+    let last = size.saturating_sub(1);
+    let (start, step) = match (mode, is_before) {
+        (Padding::Constant, _) => {
+            return value
+                .unwrap_or(Value::zeros(x.dtype, Extents::SCALAR))
+                .broadcast_to(x.extents.resized(axis, len)?);
+        }
+        (Padding::Edge, _) => (if is_before { 0 } else { last }, 0),
+        (_, true) if len > last => return periodic(cx, x, axis, mode, -(len as i128), len),
+        (_, false) if len > last => return periodic(cx, x, axis, mode, size as i128, len),
+        (Padding::Reflect, true) => (len, -1),
+        (Padding::Reflect, false) => (last.saturating_sub(1), -1),
+        (Padding::Wrap, true) => (size - len, 1),
+        (Padding::Wrap, false) => (0, 1),
     };
-    join(cx, &mut [margin(before, true)?, x, margin(after, false)?], axis, x.layout)
+    x.sliced(slot, Run { start, len, step })
 }
 
 /// `len` elements from position `first` of the endless repetition, or reflection, of an axis.
@@ -125,13 +172,19 @@ fn periodic<'a>(
         slot,
         Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 },
     )?;
-    let period = join(cx, &mut [x, way_back], axis, Layout::NONE)?;
+    let period = join(cx, [x, way_back], axis)?;
     let start = first.rem_euclid(period.extents[axis] as i128) as usize;
     let positions = Value { offset: start as isize, ..Value::positions(Extents::new(&[len])?) };
     Extents::new(&[start + len])?;
     let (index, mut cursor, mut picks) =
-        (ramp(cx, Ramp::Positions, positions)?, Cursor::new(period), Picks::default());
-    picks.add(cx, &cursor, index, Bounds::Wrapped, slot, slot + 1)?;
+        (ramp(cx, Ramp::Positions, positions)?, Cursor::new(period), Picks::<2>::new());
+    picks.add(
+        cx,
+        &cursor,
+        index,
+        Bounds::Wrapped,
+        Stand { number: 0, count: 1, from: slot, end: slot + 1 },
+    )?;
     cursor.insert(slot, 1);
     picks.gather(cx, cursor.finish(&Route::reversal(0, x.extents.rank()))?, "")
 }
@@ -174,6 +227,6 @@ impl<'a> Value<'a> {
     /// The same elements as a dense value of their own, which is computed in tiles if it is large.
     pub(super) fn gathered(self, cx: Cx<'a>) -> Result<Self> {
         // SAFETY: the one piece is the whole.
-        unsafe { defer(cx, Work::Join(crate::strided::LAST), &mut [self], self.extents, self.dtype, "") }
+        unsafe { defer(cx, Work::Join(LAST), &mut [self], self.extents, self.dtype, "") }
     }
 }

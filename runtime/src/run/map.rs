@@ -97,7 +97,7 @@ fn computed<'a, K: Compiled + 'a, const N: usize>(
     let (rank, dtype) = const { (K::Form::FORM.domain.rank, K::Form::FORM.dtype()) };
     let out = Value::temporary(cx, dtype, Extents::of_slots(sizes, rank))?;
     // SAFETY: the guard has admitted the inputs, and the temporary is new and dense.
-    unsafe { guard::enter(cx, kernel, &inputs, &out, &sizes, outline) }?;
+    unsafe { guard::enter(cx, kernel, &inputs, (&out, 0), &sizes, outline) }?;
     Ok(out)
 }
 
@@ -174,7 +174,7 @@ pub fn result<'a, F: Formula<Value: Element>, Inputs: Patterns, Out: Patterned, 
                     cx,
                     kernel,
                     &inputs,
-                    &Value::dense(first.cast(), F::Value::DTYPE, extents),
+                    (&Value::dense(first.cast(), F::Value::DTYPE, extents), 0),
                     &sizes,
                     outline,
                 )
@@ -245,22 +245,14 @@ pub fn assign<'a, F: Formula, Inputs: Patterns, Out: Patterned, const N: usize>(
     let kernel = MapNest::<F, Storing<F, Inputs, Out>>::of(formula);
     // SAFETY: the nest is the kernel's own, and a target may be written.
     unsafe {
-        if is_dropped
-            | formula.may_fault()
-            | !guard::admits_write::<Storing<F, Inputs, Out>, N>(&inputs, &target.value)
-        {
-            return write::assign(
-                cx,
-                &adapted(formula, kernel, outline),
-                outline,
-                &mut { inputs },
-                &{ target },
-                is_dropped,
-            );
-        }
+        let admitted = guard::admits_write::<Storing<F, Inputs, Out>, N>(cx, &inputs, &target.value);
+        let (Some(overlaps), false) = (admitted, is_dropped | formula.may_fault()) else {
+            let nest = adapted(formula, kernel, outline);
+            return write::assign(cx, &nest, outline, &mut { inputs }, &{ target }, is_dropped);
+        };
         cx.check()?;
         if target.commits {
-            guard::enter(cx, kernel, &inputs, &target.value, target.value.sizes(), outline)
+            guard::enter(cx, kernel, &inputs, (&target.value, overlaps), target.value.sizes(), outline)
         } else {
             Ok(())
         }

@@ -9,7 +9,7 @@
 //! | [`context`], [`value`], [`threads`], [`scratch`] | What the rest works with |
 //! | [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
 //! | [`deferred`], [`tiling`], [`compute`], [`fold`], [`store`], [`produce`] | Deferred values: one type, a file for each job |
-//! | [`map`], [`view`], [`cursor`], [`pick`], [`join`], [`reduce`], [`axis`], [`product`] | The language's operations |
+//! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`join`], [`reduce`], [`axis`], [`product`] | The language's operations |
 //! | [`write`](mod@write), [`batch`] | Assignment, and statements on batches |
 
 pub mod axis;
@@ -22,6 +22,7 @@ mod fold;
 pub mod guard;
 pub mod join;
 pub mod map;
+pub mod mask;
 pub mod outline;
 pub mod pick;
 mod produce;

@@ -1,7 +1,6 @@
 //! Lists, index tensors and masks: checks them, and gathers or scatters through them.
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 use std::slice;
 
 use smallvec::SmallVec;
@@ -9,6 +8,8 @@ use smallvec::SmallVec;
 use super::context::Cx;
 use super::cursor::{Cursor, Selection, cannot_drop};
 use super::deferred::{Nest, Work, defer};
+use super::guard;
+use super::mask::Mask;
 use super::value::Value;
 use super::write::{Target, write};
 use crate::element::{DType, Number, Primitive, with_primitive};
@@ -16,345 +17,278 @@ use crate::error::{Result, ensure};
 use crate::nest::Form;
 use crate::routine::Kernel;
 use crate::routine::indexed::{Axis, Combine, Gather, Scatter, first_outside};
-use crate::routine::mask::{self, Blend};
+use crate::routine::mask::Blend;
 use crate::schedule::limits::INDEX_COST;
-use crate::strided::{Bounds, Extents, LAST, Layout, MAX_RANK, Strides, reach, reshaped};
+use crate::strided::{Bounds, Extents, MAX_RANK, Sizes, each_slot};
 
-/// One index, which has been checked.
+const GATHER: &Form = &Form::with_fixed(1);
+const SCATTER: &Form = &Form { updates: true, is_ordered: true, ..Form::with_fixed(0) };
+const BLEND: &Form = &Form { updates: true, ..Form::ANY };
+
+/// Where an index stands in its subscript.
 #[derive(Clone, Copy)]
-struct Pick<'a> {
-    index: Value<'a>,
-    /// The axis that it picks from. A mask has none until its positions are found.
-    axis: Axis,
-    /// For a mask: the strides of the axes that it covers, in its own slots.
-    covered: Strides,
+pub struct Stand {
+    /// Its number among the indices, and how many there are.
+    pub number: usize,
+    pub count: usize,
+    /// The first slot of the operand that it covers.
+    pub from: usize,
     /// The slot of the selection after the last that it gives.
-    end: usize,
+    pub end: usize,
 }
 
-/// The inputs of a gather or a scatter, and the axis of each index among them.
-type Placed<'a> = (SmallVec<[Value<'a>; 4]>, SmallVec<[Axis; MAX_RANK]>);
-
-/// The indices of one subscript that are no single numbers.
-#[derive(Default)]
-pub struct Picks<'a> {
-    all: SmallVec<[Pick<'a>; 2]>,
-    /// Whether an indexed axis is empty, so that every index was dropped.
-    is_void: bool,
+/// Fewer than `N` indices of one subscript, which are no single numbers and have been checked.
+pub struct Picks<'a, const N: usize> {
+    /// A place for the table or the values, and then each index, laid along its slots of the selection.
+    inputs: [Value<'a>; N],
+    axes: [Axis; N],
+    count: usize,
+    /// The extents that the indices give, and 1 elsewhere.
+    sizes: Sizes,
+    /// How far position 0 of the axes lies from the selection's first element.
+    offset: isize,
+    /// The one index, if it is a mask. Its positions may not be needed.
+    mask: Option<Mask<'a>>,
 }
 
-impl<'a> Picks<'a> {
-    /// Takes an integer tensor or a mask for the axes from the slot `from`. Its own end before the slot `end`.
-    #[inline(never)]
+impl<'a, const N: usize> Picks<'a, N> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        let axes = [Axis { dtype: DType::U8, bounds: Bounds::Strict, size: 1, stride: 0 }; N];
+        Self { inputs: [Value::NOTHING; N], axes, count: 0, sizes: [1; MAX_RANK], offset: 0, mask: None }
+    }
+
+    /// Takes the next index, which is an integer tensor or a mask.
+    #[inline(always)]
     pub fn add(
         &mut self,
         cx: Cx<'a>,
         cursor: &Cursor<'a>,
         index: Value<'a>,
         bounds: Bounds,
-        from: usize,
-        end: usize,
+        Stand { number, count, from, end }: Stand,
     ) -> Result<()> {
-        let (whole, number, extents) = (&cursor.from, cursor.axis(from), index.extents);
-        let (axis, mut covered) = (
-            Axis { dtype: index.dtype, bounds, size: whole.sizes()[from], stride: whole.strides[from] },
-            [0; MAX_RANK],
-        );
         if index.dtype == DType::Bool {
-            let sizes = &whole.sizes()[from..from + extents.rank()];
-            ensure!(
-                *extents == *sizes,
-                Shape,
-                "a mask of shape {extents} does not fit the extents {sizes:?} from axis {number}"
-            );
-            covered[extents.slot_of(0)..].copy_from_slice(&whole.strides[from..from + extents.rank()]);
-        } else {
-            let (allowed, limits) =
-                (bounds.allowed(axis.size), with_primitive!(integer I = index.dtype => I::LIMITS));
-            if limits.0 < allowed.0 || limits.1 > allowed.1 {
-                index.inspect(cx, &mut |run, len| {
-                    // SAFETY: a run holds that many elements of the index's type.
-                    let outside = unsafe { first_outside(index.dtype, run, len, allowed) };
-                    outside.map_or(Ok(()), |index| bounds.locate(index, number, axis.size).map(drop))
-                })?;
-            }
-            self.is_void |= axis.size == 0;
+            let mask = Mask::new(cursor, index, from, end)?;
+            self.mask = (count == 1).then_some(mask);
+            return if count == 1 { Ok(()) } else { self.add_positions(cx, number, &mask) };
         }
-        self.all.push(Pick { index, axis, covered, end });
+        let (size, stride) = (cursor.from.sizes()[from], cursor.from.strides[from]);
+        let (allowed, limits) = (bounds.allowed(size), with_primitive!(integer I = index.dtype => I::LIMITS));
+        if limits.0 < allowed.0 || limits.1 > allowed.1 {
+            let (dtype, axis) = (index.dtype, cursor.axis(from));
+            index.inspect(cx, move |run, len| {
+                // SAFETY: a run holds that many elements of the index's type.
+                let outside = unsafe { first_outside(dtype, run, len, allowed) };
+                outside.map_or(Ok(()), |index| bounds.locate(index, axis, size).map(drop))
+            })?;
+        }
+        self.lay(number, index, Axis { dtype: index.dtype, bounds, size, stride }, end)
+    }
+
+    #[inline(always)]
+    fn add_positions(&mut self, cx: Cx<'a>, number: usize, mask: &Mask<'a>) -> Result<()> {
+        let (positions, axis, offset) = mask.positions(cx)?;
+        self.offset += offset;
+        self.lay(number, positions, axis, mask.end)
+    }
+
+    /// Lays an index along the slots before `end`. Those of `at` end together, and broadcast.
+    #[inline(always)]
+    fn lay(&mut self, number: usize, index: Value<'a>, axis: Axis, end: usize) -> Result<()> {
+        #[cold]
+        fn refusal(sizes: Sizes, end: usize, theirs: Extents) -> Result<()> {
+            let first = sizes.iter().position(|&size| size != 1).unwrap_or(0).min(end - theirs.rank());
+            Extents::of_checked(&sizes[first..end]).broadcast(&theirs).map(drop)
+        }
+        let laid = index.ending_at(end);
+        each_slot!(slot in laid.extents.rank() => match (self.sizes[slot], laid.sizes()[slot]) {
+            (1, size) => self.sizes[slot] = size,
+            (ours, theirs) if theirs == 1 || theirs == ours => {}
+            _ => return refusal(self.sizes, end, index.extents),
+        });
+        (self.inputs[1 + number], self.axes[number], self.count) = (laid, axis, 1 + number);
         Ok(())
     }
 
-    /// Like [`Picks::add`], for a list. That keeps its integers at full width, so that any bad one is an `Index` error.
-    pub fn add_list(
-        &mut self,
-        cx: Cx<'a>,
-        cursor: &Cursor<'a>,
-        items: &[i128],
-        bounds: Bounds,
-        from: usize,
-        end: usize,
-    ) -> Result<()> {
-        let positions =
-            items.iter().map(|&item| bounds.locate(item, cursor.axis(from), cursor.from.sizes()[from]));
-        let positions = positions.collect::<Result<SmallVec<[_; 8]>>>()?;
-        let position = |at: usize| Number::Int(positions[at].map_or(-1, |position| position as i128));
-        let index = Value::filled(cx, DType::I64, Extents::new(&[items.len()])?, &position)?;
-        self.add(
-            cx,
-            cursor,
-            index,
-            if positions.contains(&None) { Bounds::Dropped } else { Bounds::Strict },
-            from,
-            end,
-        )
-    }
-
-    /// Turns masks into positions and lays each index along its axes of `view`, which gets their extents. The indices
-    /// follow `first` among the inputs that this gives.
-    fn place(&self, cx: Cx<'a>, view: &mut Value<'a>, first: Value<'a>) -> Result<Placed<'a>> {
-        let (mut inputs, mut axes, mut sizes) =
-            (SmallVec::<[_; 4]>::from_slice(&[first]), SmallVec::new(), *view.sizes());
-        let mut shared: Option<(usize, Extents)> = None;
-        for pick in &self.all {
-            let (mut index, axis) = if pick.index.dtype == DType::Bool {
-                pick.positions(cx, view)?
-            } else {
-                (pick.index, pick.axis)
-            };
-            // The indices of `at` end together, and broadcast.
-            let extents = shared
-                .filter(|&(end, _)| end == pick.end)
-                .map_or(Ok(index.extents), |(_, theirs)| theirs.broadcast(&index.extents))?;
-            shared = Some((pick.end, extents));
-            let slots = pick.end - extents.rank()..pick.end;
-            assert!(
-                slots.clone().all(|slot| view.strides[slot] == 0 && slot >= view.extents.slot_of(0)),
-                "an index has its own axes"
-            );
-            sizes[slots].copy_from_slice(&extents);
-            (pick.end..MAX_RANK).for_each(|_| index = index.with_axis_at(LAST));
-            inputs.push(index);
-            axes.push(axis);
-        }
-        view.extents = Extents::new(&sizes[view.extents.slot_of(0)..])?;
-        inputs[1..].iter().try_for_each(|index| index.extents.fill(&view.extents))?;
-        Ok((inputs, axes))
-    }
-
-    /// The one index, if it is a mask.
-    fn only_mask(&self) -> Option<&Pick<'a>> {
-        self.all.first().filter(|pick| self.all.len() == 1 && pick.index.dtype == DType::Bool)
+    /// The view at position 0 of each indexed axis, with the extents that the indices give.
+    #[inline(always)]
+    fn spread(&self, mut view: Value<'a>) -> Result<Value<'a>> {
+        assert!(self.count > 0, "a subscript that picks has an index");
+        let (mut sizes, rank) = (*view.sizes(), view.extents.rank());
+        each_slot!(slot in rank => if self.sizes[slot] != 1 {
+            (sizes[slot], view.strides[slot]) = (self.sizes[slot], 0);
+        });
+        Ok(Value { extents: Extents::try_slots(sizes, rank)?, offset: view.offset + self.offset, ..view })
     }
 
     /// Reads the selection.
-    #[inline(never)]
-    pub fn gather(&self, cx: Cx<'a>, selection: Selection<'a>, text: &'static str) -> Result<Value<'a>> {
-        let mut view = selection.read()?;
-        if let Some(pick) = self.only_mask().filter(|_| view.extents.rank() == 1)
-            && let Some(stride) = pick.flat_stride()
-        {
-            return Ok(pick.compress(cx, view, stride)?.named(view.layout));
+    #[inline(always)]
+    pub fn gather(mut self, cx: Cx<'a>, selection: Selection<'a>, text: &'static str) -> Result<Value<'a>> {
+        let view = selection.read()?;
+        if let Some(mask) = self.mask {
+            if let (1, Some(stride)) = (view.extents.rank(), mask.flat_stride()) {
+                return Ok(mask.compress(cx, view, stride)?.named(view.layout));
+            }
+            self.add_positions(cx, 0, &mask)?;
         }
-        let (mut inputs, axes) = self.place(cx, &mut view, Value::NOTHING)?;
-        if view.extents.count() > 0 && axes.iter().any(|axis| axis.bounds == Bounds::Dropped) {
+        let (view, count) = (self.spread(view)?, self.count);
+        if view.extents.count() > 0 && self.axes.iter().any(|axis| axis.bounds == Bounds::Dropped) {
             return Err(cannot_drop());
         }
-        inputs[0] = view;
-        let kernel = cx.put(Gather { size: view.dtype.size(), axes: cx.put_all(&axes)? })?;
-        let nest = Nest::new(kernel, const { &Form::with_fixed(1) }, INDEX_COST);
+        self.inputs[0] = view;
         // SAFETY: the view is at position 0 of each axis. An index of an empty axis was refused unless it is empty too.
-        Ok(unsafe { defer(cx, Work::Nest(nest), &mut inputs, view.extents, view.dtype, text) }?
-            .named(view.layout))
+        let gathered = unsafe {
+            if guard::admits_routine(&self.inputs, &view.extents) {
+                let (out, axes) = (Value::temporary(cx, view.dtype, view.extents)?, self.axes);
+                let kernel = Gather { size: view.dtype.size(), axes: &axes[..count] };
+                guard::enter_routine(&kernel, GATHER, &view.extents, out.walk_now(), &self.inputs, count + 1);
+                out
+            } else {
+                adapt_gather(cx, &mut { self.inputs }[..=count], &{ self.axes }[..count], text)?
+            }
+        };
+        Ok(gathered.named(view.layout))
     }
 
     /// Combines `values` into the selection of a target. `divides` says that a value of zero is an error.
     #[inline(always)]
     pub fn scatter<T: Primitive, C: Combine<T>>(
-        &self,
+        mut self,
         cx: Cx<'a>,
         selection: Selection<'a>,
         values: Value<'a>,
         divides: bool,
         commits: bool,
     ) -> Result<()> {
-        assert!(selection.view.dtype == T::DTYPE && values.dtype == T::DTYPE, "the element type of a target");
-        let with_kernel: &WithKernel<'_> = &|axes, write| match axes {
-            Some(axes) => write(&Scatter::<T, C>(axes, PhantomData)),
-            None => write(&Blend::<T, C>(PhantomData)),
-        };
-        // SAFETY: the kernels are for the type of the target and of the values.
-        unsafe { self.write(cx, selection, values, divides, commits, with_kernel) }
-    }
-
-    /// # Safety
-    /// `with_kernel` gives the [`Scatter`] over those axes, or the [`Blend`], for the type of the view and the values.
-    /// The view may be written.
-    #[inline(never)]
-    unsafe fn write(
-        &self,
-        cx: Cx<'a>,
-        selection: Selection<'a>,
-        mut values: Value<'a>,
-        divides: bool,
-        commits: bool,
-        with_kernel: &WithKernel<'_>,
-    ) -> Result<()> {
         let mut view = selection.view;
+        assert!(view.dtype == T::DTYPE && values.dtype == T::DTYPE, "the element type of a target");
         // If the value is the same for each true position of one mask, no list of positions is needed.
-        let blend = self.only_mask().filter(|pick| {
-            values.sizes()[pick.end - 1] == 1
-                && view.extents.rank() + pick.index.extents.rank() <= MAX_RANK + 1
-        });
-        let (mut inputs, axes) = if blend.is_some() {
-            (SmallVec::from_slice(&[values]), SmallVec::new())
-        } else {
-            self.place(cx, &mut view, values)?
-        };
+        let blend = self.mask.filter(|mask| values.sizes()[mask.end - 1] == 1 && mask.can_spread(&view));
+        if blend.is_none() {
+            if let Some(mask) = self.mask {
+                self.add_positions(cx, 0, &mask)?;
+            }
+            view = self.spread(view)?;
+        }
         values.extents.fill(&view.extents)?;
         values.layout.merge(view.layout)?;
-        if let Some(pick) = blend {
-            let mask;
-            (view, values, mask) = pick.spread(view, values)?;
-            inputs = SmallVec::from_slice(&[values, mask]);
-        }
-        if selection.is_dropped || self.is_void || view.extents.count() == 0 {
+        if selection.is_dropped || self.axes.iter().any(|axis| axis.size == 0) {
             return cx.check();
         }
-        if divides {
-            inputs[0] = nonzero_divisors(cx, inputs[0])?;
+        // SAFETY: the kernels are for the type of the target and of the values, and the inputs broadcast to the view.
+        unsafe {
+            if let Some(mask) = blend {
+                let (value, inputs) = mask.spread(view, values)?;
+                return combine(
+                    cx,
+                    &Blend::<T, C>(PhantomData),
+                    BLEND,
+                    inputs,
+                    2,
+                    Target { value, commits },
+                    divides,
+                );
+            }
+            self.inputs[0] = values;
+            let (axes, target) = (self.axes, Target { value: view, commits });
+            let kernel = Scatter::<T, C>(&axes[..self.count], PhantomData);
+            combine(cx, &kernel, SCATTER, self.inputs, 1 + self.count, target, divides)
         }
-        let form = if blend.is_some() {
-            const { &Form { updates: true, ..Form::ANY } }
-        } else {
-            const { &Form { updates: true, is_ordered: true, ..Form::with_fixed(0) } }
-        };
-        with_kernel(blend.is_none().then_some(&axes), &mut |kernel| {
-            let (nest, mut inputs) = (Nest::new(kernel, form, 0), SmallVec::<[_; 4]>::from_slice(&inputs));
-            // SAFETY: the caller's promise, and the inputs broadcast to the view.
-            unsafe { write(cx, &nest, &mut inputs, &Target { value: view, commits }) }
-        })
     }
 }
 
-type WithKernel<'k> =
-    dyn Fn(Option<&[Axis]>, &mut dyn for<'n> FnMut(&'n (dyn Kernel + 'n)) -> Result<()>) -> Result<()> + 'k;
+/// # Safety
+/// `inputs` are those of a [`Gather`] over `axes`, and the first has the extents of the result.
+unsafe fn adapt_gather<'a>(
+    cx: Cx<'a>,
+    inputs: &mut [Value<'a>],
+    axes: &[Axis],
+    text: &'static str,
+) -> Result<Value<'a>> {
+    let Value { dtype, extents, .. } = inputs[0];
+    let nest = Nest::new(cx.put(Gather { size: dtype.size(), axes: cx.put_all(axes)? })?, GATHER, INDEX_COST);
+    // SAFETY: the caller's promise.
+    unsafe { defer(cx, Work::Nest(nest), inputs, extents, dtype, text) }
+}
+
+/// Runs a kernel that updates a target from the first `count` inputs.
+///
+/// # Safety
+/// As for [`write`].
+#[inline(always)]
+unsafe fn combine<'a, const N: usize>(
+    cx: Cx<'a>,
+    kernel: &impl Kernel,
+    form: &'static Form,
+    inputs: [Value<'a>; N],
+    count: usize,
+    target: Target<'a>,
+    divides: bool,
+) -> Result<()> {
+    let extents = &target.value.extents;
+    // SAFETY: the caller's promise. No input that is admitted overlaps the target.
+    unsafe {
+        if divides || !guard::admits_routine(&inputs, extents) || inputs.iter().any(Value::is_of_target) {
+            return adapt_combine(
+                cx,
+                &Nest::new(kernel, form, 0),
+                &{ inputs }[..count],
+                &{ target },
+                divides,
+            );
+        }
+        cx.check()?;
+        if target.commits {
+            guard::enter_routine(kernel, form, extents, target.value.walk_now(), &inputs, count);
+        }
+    }
+    Ok(())
+}
+
+/// # Safety
+/// As for [`write`].
+unsafe fn adapt_combine<'a>(
+    cx: Cx<'a>,
+    nest: &Nest<'_>,
+    inputs: &[Value<'a>],
+    target: &Target<'a>,
+    divides: bool,
+) -> Result<()> {
+    let mut inputs = SmallVec::<[_; 4]>::from_slice(inputs);
+    if divides && target.value.extents.count() > 0 {
+        inputs[0] = nonzero_divisors(cx, inputs[0])?;
+    }
+    // SAFETY: the caller's promise.
+    unsafe { write(cx, nest, &mut inputs, target) }
+}
 
 /// A copy of integers, none of which is zero.
 fn nonzero_divisors<'a>(cx: Cx<'a>, mut divisors: Value<'a>) -> Result<Value<'a>> {
     divisors.normalise();
     let (divisors, size) = (divisors.snapshot(cx)?, divisors.dtype.size());
-    divisors.inspect(cx, &mut |run, len| {
+    divisors.inspect(cx, |run, len| {
         // SAFETY: a run holds that many integers of this size.
         let bytes = unsafe { slice::from_raw_parts(run, len * size) };
-        ensure!(
-            bytes.chunks(size).all(|n| n.iter().any(|&byte| byte != 0)),
-            DivideByZero,
-            "an integer is divided by zero"
-        );
+        let is_nonzero = |number: &[u8]| number.iter().any(|&byte| byte != 0);
+        ensure!(bytes.chunks(size).all(is_nonzero), DivideByZero, "an integer is divided by zero");
         Ok(())
     })?;
     Ok(divisors)
 }
 
-/// The elements of a mask in row-major order.
-fn flags<'a>(cx: Cx<'a>, mask: Value<'a>) -> Result<&'a [bool]> {
-    assert_eq!(mask.dtype, DType::Bool, "the element type of a mask");
-    let (mask, len) = (mask.contiguous(cx)?, mask.extents.count());
-    // SAFETY: these are the mask's elements, and none of a target's.
-    Ok(if len == 0 { &[] } else { unsafe { slice::from_raw_parts(mask.first().cast(), len) } })
-}
-
-/// A line with an element for each true position of a mask, which `fill` writes. `T` has the size of `dtype`.
-#[inline(always)]
-fn kept<'a, T>(
+/// A list of indices on the `axis` of that `size`, as positions. It keeps its integers at full width until here, so that
+/// any bad one is an `Index` error.
+pub fn listed<'a>(
     cx: Cx<'a>,
-    mask: Value<'a>,
-    dtype: DType,
-    fill: impl FnOnce(&[bool], &mut [MaybeUninit<T>]),
-) -> Result<Value<'a>> {
-    let flags = flags(cx, mask)?;
-    let count = mask::count(flags);
-    let line = Value::temporary(cx, dtype, Extents::new(&[count + 1])?)?;
-    // SAFETY: the temporary is new, and has room for one more than is kept.
-    fill(flags, unsafe { slice::from_raw_parts_mut(line.base.cast(), count + 1) });
-    Ok(Value { extents: Extents::of_checked(&[count]), ..line })
-}
-
-/// The `usize` positions of true in a mask, in row-major order.
-pub fn nonzero<'a>(cx: Cx<'a>, mask: Value<'a>) -> Result<Value<'a>> {
-    kept(cx, mask, usize::DTYPE, |flags, out| mask::compress(flags, out, |at| at))
-}
-
-impl<'a> Pick<'a> {
-    /// The one stride that walks all the axes that a mask covers, if there is one.
-    fn flat_stride(&self) -> Option<isize> {
-        let extents = &self.index.extents;
-        Some(reshaped(extents, &self.covered, &Extents::of_checked(&[extents.count()]))?[LAST])
-    }
-
-    /// The elements of `view` that a mask keeps, if they lie `stride` apart and there are no other axes.
-    fn compress(&self, cx: Cx<'a>, view: Value<'a>, stride: isize) -> Result<Value<'a>> {
-        let all = Value {
-            extents: Extents::of_checked(&[self.index.extents.count()]),
-            strides: [0, 0, 0, 0, 0, stride],
-            ..view
-        }
-        .in_memory(cx)?;
-        let (first, stride) = (all.first(), all.strides[LAST]);
-        macro_rules! like {
-            ($t:ty) => {
-                // SAFETY: there is an element of this size for each flag.
-                kept(cx, self.index, view.dtype, |flags, out| unsafe {
-                    if stride == 1 {
-                        mask::compress_slice::<$t>(
-                            flags,
-                            slice::from_raw_parts(first.cast(), flags.len()),
-                            out,
-                        )
-                    } else {
-                        mask::compress(flags, out, |at| *first.cast::<$t>().offset(at as isize * stride))
-                    }
-                })
-            };
-        }
-        match view.dtype.size() {
-            1 => like!(u8),
-            2 => like!(u16),
-            4 => like!(u32),
-            _ => like!(u64),
-        }
-    }
-
-    /// The index that a mask stands for, and its axis. `view` moves to position 0 of that.
-    fn positions(&self, cx: Cx<'a>, view: &mut Value<'a>) -> Result<(Value<'a>, Axis)> {
-        let (extents, axis) =
-            (&self.index.extents, Axis { dtype: usize::DTYPE, bounds: Bounds::Strict, ..self.axis });
-        if let Some(stride) = self.flat_stride() {
-            return Ok((nonzero(cx, self.index)?, Axis { size: extents.count(), stride, ..axis }));
-        }
-        let (low, high) = reach(extents, &self.covered);
-        view.offset += low;
-        let offset = |at| (extents.offset_of(at, &self.covered) - low) as usize;
-        let offsets = kept(cx, self.index, axis.dtype, |flags, out| mask::compress(flags, out, offset))?;
-        Ok((offsets, Axis { size: (high - low) as usize + 1, stride: 1, ..axis }))
-    }
-
-    /// The view with the masked axes whole, and the values and the mask laid along it.
-    fn spread(
-        &self,
-        mut view: Value<'a>,
-        mut values: Value<'a>,
-    ) -> Result<(Value<'a>, Value<'a>, Value<'a>)> {
-        let (mut mask, width) = (self.index, self.index.extents.rank());
-        for _ in 1..width {
-            (view, values) = (view.with_axis_at(self.end - 1), values.with_axis_at(self.end - 1));
-        }
-        let mut sizes = *view.sizes();
-        sizes[self.end - width..self.end].copy_from_slice(&mask.extents);
-        view.strides[self.end - width..self.end].copy_from_slice(&self.covered[MAX_RANK - width..]);
-        (view.extents, view.layout) = (Extents::new(&sizes[view.extents.slot_of(0)..])?, Layout::NONE);
-        (self.end..MAX_RANK).for_each(|_| mask = mask.with_axis_at(LAST));
-        [mask, values].iter().try_for_each(|input| input.extents.fill(&view.extents))?;
-        Ok((view, values, mask))
-    }
+    items: &[i128],
+    bounds: Bounds,
+    axis: usize,
+    size: usize,
+) -> Result<(Value<'a>, Bounds)> {
+    let positions = items.iter().map(|&item| bounds.locate(item, axis, size));
+    let positions = positions.collect::<Result<SmallVec<[_; 8]>>>()?;
+    let position = |at: usize| Number::Int(positions[at].map_or(-1, |position| position as i128));
+    let index = Value::filled(cx, DType::I64, Extents::new(&[items.len()])?, &position)?;
+    Ok((index, if positions.contains(&None) { Bounds::Dropped } else { Bounds::Strict }))
 }

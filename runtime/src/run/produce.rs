@@ -43,13 +43,14 @@ impl Deferred<'_> {
     /// initialised if the nest updates. If it is a [`Work::Whole`], the sink is dense. Whatever reads the sink reads
     /// each element for the tile that writes it, or as its order allows, and if that is a direct input, it is buffered.
     pub(super) unsafe fn produce(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
+        let _busy = cx.busy();
         // SAFETY: the caller's promise.
-        if let Some(done) = cx.while_busy(|| unsafe { self.as_one_tile(sink) }) {
+        if let Some(done) = unsafe { self.as_one_tile(sink) } {
             return done;
         }
         self.make_ready(cx)?;
         // SAFETY: the caller's promise, and the value is ready.
-        cx.while_busy(|| unsafe {
+        unsafe {
             match &self.work {
                 Work::Whole(whole) => {
                     whole.compute(cx, self.inputs, &Memory::dense(sink.walk.ptr, self.dtype, self.extents))
@@ -59,7 +60,7 @@ impl Deferred<'_> {
                 }),
                 _ => self.in_tasks(cx, sink),
             }
-        })
+        }
     }
 
     /// Whether it may take scratch memory from the heap.
@@ -292,12 +293,9 @@ impl<'a> Value<'a> {
     }
 
     /// The elements, contiguous and in row-major order. They are copied only if need be, or if they are a target's.
+    #[inline(always)]
     pub(crate) fn contiguous(self, cx: Cx<'a>) -> Result<Self> {
-        if self.deferred.is_none() && self.target_of.is_none() && self.memory().is_dense() {
-            Ok(self)
-        } else {
-            self.copied(cx)
-        }
+        if self.is_dense() && !self.is_of_target() { Ok(self) } else { self.copied(cx) }
     }
 
     /// The elements in a buffer of their own.
@@ -316,16 +314,27 @@ impl<'a> Value<'a> {
     }
 
     /// Calls `inspect` with the distinct elements in row-major order, as pointers to runs and their lengths.
+    #[inline(always)]
     pub(super) fn inspect(
+        self,
+        cx: Cx<'a>,
+        mut inspect: impl FnMut(*const u8, usize) -> Result<()>,
+    ) -> Result<()> {
+        match self.extents.count() {
+            0 => Ok(()),
+            count if self.is_dense() => inspect(self.first(), count),
+            _ => self.inspect_tiles(cx, &mut { inspect }),
+        }
+    }
+
+    fn inspect_tiles(
         mut self,
         cx: Cx<'a>,
         inspect: &mut dyn FnMut(*const u8, usize) -> Result<()>,
     ) -> Result<()> {
         admit(cx, std::slice::from_mut(&mut self))?;
         let own = self.own_extents();
-        if own.count() == 0 {
-            return Ok(());
-        } else if self.deferred.is_none() && self.strides == own.row_major() {
+        if self.deferred.is_none() && self.strides == own.row_major() {
             return inspect(self.first(), own.count());
         }
         // Whatever is stored on the way will be wanted again.
@@ -347,18 +356,17 @@ impl<'a> Value<'a> {
         let inspect = std::cell::RefCell::new(inspect);
         // SAFETY: the one task runs on this thread.
         let shared = unsafe { Shared::new((&root, &inspect, spare)) };
-        cx.while_busy(|| {
-            cx.threads.share(1, 0, &|turns| {
-                let &(root, inspect, spare) = shared.get();
-                with_scratch(turns, needs_heap, spare, &mut |scratch, _| {
-                    let (run, mark) = (scratch.take(count(&tile) * root.dtype.size()), scratch.mark());
-                    (0..tiles.len()).map(|number| tiles.get(number)).try_for_each(|(start, sizes)| {
-                        let sink = Sink::new(Walk::dense(run, root.dtype.size(), &sizes));
-                        // SAFETY: the root is ready, and the run has room for a tile.
-                        unsafe { root.compute(&whole.within(&start, &sizes), &sink, scratch)? };
-                        scratch.release(mark, true);
-                        inspect.borrow_mut()(run, count(&sizes))
-                    })
+        let _busy = cx.busy();
+        cx.threads.share(1, 0, &|turns| {
+            let &(root, inspect, spare) = shared.get();
+            with_scratch(turns, needs_heap, spare, &mut |scratch, _| {
+                let (run, mark) = (scratch.take(count(&tile) * root.dtype.size()), scratch.mark());
+                (0..tiles.len()).map(|number| tiles.get(number)).try_for_each(|(start, sizes)| {
+                    let sink = Sink::new(Walk::dense(run, root.dtype.size(), &sizes));
+                    // SAFETY: the root is ready, and the run has room for a tile.
+                    unsafe { root.compute(&whole.within(&start, &sizes), &sink, scratch)? };
+                    scratch.release(mark, true);
+                    inspect.borrow_mut()(run, count(&sizes))
                 })
             })
         })

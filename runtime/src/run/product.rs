@@ -17,10 +17,12 @@ use crate::error::{Result, ensure, error};
 use crate::nest::fold::{Prod, Sum};
 use crate::nest::formula::Apply;
 use crate::nest::route::Route;
-use crate::nest::{Form, Formed, Formula, MAX_INPUTS, MAX_LANES, Pattern, Patterned, Patterns, Summary};
-use crate::routine::matmul;
+use crate::nest::{
+    Form, Formed, Formula, MAX_INPUTS, MAX_LANES, Pattern, Patterned, Patterns, Summary, Walk,
+};
+use crate::routine::matmul::{self, Matrices};
 use crate::routine::pack::Grid;
-use crate::schedule::limits::TASK_COST;
+use crate::schedule::limits::{SMALL, TASK_COST};
 use crate::simd::Tier;
 use crate::strided::{Extents, LAST, MAX_RANK, Memory, Slots};
 use crate::tensor::Storage;
@@ -120,7 +122,7 @@ pub fn product<
     if const { !Contracting::<A, B, Inputs, Left, Right>::SUITS } {
         let a = map::value::<A, Inputs, Left, N>(cx, &factors.arguments.0, inputs, &outlines[0])?;
         let b = map::value::<B, Inputs, Right, N>(cx, &factors.arguments.1, inputs, &outlines[1])?;
-        return Ok(multiply(cx, &{ a }, &{ b }, text)?.computed());
+        return multiply(cx, a, b, text);
     }
     let (mut widened, outline) = (inputs, &Outline { text, division: text, steps: &[] });
     guard::each_input!(k in N of Contracting<A, B, Inputs, Left, Right> => {
@@ -226,14 +228,37 @@ fn joined(parts: [&[usize]; 3]) -> Result<Extents> {
     Extents::new(&sizes[..rank])
 }
 
-/// The library's product of two values of one type.
-#[inline(never)]
-fn multiply<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) -> Result<Value<'a>> {
-    let dtype = a.dtype;
+/// The library's product of two values of one type. Its guard admits small matrices in memory, or one row of them.
+#[inline(always)]
+fn multiply<'a>(cx: Cx<'a>, a: Value<'a>, b: Value<'a>, text: &'static str) -> Result<Value<'a>> {
+    let (dtype, ranks) = (a.dtype, [a.extents.rank(), b.extents.rank()]);
     assert!(
         dtype == b.dtype && !matches!(dtype, DType::Bool | DType::F16 | DType::Bf16),
         "the element type of a product"
     );
+    let ([.., count, m, k], [.., theirs, inner, n]) = (*a.sizes(), *b.sizes());
+    let is_admitted = matches!(ranks, [2 | 3, 2] | [3, 3])
+        && (a.deferred.is_none()
+            & b.deferred.is_none()
+            & (k == inner)
+            & ((theirs == count) | (ranks[1] == 2)))
+        && (a.extents.count().wrapping_sub(1) < SMALL) & (n.wrapping_sub(1) < SMALL)
+        && a.extents.count() * n <= matmul::LIGHT;
+    if !is_admitted {
+        return Ok(adapt_library(cx, &{ a }, &{ b }, text)?.computed());
+    }
+    let out = Value::temporary(cx, dtype, Extents::of_slots([1, 1, 1, count, m, n], ranks[0]))?;
+    let [a, b] = [Matrices::of(&a.walk_now()), Matrices::of(&b.walk_now())];
+    let is_tall = ranks == [3, 2] && a.step == a.first.row.wrapping_mul(m as isize);
+    let (count, m) = if is_tall { (1, count * m) } else { (count, m) };
+    // SAFETY: these are the extents of both operands, none is 0, and the temporary is new.
+    unsafe { matmul::multiply(Tier::current(), dtype, count, [m, k, n], a, b, out.base) };
+    Ok(out)
+}
+
+#[inline(never)]
+fn adapt_library<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) -> Result<Value<'a>> {
+    let dtype = a.dtype;
     let Shapes { stack, sizes: [m, k, n], result } = Shapes::of(&a.extents, &b.extents)?;
     if k == 0 {
         return Ok(Value::zeros(dtype, result));
@@ -251,6 +276,14 @@ fn multiply<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) ->
     // SAFETY: the operands have one type, and their product has these extents.
     let product = unsafe { defer(cx, Work::Whole(&Product), &mut [a, b], matrices, dtype, text) }?;
     Ok(Value { extents: result, strides: result.row_major(), ..product })
+}
+
+impl Matrices {
+    #[inline(always)]
+    fn of(walk: &Walk) -> Self {
+        let [.., step, row, col] = walk.strides;
+        Self { first: Grid { ptr: walk.ptr, row, col }, step }
+    }
 }
 
 /// Its inputs have at least two axes, but for a vector on the left.
@@ -272,8 +305,7 @@ impl Whole for Product {
     }
 
     unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
-        let (a, b, cost, tier) =
-            (&inputs[0].memory(), &inputs[1].memory(), self.cost(inputs, &out.extents), Tier::current());
+        let (a, b, cost) = (&inputs[0].memory(), &inputs[1].memory(), self.cost(inputs, &out.extents));
         let ([stack @ .., m, n], k) = (*out.extents.slots(), a.extents.slots()[LAST]);
         let (matrices, threads) = (stack.iter().product::<usize>(), cx.threads.for_cost(cost));
         // Each part packs `b` again, so there are no more than the threads need.
@@ -285,38 +317,28 @@ impl Whole for Product {
             cx.note_heap();
             Storage::on_heap(workspace * threads, Layout::new::<u8>(), false)?;
         }
-        let multiply = |matrix: usize, first: usize| {
-            let start = |memory: &Memory, row: usize| {
+        // That many matrices from number `matrix`, which are neighbours along the last axis of the stack.
+        let multiply = |matrix: usize, count: usize, first: usize| {
+            let [a, b] = [(a, first), (b, 0)].map(|(memory, row)| {
                 let offset =
                     if matrix == 0 { 0 } else { out.extents.offset_of(matrix * m * n, &memory.strides) };
-                Grid {
-                    ptr: memory.at(offset + row as isize * memory.strides[ROW]),
-                    row: memory.strides[ROW],
-                    col: memory.strides[LAST],
-                }
-            };
+                Matrices::of(&Walk::of(memory).moved(offset + row as isize * memory.strides[ROW]))
+            });
             let place = out.at(((matrix * m + first) * n) as isize);
             // SAFETY: the caller's promise. Each call has its own rows of `out`.
             unsafe {
-                matmul::multiply(
-                    tier,
-                    out.dtype,
-                    [rows.min(m - first), k, n],
-                    start(a, first),
-                    start(b, 0),
-                    place,
-                )
+                matmul::multiply(Tier::current(), out.dtype, count, [rows.min(m - first), k, n], a, b, place)
             };
         };
         if threads == 1 {
-            (0..matrices).for_each(|matrix| multiply(matrix, 0));
+            (0..matrices).step_by(stack[ROW - 1]).for_each(|matrix| multiply(matrix, stack[ROW - 1], 0));
             return Ok(());
         }
         let (count, each) = (matrices * parts, (TASK_COST / (cost / matrices / parts).max(1)).max(1));
         cx.threads.share(count.div_ceil(each), cost, &|turns| {
             turns.take(&mut |task| {
                 (task * each..count.min((task + 1) * each))
-                    .for_each(|part| multiply(part / parts, part % parts * rows));
+                    .for_each(|part| multiply(part / parts, 1, part % parts * rows));
                 Ok(())
             })
         })

@@ -11,9 +11,9 @@ use super::value::Value;
 use crate::element::{DType, Number, Primitive};
 use crate::error::{Result, error};
 use crate::nest::fold::{Fold, Totals, finish};
-use crate::nest::{FoldNest, Form, Formed, Formula, Patterned, Patterns};
+use crate::nest::{FoldNest, Form, Formed, Formula, Patterned, Patterns, Walk};
 use crate::routine::search::Search;
-use crate::routine::{Accumulator, Kernel, Scale};
+use crate::routine::{Accumulator, Scale};
 use crate::strided::{Extents, Layout, MAX_RANK, Sizes, Slots, each_slot};
 
 /// What a reduction makes of its totals.
@@ -116,7 +116,7 @@ pub(super) unsafe fn enter<'a, F: Formula, S: Formed, O: Fold, const N: usize>(
         } else if const { S::FORM.updates } {
             (accumulator.start)(out.base, len);
         }
-        guard::enter(cx, FoldNest::<F, S, O>::of(formula), inputs, &out, sizes, outline)?;
+        guard::enter(cx, FoldNest::<F, S, O>::of(formula), inputs, (&out, 0), sizes, outline)?;
         if const { S::FORM.has_few_totals() } {
             finish::<F::Value>(out.base, len, how.scale(terms));
         } else if let Finish::Mean { .. } = how {
@@ -191,30 +191,41 @@ unsafe fn reduce<'a>(
     unsafe { defer(cx, Work::Nest(nest), inputs, domain, dtype, text) }
 }
 
-/// The search for the least or the greatest element of one type.
-#[derive(Clone, Copy)]
-pub struct Searcher(&'static dyn Kernel, &'static Accumulator, DType);
+const SEARCH: &Form = &Form { updates: true, ..Form::with_fixed(2) };
 
-impl Searcher {
-    #[inline(always)]
-    pub fn of<T: Primitive, const GREATEST: bool>() -> Self {
-        assert!(const { size_of::<T>() == T::DTYPE.size() });
-        Self(Search::<T, GREATEST>::KERNEL, Search::<T, GREATEST>::ACCUMULATOR, T::DTYPE)
-    }
-
-    /// The `i64` position of each extreme, in row-major order over the `reduced` slots.
-    pub fn search<'a>(self, cx: Cx<'a>, x: Value<'a>, reduced: Slots, keepdims: bool) -> Result<Value<'a>> {
-        let Self(kernel, accumulator, dtype) = self;
-        assert_eq!(x.dtype, dtype, "the element type of a search");
-        let folding = Some(Folding { accumulator, reduced, scale: Scale::NONE });
-        let nest = Nest {
-            folding,
-            ..Nest::new(kernel, const { &Form { updates: true, ..Form::with_fixed(2) } }, 8)
-        };
-        let inputs = &mut [x.named(Layout::NONE), Value::positions(x.extents.collapsed(Slots(!reduced.0)))];
-        // SAFETY: a search takes values of its type and their positions, and gives `i64`.
-        let found = unsafe { reduce(cx, nest, inputs, x.extents, DType::I64, Finish::Total(None), "") }?
-            .named(x.layout);
-        Ok(if keepdims { found } else { found.without(reduced) })
-    }
+/// The `i64` position of each least or `GREATEST` element of type `T`, in row-major order over the `reduced` slots.
+/// Those stay, with extent 1.
+#[inline(always)]
+pub fn search<'a, T: Primitive, const GREATEST: bool>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    reduced: Slots,
+) -> Result<Value<'a>> {
+    assert!(x.dtype == T::DTYPE && size_of::<T>() == T::DTYPE.size(), "the element type of a search");
+    let (kernel, accumulator) = (Search::<T, GREATEST>::KERNEL, Search::<T, GREATEST>::ACCUMULATOR);
+    let inputs = [x.named(Layout::NONE), Value::positions(x.extents.collapsed(Slots(!reduced.0)))];
+    // SAFETY: a search takes values of its type and their positions. Its totals are new and are started, and it leaves
+    // `i64` in their place.
+    let found = unsafe {
+        if guard::admits_routine(&inputs, &x.extents) {
+            let kept = x.extents.collapsed(reduced);
+            let found = Value::dense(cx.allocate(kept.count(), accumulator.size)?, DType::I64, kept);
+            (accumulator.start)(found.base, kept.count());
+            guard::enter_routine(
+                kernel,
+                SEARCH,
+                &x.extents,
+                Walk { size: accumulator.size, ..found.walk_now() },
+                &inputs,
+                2,
+            );
+            (accumulator.finish)(found.base, kept.count(), Scale::NONE);
+            found
+        } else {
+            let folding = Some(Folding { accumulator, reduced, scale: Scale::NONE });
+            let nest = Nest { folding, ..Nest::new(kernel, SEARCH, 8) };
+            reduce(cx, nest, &mut { inputs }, x.extents, DType::I64, Finish::Total(None), "")?.computed()
+        }
+    };
+    Ok(found.named(x.layout))
 }

@@ -7,7 +7,7 @@ use super::deferred::Deferred;
 use crate::element::{DType, Number};
 use crate::error::{Error, Result, error};
 use crate::nest::{Pattern, Walk};
-use crate::strided::{Extents, Layout, MAX_RANK, Memory, Sizes, Strides, each_slot};
+use crate::strided::{Extents, Layout, MAX_RANK, Memory, Sizes, Strides, each_slot, flat_stride};
 
 /// Elements that can be read for `'a`.
 ///
@@ -72,6 +72,7 @@ impl<'a> Value<'a> {
 
     /// The row-major position of each element, as the address of a byte that is not there. Only a kernel that says so
     /// may be given this.
+    #[inline(always)]
     pub(super) fn positions(extents: Extents) -> Self {
         Self { base: ptr::null_mut(), strides: extents.row_major(), ..Self::zeros(DType::U8, extents) }
     }
@@ -169,6 +170,28 @@ impl<'a> Value<'a> {
         for (stride, &size) in self.strides.iter_mut().zip(self.extents.slots()) {
             *stride = if size > 1 { *stride } else { 0 };
         }
+    }
+
+    /// Whether the elements are in memory, contiguous and in row-major order.
+    #[inline(always)]
+    pub(super) fn is_dense(&self) -> bool {
+        self.deferred.is_none() && flat_stride(&self.extents, &self.strides) == Some(1)
+    }
+
+    /// Whether they are those of a statement's target.
+    #[inline(always)]
+    pub(super) fn is_of_target(&self) -> bool {
+        self.target_of.is_some()
+    }
+
+    /// Where the elements are, as they broadcast, if the value is not deferred.
+    #[inline(always)]
+    pub(super) fn walk_now(&self) -> Walk {
+        let mut strides = [0; MAX_RANK];
+        each_slot!(slot in self.extents.rank() => if self.sizes()[slot] > 1 {
+            strides[slot] = self.strides[slot];
+        });
+        Walk { ptr: self.first(), size: self.dtype.size(), strides }
     }
 
     /// The operation that must be computed before these elements can be read.

@@ -6,7 +6,7 @@ use super::context::Cx;
 use super::value::Value;
 use crate::error::{Error, Result, ensure, error};
 use crate::nest::route::{Origin, Route};
-use crate::strided::{Extents, LAST, Layout, MAX_RANK, Run, Slots, each_slot, reshaped};
+use crate::strided::{Extents, LAST, Layout, MAX_RANK, Run, each_slot, flat_stride, reshaped};
 
 /// An integer that counts elements. `what` names it in an error.
 #[inline(always)]
@@ -68,7 +68,15 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// With axes of extent 1 after its own, which then end before the slot `end`.
+    #[inline(always)]
+    pub(super) fn ending_at(mut self, end: usize) -> Self {
+        each_slot!(_slot in MAX_RANK - end => self = self.with_axis_at(LAST));
+        self
+    }
+
     /// `run` of one slot, which lies within it.
+    #[inline(always)]
     pub(super) fn sliced(mut self, slot: usize, run: Run) -> Result<Self> {
         self.offset = self.offset.wrapping_add(self.strides[slot].wrapping_mul(run.start as isize));
         self.strides[slot] = self.strides[slot].wrapping_mul(run.step);
@@ -162,33 +170,39 @@ impl<'a> Value<'a> {
         Ok(Self { extents, layout: Layout::NONE, ..self })
     }
 
-    /// One of `wanted` may be -1, which takes what is left.
-    pub(crate) fn reshape(self, cx: Cx<'a>, wanted: &[i128]) -> Result<Self> {
-        let (old, open, mut sizes) =
-            (self.extents, wanted.iter().position(|&size| size == -1), [1; MAX_RANK]);
-        for (at, (size, &wanted)) in sizes.iter_mut().zip(wanted).enumerate() {
-            *size = size_of(if Some(at) == open { 1 } else { wanted }, "the extent")?;
+    /// One of `wanted` may be -1, which takes what is left. The elements are copied if strides cannot express it.
+    #[inline(always)]
+    pub(crate) fn reshape<const N: usize>(self, cx: Cx<'a>, wanted: [i128; N]) -> Result<Self> {
+        #[cold]
+        fn refusal(old: Extents, wanted: &[i128]) -> Error {
+            error!(Shape, "cannot reshape the {} elements of shape {old} to {wanted:?}", old.count())
         }
-        let mut new = Extents::new(&sizes[..wanted.len()])?;
-        let mismatch =
-            || error!(Shape, "cannot reshape the {} elements of shape {old} to {wanted:?}", old.count());
-        if let Some(axis) = open {
-            new = new.resized(axis, old.count().checked_div(new.count()).ok_or_else(mismatch)?)?;
+        assert!(N <= MAX_RANK, "a tensor has at most 6 axes");
+        let (mut sizes, mut open, count) = ([1; MAX_RANK], None, self.extents.count());
+        each_slot!(slot in N => match wanted[slot + N - MAX_RANK] {
+            -1 if open.is_none() => open = Some(slot),
+            size => sizes[slot] = size_of(size, "the extent")?,
+        });
+        let known = Extents::try_slots(sizes, N)?.count();
+        each_slot!(slot in N => if open == Some(slot) && known > 0 {
+            sizes[slot] = count / known;
+        });
+        let extents = Extents::of_slots(sizes, N);
+        if extents.count() != count || open.is_some() && known == 0 {
+            return Err(refusal(self.extents, &{ wanted }));
         }
-        if new.count() == old.count() { self.reshape_to(cx, new) } else { Err(mismatch()) }
-    }
-
-    /// `new` has as many elements. They are copied if strides cannot express it.
-    pub(super) fn reshape_to(self, cx: Cx<'a>, new: Extents) -> Result<Self> {
-        let (whole, strides) = match reshaped(&self.extents, &self.strides, &new) {
-            Some(strides) => (self, strides),
-            None => (self.gathered(cx)?, new.row_major()),
+        let whole = match flat_stride(&self.extents, &self.strides) {
+            Some(1) => Self { strides: extents.row_major(), ..self },
+            _ => self.restrided(cx, extents)?,
         };
-        Ok(Self { extents: new, strides, layout: Layout::NONE, ..whole })
+        Ok(Self { extents, layout: Layout::NONE, ..whole })
     }
 
-    /// Without these slots, which have extent 1.
-    pub(super) fn without(self, slots: Slots) -> Self {
-        self.routed_with_names(&Route::removal(slots.0, self.extents.rank()))
+    /// The elements, or a copy of them, with the strides of `new`.
+    fn restrided(self, cx: Cx<'a>, new: Extents) -> Result<Self> {
+        Ok(match reshaped(&self.extents, &self.strides, &new) {
+            Some(strides) => Self { strides, ..self },
+            None => Self { strides: new.row_major(), ..self.gathered(cx)? },
+        })
     }
 }

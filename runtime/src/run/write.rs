@@ -182,9 +182,7 @@ impl<'a> Overlap<'_, 'a> {
                 }
             }
         }
-        // A small input is copied sooner than the tiles are worked out.
-        let is_small = self.out.extents.count() <= SMALL / 8 && self.cx.sample.is_none();
-        let [behind, in_step, ahead] = if is_small { [false; 3] } else { shifts };
+        let [behind, in_step, ahead] = shifts;
         if behind || ahead {
             // Tiles follow the addresses if the target is in row-major order, and so are the nest's loops.
             let is_outer = (nest.form.col() + 1..MAX_RANK)
@@ -193,13 +191,13 @@ impl<'a> Overlap<'_, 'a> {
                 return Ok(false);
             }
         }
-        if !self.is_scattered && !is_small && copied >= self.out.extents.count() {
+        if !self.is_scattered && copied >= self.out.extents.count() {
             return Ok(false);
         }
         for (k, input) in inputs.iter_mut().enumerate() {
             if input.deferred.is_none()
                 && self.touches(input, is_table(k))
-                && (is_small || self.shift(input, is_table(k)).is_none())
+                && self.shift(input, is_table(k)).is_none()
             {
                 *input = input.snapshot(self.cx)?;
             }

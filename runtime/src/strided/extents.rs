@@ -3,8 +3,8 @@
 use std::fmt;
 use std::ops::Deref;
 
-use super::MAX_RANK;
-use crate::error::{Result, ensure, error};
+use super::{MAX_RANK, each_slot};
+use crate::error::{Error, Result, ensure, error};
 
 /// The distance between neighbours in each slot, in elements. It is 0 wherever the extent is below 2.
 pub type Strides = [isize; MAX_RANK];
@@ -45,13 +45,23 @@ impl Extents {
 
     pub fn new(sizes: &[usize]) -> Result<Self> {
         ensure!(sizes.len() <= MAX_RANK, Shape, "shape {sizes:?} has more than {MAX_RANK} axes");
-        let product = sizes.iter().try_fold(1_usize, |product, &size| product.checked_mul(size.max(1)));
-        ensure!(
-            product.is_some_and(|n| n <= isize::MAX as usize),
-            TooLarge,
-            "the size of shape {sizes:?} overflows"
-        );
-        Ok(Self::of_checked(sizes))
+        Self::try_slots(Self::of_checked(sizes).slots, sizes.len())
+    }
+
+    /// For slots that hold 1 before the first of `rank` axes.
+    #[inline(always)]
+    pub fn try_slots(slots: Sizes, rank: usize) -> Result<Self> {
+        #[cold]
+        fn refusal(extents: Extents) -> Error {
+            error!(TooLarge, "the size of shape {extents} overflows")
+        }
+        let (mut product, mut fits) = (1_usize, true);
+        each_slot!(slot in rank => {
+            let (next, overflows) = product.overflowing_mul(slots[slot].max(1));
+            (product, fits) = (next, fits & !overflows);
+        });
+        let extents = Self { slots, rank };
+        if fits && product <= isize::MAX as usize { Ok(extents) } else { Err(refusal(extents)) }
     }
 
     /// For sizes that have passed [`Extents::new`], or a part of them.
@@ -85,16 +95,20 @@ impl Extents {
         &self.slots
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slot_of(&self, axis: usize) -> usize {
         MAX_RANK - self.rank + axis
     }
 
     /// Resolves an axis number, which counts from the end if negative.
+    #[inline(always)]
     pub fn axis(&self, number: i32) -> Result<usize> {
+        #[cold]
+        fn refusal(extents: Extents, number: i32) -> Error {
+            error!(Shape, "shape {extents} has no axis {number}")
+        }
         let axis = if number < 0 { number + self.rank as i32 } else { number };
-        ensure!((0..self.rank as i32).contains(&axis), Shape, "shape {self} has no axis {number}");
-        Ok(axis as usize)
+        if (axis as usize) < self.rank { Ok(axis as usize) } else { Err(refusal(*self, number)) }
     }
 
     /// With a slot cut down to `size`.
@@ -105,15 +119,18 @@ impl Extents {
     }
 
     /// With an axis of any other size.
+    #[inline(always)]
     pub fn resized(mut self, axis: usize, size: usize) -> Result<Self> {
         self.slots[self.slot_of(axis)] = size;
-        Self::new(&self)
+        Self::try_slots(self.slots, self.rank)
     }
 
     /// With extent 1 in these slots, also where it was 0.
-    #[inline]
+    #[inline(always)]
     pub fn collapsed(mut self, slots: Slots) -> Self {
-        slots.iter().for_each(|slot| self.slots[slot] = 1);
+        each_slot!(slot in MAX_RANK => if slots.has(slot) {
+            self.slots[slot] = 1;
+        });
         self
     }
 
@@ -133,10 +150,15 @@ impl Extents {
     }
 
     /// Checks that a value of these extents broadcasts to exactly `target`.
+    #[inline(always)]
     pub fn fill(&self, target: &Self) -> Result<()> {
-        let fits = self.slots.iter().zip(&target.slots).all(|(&size, &wanted)| size == 1 || size == wanted);
-        ensure!(fits && self.rank <= target.rank, Shape, "shape {self} does not broadcast to shape {target}");
-        Ok(())
+        #[cold]
+        fn refusal(extents: Extents, target: Extents) -> Error {
+            error!(Shape, "shape {extents} does not broadcast to shape {target}")
+        }
+        let mut fits = self.rank <= target.rank;
+        each_slot!(slot in MAX_RANK => fits &= (self.slots[slot] == 1) | (self.slots[slot] == target.slots[slot]));
+        if fits { Ok(()) } else { Err(refusal(*self, *target)) }
     }
 
     /// The offset, under `strides`, of the element that is number `flat` in row-major order.

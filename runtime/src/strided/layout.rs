@@ -65,8 +65,12 @@ impl Layout {
     }
 
     /// The longer of two layouts, one of which must end with the other.
-    #[inline]
+    #[inline(always)]
     pub fn merge(self, other: Self) -> Result<Self> {
+        if self.is_none() { Ok(other) } else { self.merge_names(other) }
+    }
+
+    fn merge_names(self, other: Self) -> Result<Self> {
         let (long, short) = if self.len >= other.len { (self, other) } else { (other, self) };
         let fits = short.is_none() || long == short || long.as_str().ends_with(short.as_str());
         ensure!(fits, Layout, "layouts {:?} and {:?} conflict", self.as_str(), other.as_str());

@@ -12,7 +12,7 @@ mod slice;
 pub use extents::{Extents, Sizes, Slots, Strides};
 pub use layout::Layout;
 pub use memory::{Memory, reach};
-pub use reshape::reshaped;
+pub use reshape::{flat_stride, reshaped};
 pub use slice::{Bounds, Run};
 
 /// The most axes that a tensor can have.

@@ -1,6 +1,19 @@
 //! The reshapes that strides can express.
 
-use super::{Extents, MAX_RANK, Strides};
+use super::{Extents, MAX_RANK, Strides, each_slot};
+
+/// The one stride that walks all the elements in row-major order, if there is one.
+#[inline(always)]
+pub fn flat_stride(extents: &Extents, strides: &Strides) -> Option<isize> {
+    // The stride of the last slot so far that moves.
+    let (mut stride, mut is_flat) = (None, true);
+    each_slot!(slot in extents.rank() => if extents.slots()[slot] > 1 {
+        let span = strides[slot].wrapping_mul(extents.slots()[slot] as isize);
+        is_flat &= stride.is_none_or(|outer| outer == span);
+        stride = Some(strides[slot]);
+    });
+    (is_flat || extents.count() == 0).then_some(stride.unwrap_or(1))
+}
 
 /// The strides that lay `new` over the same elements in row-major order, if there are any. Both extents
 /// have the same count.

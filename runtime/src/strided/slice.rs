@@ -96,6 +96,7 @@ pub enum Bounds {
 
 impl Bounds {
     /// The least and the greatest index that are no error.
+    #[inline(always)]
     pub fn allowed(self, size: usize) -> (i128, i128) {
         match self {
             Self::Dropped => (i128::MIN, i128::MAX),
@@ -110,7 +111,9 @@ impl Bounds {
         let position = match self {
             Self::Strict if index < 0 => index + size as i128,
             Self::Clamped if size > 0 => index.clamp(0, size as i128 - 1),
-            Self::Wrapped if size > 0 => index.rem_euclid(size as i128),
+            // Most periodic indices are within one period of the axis, and need no division.
+            Self::Wrapped if (-(size as i128)..0).contains(&index) => index + size as i128,
+            Self::Wrapped if size > 0 && index as u128 >= size as u128 => index.rem_euclid(size as i128),
             _ => index,
         };
         match self {

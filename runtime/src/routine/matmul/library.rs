@@ -25,7 +25,7 @@ pub fn routine<T: Number>(tier: Tier, product: &Product<T>) -> Option<Gemm<T>> {
 /// A call allocates, and packs both operands.
 #[inline(always)]
 pub fn repays_set_up([m, k, n]: [usize; 3]) -> bool {
-    k > 16 && (m * n).saturating_mul(k) > 32 * 32 * 32
+    k > 16 && (m * n).saturating_mul(k) > super::LIGHT
 }
 
 /// The library picks its own instructions, so a capped tier must avoid it.

@@ -32,20 +32,38 @@ use crate::simd::Tier;
 use lanes::Number;
 use operand::{Operand, Product};
 
-/// Writes the product of `a` (`m` by `k`) and `b` (`k` by `n`) to `out`, dense and row-major.
+/// A product of up to this many terms needs no [`workspace`].
+pub const LIGHT: usize = 32 * 32 * 32;
+
+/// Matrices that lie `step` elements apart.
+#[derive(Clone, Copy)]
+pub struct Matrices {
+    pub first: Grid,
+    pub step: isize,
+}
+
+/// Writes `count` products of `a` (`m` by `k`) and `b` (`k` by `n`) to `out`, dense and row-major.
 ///
 /// Integers wrap. With `k` of 0 the product is all zeros.
 ///
 /// # Safety
 ///
 /// `m` and `n` are at least 1. Every element of `a` and `b` is an aligned, initialised `dtype`. `out` is
-/// aligned, is writable for `m * n` elements and overlaps neither; it may be uninitialised.
+/// aligned, is writable for `count * m * n` elements and overlaps neither; it may be uninitialised.
 ///
 /// # Panics
 ///
 /// If `dtype` is not `F32`, `F64` or an integer.
-#[inline]
-pub unsafe fn multiply(tier: Tier, dtype: DType, [m, k, n]: [usize; 3], a: Grid, b: Grid, out: *mut u8) {
+#[inline(always)]
+pub unsafe fn multiply(
+    tier: Tier,
+    dtype: DType,
+    count: usize,
+    [m, k, n]: [usize; 3],
+    a: Matrices,
+    b: Matrices,
+    out: *mut u8,
+) {
     // Wrapping sums and products have the same bits whether signed or not.
     let typed = match dtype {
         DType::F32 => multiply_f32,
@@ -56,8 +74,9 @@ pub unsafe fn multiply(tier: Tier, dtype: DType, [m, k, n]: [usize; 3], a: Grid,
         DType::U64 | DType::I64 => multiply_u64,
         DType::Bool | DType::F16 | DType::Bf16 => unreachable!("no matrix product of {dtype:?}"),
     };
-    // SAFETY: the caller's promises make a valid `Product` of the type that was just chosen.
-    unsafe { typed(tier, &Product { m, k, n, a: Operand::of(a), b: Operand::of(b), out }) }
+    let first = &Product { m, k, n, a: Operand::of(a.first), b: Operand::of(b.first), out };
+    // SAFETY: the caller's promises make valid products of the type that was just chosen.
+    unsafe { typed(tier, first, count, [a.step, b.step]) }
 }
 
 /// The most bytes that [`multiply`] allocates. It aborts if they are refused.
@@ -74,11 +93,19 @@ macro_rules! entry_points {
     ($($name:ident: $number:ty),*) => {$(
         /// # Safety
         ///
-        /// `product` is valid once its pointers are cast to this function's type.
+        /// `first` is valid once its pointers are cast to this function's type, and so are `count` products in all,
+        /// whose operands lie `steps` apart and whose results follow each other.
         #[inline(never)]
-        unsafe fn $name(tier: Tier, product: &Product<u8>) {
-            // SAFETY: the caller's promise.
-            unsafe { choose::<$number>(tier, product.cast()) }
+        unsafe fn $name(tier: Tier, first: &Product<u8>, count: usize, steps: [isize; 2]) {
+            let Product { m, k, n, mut a, mut b, mut out } = *first;
+            for _ in 0..count {
+                let product = Product::<$number> { m, k, n, a: a.cast(), b: b.cast(), out: out.cast() };
+                // SAFETY: the caller's promise.
+                unsafe { choose(tier, &product) };
+                a.ptr = product.a.ptr.wrapping_offset(steps[0]).cast();
+                b.ptr = product.b.ptr.wrapping_offset(steps[1]).cast();
+                out = product.out.wrapping_add(m * n).cast();
+            }
         }
     )*};
 }

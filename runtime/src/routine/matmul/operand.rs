@@ -4,7 +4,6 @@ use crate::routine::pack::Grid;
 
 /// A strided matrix of `T`. Strides count elements.
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub struct Operand<T> {
     pub ptr: *const T,
     pub row: isize,
@@ -15,6 +14,11 @@ impl<T: Copy> Operand<T> {
     #[inline(always)]
     pub fn of(matrix: Grid) -> Self {
         Self { ptr: matrix.ptr.cast_const().cast(), row: matrix.row, col: matrix.col }
+    }
+
+    #[inline(always)]
+    pub fn cast<U>(self) -> Operand<U> {
+        Operand { ptr: self.ptr.cast(), row: self.row, col: self.col }
     }
 
     /// The address of an element. It wraps, because an axis of extent 1 may have any stride.
@@ -44,7 +48,6 @@ impl<T: Copy> Operand<T> {
 /// 2. every element of `a` and `b` is aligned and initialised;
 /// 3. `out` is aligned, is writable for `m * n` elements, and overlaps neither operand.
 #[derive(Clone, Copy)]
-#[repr(C)]
 pub struct Product<T> {
     pub m: usize,
     pub k: usize,
@@ -52,13 +55,4 @@ pub struct Product<T> {
     pub a: Operand<T>,
     pub b: Operand<T>,
     pub out: *mut T,
-}
-
-impl Product<u8> {
-    /// The same product with its pointers cast. Tiny products are too short to pay for a copy.
-    #[inline(always)]
-    pub fn cast<T>(&self) -> &Product<T> {
-        // SAFETY: both structs are `repr(C)` and mention `T` only behind thin raw pointers.
-        unsafe { &*std::ptr::from_ref(self).cast() }
-    }
 }

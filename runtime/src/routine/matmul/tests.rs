@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use super::lanes::Number;
-use super::multiply;
+use super::{Matrices, multiply};
 use crate::element::DType;
 use crate::routine::pack::Grid;
 use crate::routine::testing::Random;
@@ -91,7 +91,17 @@ fn product<T: Sample>(tier: Tier, dtype: DType, shape: [usize; 3], a: Grid, b: G
     let mut out = vec![T::ONE; len + 34];
     out[17..17 + len].fill(T::POISON);
     // SAFETY: the tests pass operands of this shape and type, and `out` has room after its margin.
-    unsafe { multiply(tier, dtype, shape, a, b, out.as_mut_ptr().add(17).cast()) };
+    unsafe {
+        multiply(
+            tier,
+            dtype,
+            1,
+            shape,
+            Matrices { first: a, step: 0 },
+            Matrices { first: b, step: 0 },
+            out.as_mut_ptr().add(17).cast(),
+        )
+    };
     assert!(out[..17].iter().chain(&out[17 + len..]).all(|&x| x == T::ONE), "{shape:?} overran");
     out[17..17 + len].to_vec()
 }
