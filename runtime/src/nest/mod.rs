@@ -21,7 +21,7 @@ pub use form::{Expect, Form, Formed, MAX_LANES};
 pub use formula::{Facts, Formula, Function, Summary};
 pub use loops::{Compiled, FoldNest, MapNest, Routine};
 pub use pattern::{Dense, Pattern, Patterned, Patterns};
-pub use sweep::{Walk, by_stride, copy, sweep};
+pub use sweep::{Walk, by_stride, copy, each_block, sweep};
 
 /// The most inputs of one nest. The macro cuts a longer expression.
 pub const MAX_INPUTS: usize = 16;

@@ -75,6 +75,23 @@ pub unsafe fn sweep(
     sizes: &Sizes,
     walks: &[Walk],
 ) -> bool {
+    let mut fault = false;
+    // SAFETY: the caller's promise, and each block lies within `sizes`.
+    each_block(form, order, sizes, walks, |tracks, rows, cols| {
+        fault |= unsafe { kernel.run(tracks, rows, cols) }
+    });
+    fault
+}
+
+/// Calls `run` with the tracks, the rows and the columns of each block of a [`sweep`].
+#[inline(always)]
+pub fn each_block(
+    form: &Form,
+    order: &[usize],
+    sizes: &Sizes,
+    walks: &[Walk],
+    mut run: impl FnMut(&[Track], usize, usize),
+) {
     // The slot whose strides each loop takes, and its length.
     let (mut loops, mut count) = ([(order[0], 1); MAX_RANK], 1);
     loops[0].1 = sizes[order[0]];
@@ -117,10 +134,9 @@ pub unsafe fn sweep(
     // SAFETY: one was written for each walk.
     let tracks: &mut [Track] =
         unsafe { std::slice::from_raw_parts_mut(tracks.as_mut_ptr().cast(), tracks[..walks.len()].len()) };
-    let (mut index, mut fault) = ([0; MAX_RANK], false);
+    let mut index = [0; MAX_RANK];
     'blocks: loop {
-        // SAFETY: the caller's promise. The tracks are at one position of the outer loops.
-        fault |= unsafe { kernel.run(tracks, rows, cols) };
+        run(tracks, rows, cols);
         for (at, &(slot, len)) in index.iter_mut().zip(outer) {
             let step = if *at + 1 < len { 1 } else { -(*at as isize) };
             for (track, walk) in tracks.iter_mut().zip(walks) {
@@ -131,7 +147,7 @@ pub unsafe fn sweep(
                 continue 'blocks;
             }
         }
-        return fault;
+        return;
     }
 }
 

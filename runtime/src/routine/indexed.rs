@@ -41,7 +41,7 @@ impl Axis {
         let (last, size) = (self.size as i64 - 1, self.size as i64);
         let counted = move |index: I| {
             let near: i64 = index.saturate_to();
-            (near + if near < 0 { size } else { 0 }).clamp(0, last)
+            (near + (near >> 63 & size)).max(0).min(last)
         };
         if (self.bounds, step) == (Bounds::Strict, 1) {
             // SAFETY: the caller's promise.
@@ -49,7 +49,7 @@ impl Axis {
             return Tier::current().run_on(
                 offsets,
                 #[inline(always)]
-                |_, offsets| {
+                move |_, offsets| {
                     for (offset, &index) in offsets.iter_mut().zip(indices) {
                         offset.write(counted(index) as isize * self.stride);
                     }
@@ -268,7 +268,7 @@ impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
                 } else if (table.col, values.col) == (1, 1) && cols * size_of::<T>() >= LONG_ROW / 2 {
                     Tier::current().run(
                         #[inline(always)]
-                        |_| {
+                        move |_| {
                             for (k, offset) in kept {
                                 prefetch_row::<T>(&table, &picked, k, cols);
                                 let (old, new) = (

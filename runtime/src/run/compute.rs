@@ -3,28 +3,31 @@
 //! Every function here needs the value to be *ready*: a survey has found nothing more to store, and has left the
 //! scratch memory that each value needs in its profile.
 
-use std::mem::MaybeUninit;
-use std::{ptr, slice};
+use std::ptr;
 
-use super::deferred::{Deferred, Folding, Nest, Work};
-use super::outline::divided_by_zero;
+use super::deferred::{Deferred, Nest, Work};
 use super::produce::Sink;
 use super::scratch::Scratch;
+use super::tape::Action;
 use super::tiling::Tiling;
 use super::value::Value;
 use crate::error::Result;
-use crate::nest::{Expect, MAX_INPUTS, Walk, copy, sweep};
-use crate::schedule::limits::{FEW_TOTALS, SMALL};
+use crate::nest::{Expect, MAX_INPUTS, Walk};
 use crate::schedule::{Located, Part, Tiles, count, grow};
 use crate::strided::{LAST, MAX_RANK, Sizes, Strides};
 
-impl Deferred<'_> {
+impl<'a> Deferred<'a> {
     /// Writes a part of its result.
     ///
     /// # Safety
     /// It is ready, and `scratch` has the room that its profile asks for. `part` lies within its extents. The sink
     /// has the part's sizes and the result's type, and is as [`Deferred::produce`] asks.
-    pub(super) unsafe fn compute(&self, part: &Part, sink: &Sink, scratch: &mut Scratch) -> Result<()> {
+    pub(super) unsafe fn compute(
+        &self,
+        part: &Part,
+        sink: &Sink,
+        scratch: &mut Scratch<'_, 'a>,
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
             match &self.work {
@@ -39,54 +42,8 @@ impl Deferred<'_> {
         }
     }
 
-    /// Writes all of a small result, if it needs no scratch memory and so no tiling.
-    ///
-    /// # Safety
-    /// As for [`Deferred::produce`].
-    #[inline]
-    pub(super) unsafe fn as_one_tile(&self, sink: &Sink) -> Option<Result<()>> {
-        if self.domain.count() > SMALL || sink.is_buffered || self.pending().next().is_some() {
-            return None;
-        }
-        let (sizes, mut walks) = (self.domain.slots(), [const { MaybeUninit::uninit() }; 1 + MAX_INPUTS]);
-        let mut totals = [MaybeUninit::<u128>::uninit(); FEW_TOTALS / size_of::<u128>()];
-        let (nest, out) = match &self.work {
-            Work::Nest(nest @ Nest { folding: None, .. }) => (nest, sink.walk),
-            Work::Nest(nest @ Nest { folding: Some(Folding { accumulator, .. }), .. })
-                if !accumulator.rounds && self.extents.count() * accumulator.size <= FEW_TOTALS =>
-            {
-                (nest, Walk::dense(totals.as_mut_ptr().cast(), accumulator.size, self.extents.slots()))
-            }
-            Work::Join(slot) => {
-                // SAFETY: the caller's promise, and copies take no scratch memory.
-                return Some(unsafe {
-                    self.join(*slot, &Part::whole(sizes), &sink.walk, &mut Scratch::none())
-                });
-            }
-            _ => return None,
-        };
-        let (form, count) = (nest.form, 1 + self.inputs.len());
-        for (k, (walk, expect)) in walks[..count].iter_mut().zip(&form.operands).enumerate() {
-            let walk: &Walk = walk.write(if k == 0 { out } else { self.inputs[k - 1].walk() });
-            if expect.dtype.is_some() && !expect.accepts(&walk.strides, sizes, form.col(), form.width) {
-                return None;
-            }
-        }
-        // SAFETY: the caller's promise. That many walks have been written, and the nest accepts them. Any totals have
-        // room, and are started before they are read.
-        unsafe {
-            nest.folding.inspect(|folding| (folding.accumulator.start)(out.ptr, self.extents.count()));
-            let walks = slice::from_raw_parts(walks.as_ptr().cast(), count);
-            if sweep(nest.kernel, form, &form.order[..form.loops], sizes, walks) {
-                return Some(Err(divided_by_zero(nest.fault.unwrap_or(self.text))));
-            }
-            nest.folding.inspect(|folding| folding.deliver(out.ptr, self.extents.slots(), &sink.walk));
-        }
-        Some(Ok(()))
-    }
-
     /// Whether a part lacks some of what its nest takes only whole.
-    fn is_cut(&self, nest: &Nest<'_>, part: &Part) -> bool {
+    fn is_cut(&self, nest: &Nest<'a>, part: &Part) -> bool {
         nest.form.whole().iter().any(|slot| part.sizes[slot] != self.extents.slots()[slot])
     }
 
@@ -94,7 +51,13 @@ impl Deferred<'_> {
     ///
     /// # Safety
     /// As for [`Deferred::compute`].
-    unsafe fn crop(&self, nest: &Nest<'_>, part: &Part, out: &Walk, scratch: &mut Scratch) -> Result<()> {
+    unsafe fn crop(
+        &self,
+        nest: &Nest<'a>,
+        part: &Part,
+        out: &Walk,
+        scratch: &mut Scratch<'_, 'a>,
+    ) -> Result<()> {
         let (size, whole, mut wide) = (self.dtype.size(), nest.form.whole(), *part);
         whole.iter().for_each(|slot| wide.widen(slot, self.extents.slots()[slot]));
         let mut tile = std::array::from_fn(|slot| if whole.has(slot) { wide.sizes[slot] } else { 1 });
@@ -112,7 +75,7 @@ impl Deferred<'_> {
             // SAFETY: the caller's promise. The buffer is new, and the wanted elements are among those computed into it.
             unsafe {
                 self.compute(&wide.within(&start, &sizes), &Sink::new(all), scratch)?;
-                copy(&Walk { strides, ..all.moved(offset) }, &out.from(&start), &wanted.sizes);
+                scratch.copy(&Walk { strides, ..all.moved(offset) }, &out.from(&start), &wanted.sizes)?;
             }
             scratch.release(mark, tiles.len() > 1);
         }
@@ -123,11 +86,14 @@ impl Deferred<'_> {
     ///
     /// # Safety
     /// As for [`Deferred::compute`].
-    unsafe fn join(&self, slot: usize, part: &Part, out: &Walk, scratch: &mut Scratch) -> Result<()> {
+    unsafe fn join(&self, slot: usize, part: &Part, out: &Walk, scratch: &mut Scratch<'_, 'a>) -> Result<()> {
         let (first, step) = (part.start[slot], part.steps[slot]);
         // The number of the part's positions that come before `end`.
         let before = |end: usize| end.saturating_sub(first).div_ceil(step).min(part.sizes[slot]);
         let mut begin = 0;
+        if let Some(calls) = &mut scratch.rehearsal {
+            calls.is_spoilt |= part.sizes[slot] < self.extents.slots()[slot];
+        }
         for input in self.inputs {
             let (end, mut piece) = (begin + input.sizes()[slot], *part);
             let (low, high) = (before(begin), before(end));
@@ -139,7 +105,11 @@ impl Deferred<'_> {
                 // is pending, and has its own elements of the output.
                 unsafe {
                     match input.pending() {
-                        None => copy(&Walk { strides, ..input.walk().moved(offset) }, &out, &piece.sizes),
+                        None => scratch.copy(
+                            &Walk { strides, ..input.walk().moved(offset) },
+                            &out,
+                            &piece.sizes,
+                        )?,
                         Some(deferred) => {
                             let located = deferred.locate(input.offset + offset, &piece.sizes, &strides);
                             let (offset, strides) = located.placed(&out.strides);
@@ -164,7 +134,13 @@ impl Deferred<'_> {
 
     /// # Safety
     /// As for [`Deferred::compute`].
-    unsafe fn map(&self, nest: &Nest<'_>, part: &Part, sink: &Sink, scratch: &mut Scratch) -> Result<()> {
+    unsafe fn map(
+        &self,
+        nest: &Nest<'a>,
+        part: &Part,
+        sink: &Sink,
+        scratch: &mut Scratch<'_, 'a>,
+    ) -> Result<()> {
         let tiling = self.tiling(nest, part, sink, scratch.room());
         let (tiles, mark, expect) =
             (Tiles::new(&part.sizes, &tiling.tile), scratch.mark(), &nest.form.operands[0]);
@@ -180,10 +156,10 @@ impl Deferred<'_> {
                 } else {
                     let buffer = lay_out(expect, nest.form.width, &tiling, &sizes, &out, scratch);
                     if nest.form.updates {
-                        copy(&out, &buffer, &sizes);
+                        scratch.copy(&out, &buffer, &sizes)?;
                     }
                     self.run_tile(nest, &tiling, &tile, buffer, scratch)?;
-                    copy(&buffer, &out, &sizes);
+                    scratch.copy(&buffer, &out, &sizes)?;
                 }
             }
             scratch.release(mark, tiles.len() > 1);
@@ -197,11 +173,11 @@ impl Deferred<'_> {
     /// As for [`Deferred::compute`]. `tile` is one of the tiling's, within the domain, and the nest accepts `out`.
     pub(super) unsafe fn run_tile(
         &self,
-        nest: &Nest<'_>,
+        nest: &Nest<'a>,
         tiling: &Tiling,
         tile: &Part,
         out: Walk,
-        scratch: &mut Scratch,
+        scratch: &mut Scratch<'_, 'a>,
     ) -> Result<()> {
         let (form, mut walks) = (nest.form, smallvec::SmallVec::<[Walk; 1 + MAX_INPUTS]>::new());
         walks.push(out);
@@ -212,16 +188,14 @@ impl Deferred<'_> {
                 let is_packed = tiling.packs >> k & 1 == 1
                     || !expect.accepts(&walk.strides, &tile.sizes, tiling.order()[0], form.width);
                 walks.push(if is_packed && expect.dtype.is_some() {
-                    pack(expect, form.width, tiling, &tile.sizes, &walk, scratch)
+                    pack(expect, form.width, tiling, &tile.sizes, &walk, scratch)?
                 } else {
                     walk
                 });
             }
-            if sweep(nest.kernel, form, tiling.order(), &tile.sizes, &walks) {
-                return Err(divided_by_zero(nest.fault.unwrap_or(self.text)));
-            }
+            let action = Action::Run(nest.kernel, nest.fault.unwrap_or(self.text));
+            scratch.sweep(action, form, tiling.order(), &tile.sizes, &walks)
         }
-        Ok(())
     }
 }
 
@@ -229,7 +203,7 @@ impl Deferred<'_> {
 ///
 /// # Safety
 /// The value is ready, and broadcasts to extents that hold `tile`.
-unsafe fn fetch(value: &Value<'_>, tile: &Part, scratch: &mut Scratch) -> Result<Walk> {
+unsafe fn fetch<'a>(value: &Value<'a>, tile: &Part, scratch: &mut Scratch<'_, 'a>) -> Result<Walk> {
     let (offset, strides) = tile.under(&value.strides);
     let Some(deferred) = value.pending() else { return Ok(Walk { strides, ..value.walk().moved(offset) }) };
     let (located, key) =
@@ -260,7 +234,7 @@ fn lay_out(
     tiling: &Tiling,
     sizes: &Sizes,
     like: &Walk,
-    scratch: &mut Scratch,
+    scratch: &mut Scratch<'_, '_>,
 ) -> Walk {
     let (slot, width) = (tiling.order()[0], width as isize);
     let cols = sizes[slot] as isize;
@@ -292,15 +266,21 @@ unsafe fn pack(
     tiling: &Tiling,
     sizes: &Sizes,
     from: &Walk,
-    scratch: &mut Scratch,
-) -> Walk {
+    scratch: &mut Scratch<'_, '_>,
+) -> Result<Walk> {
     let to = lay_out(expect, width, tiling, sizes, from, scratch);
     let mut sizes: Sizes = std::array::from_fn(|slot| if to.strides[slot] == 0 { 1 } else { sizes[slot] });
     // The lanes of neighbouring windows share their places, and are copied one after another.
     let overlaps = width > 1 && to.strides[tiling.order()[0]].abs() < width as isize * to.strides[LAST].abs();
     for lane in 0..if overlaps { std::mem::replace(&mut sizes[LAST], 1) as isize } else { 1 } {
         // SAFETY: the caller's promise. The memory is new, and holds these elements, which are distinct.
-        unsafe { copy(&from.moved(lane * from.strides[LAST]), &to.moved(lane * to.strides[LAST]), &sizes) };
+        unsafe {
+            scratch.copy(
+                &from.moved(lane * from.strides[LAST]),
+                &to.moved(lane * to.strides[LAST]),
+                &sizes,
+            )?
+        };
     }
-    to
+    Ok(to)
 }

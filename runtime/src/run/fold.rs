@@ -9,17 +9,19 @@ use std::ops::Range;
 use super::deferred::{Deferred, Folding, Nest};
 use super::produce::Sink;
 use super::scratch::Scratch;
+use super::tape::Action;
 use super::tiling::Tiling;
 use crate::error::Result;
-use crate::nest::{Walk, copy};
+use crate::nest::Walk;
+use crate::routine::Track;
 use crate::schedule::limits::CHAIN;
 use crate::schedule::{Part, Tiles, count};
 use crate::strided::{MAX_RANK, Sizes};
 
 /// One part of a reduction, cut into tiles.
-pub(super) struct Tree<'t> {
-    deferred: &'t Deferred<'t>,
-    nest: &'t Nest<'t>,
+pub(super) struct Tree<'t, 'a> {
+    deferred: &'t Deferred<'a>,
+    nest: &'t Nest<'a>,
     folding: &'t Folding,
     /// The part of the domain.
     part: Part,
@@ -30,11 +32,11 @@ pub(super) struct Tree<'t> {
     pub reduced: Tiles,
 }
 
-impl<'t> Tree<'t> {
+impl<'t, 'a> Tree<'t, 'a> {
     /// For a `part` of the result, in `room` bytes of scratch memory.
     pub fn new(
-        deferred: &'t Deferred<'t>,
-        nest: &'t Nest<'t>,
+        deferred: &'t Deferred<'a>,
+        nest: &'t Nest<'a>,
         folding: &'t Folding,
         result: &Part,
         room: usize,
@@ -61,7 +63,7 @@ impl<'t> Tree<'t> {
         tile: &(Sizes, Sizes),
         range: Range<usize>,
         totals: *mut u8,
-        scratch: &mut Scratch,
+        scratch: &mut Scratch<'_, 'a>,
     ) -> Result<()> {
         let (accumulator, len, mark) = (self.folding.accumulator, count(&tile.1), scratch.mark());
         let leaf = match (self.nest.form.updates, accumulator.rounds) {
@@ -76,12 +78,12 @@ impl<'t> Tree<'t> {
                 self.total(tile, range.start..middle, totals, scratch)?;
                 let others = scratch.take(len * accumulator.size);
                 self.total(tile, middle..range.end, others, scratch)?;
-                (accumulator.join)(totals, others, len);
+                scratch.perform(Action::Join(accumulator), &[totals, others].map(Track::of), 1, len)?;
                 scratch.release(mark, true);
                 return Ok(());
             }
             if self.nest.form.updates {
-                (accumulator.start)(totals, len);
+                scratch.perform(Action::Start(accumulator), &[Track::of(totals)], 1, len)?;
             }
             for (start, sizes) in range.map(|number| self.reduced.get(number)) {
                 let start = std::array::from_fn(|slot| start[slot] + tile.0[slot]);
@@ -109,38 +111,36 @@ impl<'t> Tree<'t> {
     ///
     /// # Safety
     /// The totals are complete. `out` is the whole part's output, and the totals lie apart from it or in their place.
-    pub unsafe fn deliver(&self, (start, sizes): &(Sizes, Sizes), totals: *mut u8, out: &Walk) {
-        // SAFETY: the caller's promise.
-        unsafe { self.folding.deliver(totals, sizes, &out.from(start)) }
-    }
-}
-
-impl Folding {
-    /// Turns dense totals into results, and writes those.
-    ///
-    /// # Safety
-    /// The totals are complete. `out` has these sizes, and the totals lie apart from it or in its place.
-    pub(super) unsafe fn deliver(&self, totals: *mut u8, sizes: &Sizes, out: &Walk) {
+    pub unsafe fn deliver(
+        &self,
+        (start, sizes): &(Sizes, Sizes),
+        totals: *mut u8,
+        out: &Walk,
+        scratch: &mut Scratch<'_, '_>,
+    ) -> Result<()> {
+        let (Folding { accumulator, scale, .. }, out) = (*self.folding, out.from(start));
         // SAFETY: the caller's promise.
         unsafe {
-            (self.accumulator.finish)(totals, count(sizes), self.scale);
-            if totals != out.ptr {
-                copy(&Walk::dense(totals, out.size, sizes), out, sizes);
+            scratch.perform(Action::Finish(accumulator, scale), &[Track::of(totals)], 1, count(sizes))?;
+            if totals == out.ptr {
+                Ok(())
+            } else {
+                scratch.copy(&Walk::dense(totals, out.size, sizes), &out, sizes)
             }
         }
     }
 }
 
-impl Deferred<'_> {
+impl<'a> Deferred<'a> {
     /// # Safety
     /// As for [`Deferred::compute`].
     pub(super) unsafe fn fold(
         &self,
-        nest: &Nest<'_>,
+        nest: &Nest<'a>,
         folding: &Folding,
         part: &Part,
         out: &Walk,
-        scratch: &mut Scratch,
+        scratch: &mut Scratch<'_, 'a>,
     ) -> Result<()> {
         let (tree, size, mark) =
             (Tree::new(self, nest, folding, part, scratch.room()), folding.accumulator.size, scratch.mark());
@@ -152,7 +152,7 @@ impl Deferred<'_> {
             // SAFETY: the caller's promise, and the totals are the tile's own results or are new.
             unsafe {
                 tree.total(&tile, 0..tree.reduced.len(), totals, scratch)?;
-                tree.deliver(&tile, totals, out);
+                tree.deliver(&tile, totals, out, scratch)?;
             }
             scratch.release(mark, false);
         }

@@ -6,7 +6,7 @@
 //!
 //! | Modules | Job |
 //! |---|---|
-//! | [`context`], [`value`], [`threads`], [`scratch`] | What the rest works with |
+//! | [`context`], [`value`], [`threads`], [`scratch`], [`tape`] | What the rest works with |
 //! | [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
 //! | [`deferred`], [`tiling`], [`compute`], [`fold`], [`store`], [`produce`] | Deferred values: one type, a file for each job |
 //! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`join`], [`reduce`], [`axis`], [`product`] | The language's operations |
@@ -30,6 +30,7 @@ pub mod product;
 pub mod reduce;
 mod scratch;
 mod store;
+mod tape;
 pub mod threads;
 mod tiling;
 pub mod value;

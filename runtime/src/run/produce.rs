@@ -5,13 +5,14 @@ use super::deferred::{Deferred, Folding, Nest, Work, admit};
 use super::fold::Tree;
 use super::scratch::Scratch;
 use super::store::{release, retain};
-use super::threads::{Shared, Turns};
+use super::tape::Tape;
+use super::threads::Shared;
 use super::value::Value;
 use crate::element::Number;
 use crate::error::{Result, ensure};
 use crate::nest::{Form, Walk, copy};
 use crate::routine::Copying;
-use crate::schedule::limits::{FEW_TASKS, HEAVY, SCRATCH, SMALL, SMALL_SCRATCH, TASK_COST};
+use crate::schedule::limits::{FEW_TASKS, HEAVY, SCRATCH, SMALL, SMALL_SCRATCH, TAPED, TASK_COST};
 use crate::schedule::{Part, Tiles, count, grow};
 use crate::strided::{MAX_RANK, Memory, Sizes};
 use crate::tensor::{Buffer, Storage};
@@ -35,7 +36,7 @@ impl Sink {
     }
 }
 
-impl Deferred<'_> {
+impl<'a> Deferred<'a> {
     /// Writes all of its result. Only a zero divisor can fail after the first element is written.
     ///
     /// # Safety
@@ -44,10 +45,6 @@ impl Deferred<'_> {
     /// each element for the tile that writes it, or as its order allows, and if that is a direct input, it is buffered.
     pub(super) unsafe fn produce(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
         let _busy = cx.busy();
-        // SAFETY: the caller's promise.
-        if let Some(done) = unsafe { self.as_one_tile(sink) } {
-            return done;
-        }
         self.make_ready(cx)?;
         // SAFETY: the caller's promise, and the value is ready.
         unsafe {
@@ -80,9 +77,9 @@ impl Deferred<'_> {
     #[inline(never)]
     unsafe fn in_tasks(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
         let (sizes, each) = (self.extents.slots(), self.profile.get().cost);
-        let (whole, cost, mut task) =
-            (Part::whole(sizes), each.saturating_mul(self.extents.count()), [1; MAX_RANK]);
-        let (mut order, mut needs_heap) = ([5, 4, 3, 2, 1, 0], !self.fits_the_stack());
+        let (whole, cost) = (Part::whole(sizes), each.saturating_mul(self.extents.count()));
+        let (mut task, mut tile, mut order) = ([1; MAX_RANK], *sizes, [5, 4, 3, 2, 1, 0]);
+        let mut needs_heap = !self.fits_the_stack();
         match &self.work {
             Work::Nest(nest @ Nest { folding: Some(folding), .. }) => {
                 let tree = Tree::new(self, nest, folding, &whole, SCRATCH);
@@ -90,19 +87,16 @@ impl Deferred<'_> {
                     // SAFETY: the caller's promise.
                     return unsafe { self.in_segments(cx, &tree, folding, &sink.walk, cost) };
                 }
+                (tile, needs_heap) = (tree.kept.get(0).1, true);
                 // Short rows are cut finer than the nest needs, but long ones only where it cuts them.
                 let is_fine = |slot: usize| slot == nest.form.col() || nest.form.whole().has(slot);
-                task =
-                    std::array::from_fn(
-                        |slot| if is_fine(slot) { tree.tile()[slot].min(sizes[slot]) } else { 1 },
-                    );
-                needs_heap = true;
+                task = std::array::from_fn(|slot| if is_fine(slot) { tile[slot] } else { 1 });
             }
             Work::Nest(nest) if sink.is_ordered || nest.form.is_ordered => task = *sizes,
             Work::Nest(nest) => {
                 let tiling = self.tiling(nest, &whole, sink, SCRATCH);
                 if tiling.tile != *sizes {
-                    (task, needs_heap) = (tiling.tile, true);
+                    (task, tile, needs_heap) = (tiling.tile, tiling.tile, true);
                 }
                 nest.form.whole().iter().for_each(|slot| task[slot] = sizes[slot]);
                 order[..tiling.order().len()].copy_from_slice(tiling.order());
@@ -111,21 +105,33 @@ impl Deferred<'_> {
             _ => {}
         }
         grow(&mut task, sizes, order, (TASK_COST / each).max(self.extents.count() >> 12));
-        let tasks = Tiles::new(sizes, &task);
+        let tile: Sizes = std::array::from_fn(|slot| tile[slot].min(task[slot]).min(sizes[slot]));
+        let (tiles, each) = (Tiles::new(sizes, &tile), count(&task) / count(&tile));
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
         let shared = unsafe { Shared::new((self, sink, spare_scratch(cx, needs_heap))) };
-        cx.threads.share(tasks.len(), cost, &|turns| {
+        cx.threads.share(tiles.len().div_ceil(each), cost, &|turns| {
             let &(this, sink, spare) = shared.get();
-            with_scratch(turns, needs_heap, spare, &mut |scratch, number| {
-                let (start, sizes) = tasks.get(number);
+            let compute = |start: &Sizes, sizes: &Sizes, scratch: &mut Scratch<'_, 'a>| {
+                let (sink, mark) = (Sink { walk: sink.walk.from(start), ..*sink }, scratch.mark());
                 // SAFETY: the caller's promise, and the sink is narrowed as the part is.
-                unsafe {
-                    this.compute(
-                        &whole.within(&start, &sizes),
-                        &Sink { walk: sink.walk.from(&start), ..*sink },
-                        scratch,
-                    )
-                }
+                unsafe { this.compute(&whole.within(start, sizes), &sink, scratch) }
+                    .map(|()| scratch.release(mark, true))
+            };
+            with_scratch(turns.is_caller(), needs_heap, spare, &mut |scratch| {
+                let mut tape = Tape::default();
+                let is_taped = tiles.len() >= TAPED
+                    && tape.record(sizes, &tile, &|ptr| scratch.holds(ptr), &mut |start, calls| {
+                        compute(start, &tile, &mut scratch.rehearsing(calls))
+                    })?;
+                turns.take(&mut |task| {
+                    (task * each..tiles.len().min((task + 1) * each)).try_for_each(|number| {
+                        match tiles.get(number) {
+                            // SAFETY: as above, and the tape was recorded in this scratch memory.
+                            (start, sizes) if is_taped && sizes == tile => unsafe { tape.play(&start) },
+                            (start, sizes) => compute(&start, &sizes, scratch),
+                        }
+                    })
+                })
             })
         })
     }
@@ -137,7 +143,7 @@ impl Deferred<'_> {
     unsafe fn in_segments(
         &self,
         cx: Cx<'_>,
-        tree: &Tree<'_>,
+        tree: &Tree<'_, 'a>,
         folding: &Folding,
         out: &Walk,
         cost: usize,
@@ -155,20 +161,19 @@ impl Deferred<'_> {
         let begin = |segment: usize| terms / segments * segment + (terms % segments).min(segment);
         cx.threads.share(tiles * segments, cost, &|turns| {
             let &(tree, _, spare) = shared.get();
-            with_scratch(turns, true, spare, &mut |scratch, number| {
-                let (tile, segment) = (number % tiles, number / tiles);
-                // SAFETY: the caller's promise, and these totals have room for any tile.
-                unsafe {
-                    tree.total(
-                        &tree.kept.get(tile),
-                        begin(segment)..begin(segment + 1),
-                        totals(tile, segment),
-                        scratch,
-                    )
-                }
+            with_scratch(turns.is_caller(), true, spare, &mut |scratch| {
+                let mark = scratch.mark();
+                turns.take(&mut |number| {
+                    let (tile, segment) = (number % tiles, number / tiles);
+                    let range = begin(segment)..begin(segment + 1);
+                    // SAFETY: the caller's promise, and these totals have room for any tile.
+                    unsafe { tree.total(&tree.kept.get(tile), range, totals(tile, segment), scratch)? };
+                    scratch.release(mark, true);
+                    Ok(())
+                })
             })
         })?;
-        for (number, tile) in (0..tiles).map(|number| (number, tree.kept.get(number))) {
+        (0..tiles).map(|number| (number, tree.kept.get(number))).try_for_each(|(number, tile)| {
             // SAFETY: every segment's totals are complete, and lie apart from the others and from the output.
             unsafe {
                 for apart in (0..FEW_TASKS.ilog2()).map(|level| 1 << level) {
@@ -180,10 +185,9 @@ impl Deferred<'_> {
                         );
                     }
                 }
-                tree.deliver(&tile, totals(number, 0), out);
+                tree.deliver(&tile, totals(number, 0), out, &mut Scratch::none())
             }
-        }
-        Ok(())
+        })
     }
 }
 
@@ -194,24 +198,20 @@ fn spare_scratch(cx: Cx<'_>, is_needed: bool) -> Option<*mut u8> {
     sample.scratch
 }
 
-/// Takes tasks, once this thread has its scratch memory.
-fn with_scratch(
-    turns: &Turns<'_>,
+/// Calls `work` with this thread's scratch memory. Only the statement's caller can use the `spare`.
+fn with_scratch<'k>(
+    is_caller: bool,
     needs_heap: bool,
     spare: Option<*mut u8>,
-    task: &mut dyn FnMut(&mut Scratch, usize) -> Result<()>,
+    work: &mut dyn FnMut(&mut Scratch<'_, 'k>) -> Result<()>,
 ) -> Result<()> {
-    let mut take = |scratch: &mut Scratch| {
-        let mark = scratch.mark();
-        turns.take(&mut |number| task(scratch, number).map(|()| scratch.release(mark, true)))
-    };
     if !needs_heap {
-        return Scratch::on_stack(&mut take);
+        return Scratch::on_stack(work);
     }
-    let mut own = if spare.is_some() && turns.is_caller() { None } else { Some(Scratch::allocate()?) };
+    let mut own = if spare.is_some() && is_caller { None } else { Some(Scratch::allocate()?) };
     let first = own.as_mut().map(Storage::as_mut_ptr).or(spare).expect("there is one or the other");
     // SAFETY: the memory is this thread's, and no other loop of its context is running.
-    take(&mut unsafe { Scratch::within(first) })
+    work(&mut unsafe { Scratch::within(first) })
 }
 
 impl<'a> Value<'a> {
@@ -352,22 +352,15 @@ impl<'a> Value<'a> {
         grow(&mut tile, own.slots(), (0..MAX_RANK).rev(), SMALL_SCRATCH / 2 / self.dtype.size());
         let (tiles, whole, needs_heap) =
             (Tiles::new(own.slots(), &tile), Part::whole(own.slots()), !root.fits_the_stack());
-        let spare = spare_scratch(cx, needs_heap);
-        let inspect = std::cell::RefCell::new(inspect);
-        // SAFETY: the one task runs on this thread.
-        let shared = unsafe { Shared::new((&root, &inspect, spare)) };
         let _busy = cx.busy();
-        cx.threads.share(1, 0, &|turns| {
-            let &(root, inspect, spare) = shared.get();
-            with_scratch(turns, needs_heap, spare, &mut |scratch, _| {
-                let (run, mark) = (scratch.take(count(&tile) * root.dtype.size()), scratch.mark());
-                (0..tiles.len()).map(|number| tiles.get(number)).try_for_each(|(start, sizes)| {
-                    let sink = Sink::new(Walk::dense(run, root.dtype.size(), &sizes));
-                    // SAFETY: the root is ready, and the run has room for a tile.
-                    unsafe { root.compute(&whole.within(&start, &sizes), &sink, scratch)? };
-                    scratch.release(mark, true);
-                    inspect.borrow_mut()(run, count(&sizes))
-                })
+        with_scratch(true, needs_heap, spare_scratch(cx, needs_heap), &mut |scratch| {
+            let (run, mark) = (scratch.take(count(&tile) * root.dtype.size()), scratch.mark());
+            (0..tiles.len()).map(|number| tiles.get(number)).try_for_each(|(start, sizes)| {
+                let sink = Sink::new(Walk::dense(run, root.dtype.size(), &sizes));
+                // SAFETY: the root is ready, and the run has room for a tile.
+                unsafe { root.compute(&whole.within(&start, &sizes), &sink, scratch)? };
+                scratch.release(mark, true);
+                inspect(run, count(&sizes))
             })
         })
     }

@@ -3,10 +3,13 @@
 use std::alloc::Layout;
 use std::mem::MaybeUninit;
 
+use super::tape::{Action, Calls};
 use crate::error::Result;
-use crate::nest::Walk;
+use crate::nest::{Form, Walk, by_stride, each_block};
+use crate::routine::{Copying, Track};
 use crate::schedule::Part;
 use crate::schedule::limits::{SCRATCH, SHARED_SCRATCH, SMALL_SCRATCH};
+use crate::strided::Sizes;
 use crate::tensor::Storage;
 
 /// Each piece is aligned to a cache line, which may waste this much.
@@ -43,7 +46,10 @@ struct Known {
     walk: Walk,
 }
 
-pub struct Scratch {
+/// The memory, and the way in which kernels are called in it.
+pub struct Scratch<'t, 'k> {
+    /// If there are any, calls are added to these and not made.
+    pub rehearsal: Option<&'t mut Calls<'k>>,
     own: Stack,
     shared: Stack,
     known: [MaybeUninit<Known>; MOST_SHARED],
@@ -54,17 +60,84 @@ pub struct Scratch {
 #[derive(Clone, Copy)]
 pub struct Mark(Stack, Stack, usize);
 
-impl Scratch {
+impl<'k> Scratch<'_, 'k> {
     fn new(first: *mut u8, own: usize, shared: usize) -> Self {
         let (own, shared) =
             (Stack { next: first, left: own }, Stack { next: first.wrapping_add(own), left: shared });
-        Self { own, shared, known: [const { MaybeUninit::uninit() }; MOST_SHARED], count: 0 }
+        Self { rehearsal: None, own, shared, known: [const { MaybeUninit::uninit() }; MOST_SHARED], count: 0 }
     }
 
     /// No memory at all.
-    #[inline]
     pub fn none() -> Self {
         Self::new(std::ptr::null_mut(), 0, 0)
+    }
+
+    /// The memory that is left, for calls that are only listed.
+    pub fn rehearsing<'t>(&self, calls: &'t mut Calls<'k>) -> Scratch<'t, 'k> {
+        Scratch {
+            rehearsal: Some(calls),
+            own: self.own,
+            shared: self.shared,
+            ..Scratch::new(self.own.next, 0, 0)
+        }
+    }
+
+    /// Whether an address lies in the memory that is left.
+    pub fn holds(&self, ptr: *mut u8) -> bool {
+        (self.own.next..self.shared.next.wrapping_add(self.shared.left)).contains(&ptr)
+    }
+
+    /// # Safety
+    /// As for [`Action::perform`].
+    #[inline]
+    pub unsafe fn perform(
+        &mut self,
+        action: Action<'k>,
+        tracks: &[Track],
+        rows: usize,
+        cols: usize,
+    ) -> Result<()> {
+        match &mut self.rehearsal {
+            Some(calls) => Ok(calls.push(action, tracks, rows, cols)),
+            // SAFETY: the caller's promise.
+            None => unsafe { action.perform(tracks, rows, cols) },
+        }
+    }
+
+    /// # Safety
+    /// As for [`sweep`](crate::nest::sweep), with the kernel of `action`.
+    pub unsafe fn sweep(
+        &mut self,
+        action: Action<'k>,
+        form: &Form,
+        order: &[usize],
+        sizes: &Sizes,
+        walks: &[Walk],
+    ) -> Result<()> {
+        let mut result = Ok(());
+        each_block(form, order, sizes, walks, |tracks, rows, cols| {
+            // SAFETY: the caller's promise.
+            if let Err(error) = unsafe { self.perform(action, tracks, rows, cols) } {
+                result = Err(error);
+            }
+        });
+        result
+    }
+
+    /// # Safety
+    /// As for [`copy`](crate::nest::copy).
+    pub unsafe fn copy(&mut self, from: &Walk, to: &Walk, sizes: &Sizes) -> Result<()> {
+        let (order, count) = by_stride(sizes, &to.strides);
+        // SAFETY: the caller's promise, and a copy takes any steps.
+        unsafe {
+            self.sweep(
+                Action::Run(Copying::of(to.size), ""),
+                Form::COPY,
+                &order[..count],
+                sizes,
+                &[*to, *from],
+            )
+        }
     }
 
     /// Calls `work` with [`SMALL_SCRATCH`] bytes on the stack.

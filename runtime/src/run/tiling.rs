@@ -6,7 +6,7 @@ use super::deferred::{Deferred, Folding, Nest};
 use super::produce::Sink;
 use super::scratch::LINE;
 use crate::nest::{Expect, Form, MAX_INPUTS, MAX_LANES, by_stride};
-use crate::schedule::limits::{self, CHAIN, FOLDED, LEAST_TILE, SHORT_ROW, SMALL, TILE_BYTES, TRANSPOSED};
+use crate::schedule::limits::{self, CHAIN, FOLDED, LEAST_TILE, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED};
 use crate::schedule::{Part, count, grow};
 use crate::strided::{LAST, MAX_RANK, Sizes, Slots, Strides};
 
@@ -111,12 +111,22 @@ impl Deferred<'_> {
         let mut room = room.saturating_sub(profile.reserve + 2 * operands.strides.len() * LINE);
         let (mut elements, mut bounds) = (usize::MAX, *sizes);
         if most > 0 || across.is_some() {
-            let bytes =
-                if across.is_some_and(|slot| sizes[slot] > SHORT_ROW) { 2 * TILE_BYTES } else { TILE_BYTES };
+            let bytes = match across {
+                Some(slot) if sizes[slot] > SHORT_ROW => limits::TRANSPOSED_TILE_BYTES,
+                _ if operands.is_folded => limits::FOLDED_TILE_BYTES,
+                _ => limits::TILE_BYTES,
+            };
             elements = (bytes / (weight + profile.weight).max(2)).max(LEAST_TILE);
         }
         if let Some(folding) = &nest.folding {
-            room -= operands.bound_totals(folding, &mut tiling, &mut bounds, elements, room);
+            let spare = if most > 0 { room / 2 } else { room };
+            room = room.saturating_sub(operands.bound_totals(
+                folding,
+                &mut tiling,
+                &mut bounds,
+                elements,
+                spare,
+            ));
             elements = elements.min(FOLDED);
         }
         // Half is left to the deferred inputs, so that they need not cut the tile further.
@@ -239,7 +249,7 @@ impl Operands<'_> {
         // Totals that are joined across rows should get several rows at a time.
         let rows = if folding.reduced.has(col) { 1 } else { terms.min(8) };
         let most =
-            ((room / 2 / levels(terms)).saturating_sub(LINE).min(TILE_BYTES / 2) / size).min(elements / rows);
+            ((room / levels(terms)).saturating_sub(LINE).min(TOTALS_BYTES) / size).min(elements / rows);
         grow(&mut kept, &only(sizes, false), order(), most);
 
         let mut lines = 0;
@@ -271,6 +281,6 @@ impl Operands<'_> {
         *bounds = std::array::from_fn(|slot| kept[slot] * reduced[slot]);
         let is_chained = |&slot: &usize| folding.reduced.has(slot) && (slot != LAST || self.form.width == 1);
         tiling.chain = order().skip(lines).filter(is_chained).map(|slot| bounds[slot]).product();
-        (levels(terms) * (count(&kept) * size + LINE)).min(room)
+        levels(terms) * (count(&kept) * size + LINE)
     }
 }

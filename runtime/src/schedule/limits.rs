@@ -29,16 +29,22 @@ pub const MOST_REPEATED: usize = 1 << 10;
 /// A value of up to this many elements may be stored to save time, however small its operands are.
 pub const MODEST: usize = 1 << 20;
 
-/// The scratch memory that a tile should fill. With what streams through, it stays near the first-level cache.
-pub const TILE_BYTES: usize = 32 << 10;
-/// A tile has this many elements if there is room, since each operation in it has a fixed cost of about 100 ns.
+/// The scratch memory that a tile should fill. With what streams through, it stays in the first-level cache.
+pub const TILE_BYTES: usize = 12 << 10;
+/// The same for a reduction, whose tiles are each worked out anew.
+pub const FOLDED_TILE_BYTES: usize = 32 << 10;
+/// The same where an operand is transposed, so that its rows are long on both sides.
+pub const TRANSPOSED_TILE_BYTES: usize = 64 << 10;
+/// The most that the totals of one tile take.
+pub const TOTALS_BYTES: usize = 16 << 10;
+/// A tile has this many elements if there is room, since each call in it has a fixed cost.
 pub const LEAST_TILE: usize = 1 << 10;
+/// From this many tiles, the calls of one are recorded for the others.
+pub const TAPED: usize = 4;
 /// The scratch memory on the stack, which serves small work.
 pub const SMALL_SCRATCH: usize = 20 << 10;
 /// The scratch memory of one thread for larger work.
-pub const SCRATCH: usize = 128 << 10;
-/// Totals of up to this many bytes need no scratch memory.
-pub const FEW_TOTALS: usize = 512;
+pub const SCRATCH: usize = 256 << 10;
 /// Beside [`SCRATCH`], this much keeps values that several operations of one tile share.
 pub const SHARED_SCRATCH: usize = 64 << 10;
 

@@ -1,0 +1,129 @@
+//! The calls that compute one tile, kept so that other tiles of its size need only move their pointers.
+//!
+//! Working out those calls takes about 100 ns for each stage, which is as long as a cheap stage runs.
+
+use smallvec::SmallVec;
+
+use super::outline::divided_by_zero;
+use crate::error::Result;
+use crate::routine::{Accumulator, Kernel, Scale, Track};
+use crate::strided::{MAX_RANK, Sizes, Strides};
+
+const MOST_CALLS: usize = 64;
+const MOST_TRACKS: usize = 128;
+
+/// What is done to one block. Totals are one row, and the first track.
+#[derive(Clone, Copy)]
+pub enum Action<'k> {
+    /// With the text of its division.
+    Run(&'k dyn Kernel, &'static str),
+    Start(&'static Accumulator),
+    Join(&'static Accumulator),
+    Finish(&'static Accumulator, Scale),
+}
+
+impl Action<'_> {
+    /// # Safety
+    /// As the kernel or the accumulator asks.
+    #[inline]
+    pub unsafe fn perform(&self, tracks: &[Track], rows: usize, cols: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match *self {
+                Self::Run(kernel, text) if kernel.run(tracks, rows, cols) => {
+                    return Err(divided_by_zero(text));
+                }
+                Self::Run(..) => {}
+                Self::Start(accumulator) => (accumulator.start)(tracks[0].ptr, cols),
+                Self::Join(accumulator) => (accumulator.join)(tracks[0].ptr, tracks[1].ptr, cols),
+                Self::Finish(accumulator, scale) => (accumulator.finish)(tracks[0].ptr, cols, scale),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Calls in order: each with its rows, its columns and the number of its tracks.
+#[derive(Default)]
+pub struct Calls<'k> {
+    calls: SmallVec<[(Action<'k>, [usize; 3]); MOST_CALLS]>,
+    tracks: SmallVec<[Track; MOST_TRACKS]>,
+    /// Whether they are too many, or another tile may need other ones.
+    pub is_spoilt: bool,
+}
+
+impl<'k> Calls<'k> {
+    /// What tells each call from another, but for its pointers.
+    fn shapes(&self) -> impl Iterator<Item = (Option<*const (dyn Kernel + 'k)>, [usize; 3])> {
+        let kernel = |action| {
+            if let Action::Run(kernel, _) = action { Some(std::ptr::from_ref(kernel)) } else { None }
+        };
+        self.calls.iter().map(move |&(action, shape)| (kernel(action), shape))
+    }
+
+    pub fn push(&mut self, action: Action<'k>, tracks: &[Track], rows: usize, cols: usize) {
+        self.is_spoilt |= self.calls.len() == MOST_CALLS || self.tracks.len() + tracks.len() > MOST_TRACKS;
+        if !self.is_spoilt {
+            self.calls.push((action, [rows, cols, tracks.len()]));
+            self.tracks.extend_from_slice(tracks);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Tape<'k> {
+    calls: Calls<'k>,
+    /// For each track: its pointer in the first tile, and the bytes that it moves with the tile along each slot.
+    moves: SmallVec<[(*mut u8, Strides); MOST_TRACKS]>,
+}
+
+impl<'k> Tape<'k> {
+    /// Learns the calls of a `tile` within `sizes`, and tells whether they serve every other. `rehearse` lists those of
+    /// the tile at a position, and makes none.
+    ///
+    /// A view moves evenly with its tile, so one step along each slot shows all. What tiles share with each other or
+    /// choose by their position does not, and that is found in the scratch memory, or spoils the calls.
+    pub fn record(
+        &mut self,
+        sizes: &Sizes,
+        tile: &Sizes,
+        is_scratch: &dyn Fn(*mut u8) -> bool,
+        rehearse: &mut dyn FnMut(&Sizes, &mut Calls<'k>) -> Result<()>,
+    ) -> Result<bool> {
+        let first = &mut self.calls;
+        rehearse(&[0; MAX_RANK], first)?;
+        self.moves.extend(first.tracks.iter().map(|track| (track.ptr, [0; MAX_RANK])));
+        for slot in (0..MAX_RANK).filter(|&slot| tile[slot] < sizes[slot] && !first.is_spoilt) {
+            let next = &mut Calls::default();
+            rehearse(&std::array::from_fn(|own| usize::from(own == slot)), next)?;
+            if next.is_spoilt || !first.shapes().eq(next.shapes()) {
+                return Ok(false);
+            }
+            for ((ptr, moves), track) in self.moves.iter_mut().zip(&next.tracks) {
+                moves[slot] = track.ptr.addr().wrapping_sub(ptr.addr()) as isize;
+                if moves[slot] != 0 && is_scratch(*ptr) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(!first.is_spoilt)
+    }
+
+    /// Computes the tile at `start`.
+    ///
+    /// # Safety
+    /// It has been recorded with success. The calls for that tile, which has the same size, could be made now.
+    pub unsafe fn play(&mut self, start: &Sizes) -> Result<()> {
+        for (track, (ptr, moves)) in self.calls.tracks.iter_mut().zip(&self.moves) {
+            track.ptr =
+                ptr.wrapping_offset((0..MAX_RANK).map(|slot| start[slot] as isize * moves[slot]).sum());
+        }
+        let mut tracks = &self.calls.tracks[..];
+        for (action, [rows, cols, count]) in &self.calls.calls {
+            // SAFETY: the caller's promise.
+            unsafe { action.perform(&tracks[..*count], *rows, *cols)? };
+            tracks = &tracks[*count..];
+        }
+        Ok(())
+    }
+}
