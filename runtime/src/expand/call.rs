@@ -7,6 +7,7 @@ use crate::element::DType;
 use crate::error::Result;
 use crate::run::join::{self, Padding};
 use crate::run::{Cx, Value, axis, mask};
+use crate::strided::LAST;
 
 /// Defines a stage for each row: its arguments, which it takes in the order in which they are written, and its call.
 macro_rules! calls {
@@ -50,12 +51,20 @@ calls! {
     };
     BroadcastTo(x: Arg<'a>, sizes: &'a [Arg<'a>]) => x.value(cx).broadcast_to(extents(sizes, cx)?);
     Zeros(dtype: DType, sizes: &'a [Arg<'a>]) => Ok(Value::zeros(dtype, extents(sizes, cx)?));
-    Concat<N>(parts: &'a [Arg<'a>; N], number: i32) => join::concat(cx, values(cx, parts), number);
-    Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => join::stack(cx, values(cx, parts), number);
-    Roll(x: Arg<'a>, shift: Arg<'a>, number: i32) => join::roll(cx, x.value(cx), integer(shift, cx)?, number);
+    Concat<N>(parts: &'a [Arg<'a>; N], number: i32) => join::concat(cx, &values(cx, parts), number);
+    Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => {
+        let mut parts = values(cx, parts);
+        let wider = *parts[0].with_axis_at(LAST).extents();
+        let slot = wider.slot_of(wider.axis(number)?);
+        for part in &mut parts {
+            *part = part.with_axis_at(slot);
+        }
+        join::stack(cx, &parts, slot)
+    };
+    Roll(x: Arg<'a>, shift: Arg<'a>, number: i32) => join::roll(cx, &x.value(cx), integer(shift, cx)?, number);
     Pad(x: Arg<'a>, widths: [Arg<'a>; 2], number: i32, mode: Padding, value: Option<Arg<'a>>) => {
         let (x, widths) = (x.value(cx), [size(widths[0], cx, "the width")?, size(widths[1], cx, "the width")?]);
-        join::pad(cx, x, widths, number, mode, value.map(|value| value.value(cx)))
+        join::pad(cx, &x, widths, number, mode, value.map(|value| value.value(cx)))
     };
     Shape(x: Arg<'a>) => join::shape(cx, x.value(cx).extents());
     /// The count, and the largest value of the type that the range will be cast to.

@@ -37,6 +37,12 @@ impl Walk {
         Self { ptr, size, strides }
     }
 
+    /// Its track over the last two slots.
+    #[inline(always)]
+    pub fn track(&self) -> Track {
+        Track { ptr: self.ptr, row: self.strides[LAST - 1], col: self.strides[LAST], lane: 0 }
+    }
+
     /// The same walk from the element at `start`.
     #[inline]
     pub fn from(self, start: &Sizes) -> Self {
@@ -171,8 +177,15 @@ pub fn by_stride(sizes: &Sizes, strides: &Strides) -> ([usize; MAX_RANK], usize)
 /// # Safety
 /// `sizes` are not empty. Within them, `from` can be read, and `to` is distinct elements apart from those, which may
 /// be written.
+#[inline]
 pub unsafe fn copy(from: &Walk, to: &Walk, sizes: &Sizes) {
-    let (order, count) = by_stride(sizes, &to.strides);
     // SAFETY: the caller's promise, and a copy takes any steps.
-    unsafe { sweep(Copying::of(to.size), Form::COPY, &order[..count], sizes, &[*to, *from]) };
+    unsafe {
+        if let [1, 1, 1, 1, rows, cols] = *sizes {
+            Copying::of(to.size).run(&[to.track(), from.track()], rows, cols);
+        } else {
+            let (order, count) = by_stride(sizes, &to.strides);
+            sweep(Copying::of(to.size), Form::COPY, &order[..count], sizes, &[*to, *from]);
+        }
+    }
 }

@@ -13,7 +13,7 @@ use super::write::Target;
 use crate::element::DType;
 use crate::error::{Error, Result, ensure};
 use crate::nest::{Walk, copy};
-use crate::schedule::limits::{SAMPLE_COST, TASK_COST};
+use crate::schedule::limits::{SAMPLE_COST, SCRATCH, TASK_COST};
 use crate::strided::Extents;
 use crate::tensor::{Storage, reserved};
 
@@ -84,7 +84,7 @@ impl<'b> Batches<'b> {
         let _busy = self.cx.busy();
         threads.share(count.div_ceil(each), self.cost.saturating_mul(count), &|turns| {
             let (&(work, owner), mut memory) =
-                (captured.get(), has_scratch.then(Scratch::allocate).transpose()?);
+                (captured.get(), has_scratch.then(|| Scratch::allocate(SCRATCH)).transpose()?);
             let scratch = memory.as_mut().map(Storage::as_mut_ptr);
             turns.take(&mut |task| {
                 let mut indices = task * each..count.min((task + 1) * each);

@@ -91,8 +91,8 @@ impl<'a> Deferred<'a> {
         // The number of the part's positions that come before `end`.
         let before = |end: usize| end.saturating_sub(first).div_ceil(step).min(part.sizes[slot]);
         let mut begin = 0;
-        if let Some(calls) = &mut scratch.rehearsal {
-            calls.is_spoilt |= part.sizes[slot] < self.extents.slots()[slot];
+        if part.sizes[slot] < self.extents.slots()[slot] {
+            scratch.spoil();
         }
         for input in self.inputs {
             let (end, mut piece) = (begin + input.sizes()[slot], *part);
@@ -125,6 +125,24 @@ impl<'a> Deferred<'a> {
             begin = end;
         }
         Ok(())
+    }
+
+    /// Where a part is, if this is a join and the part lies in one piece that is in memory and has contiguous rows.
+    fn piece_with(&self, part: &Part, scratch: &mut Scratch<'_, 'a>) -> Option<Walk> {
+        let (&Work::Join(slot), mut part) = (&self.work, *part) else { return None };
+        let last = (part.sizes[slot] - 1) * part.steps[slot];
+        let mut pieces = self.inputs;
+        while part.start[slot] >= pieces[0].sizes()[slot] {
+            (part.start[slot], pieces) = (part.start[slot] - pieces[0].sizes()[slot], &pieces[1..]);
+        }
+        let piece = &pieces[0];
+        let (offset, strides) = part.under(&piece.strides);
+        let is_contiguous = part.sizes[LAST] > 1 && strides[LAST] == 1;
+        if part.start[slot] + last >= piece.sizes()[slot] || piece.pending().is_some() || !is_contiguous {
+            return None;
+        }
+        scratch.spoil();
+        Some(Walk { strides, ..piece.walk().moved(offset) })
     }
 
     fn locate(&self, offset: isize, sizes: &Sizes, strides: &Strides) -> Located {
@@ -209,7 +227,9 @@ unsafe fn fetch<'a>(value: &Value<'a>, tile: &Part, scratch: &mut Scratch<'_, 'a
     let (located, key) =
         (deferred.locate(value.offset + offset, &tile.sizes, &strides), ptr::from_ref(deferred).cast());
     let (part, size, is_shared) = (&located.part, value.dtype.size(), deferred.users.get() > 1);
-    let walk = match is_shared.then(|| scratch.recall(key, part)).flatten() {
+    let known =
+        deferred.piece_with(part, scratch).or_else(|| is_shared.then(|| scratch.recall(key, part)).flatten());
+    let walk = match known {
         Some(walk) => walk,
         None => {
             let bytes = count(&part.sizes) * size;

@@ -10,7 +10,7 @@ use crate::element::DType;
 use crate::error::Result;
 use crate::nest::{Form, Walk};
 use crate::routine::{Accumulator, Kernel, Scale};
-use crate::schedule::limits::{CLOSURE_COST, SMALL};
+use crate::schedule::limits::{CLOSURE_COST, LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL};
 use crate::strided::{Extents, MAX_RANK, Memory, Slots};
 
 /// A kernel, and what must be known to feed it.
@@ -115,6 +115,20 @@ pub(super) struct Profile {
     pub reserve: usize,
     /// The most elements of any operand in memory from which it is computed.
     pub footprint: usize,
+    /// Whether there is a join under it.
+    pub has_join: bool,
+}
+
+impl Profile {
+    /// The elements that a tile should have at least.
+    pub fn least_tile(&self) -> usize {
+        if self.has_join { LEAST_JOINED_TILE } else { LEAST_TILE }
+    }
+
+    /// The scratch memory with which it can have them.
+    pub fn scratch(&self) -> usize {
+        (2 * self.least_tile() * self.weight + self.reserve).clamp(SCRATCH, MOST_SCRATCH)
+    }
 }
 
 impl<'a> Deferred<'a> {

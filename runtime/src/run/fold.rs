@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::deferred::{Deferred, Folding, Nest};
 use super::produce::Sink;
-use super::scratch::Scratch;
+use super::scratch::{LINE, Scratch};
 use super::tape::Action;
 use super::tiling::Tiling;
 use crate::error::Result;
@@ -71,9 +71,11 @@ impl<'t, 'a> Tree<'t, 'a> {
             (true, true) => (CHAIN / self.tiling.chain.min(self.chained())).clamp(1, 16),
             (true, false) => usize::MAX,
         };
-        // SAFETY: the caller's promise. The tiling has left room for the totals of each level.
+        // SAFETY: the caller's promise. Where the totals of another level lack room, a longer chain takes its place.
         unsafe {
-            if range.len() > leaf {
+            let has_room =
+                scratch.room() >= self.tiling.floor + (len * accumulator.size).next_multiple_of(LINE);
+            if range.len() > leaf && (has_room || !self.nest.form.updates) {
                 let middle = range.start + range.len() / 2;
                 self.total(tile, range.start..middle, totals, scratch)?;
                 let others = scratch.take(len * accumulator.size);

@@ -252,7 +252,13 @@ unsafe fn run_apart(
 /// Like [`admits`], for a routine that takes any strides, on `inputs` that broadcast to `extents`.
 #[inline(always)]
 pub fn admits_routine<const N: usize>(inputs: &[Value<'_>; N], extents: &Extents) -> bool {
-    extents.count().wrapping_sub(1) < SMALL && inputs.iter().all(|input| input.deferred.is_none())
+    is_small(extents) && inputs.iter().all(|input| input.deferred.is_none())
+}
+
+/// Whether there are few elements, but some.
+#[inline(always)]
+pub fn is_small(extents: &Extents) -> bool {
+    extents.count().wrapping_sub(1) < SMALL
 }
 
 /// Runs a routine that cannot fail on the first `count` inputs.
@@ -278,15 +284,9 @@ pub unsafe fn enter_routine<const N: usize>(
             sweep(kernel, form, &form.order[..extents.rank()], &{ *extents.slots() }, &walks.all()[..=count]);
             return;
         }
-        let track = |walk: &Walk| Track {
-            ptr: walk.ptr,
-            row: walk.strides[LAST - 1],
-            col: walk.strides[LAST],
-            lane: 0,
-        };
-        let mut tracks = Operands(track(&out), [Track::UNUSED; N]);
+        let mut tracks = Operands(out.track(), [Track::UNUSED; N]);
         for (own, walk) in tracks.1.iter_mut().zip(&walks.1) {
-            *own = track(walk);
+            *own = walk.track();
         }
         if extents.rank() == 2 && tracks.all().iter().all(|track| track.continues(cols)) {
             (rows, cols) = (1, rows * cols);

@@ -9,12 +9,11 @@ use super::guard;
 use super::pick::{Picks, Stand};
 use super::value::Value;
 use crate::element::{DType, Number};
-use crate::error::{Error, Result, ensure, error};
-use crate::nest::Form;
+use crate::error::{Result, ensure};
 use crate::nest::route::Route;
-use crate::routine::Copying;
+use crate::nest::{Form, MAX_LANES, Walk, copy};
 use crate::routine::ramp::Ramp;
-use crate::strided::{Bounds, Extents, LAST, Layout, Run, Slots};
+use crate::strided::{Bounds, Extents, LAST, Layout, MAX_RANK, Run};
 
 /// What `pad` adds.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,154 +24,154 @@ pub enum Padding {
     Wrap,
 }
 
-#[inline(always)]
-pub fn concat<'a, const N: usize>(cx: Cx<'a>, parts: [Value<'a>; N], axis: i32) -> Result<Value<'a>> {
-    let (first, mut names) = (parts[0].extents, Layout::NONE);
+/// The elements of a value that a run takes along the joined axis.
+type Piece<'v, 'a> = (&'v Value<'a>, Run);
+
+pub fn concat<'a>(cx: Cx<'a>, parts: &[Value<'a>], axis: i32) -> Result<Value<'a>> {
+    let (first, mut names) = (&parts[0].extents, Layout::NONE);
     let axis = first.axis(axis)?;
     for Value { extents: theirs, layout, .. } in parts {
-        let others = Slots(1 << first.slot_of(axis));
-        if theirs.collapsed(others) != first.collapsed(others) {
-            return Err(mismatch("join", first, theirs, Some(axis)));
-        }
-        names = names.merge(layout)?;
+        let fits =
+            theirs.rank() == first.rank() && (0..first.rank()).all(|k| k == axis || theirs[k] == first[k]);
+        ensure!(fits, Shape, "cannot join shapes {first} and {theirs} along axis {axis}");
+        names = names.merge(*layout)?;
     }
-    Ok(join(cx, parts, axis)?.named(parts[0].layout))
+    let pieces: SmallVec<[_; 4]> = parts.iter().map(|part| (part, Run::whole(part.extents[axis]))).collect();
+    join(cx, &pieces, first.slot_of(axis), parts[0].layout)
 }
 
-#[inline(always)]
-pub fn stack<'a, const N: usize>(cx: Cx<'a>, mut parts: [Value<'a>; N], axis: i32) -> Result<Value<'a>> {
-    let first = parts[0].extents;
-    let axis = parts[0].with_axis_at(LAST).extents.axis(axis)?;
-    for part in &mut parts {
-        if part.extents != first {
-            return Err(mismatch("stack", first, part.extents, None));
-        }
-        *part = part.with_axis_at(first.slot_of(axis) - 1);
+/// `parts` have been given the new axis, in `slot`.
+pub fn stack<'a>(cx: Cx<'a>, parts: &[Value<'a>], slot: usize) -> Result<Value<'a>> {
+    let own = |part: &Value<'_>| part.routed(&Route::removal(1 << slot, part.extents.rank())).extents;
+    for part in parts {
+        ensure!(
+            *part.extents == *parts[0].extents,
+            Shape,
+            "cannot stack shapes {} and {}",
+            own(&parts[0]),
+            own(part)
+        );
     }
-    join(cx, parts, axis)
+    let pieces: SmallVec<[_; 4]> = parts.iter().map(|part| (part, Run::whole(1))).collect();
+    join(cx, &pieces, slot, Layout::NONE)
 }
 
-#[cold]
-fn mismatch(verb: &str, first: Extents, theirs: Extents, axis: Option<usize>) -> Error {
-    let along = axis.map_or(String::new(), |axis| format!(" along axis {axis}"));
-    error!(Shape, "cannot {verb} shapes {first} and {theirs}{along}")
-}
-
-/// `parts` differ only along `axis`.
-#[inline(always)]
-fn join<'a, const N: usize>(cx: Cx<'a>, parts: [Value<'a>; N], axis: usize) -> Result<Value<'a>> {
-    let Value { dtype, extents: first, .. } = parts[0];
-    let (slot, mut total) = (first.slot_of(axis), 0_usize);
-    for part in &parts {
-        assert!(part.dtype == dtype, "joining different element types");
-        total = total.saturating_add(part.sizes()[slot]);
+/// The values of `pieces` differ only along `slot`.
+fn join<'a>(cx: Cx<'a>, pieces: &[Piece<'_, 'a>], slot: usize, layout: Layout) -> Result<Value<'a>> {
+    let (first, mut total, mut is_in_memory) = (pieces[0].0, 0_usize, true);
+    for (value, run) in pieces {
+        assert!(value.dtype == first.dtype, "joining different element types");
+        (total, is_in_memory) = (total.saturating_add(run.len), is_in_memory & value.deferred.is_none());
     }
-    let extents = first.resized(axis, total)?;
-    // SAFETY: the parts have one type, and fill the extents along that slot. The temporary is new.
-    unsafe {
-        if !guard::admits_routine(&parts, &extents) || cx.is_crowded(extents.count()) {
-            return adapt(cx, &{ parts }, slot, extents);
-        }
-        let joined = Value::temporary(cx, dtype, extents)?;
-        let mut place = joined.walk_now();
-        for part in parts {
-            if part.sizes()[slot] > 0 {
-                guard::enter_routine(Copying::of(dtype.size()), Form::COPY, &part.extents, place, &[part], 1);
-            }
-            place = place.moved(part.sizes()[slot] as isize * place.strides[slot]);
-        }
-        Ok(joined)
+    let sized = |size: usize| std::array::from_fn(|own| if own == slot { size } else { first.sizes()[own] });
+    let extents = Extents::try_slots(sized(total), first.extents.rank())?;
+    if !is_in_memory || !guard::is_small(&extents) || cx.is_crowded(extents.count()) {
+        let pieces =
+            pieces.iter().filter(|(_, run)| run.len > 0).map(|&(value, run)| value.sliced(slot, run));
+        // SAFETY: the pieces have one type, and fill the extents along that slot.
+        return Ok(unsafe {
+            adapt(cx, &mut pieces.collect::<Result<SmallVec<[_; 4]>>>()?, slot, first.dtype, extents)
+        }?
+        .named(layout));
     }
+    let joined = Value::temporary(cx, first.dtype, extents)?.named(layout);
+    let mut place = Walk { ptr: joined.base, size: first.dtype.size(), strides: joined.strides };
+    for (value, run) in pieces.iter().filter(|(_, run)| run.len > 0) {
+        let step = |own: usize| value.strides[own].wrapping_mul(if own == slot { run.step } else { 1 });
+        let from = Walk { ptr: value.first(), size: place.size, strides: std::array::from_fn(step) };
+        // SAFETY: the run lies within its value, and has its own part of the temporary, which is new.
+        unsafe {
+            copy(&from.moved(value.strides[slot].wrapping_mul(run.start as isize)), &place, &sized(run.len))
+        };
+        place.ptr = place.moved(run.len as isize * place.strides[slot]).ptr;
+    }
+    Ok(joined)
 }
 
 /// # Safety
-/// The parts have one type, and fill `extents` along `slot`.
-unsafe fn adapt<'a>(cx: Cx<'a>, parts: &[Value<'a>], slot: usize, extents: Extents) -> Result<Value<'a>> {
-    let mut pieces: SmallVec<[_; 4]> = parts.iter().copied().filter(|part| part.sizes()[slot] > 0).collect();
-    match pieces[..] {
-        [only] => Ok(only.named(Layout::NONE)),
-        // SAFETY: the caller's promise.
-        _ => unsafe { defer(cx, Work::Join(slot), &mut pieces, extents, parts[0].dtype, "") },
+/// The pieces have that type, are not empty along `slot`, and fill `extents`.
+unsafe fn adapt<'a>(
+    cx: Cx<'a>,
+    pieces: &mut [Value<'a>],
+    slot: usize,
+    dtype: DType,
+    extents: Extents,
+) -> Result<Value<'a>> {
+    let rank = extents.rank() as i32;
+    // SAFETY: the caller's promise, which holds as well with the last axis first.
+    unsafe {
+        match pieces.len() {
+            1 => Ok(pieces[0]),
+            // Channels are joined as planes, whose rows are long, and are interleaved by whoever reads them.
+            count @ 2..=MAX_LANES if slot == LAST && rank > 1 && count == extents.slots()[LAST] => {
+                let turned = |by: i32| {
+                    let numbers: SmallVec<[_; MAX_RANK]> = (0..rank).map(|axis| (axis + by) % rank).collect();
+                    Route::permutation(&numbers, numbers.len())
+                };
+                pieces.iter_mut().for_each(|piece| *piece = piece.routed(&turned(rank - 1)));
+                let planes = pieces[0].extents.resized(0, count)?;
+                Ok(adapt(cx, pieces, planes.slot_of(0), dtype, planes)?.routed(&turned(1)))
+            }
+            _ => defer(cx, Work::Join(slot), pieces, extents, dtype, ""),
+        }
     }
 }
 
-#[inline(always)]
-pub fn roll<'a>(cx: Cx<'a>, x: Value<'a>, shift: i128, axis: i32) -> Result<Value<'a>> {
+pub fn roll<'a>(cx: Cx<'a>, x: &Value<'a>, shift: i128, axis: i32) -> Result<Value<'a>> {
     let axis = x.extents.axis(axis)?;
-    let (slot, size) = (x.extents.slot_of(axis), x.sizes()[x.extents.slot_of(axis)]);
+    let size = x.extents[axis];
     let moved = Bounds::Wrapped.locate(shift, axis, size.max(1))?.unwrap_or(0);
-    let tail = x.sliced(slot, Run { start: size - moved, len: moved, step: 1 })?;
-    Ok(join(cx, [tail, x.sliced(slot, Run::whole(size - moved))?], axis)?.named(x.layout))
+    let (tail, head) = (Run { start: size - moved, len: moved, step: 1 }, Run::whole(size - moved));
+    join(cx, &[(x, tail), (x, head)], x.extents.slot_of(axis), x.layout)
 }
 
 /// `value` is the constant, if it is not zero.
-#[inline(always)]
 pub fn pad<'a>(
     cx: Cx<'a>,
-    x: Value<'a>,
+    x: &Value<'a>,
     [before, after]: [usize; 2],
     axis: i32,
     mode: Padding,
     value: Option<Value<'a>>,
 ) -> Result<Value<'a>> {
-    #[cold]
-    fn refusal(extents: Extents, axis: usize) -> Error {
-        error!(Shape, "axis {axis} of shape {extents} is empty, and only a constant can pad it")
-    }
-    let axis = x.extents.axis(axis)?;
-    if x.sizes()[x.extents.slot_of(axis)] == 0 && mode != Padding::Constant && before + after > 0 {
-        return Err(refusal(x.extents, axis));
-    }
-    let [before, after] =
-        [margin(cx, x, axis, mode, value, before, true)?, margin(cx, x, axis, mode, value, after, false)?];
-    Ok(join(cx, [before, x, after], axis)?.named(x.layout))
-}
-
-/// The `len` elements that `pad` adds at one end.
-#[inline(always)]
-fn margin<'a>(
-    cx: Cx<'a>,
-    x: Value<'a>,
-    axis: usize,
-    mode: Padding,
-    value: Option<Value<'a>>,
-    len: usize,
-    is_before: bool,
-) -> Result<Value<'a>> {
-    let (slot, size) = (x.extents.slot_of(axis), x.sizes()[x.extents.slot_of(axis)]);
-    let last = size.saturating_sub(1);
-    let (start, step) = match (mode, is_before) {
-        (Padding::Constant, _) => {
-            return value
-                .unwrap_or(Value::zeros(x.dtype, Extents::SCALAR))
-                .broadcast_to(x.extents.resized(axis, len)?);
-        }
-        (Padding::Edge, _) => (if is_before { 0 } else { last }, 0),
-        (_, true) if len > last => return periodic(cx, x, axis, mode, -(len as i128), len),
-        (_, false) if len > last => return periodic(cx, x, axis, mode, size as i128, len),
-        (Padding::Reflect, true) => (len, -1),
-        (Padding::Reflect, false) => (last.saturating_sub(1), -1),
-        (Padding::Wrap, true) => (size - len, 1),
-        (Padding::Wrap, false) => (0, 1),
+    let (extents, axis) = (&x.extents, x.extents.axis(axis)?);
+    let (size, last) = (extents[axis], extents[axis].saturating_sub(1));
+    let extends = size > 0 || mode == Padding::Constant || before + after == 0;
+    ensure!(extends, Shape, "axis {axis} of shape {extents} is empty, and only a constant can pad it");
+    // A margin is a run of `x`, or all of a value that is made for it.
+    let made = |len: usize, first: i128| match mode {
+        Padding::Constant => value
+            .unwrap_or(Value::zeros(x.dtype, Extents::SCALAR))
+            .broadcast_to(extents.resized(axis, len)?)
+            .map(Some),
+        Padding::Reflect | Padding::Wrap if len > last => periodic(cx, x, axis, mode, first, len).map(Some),
+        _ => Ok(None),
     };
-    x.sliced(slot, Run { start, len, step })
+    let made = [made(before, -(before as i128))?, made(after, size as i128)?];
+    let runs = match mode {
+        Padding::Reflect => [(before, -1), (last.saturating_sub(1), -1)],
+        Padding::Wrap => [(size.saturating_sub(before), 1), (0, 1)],
+        _ => [(0, 0), (last, 0)],
+    };
+    let margin = |at: usize, len: usize| match &made[at] {
+        Some(made) => (made, Run::whole(len)),
+        None => (x, Run { start: runs[at].0, len, step: runs[at].1 }),
+    };
+    join(cx, &[margin(0, before), (x, Run::whole(size)), margin(1, after)], extents.slot_of(axis), x.layout)
 }
 
 /// `len` elements from position `first` of the endless repetition, or reflection, of an axis.
 fn periodic<'a>(
     cx: Cx<'a>,
-    x: Value<'a>,
+    x: &Value<'a>,
     axis: usize,
     mode: Padding,
     first: i128,
     len: usize,
 ) -> Result<Value<'a>> {
     let (inner, slot) = (x.extents[axis].saturating_sub(2), x.extents.slot_of(axis));
-    let way_back = x.sliced(
-        slot,
-        Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 },
-    )?;
-    let period = join(cx, [x, way_back], axis)?;
+    let way_back = Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 };
+    let period = join(cx, &[(x, Run::whole(x.extents[axis])), (x, way_back)], slot, Layout::NONE)?;
     let start = first.rem_euclid(period.extents[axis] as i128) as usize;
     let positions = Value { offset: start as isize, ..Value::positions(Extents::new(&[len])?) };
     Extents::new(&[start + len])?;

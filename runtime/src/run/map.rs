@@ -212,18 +212,18 @@ unsafe fn adapt_result<'a>(
     }
     conform(nest.form, &domain)?;
     admit(cx, inputs)?;
+    retain(inputs);
+    let root = (domain.count() > 0)
+        .then(|| Deferred::new(cx, Work::Nest(*nest), inputs, domain, dtype, outline.text));
+    root.iter().try_for_each(|root| root.make_ready(cx))?;
     // SAFETY: the caller's promise. The inputs broadcast to the buffer, which is new, and which the nest fills.
-    unsafe {
+    let buffer = unsafe {
         Buffer::filled(dtype, domain, layout, |memory| {
-            if domain.count() > 0 {
-                retain(inputs);
-                Deferred::new(cx, Work::Nest(*nest), inputs, domain, dtype, outline.text)
-                    .produce(cx, &Sink::new(Walk::of(&memory)))?;
-                release(inputs);
-            }
-            Ok(())
+            root.iter().try_for_each(|root| root.produce(cx, &Sink::new(Walk::of(&memory))))
         })
-    }
+    };
+    release(inputs);
+    buffer
 }
 
 /// Writes a formula of `inputs` to a target with the pattern `Out`, unless that `is_dropped`.

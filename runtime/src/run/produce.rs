@@ -3,7 +3,7 @@
 use super::context::Cx;
 use super::deferred::{Deferred, Folding, Nest, Work, admit};
 use super::fold::Tree;
-use super::scratch::Scratch;
+use super::scratch::{LINE, Scratch};
 use super::store::{release, retain};
 use super::tape::Tape;
 use super::threads::Shared;
@@ -12,7 +12,9 @@ use crate::element::Number;
 use crate::error::{Result, ensure};
 use crate::nest::{Form, Walk, copy};
 use crate::routine::Copying;
-use crate::schedule::limits::{FEW_TASKS, HEAVY, SCRATCH, SMALL, SMALL_SCRATCH, TAPED, TASK_COST};
+use crate::schedule::limits::{
+    FEW_TASKS, HEAVY, JOINED_TASK_COST, SCRATCH, SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
+};
 use crate::schedule::{Part, Tiles, count, grow};
 use crate::strided::{MAX_RANK, Memory, Sizes};
 use crate::tensor::{Buffer, Storage};
@@ -79,6 +81,9 @@ impl<'a> Deferred<'a> {
         let (sizes, each) = (self.extents.slots(), self.profile.get().cost);
         let (whole, cost) = (Part::whole(sizes), each.saturating_mul(self.extents.count()));
         let (mut task, mut tile, mut order) = ([1; MAX_RANK], *sizes, [5, 4, 3, 2, 1, 0]);
+        // A sample may have to do with the memory that its batch has obtained.
+        let room =
+            if cx.sample.is_some() { SCRATCH } else { self.profile.get().scratch().next_multiple_of(LINE) };
         let mut needs_heap = !self.fits_the_stack();
         match &self.work {
             Work::Nest(nest @ Nest { folding: Some(folding), .. }) => {
@@ -94,7 +99,7 @@ impl<'a> Deferred<'a> {
             }
             Work::Nest(nest) if sink.is_ordered || nest.form.is_ordered => task = *sizes,
             Work::Nest(nest) => {
-                let tiling = self.tiling(nest, &whole, sink, SCRATCH);
+                let tiling = self.tiling(nest, &whole, sink, room);
                 if tiling.tile != *sizes {
                     (task, tile, needs_heap) = (tiling.tile, tiling.tile, true);
                 }
@@ -104,7 +109,8 @@ impl<'a> Deferred<'a> {
             }
             _ => {}
         }
-        grow(&mut task, sizes, order, (TASK_COST / each).max(self.extents.count() >> 12));
+        let task_cost = if self.profile.get().has_join { JOINED_TASK_COST } else { TASK_COST };
+        grow(&mut task, sizes, order, (task_cost / each).max(self.extents.count() >> 12));
         let tile: Sizes = std::array::from_fn(|slot| tile[slot].min(task[slot]).min(sizes[slot]));
         let (tiles, each) = (Tiles::new(sizes, &tile), count(&task) / count(&tile));
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
@@ -117,7 +123,7 @@ impl<'a> Deferred<'a> {
                 unsafe { this.compute(&whole.within(start, sizes), &sink, scratch) }
                     .map(|()| scratch.release(mark, true))
             };
-            with_scratch(turns.is_caller(), needs_heap, spare, &mut |scratch| {
+            with_scratch(turns.is_caller(), needs_heap.then_some(room), spare, &mut |scratch| {
                 let mut tape = Tape::default();
                 let is_taped = tiles.len() >= TAPED
                     && tape.record(sizes, &tile, &|ptr| scratch.holds(ptr), &mut |start, calls| {
@@ -161,7 +167,7 @@ impl<'a> Deferred<'a> {
         let begin = |segment: usize| terms / segments * segment + (terms % segments).min(segment);
         cx.threads.share(tiles * segments, cost, &|turns| {
             let &(tree, _, spare) = shared.get();
-            with_scratch(turns.is_caller(), true, spare, &mut |scratch| {
+            with_scratch(turns.is_caller(), Some(SCRATCH), spare, &mut |scratch| {
                 let mark = scratch.mark();
                 turns.take(&mut |number| {
                     let (tile, segment) = (number % tiles, number / tiles);
@@ -198,20 +204,19 @@ fn spare_scratch(cx: Cx<'_>, is_needed: bool) -> Option<*mut u8> {
     sample.scratch
 }
 
-/// Calls `work` with this thread's scratch memory. Only the statement's caller can use the `spare`.
+/// Calls `work` with this thread's scratch memory, which is on the stack or has that room. Only the statement's caller can use the `spare`.
 fn with_scratch<'k>(
     is_caller: bool,
-    needs_heap: bool,
+    on_heap: Option<usize>,
     spare: Option<*mut u8>,
     work: &mut dyn FnMut(&mut Scratch<'_, 'k>) -> Result<()>,
 ) -> Result<()> {
-    if !needs_heap {
-        return Scratch::on_stack(work);
-    }
-    let mut own = if spare.is_some() && is_caller { None } else { Some(Scratch::allocate()?) };
+    let Some(room) = on_heap else { return Scratch::on_stack(work) };
+    let mut own = if spare.is_some() && is_caller { None } else { Some(Scratch::allocate(room)?) };
     let first = own.as_mut().map(Storage::as_mut_ptr).or(spare).expect("there is one or the other");
-    // SAFETY: the memory is this thread's, and no other loop of its context is running.
-    work(&mut unsafe { Scratch::within(first) })
+    let room = if own.is_some() { room } else { SCRATCH };
+    // SAFETY: the memory is this thread's and has that room, and no other loop of its context is running.
+    work(&mut unsafe { Scratch::within(first, room) })
 }
 
 impl<'a> Value<'a> {
@@ -222,34 +227,29 @@ impl<'a> Value<'a> {
     /// to its extents.
     pub(crate) unsafe fn write_to(mut self, cx: Cx<'a>, out: &Memory) -> Result<()> {
         admit(cx, std::slice::from_mut(&mut self))?;
+        retain(&[self]);
+        // SAFETY: the caller's promise.
+        unsafe { self.write_retained(cx, out) }
+    }
+
+    /// # Safety
+    /// As for [`Value::write_to`]. The value has been admitted and retained, and is released here.
+    unsafe fn write_retained(self, cx: Cx<'a>, out: &Memory) -> Result<()> {
         let (inputs, sink) = ([self], Sink::new(Walk::of(out)));
         // SAFETY: the caller's promise.
         unsafe {
             match self.pending() {
-                _ if out.extents.count() == 0 => Ok(()),
-                None if out.extents.count() <= SMALL => {
-                    copy(&self.walk(), &sink.walk, out.extents.slots());
-                    Ok(())
+                _ if out.extents.count() == 0 => {}
+                None if out.extents.count() <= SMALL => copy(&self.walk(), &sink.walk, out.extents.slots()),
+                Some(deferred) if deferred.users.get() == 1 && self.fills(deferred, out) => {
+                    deferred.produce_in(cx, &self, out)?
                 }
-                pending => {
-                    retain(&inputs);
-                    match pending.filter(|deferred| deferred.users.get() == 1 && self.fills(deferred, out)) {
-                        Some(deferred) => deferred.produce_in(cx, &self, out),
-                        None => Deferred::new(
-                            cx,
-                            copying(self.dtype.size()),
-                            &inputs,
-                            out.extents,
-                            self.dtype,
-                            "",
-                        )
-                        .produce(cx, &sink),
-                    }?;
-                    release(&inputs);
-                    Ok(())
-                }
+                _ => Deferred::new(cx, copying(self.dtype.size()), &inputs, out.extents, self.dtype, "")
+                    .produce(cx, &sink)?,
             }
         }
+        release(&inputs);
+        Ok(())
     }
 
     /// Whether `deferred` can write `out` itself: this view of it only adds or drops axes of extent 1, or `out` is dense
@@ -300,9 +300,17 @@ impl<'a> Value<'a> {
 
     /// The elements in a buffer of their own.
     #[inline(never)]
-    pub(crate) fn into_buffer(self, cx: Cx<'a>) -> Result<Buffer> {
+    pub(crate) fn into_buffer(mut self, cx: Cx<'a>) -> Result<Buffer> {
+        admit(cx, std::slice::from_mut(&mut self))?;
+        retain(&[self]);
+        // What is stored on the way is then freed before the buffer is taken.
+        if let Some(deferred) = self.pending().filter(|deferred| self.is_all_of(deferred)) {
+            deferred.make_ready(cx).map_err(|error| error.during(deferred.text))?;
+        }
         // SAFETY: the buffer is new and has the value's type and extents, and all of it is written.
-        unsafe { Buffer::filled(self.dtype, self.extents, self.layout, |memory| self.write_to(cx, &memory)) }
+        unsafe {
+            Buffer::filled(self.dtype, self.extents, self.layout, |memory| self.write_retained(cx, &memory))
+        }
     }
 
     /// The one element of a value of rank 0.
@@ -353,7 +361,7 @@ impl<'a> Value<'a> {
         let (tiles, whole, needs_heap) =
             (Tiles::new(own.slots(), &tile), Part::whole(own.slots()), !root.fits_the_stack());
         let _busy = cx.busy();
-        with_scratch(true, needs_heap, spare_scratch(cx, needs_heap), &mut |scratch| {
+        with_scratch(true, needs_heap.then_some(SCRATCH), spare_scratch(cx, needs_heap), &mut |scratch| {
             let (run, mark) = (scratch.take(count(&tile) * root.dtype.size()), scratch.mark());
             (0..tiles.len()).map(|number| tiles.get(number)).try_for_each(|(start, sizes)| {
                 let sink = Sink::new(Walk::dense(run, root.dtype.size(), &sizes));

@@ -22,7 +22,7 @@ use crate::nest::{
 };
 use crate::routine::matmul::{self, Matrices};
 use crate::routine::pack::Grid;
-use crate::schedule::limits::{SMALL, TASK_COST};
+use crate::schedule::limits::TASK_COST;
 use crate::simd::Tier;
 use crate::strided::{Extents, LAST, MAX_RANK, Memory, Slots};
 use crate::tensor::Storage;
@@ -242,7 +242,7 @@ fn multiply<'a>(cx: Cx<'a>, a: Value<'a>, b: Value<'a>, text: &'static str) -> R
             & b.deferred.is_none()
             & (k == inner)
             & ((theirs == count) | (ranks[1] == 2)))
-        && (a.extents.count().wrapping_sub(1) < SMALL) & (n.wrapping_sub(1) < SMALL)
+        && guard::is_small(&a.extents) & guard::is_small(&b.extents)
         && a.extents.count() * n <= matmul::LIGHT;
     if !is_admitted {
         return Ok(adapt_library(cx, &{ a }, &{ b }, text)?.computed());

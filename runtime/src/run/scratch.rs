@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::nest::{Form, Walk, by_stride, each_block};
 use crate::routine::{Copying, Track};
 use crate::schedule::Part;
-use crate::schedule::limits::{SCRATCH, SHARED_SCRATCH, SMALL_SCRATCH};
+use crate::schedule::limits::{SHARED_SCRATCH, SMALL_SCRATCH};
 use crate::strided::Sizes;
 use crate::tensor::Storage;
 
@@ -82,6 +82,11 @@ impl<'k> Scratch<'_, 'k> {
         }
     }
 
+    /// Notes that another tile may need other calls.
+    pub fn spoil(&mut self) {
+        self.rehearsal.iter_mut().for_each(|calls| calls.is_spoilt = true);
+    }
+
     /// Whether an address lies in the memory that is left.
     pub fn holds(&self, ptr: *mut u8) -> bool {
         (self.own.next..self.shared.next.wrapping_add(self.shared.left)).contains(&ptr)
@@ -148,14 +153,14 @@ impl<'k> Scratch<'_, 'k> {
     }
 
     /// The memory for [`Scratch::within`].
-    pub fn allocate() -> Result<Storage> {
-        Storage::on_heap(SCRATCH + SHARED_SCRATCH + LINE, Layout::new::<u8>(), false)
+    pub fn allocate(room: usize) -> Result<Storage> {
+        Storage::on_heap(room + SHARED_SCRATCH + LINE, Layout::new::<u8>(), false)
     }
 
     /// # Safety
-    /// `first` is the start of memory from [`Scratch::allocate`], which nothing else uses while this does.
-    pub unsafe fn within(first: *mut u8) -> Self {
-        Self::new(first.wrapping_add(first.addr().wrapping_neg() % LINE), SCRATCH, SHARED_SCRATCH)
+    /// `first` is the start of memory from [`Scratch::allocate`] for that `room`, which nothing else uses while this does.
+    pub unsafe fn within(first: *mut u8, room: usize) -> Self {
+        Self::new(first.wrapping_add(first.addr().wrapping_neg() % LINE), room, SHARED_SCRATCH)
     }
 
     /// The bytes that can still be taken.

@@ -2,6 +2,7 @@
 //!
 //! A value is computed by the tiles that read it, unless that would be impossible or would repeat work.
 
+use std::alloc::Layout;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::context::Cx;
@@ -28,15 +29,24 @@ pub(super) fn retain(inputs: &[Value<'_>]) {
 }
 
 pub(super) fn release(inputs: &[Value<'_>]) {
+    release_into(inputs, &mut None);
+}
+
+/// The largest memory that falls free is left in `spare`.
+fn release_into(inputs: &[Value<'_>], spare: &mut Option<Storage>) {
     for deferred in inputs.iter().filter_map(|input| input.deferred) {
         deferred.users.set(deferred.users.get() - 1);
         if deferred.users.get() == 0 {
-            match deferred.stored.take() {
-                Some(_) => drop(deferred.block.map(|block| block.storage.take())),
-                None => release(deferred.inputs),
+            match deferred.stored.take().and(deferred.block) {
+                Some(block) => *spare = larger(spare.take(), block.storage.take()),
+                None => release_into(deferred.inputs, spare),
             }
         }
     }
+}
+
+fn larger(one: Option<Storage>, other: Option<Storage>) -> Option<Storage> {
+    one.into_iter().chain(other).max_by_key(|storage| storage.layout().size())
 }
 
 impl<'a> Deferred<'a> {
@@ -54,38 +64,47 @@ impl<'a> Deferred<'a> {
 
     /// Stores its result for as long as it has users, of which there is one now.
     pub(super) fn store(&self, cx: Cx<'_>) -> Result<*mut u8> {
+        self.store_in(cx, &mut None)
+    }
+
+    /// Takes the `spare` memory if that fits. An allocator would give its pages back, and then fault them in again.
+    fn store_in(&self, cx: Cx<'_>, spare: &mut Option<Storage>) -> Result<*mut u8> {
         if let Some(first) = self.stored() {
             return Ok(first);
         }
         // Its inputs come first, so that a chain holds no more than two results at a time.
-        let store = || {
-            self.make_ready(cx)?;
-            let mut storage = Storage::on_heap(self.extents.count(), self.dtype.layout(), false)?;
+        let mut store = || {
+            self.store_inputs(cx, spare)?;
+            let (count, element) = (self.extents.count(), self.dtype.layout());
+            let wanted = Layout::from_size_align(count.saturating_mul(element.size()), element.align());
+            let is_little = wanted.as_ref().is_ok_and(|wanted| wanted.size() <= SCRATCH);
+            let fitting =
+                if is_little { None } else { spare.take().filter(|spare| Ok(spare.layout()) == wanted) };
+            let mut storage = fitting.map_or_else(|| Storage::on_heap(count, element, false), Ok)?;
             cx.note_heap();
-            // SAFETY: the memory is new, and has the result's type and extents.
-            unsafe {
-                self.produce(
-                    cx,
-                    &Sink::new(Walk::dense(storage.as_mut_ptr(), self.dtype.size(), self.extents.slots())),
-                )?
-            };
-            Ok(storage)
+            let sink = Sink::new(Walk::dense(storage.as_mut_ptr(), element.size(), self.extents.slots()));
+            // SAFETY: nothing else uses the memory, which has the result's type and extents.
+            unsafe { self.produce(cx, &sink) }.map(|()| storage)
         };
-        let mut storage: Storage = store().map_err(|error: crate::Error| error.during(self.text))?;
+        let mut storage = store().map_err(|error| error.during(self.text))?;
         let first = storage.as_mut_ptr();
         self.block.expect("only a root has no block").storage.set(Some(storage));
         self.stored.set(Some(first));
-        release(self.inputs);
+        release_into(self.inputs, spare);
         Ok(first)
     }
 
     /// Stores what cannot be computed in its tiles, or should not be.
     pub(super) fn make_ready(&self, cx: Cx<'_>) -> Result<()> {
+        self.store_inputs(cx, &mut None)
+    }
+
+    fn store_inputs(&self, cx: Cx<'_>, spare: &mut Option<Storage>) -> Result<()> {
         while self.pending().next().is_some() {
             self.measure(new_walk());
             match self.survey(self.extents.slots(), new_walk()) {
                 Ok(()) => return Ok(()),
-                Err(deferred) => deferred.store(cx)?,
+                Err(deferred) => deferred.store_in(cx, spare)?,
             };
         }
         self.measure_self(0);
@@ -121,6 +140,7 @@ impl<'a> Deferred<'a> {
                 }
                 own.reserve = own.reserve.max(theirs.reserve + deferred.own_scratch());
                 own.footprint = own.footprint.max(theirs.footprint);
+                own.has_join |= theirs.has_join || matches!(deferred.work, Work::Join(_));
             } else if !input.base.is_null() {
                 own.footprint = own.footprint.max(input.own_extents().count());
             }

@@ -6,7 +6,7 @@ use super::deferred::{Deferred, Folding, Nest};
 use super::produce::Sink;
 use super::scratch::LINE;
 use crate::nest::{Expect, Form, MAX_INPUTS, MAX_LANES, by_stride};
-use crate::schedule::limits::{self, CHAIN, FOLDED, LEAST_TILE, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED};
+use crate::schedule::limits::{self, CHAIN, FOLDED, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED};
 use crate::schedule::{Part, count, grow};
 use crate::strided::{LAST, MAX_RANK, Sizes, Slots, Strides};
 
@@ -21,6 +21,8 @@ pub(super) struct Tiling {
     pub is_flat: bool,
     /// For a reduction: the additions that one tile makes in sequence.
     pub chain: usize,
+    /// For a reduction: the scratch memory that is left when its totals have taken all that they may.
+    pub floor: usize,
 }
 
 impl Tiling {
@@ -40,9 +42,9 @@ impl Expect {
     }
 }
 
-/// The levels of the tree in which `terms` are joined, with one to spare.
-fn levels(terms: usize) -> usize {
-    terms.ilog2() as usize + 2
+/// The levels of the tree in which `terms` are joined. A nest that updates its totals adds a chain of them first.
+fn levels(form: &Form, terms: usize) -> usize {
+    terms.div_ceil(if form.updates { CHAIN } else { 1 }).next_power_of_two().ilog2() as usize + 1
 }
 
 impl Deferred<'_> {
@@ -52,7 +54,7 @@ impl Deferred<'_> {
         let spreads: usize =
             form.operands[..operands].iter().map(|expect| 1 + expect.spread(form.width)).sum();
         let totals = nest.folding.map_or(0, |folding| {
-            levels(self.domain.count()) * (form.unit() * folding.accumulator.size + LINE)
+            levels(form, self.domain.count()) * (form.unit() * folding.accumulator.size + LINE)
         });
         form.unit() * spreads * size_of::<u64>() + 2 * operands * LINE + totals
     }
@@ -77,6 +79,7 @@ impl Deferred<'_> {
             packs: sink.is_buffered.into(),
             is_flat: false,
             chain: 1,
+            floor: 0,
         };
         operands.choose_order(&mut tiling);
         let across = if count(sizes) > SMALL || self.domain.count() > SMALL {
@@ -99,15 +102,12 @@ impl Deferred<'_> {
                 || !expect.accepts(&strides[k], sizes, tiling.order[0], form.width);
             let packed = size * expect.spread(form.width);
             weight += if is_packed { packed } else { 0 };
-            most += if pending.is_some() {
-                size + packed
-            } else if is_packed {
-                packed
-            } else {
-                0
-            };
+            // A view that steps by one does so in its tile too.
+            let may_be_packed = is_packed || pending.is_some() && (form.width > 1 || packed > size);
+            most += usize::from(pending.is_some()) * size + usize::from(may_be_packed) * packed;
         }
         let profile = self.profile.get();
+        let all = room;
         let mut room = room.saturating_sub(profile.reserve + 2 * operands.strides.len() * LINE);
         let (mut elements, mut bounds) = (usize::MAX, *sizes);
         if most > 0 || across.is_some() {
@@ -116,17 +116,12 @@ impl Deferred<'_> {
                 _ if operands.is_folded => limits::FOLDED_TILE_BYTES,
                 _ => limits::TILE_BYTES,
             };
-            elements = (bytes / (weight + profile.weight).max(2)).max(LEAST_TILE);
+            elements = (bytes / (weight + profile.weight).max(2)).max(profile.least_tile());
         }
         if let Some(folding) = &nest.folding {
             let spare = if most > 0 { room / 2 } else { room };
-            room = room.saturating_sub(operands.bound_totals(
-                folding,
-                &mut tiling,
-                &mut bounds,
-                elements,
-                spare,
-            ));
+            let totals = operands.bound_totals(folding, &mut tiling, &mut bounds, elements, spare);
+            (room, tiling.floor) = (room.saturating_sub(totals), all.saturating_sub(totals));
             elements = elements.min(FOLDED);
         }
         // Half is left to the deferred inputs, so that they need not cut the tile further.
@@ -248,8 +243,8 @@ impl Operands<'_> {
         let (mut kept, mut reduced) = (only(&self.unit(), false), only(&self.unit(), true));
         // Totals that are joined across rows should get several rows at a time.
         let rows = if folding.reduced.has(col) { 1 } else { terms.min(8) };
-        let most =
-            ((room / levels(terms)).saturating_sub(LINE).min(TOTALS_BYTES) / size).min(elements / rows);
+        let most = ((room / levels(self.form, terms)).saturating_sub(LINE).min(TOTALS_BYTES) / size)
+            .min(elements / rows);
         grow(&mut kept, &only(sizes, false), order(), most);
 
         let mut lines = 0;
@@ -281,6 +276,6 @@ impl Operands<'_> {
         *bounds = std::array::from_fn(|slot| kept[slot] * reduced[slot]);
         let is_chained = |&slot: &usize| folding.reduced.has(slot) && (slot != LAST || self.form.width == 1);
         tiling.chain = order().skip(lines).filter(is_chained).map(|slot| bounds[slot]).product();
-        levels(terms) * (count(&kept) * size + LINE)
+        levels(self.form, terms) * (count(&kept) * size + LINE)
     }
 }

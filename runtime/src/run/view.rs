@@ -53,7 +53,7 @@ impl<'a> Value<'a> {
 
     /// With a new axis of extent 1 in `slot`, as [`Pattern::with_axis_at`](crate::nest::Pattern::with_axis_at) has.
     #[inline(always)]
-    pub(super) fn with_axis_at(self, slot: usize) -> Self {
+    pub(crate) fn with_axis_at(self, slot: usize) -> Self {
         let (rank, mut sizes, mut strides) = (self.extents.rank(), *self.sizes(), self.strides);
         each_slot!(at in MAX_RANK => if at < slot {
             (sizes[at], strides[at]) = (self.sizes()[(at + 1) % MAX_RANK], self.strides[(at + 1) % MAX_RANK]);
@@ -76,7 +76,6 @@ impl<'a> Value<'a> {
     }
 
     /// `run` of one slot, which lies within it.
-    #[inline(always)]
     pub(super) fn sliced(mut self, slot: usize, run: Run) -> Result<Self> {
         self.offset = self.offset.wrapping_add(self.strides[slot].wrapping_mul(run.start as isize));
         self.strides[slot] = self.strides[slot].wrapping_mul(run.step);

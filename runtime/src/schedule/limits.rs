@@ -11,6 +11,8 @@ pub const CROWDED: usize = 96 << 10;
 pub const PARALLEL_COST: usize = 5 << 20;
 /// The cost of the piece that a thread takes at a time.
 pub const TASK_COST: usize = PARALLEL_COST / 8;
+/// The same over a join, so that it can hold a tile of [`LEAST_JOINED_TILE`].
+pub const JOINED_TASK_COST: usize = PARALLEL_COST / 2;
 /// A reduction with fewer tasks than this also shares out the elements of each total, in at most as many parts.
 pub const FEW_TASKS: usize = 32;
 /// A guess at one call of the user's closure.
@@ -39,12 +41,16 @@ pub const TRANSPOSED_TILE_BYTES: usize = 64 << 10;
 pub const TOTALS_BYTES: usize = 16 << 10;
 /// A tile has this many elements if there is room, since each call in it has a fixed cost.
 pub const LEAST_TILE: usize = 1 << 10;
+/// The same over a join, whose pieces differ from tile to tile and are each found anew.
+pub const LEAST_JOINED_TILE: usize = 4 << 10;
 /// From this many tiles, the calls of one are recorded for the others.
 pub const TAPED: usize = 4;
 /// The scratch memory on the stack, which serves small work.
 pub const SMALL_SCRATCH: usize = 20 << 10;
 /// The scratch memory of one thread for larger work.
-pub const SCRATCH: usize = 256 << 10;
+pub const SCRATCH: usize = 128 << 10;
+/// The most that it grows to, for tiles of [`LEAST_JOINED_TILE`].
+pub const MOST_SCRATCH: usize = 1 << 20;
 /// Beside [`SCRATCH`], this much keeps values that several operations of one tile share.
 pub const SHARED_SCRATCH: usize = 64 << 10;
 

@@ -119,7 +119,6 @@ impl Extents {
     }
 
     /// With an axis of any other size.
-    #[inline(always)]
     pub fn resized(mut self, axis: usize, size: usize) -> Result<Self> {
         self.slots[self.slot_of(axis)] = size;
         Self::try_slots(self.slots, self.rank)

@@ -95,6 +95,13 @@ impl Storage {
         }
     }
 
+    pub fn layout(&self) -> Layout {
+        match self {
+            Self::Inline(words) => Layout::for_value(words),
+            Self::Heap(block) => block.layout,
+        }
+    }
+
     #[inline(always)]
     pub fn as_ptr(&self) -> *const u8 {
         match self {
