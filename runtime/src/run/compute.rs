@@ -89,7 +89,10 @@ impl<'a> Deferred<'a> {
     unsafe fn join(&self, slot: usize, part: &Part, out: &Walk, scratch: &mut Scratch<'_, 'a>) -> Result<()> {
         let (first, step) = (part.start[slot], part.steps[slot]);
         // The number of the part's positions that come before `end`.
-        let before = |end: usize| end.saturating_sub(first).div_ceil(step).min(part.sizes[slot]);
+        let before = |end: usize| {
+            let distance = end.saturating_sub(first);
+            (if step == 1 { distance } else { distance.div_ceil(step) }).min(part.sizes[slot])
+        };
         let mut begin = 0;
         if part.sizes[slot] < self.extents.slots()[slot] {
             scratch.spoil();
@@ -145,6 +148,7 @@ impl<'a> Deferred<'a> {
         Some(Walk { strides, ..piece.walk().moved(offset) })
     }
 
+    #[inline(always)]
     fn locate(&self, offset: isize, sizes: &Sizes, strides: &Strides) -> Located {
         Located::of(self.extents.slots(), offset, sizes, strides)
             .expect("a value that shows no box has been stored")

@@ -65,27 +65,34 @@ fn join<'a>(cx: Cx<'a>, pieces: &[Piece<'_, 'a>], slot: usize, layout: Layout) -
     }
     let sized = |size: usize| std::array::from_fn(|own| if own == slot { size } else { first.sizes()[own] });
     let extents = Extents::try_slots(sized(total), first.extents.rank())?;
-    if !is_in_memory || !guard::is_small(&extents) || cx.is_crowded(extents.count()) {
-        let pieces =
-            pieces.iter().filter(|(_, run)| run.len > 0).map(|&(value, run)| value.sliced(slot, run));
-        // SAFETY: the pieces have one type, and fill the extents along that slot.
-        return Ok(unsafe {
-            adapt(cx, &mut pieces.collect::<Result<SmallVec<[_; 4]>>>()?, slot, first.dtype, extents)
-        }?
-        .named(layout));
-    }
-    let joined = Value::temporary(cx, first.dtype, extents)?.named(layout);
-    let mut place = Walk { ptr: joined.base, size: first.dtype.size(), strides: joined.strides };
-    for (value, run) in pieces.iter().filter(|(_, run)| run.len > 0) {
+    // A piece that is not empty: its offset, its strides and its sizes.
+    let pieces = pieces.iter().filter(|(_, run)| run.len > 0).map(|&(value, run)| {
         let step = |own: usize| value.strides[own].wrapping_mul(if own == slot { run.step } else { 1 });
-        let from = Walk { ptr: value.first(), size: place.size, strides: std::array::from_fn(step) };
-        // SAFETY: the run lies within its value, and has its own part of the temporary, which is new.
-        unsafe {
-            copy(&from.moved(value.strides[slot].wrapping_mul(run.start as isize)), &place, &sized(run.len))
-        };
-        place.ptr = place.moved(run.len as isize * place.strides[slot]).ptr;
+        let offset = value.offset.wrapping_add(value.strides[slot].wrapping_mul(run.start as isize));
+        (value, offset, std::array::from_fn(step), sized(run.len))
+    });
+    if !is_in_memory || !guard::is_small(&extents) || cx.is_crowded(extents.count()) {
+        let mut values = SmallVec::<[_; 4]>::new();
+        for (value, offset, strides, sizes) in pieces {
+            values.push(Value {
+                offset,
+                strides,
+                extents: Extents::of_slots(sizes, extents.rank()),
+                ..*value
+            });
+        }
+        // SAFETY: the pieces have one type, and fill the extents along that slot.
+        return Ok(unsafe { adapt(cx, &mut values, slot, first.dtype, extents) }?.named(layout));
     }
-    Ok(joined)
+    let size = first.dtype.size();
+    let mut place = Walk::dense(cx.allocate(extents.count(), size)?, size, extents.slots());
+    let base = place.ptr;
+    for (value, offset, strides, sizes) in pieces {
+        // SAFETY: the run lies within its value, and has its own part of the memory, which is new.
+        unsafe { copy(&Walk { ptr: value.base, size, strides }.moved(offset), &place, &sizes) };
+        place.ptr = place.moved(sizes[slot] as isize * place.strides[slot]).ptr;
+    }
+    Ok(Value { base, strides: place.strides, layout, ..Value::zeros(first.dtype, extents) })
 }
 
 /// # Safety

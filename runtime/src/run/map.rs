@@ -219,7 +219,7 @@ unsafe fn adapt_result<'a>(
     // SAFETY: the caller's promise. The inputs broadcast to the buffer, which is new, and which the nest fills.
     let buffer = unsafe {
         Buffer::filled(dtype, domain, layout, |memory| {
-            root.iter().try_for_each(|root| root.produce(cx, &Sink::new(Walk::of(&memory))))
+            root.iter().try_for_each(|root| root.produce_ready(cx, &Sink::new(Walk::of(&memory))))
         })
     };
     release(inputs);

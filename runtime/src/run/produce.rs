@@ -46,8 +46,15 @@ impl<'a> Deferred<'a> {
     /// initialised if the nest updates. If it is a [`Work::Whole`], the sink is dense. Whatever reads the sink reads
     /// each element for the tile that writes it, or as its order allows, and if that is a direct input, it is buffered.
     pub(super) unsafe fn produce(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
-        let _busy = cx.busy();
         self.make_ready(cx)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.produce_ready(cx, sink) }
+    }
+
+    /// # Safety
+    /// As for [`Deferred::produce`], and it has just been made ready.
+    pub(super) unsafe fn produce_ready(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
+        let _busy = cx.busy();
         // SAFETY: the caller's promise, and the value is ready.
         unsafe {
             match &self.work {

@@ -84,7 +84,7 @@ impl<'a> Deferred<'a> {
             cx.note_heap();
             let sink = Sink::new(Walk::dense(storage.as_mut_ptr(), element.size(), self.extents.slots()));
             // SAFETY: nothing else uses the memory, which has the result's type and extents.
-            unsafe { self.produce(cx, &sink) }.map(|()| storage)
+            unsafe { self.produce_ready(cx, &sink) }.map(|()| storage)
         };
         let mut storage = store().map_err(|error| error.during(self.text))?;
         let first = storage.as_mut_ptr();
@@ -193,8 +193,8 @@ impl<'a> Deferred<'a> {
             };
             if deferred.profile.get().walk != walk {
                 let mut sizes = [1; MAX_RANK];
-                for (slot, axis) in located.axes.into_iter().enumerate() {
-                    axis.inspect(|&(own, _)| sizes[own] = tile[slot].min(located.part.sizes[own]));
+                for (own, slot, _) in located.moving() {
+                    sizes[own] = tile[slot].min(located.part.sizes[own]);
                 }
                 deferred.survey(&sizes, walk)?;
             }

@@ -6,7 +6,7 @@ use super::context::Cx;
 use super::value::Value;
 use crate::error::{Error, Result, ensure, error};
 use crate::nest::route::{Origin, Route};
-use crate::strided::{Extents, LAST, Layout, MAX_RANK, Run, each_slot, flat_stride, reshaped};
+use crate::strided::{Extents, LAST, Layout, MAX_RANK, each_slot, flat_stride, reshaped};
 
 /// An integer that counts elements. `what` names it in an error.
 #[inline(always)]
@@ -73,13 +73,6 @@ impl<'a> Value<'a> {
     pub(super) fn ending_at(mut self, end: usize) -> Self {
         each_slot!(_slot in MAX_RANK - end => self = self.with_axis_at(LAST));
         self
-    }
-
-    /// `run` of one slot, which lies within it.
-    pub(super) fn sliced(mut self, slot: usize, run: Run) -> Result<Self> {
-        self.offset = self.offset.wrapping_add(self.strides[slot].wrapping_mul(run.start as isize));
-        self.strides[slot] = self.strides[slot].wrapping_mul(run.step);
-        Ok(Self { extents: self.extents.resized(slot - self.extents.slot_of(0), run.len)?, ..self })
     }
 
     /// Checks that a slot has extent 1.

@@ -1,6 +1,6 @@
 //! A box within a tensor, and the way from a view to the box that it shows.
 
-use crate::strided::{MAX_RANK, Sizes, Strides};
+use crate::strided::{MAX_RANK, Sizes, Slots, Strides, each_slot};
 
 /// Along each slot, `sizes` positions from `start`, `steps` apart.
 #[derive(Clone, Copy)]
@@ -13,8 +13,7 @@ pub struct Part {
 /// The part of a dense tensor that a view shows.
 pub struct Located {
     pub part: Part,
-    /// For each slot of the view that moves: the slot of the part, and whether it walks that backwards.
-    pub axes: [Option<(usize, bool)>; MAX_RANK],
+    axes: [Option<(u8, bool)>; MAX_RANK],
 }
 
 impl Part {
@@ -65,51 +64,56 @@ impl Part {
 impl Located {
     /// Finds the elements of a view in a row-major tensor of the extents `whole`. `None` if they are no box there, or
     /// if two axes of the view walk one of the tensor's, as windows do.
+    #[inline(always)]
     pub fn of(whole: &Sizes, offset: isize, sizes: &Sizes, strides: &Strides) -> Option<Self> {
         let (mut part, mut axes) = (Part::whole(&[1; MAX_RANK]), [None; MAX_RANK]);
-        let (mut row_major, mut step) = ([0; MAX_RANK], 1);
-        for slot in (0..MAX_RANK).rev() {
-            (row_major[slot], step) = (step, step * whole[slot]);
-        }
-        let (mut rest, moving) = (offset as usize, (0..MAX_RANK).filter(|&slot| whole[slot] > 1));
-        for slot in moving.clone() {
-            (part.start[slot], rest) = divided(rest, row_major[slot]);
-        }
-        for slot in (0..MAX_RANK).filter(|&slot| sizes[slot] > 1 && strides[slot] != 0) {
-            let (distance, is_backward) = (strides[slot].unsigned_abs(), strides[slot] < 0);
-            let own = moving.clone().find(|&own| row_major[own] <= distance)?;
-            let (step, rest) = divided(distance, row_major[own]);
-            let reach = step * (sizes[slot] - 1);
-            let first = part.start[own].checked_sub(if is_backward { reach } else { 0 })?;
-            (rest == 0 && part.sizes[own] == 1 && first + reach < whole[own]).then_some(())?;
-            (part.start[own], part.sizes[own], part.steps[own]) = (first, sizes[slot], step);
-            axes[slot] = Some((own, is_backward));
-        }
-        Some(Self { part, axes })
+        let mut rest = offset as usize;
+        // From the first slot on, each takes what is left of the offset, and the axis of the view that walks it.
+        let mut left = Slots::matching(|slot| sizes[slot] > 1 && strides[slot] != 0);
+        each_slot!(own in MAX_RANK => if whole[own] > 1 {
+            let apart = whole[own + 1..].iter().product();
+            (part.start[own], rest) = divided(rest, apart);
+            let walkers = Slots::matching(|slot| strides[slot].unsigned_abs() >= apart).0 & left.0;
+            if walkers != 0 {
+                let slot = walkers.is_power_of_two().then_some(walkers.trailing_zeros() as usize)?;
+                let (step, beside) = divided(strides[slot].unsigned_abs(), apart);
+                let reach = step * (sizes[slot] - 1);
+                let first = part.start[own].checked_sub(if strides[slot] < 0 { reach } else { 0 })?;
+                (beside == 0 && first + reach < whole[own]).then_some(())?;
+                (part.start[own], part.sizes[own], part.steps[own]) = (first, sizes[slot], step);
+                (axes[own], left.0) = (Some((slot as u8, strides[slot] < 0)), left.0 ^ walkers);
+            }
+        });
+        (left.0 == 0 && rest == 0).then_some(Self { part, axes })
     }
 
     /// The view's offset and strides, once the part lies in memory with the `strides` that are given.
+    #[inline]
     pub fn view(&self, strides: &Strides) -> (isize, Strides) {
-        let (mut offset, mut own) = (0, [0; MAX_RANK]);
-        for (slot, (old, is_backward)) in self.moving() {
-            own[slot] = if is_backward { -strides[old] } else { strides[old] };
-            offset += if is_backward { (self.part.sizes[old] - 1) as isize * strides[old] } else { 0 };
+        let (mut offset, mut theirs) = (0, [0; MAX_RANK]);
+        for (own, slot, is_backward) in self.moving() {
+            theirs[slot] = if is_backward { -strides[own] } else { strides[own] };
+            offset += if is_backward { (self.part.sizes[own] - 1) as isize * strides[own] } else { 0 };
         }
-        (offset, own)
+        (offset, theirs)
     }
 
     /// The reverse of [`Located::view`]: the part's offset and strides, if the view is to have these.
+    #[inline]
     pub fn placed(&self, strides: &Strides) -> (isize, Strides) {
-        let (mut offset, mut own) = (0, [0; MAX_RANK]);
-        for (slot, (old, is_backward)) in self.moving() {
-            own[old] = if is_backward { -strides[slot] } else { strides[slot] };
-            offset += if is_backward { (self.part.sizes[old] - 1) as isize * strides[slot] } else { 0 };
+        let (mut offset, mut ours) = (0, [0; MAX_RANK]);
+        for (own, slot, is_backward) in self.moving() {
+            ours[own] = if is_backward { -strides[slot] } else { strides[slot] };
+            offset += if is_backward { (self.part.sizes[own] - 1) as isize * strides[slot] } else { 0 };
         }
-        (offset, own)
+        (offset, ours)
     }
 
-    fn moving(&self) -> impl Iterator<Item = (usize, (usize, bool))> {
-        self.axes.into_iter().enumerate().filter_map(|(slot, axis)| Some((slot, axis?)))
+    /// Each slot of the part that moves, the slot of the view that walks it, and whether that goes backwards.
+    #[inline(always)]
+    pub fn moving(&self) -> impl Iterator<Item = (usize, usize, bool)> {
+        (0..MAX_RANK)
+            .filter_map(|own| self.axes[own].map(|(slot, is_backward)| (own, slot.into(), is_backward)))
     }
 }
 
