@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::slice;
 
+use super::grid::Line;
 use super::{Kernel, Track, lookup};
 use crate::element::{DType, Primitive, with_primitive};
 use crate::simd::{Tier, prefetch};
@@ -33,19 +34,15 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// Writes the offset of each index, the first at `first` and the others `step` apart.
-    ///
-    /// # Safety
-    /// There is an index of type `I` for each offset.
-    unsafe fn locate<I: Primitive>(self, first: *const I, step: isize, offsets: &mut [MaybeUninit<isize>]) {
+    /// Writes the offset of each index.
+    fn locate<I: Primitive>(self, indices: Line<'_, I>, offsets: &mut [MaybeUninit<isize>]) {
+        assert!(indices.len() == offsets.len());
         let (last, size) = (self.size as i64 - 1, self.size as i64);
         let counted = move |index: I| {
             let near: i64 = index.saturate_to();
             (near + (near >> 63 & size)).max(0).min(last)
         };
-        if (self.bounds, step) == (Bounds::Strict, 1) {
-            // SAFETY: the caller's promise.
-            let indices = unsafe { slice::from_raw_parts(first, offsets.len()) };
+        if let (Bounds::Strict, Some(indices)) = (self.bounds, indices.as_slice()) {
             return Tier::current().run_on(
                 offsets,
                 #[inline(always)]
@@ -57,8 +54,7 @@ impl Axis {
             );
         }
         for (at, offset) in offsets.iter_mut().enumerate() {
-            // SAFETY: the caller's promise.
-            let index = unsafe { *first.offset(at as isize * step) };
+            let index = indices[at];
             let near: i64 = index.saturate_to();
             let position = match self.bounds {
                 Bounds::Clamped => near.clamp(0, last),
@@ -110,7 +106,7 @@ unsafe fn each_step(
                 {
                     let step = if is_whole_rows { index.row } else { index.col };
                     let own = &mut (if k == 0 { &mut offsets } else { &mut others })[..count];
-                    with_primitive!(integer I = axis.dtype => axis.locate::<I>(index.at(row, col), step, own));
+                    with_primitive!(integer I = axis.dtype => axis.locate::<I>(Line::new(index.at(row, col), step, count), own));
                     for (sum, own) in offsets.iter_mut().zip(&others).take(if k == 0 { 0 } else { count }) {
                         let (a, b) = (sum.assume_init(), own.assume_init());
                         sum.write(if a == DROPPED || b == DROPPED { DROPPED } else { a + b });

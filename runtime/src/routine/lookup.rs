@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use crate::simd::{SimdLevel, Tier};
+use crate::simd::Tier;
 
 /// Sets each `out[i]` to `table[index[i]]`.
 ///
@@ -10,20 +10,15 @@ use crate::simd::{SimdLevel, Tier};
 /// If `index` and `out` differ in length.
 pub fn bytes(tier: Tier, table: &[u8; 256], index: &[u8], out: &mut [MaybeUninit<u8>]) {
     assert_eq!(index.len(), out.len(), "a lookup writes one byte for each index");
-    match tier.level() {
-        SimdLevel::Baseline => one_by_one(table, index, out),
-        // SAFETY: `tier` proves AVX2.
+    match tier.avx2() {
+        // SAFETY: the tier has AVX2.
         #[cfg(target_arch = "x86_64")]
-        SimdLevel::Avx2 | SimdLevel::Avx512 if index.len() >= avx2::WIDTH => unsafe {
-            avx2::bytes(table, index, out)
-        },
-        _ => one_by_one(table, index, out),
-    }
-}
-
-fn one_by_one(table: &[u8; 256], index: &[u8], out: &mut [MaybeUninit<u8>]) {
-    for (out, &index) in out.iter_mut().zip(index) {
-        out.write(table[usize::from(index)]);
+        Some(_) if index.len() >= avx2::WIDTH => unsafe { avx2::bytes(table, index, out) },
+        _ => {
+            for (out, &index) in out.iter_mut().zip(index) {
+                out.write(table[usize::from(index)]);
+            }
+        }
     }
 }
 
@@ -31,6 +26,10 @@ fn one_by_one(table: &[u8; 256], index: &[u8], out: &mut [MaybeUninit<u8>]) {
 mod avx2 {
     use std::arch::x86_64::*;
     use std::mem::MaybeUninit;
+
+    use wide::bytemuck::{cast, pod_read_unaligned};
+
+    use crate::routine::grid::windows;
 
     pub const WIDTH: usize = 32;
 
@@ -44,20 +43,15 @@ mod avx2 {
     pub fn bytes(table: &[u8; 256], index: &[u8], out: &mut [MaybeUninit<u8>]) {
         let mut rows = [_mm256_setzero_si256(); 16];
         for (row, entries) in rows.iter_mut().zip(table.as_chunks::<16>().0) {
-            // SAFETY: `entries` is 16 bytes.
-            *row = _mm256_broadcastsi128_si256(unsafe { _mm_loadu_si128(entries.as_ptr().cast()) });
+            *row = _mm256_broadcastsi128_si256(cast(*entries));
         }
         for k in (1..8).rev() {
             rows[k] = _mm256_xor_si256(rows[k], rows[k - 1]);
             rows[k + 8] = _mm256_xor_si256(rows[k + 8], rows[k + 7]);
         }
 
-        let len = index.len().min(out.len());
-        let last = len.checked_sub(WIDTH).expect("the caller checks the length");
-        for window in 0..len.div_ceil(WIDTH) {
-            let at = last.min(window * WIDTH);
-            // SAFETY: `at + WIDTH <= len`.
-            let wanted = unsafe { _mm256_loadu_si256(index.as_ptr().add(at).cast()) };
+        for at in windows(index.len(), WIDTH) {
+            let wanted = pod_read_unaligned(&index[at..][..WIDTH]);
             let mut offset = _mm256_and_si256(wanted, _mm256_set1_epi8(0x7f));
             let (mut low, mut high) = (_mm256_setzero_si256(), _mm256_setzero_si256());
             for k in 0..8 {
@@ -66,9 +60,9 @@ mod avx2 {
                 // This never saturates, but a plain subtraction is rewritten to use seven constants.
                 offset = _mm256_subs_epi8(offset, _mm256_set1_epi8(16));
             }
-            let found = _mm256_blendv_epi8(low, high, wanted);
-            // SAFETY: `at + WIDTH <= len`.
-            unsafe { _mm256_storeu_si256(out.as_mut_ptr().add(at).cast(), found) };
+            let (found, place) = (_mm256_blendv_epi8(low, high, wanted), &mut out[at..][..WIDTH]);
+            // SAFETY: `place` is as long as a register.
+            unsafe { _mm256_storeu_si256(place.as_mut_ptr().cast(), found) };
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The position of the least or the greatest element: a reduction whose total is a value and where it was found.
 
+use std::cell::Cell;
 use std::hint::select_unpredictable as select;
 use std::marker::PhantomData;
 
+use super::grid::Matrix;
 use super::{Accumulator, Kernel, Scale, Track};
 use crate::element::Primitive;
 use crate::simd::Tier;
@@ -72,15 +74,12 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
     }
 
     /// The column and the value of the extreme in each of `ROWS` rows from `row` on.
-    ///
-    /// # Safety
-    /// Those rows are readable.
     #[inline(always)]
-    unsafe fn in_rows<const ROWS: usize>(values: &Track, row: usize, cols: usize) -> [(usize, T); ROWS] {
-        // SAFETY: the caller's promise.
-        let read = |k: usize, col: usize| unsafe { *values.at::<T>(row + k, col) };
+    fn in_rows<const ROWS: usize>(values: &Matrix<'_, T>, row: usize) -> [(usize, T); ROWS] {
+        let lines: [_; ROWS] = std::array::from_fn(|k| values.row(row + k));
+        let read = |k: usize, col: usize| lines[k][col];
         let mut best: [_; ROWS] = std::array::from_fn(|k| (0, read(k, 0)));
-        for col in 1..cols {
+        for col in 1..values.cols() {
             for (k, (position, value)) in best.iter_mut().enumerate() {
                 let wins = Self::beats(read(k, col), *value);
                 (*position, *value) = (select(wins, col, *position), select(wins, read(k, col), *value));
@@ -114,36 +113,35 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
 
 impl<T: Primitive, const GREATEST: bool> Kernel for Search<T, GREATEST> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        let (out, values, positions) = (tracks[0], tracks[1], tracks[2]);
+        // SAFETY: the caller's promise. Each element of the block has a total, which is initialised.
+        let (totals, values) = unsafe {
+            (
+                Matrix::<Cell<Found<T>>>::new(tracks[0].grid(), rows, cols),
+                Matrix::<T>::new(tracks[1].grid(), rows, cols),
+            )
+        };
+        let positions = tracks[2];
         let offer = |row: usize, (col, value): (usize, T)| {
             let found = Found { position: positions.at::<u8>(row, col).addr() as i64, value };
-            // SAFETY: each element of the block has a total, which is initialised.
-            unsafe { *out.at(row, col) = Self::better(*out.at(row, col), found) };
+            totals.row(row)[col].update(|total| Self::better(total, found));
         };
-        // SAFETY: the caller's promise, and every row and column is within the block.
-        unsafe {
-            if out.col != 0 {
-                (0..rows).for_each(|row| (0..cols).for_each(|col| offer(row, (col, *values.at(row, col)))));
-            } else if values.col == 1 && cols >= LONG_ROW {
-                for row in 0..rows {
-                    let line = std::slice::from_raw_parts(values.at::<T>(row, 0), cols);
-                    offer(
-                        row,
-                        Tier::current().run(
-                            #[inline(always)]
-                            |_| Self::in_long_row(line),
-                        ),
-                    );
-                }
-            } else {
-                let grouped = rows - rows % GROUP;
-                for row in (0..grouped).step_by(GROUP) {
-                    (row..)
-                        .zip(Self::in_rows::<GROUP>(&values, row, cols))
-                        .for_each(|(row, best)| offer(row, best));
-                }
-                (grouped..rows).for_each(|row| offer(row, Self::in_rows::<1>(&values, row, cols)[0]));
+        if totals.grid().col != 0 {
+            (0..rows).for_each(|row| (0..cols).for_each(|col| offer(row, (col, values.row(row)[col]))));
+        } else if values.grid().col == 1 && cols >= LONG_ROW {
+            for row in 0..rows {
+                let line = values.row(row).as_slice().expect("a contiguous row");
+                let best = Tier::current().run(
+                    #[inline(always)]
+                    |_| Self::in_long_row(line),
+                );
+                offer(row, best);
             }
+        } else {
+            let grouped = rows - rows % GROUP;
+            for row in (0..grouped).step_by(GROUP) {
+                (row..).zip(Self::in_rows::<GROUP>(&values, row)).for_each(|(row, best)| offer(row, best));
+            }
+            (grouped..rows).for_each(|row| offer(row, Self::in_rows::<1>(&values, row)[0]));
         }
         false
     }

@@ -67,9 +67,6 @@ pub struct Tier(SimdLevel);
 static CURRENT: AtomicU8 = AtomicU8::new(u8::MAX);
 
 impl Tier {
-    /// The tier that every CPU has.
-    pub const BASELINE: Self = Self(SimdLevel::Baseline);
-
     /// The tier that this process uses.
     #[inline]
     pub fn current() -> Self {
@@ -120,19 +117,6 @@ impl Tier {
     #[inline]
     pub fn has_common(self) -> bool {
         cfg!(not(target_arch = "x86_64")) || self.0 >= SimdLevel::Avx2
-    }
-
-    /// Like [`Tier::run_on`], with only the common copy of `body`.
-    ///
-    /// Panics unless the tier [has](Tier::has_common) it.
-    #[inline(always)]
-    pub fn run_common<T, R>(self, out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
-        assert!(self.has_common(), "this loop is not compiled for the baseline");
-        // SAFETY: both tiers above the baseline have these features.
-        #[cfg(target_arch = "x86_64")]
-        return unsafe { avx2(out, body) };
-        #[cfg(not(target_arch = "x86_64"))]
-        baseline(out, body)
     }
 
     /// Like [`Tier::run`], for a body that writes `out`. As a parameter, unlike a capture, `out` is known to

@@ -7,6 +7,7 @@ use super::{Binary, Unary};
 use crate::element::{Arithmetic, DType, Number, with_primitive};
 use crate::routine::{Kernel, Track};
 use crate::simd::Tier;
+use crate::simd::lanes::Real;
 
 /// A function of one or two arguments.
 #[derive(Clone, Copy)]
@@ -17,16 +18,22 @@ pub enum Function {
 }
 
 impl Function {
+    /// Fills `out` with its values. A function of one argument ignores the second.
+    #[inline(always)]
+    fn apply<T: Real>(self, tier: Tier, [a, b]: [&[T]; 2], out: &mut [MaybeUninit<T>]) {
+        match self {
+            Self::Unary(function) => function.apply(tier, [a], out),
+            Self::Binary(function) => function.apply(tier, [a, b], out),
+        }
+    }
+
     /// Its value on constants. A function of one argument ignores the second.
     pub fn on_constants(self, first: Number, second: Number) -> Number {
-        let (a, b, mut out) = ([first.cast::<f64>()], [second.cast::<f64>()], [MaybeUninit::new(0.0)]);
-        match (self, first, second) {
-            (Self::Binary(Binary::Pow), Number::Int(base), Number::Int(exponent)) => {
-                return Number::Int(base.raised(exponent));
-            }
-            (Self::Unary(function), ..) => function.apply_f64(Tier::current(), &a, &mut out),
-            (Self::Binary(function), ..) => function.apply_f64(Tier::current(), &a, &b, &mut out),
+        if let (Self::Binary(Binary::Pow), Number::Int(base), Number::Int(exponent)) = (self, first, second) {
+            return Number::Int(base.raised(exponent));
         }
+        let mut out = [MaybeUninit::new(0.0)];
+        self.apply::<f64>(Tier::current(), [&[first.cast()], &[second.cast()]], &mut out);
         // SAFETY: it was initialised when made.
         Number::Float(unsafe { out[0].assume_init() })
     }
@@ -39,42 +46,38 @@ pub struct Math(pub Function, pub DType);
 
 impl Kernel for Math {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        let (tier, block) = (Tier::current(), (tracks, rows, cols));
+        let (&Self(function, dtype), tier) = (self, Tier::current());
+        let second = if matches!(function, Function::Binary(_)) { 2 } else { 1 };
+        let block = ([&tracks[0], &tracks[1], &tracks[second]], rows, cols);
         // SAFETY: the caller's promise, and each arm reads the type that it has matched.
         unsafe {
-            match *self {
-                Self(Function::Unary(f), DType::F32) => each_row(block, |[x], out| f.apply_f32(tier, x, out)),
-                Self(Function::Unary(f), DType::F64) => each_row(block, |[x], out| f.apply_f64(tier, x, out)),
-                Self(Function::Binary(f), DType::F32) => {
-                    each_row(block, |[a, b], out| f.apply_f32(tier, a, b, out))
-                }
-                Self(Function::Binary(f), DType::F64) => {
-                    each_row(block, |[a, b], out| f.apply_f64(tier, a, b, out))
-                }
-                Self(Function::Binary(Binary::Pow), dtype) => {
+            match (function, dtype) {
+                (_, DType::F32) => each_row::<f32>(block, |inputs, out| function.apply(tier, inputs, out)),
+                (_, DType::F64) => each_row::<f64>(block, |inputs, out| function.apply(tier, inputs, out)),
+                (Function::Binary(Binary::Pow), _) => {
                     with_primitive!(integer T = dtype => each_row(block, integer_power::<T>))
                 }
-                Self(_, dtype) => panic!("this function is not defined on {}", dtype.name()),
+                _ => panic!("this function is not defined on {}", dtype.name()),
             }
         }
         false
     }
 }
 
-/// Calls `apply` with each row of the inputs and the output.
+/// Calls `apply` with each row of the two inputs and the output.
 ///
 /// # Safety
 /// As for [`Kernel::run`], with contiguous rows of `T`.
 #[inline(always)]
-unsafe fn each_row<T, const COUNT: usize>(
-    (tracks, rows, cols): (&[Track], usize, usize),
-    apply: impl Fn([&[T]; COUNT], &mut [MaybeUninit<T>]),
+unsafe fn each_row<T>(
+    ([out, a, b], rows, cols): ([&Track; 3], usize, usize),
+    apply: impl Fn([&[T]; 2], &mut [MaybeUninit<T>]),
 ) {
     for row in 0..rows {
         // SAFETY: the caller's promise.
         unsafe {
-            let inputs = std::array::from_fn(|k| slice::from_raw_parts(tracks[1 + k].at(row, 0), cols));
-            apply(inputs, slice::from_raw_parts_mut(tracks[0].at(row, 0), cols));
+            let inputs = [a, b].map(|input| slice::from_raw_parts(input.at(row, 0), cols));
+            apply(inputs, slice::from_raw_parts_mut(out.at(row, 0), cols));
         }
     }
 }

@@ -25,7 +25,7 @@ use std::mem::MaybeUninit;
 
 pub use self::kernel::{Function, Math};
 use crate::simd::Tier;
-use crate::simd::lanes::{LaneFunction, Lanes, Real, Register, map};
+use crate::simd::lanes::{LaneFunction, Lanes, Pair, Quad, Real, Register, map};
 
 /// Declares an enum of functions from rows of `Variant => definition, registers per step;`.
 ///
@@ -33,7 +33,7 @@ use crate::simd::lanes::{LaneFunction, Lanes, Real, Register, map};
 macro_rules! functions {
     (
         $(#[$doc:meta])*
-        $name:ident<$arity:literal> $args:tt { $($variant:ident => $definition:path, $step:literal;)* }
+        $name:ident<$arity:literal> $args:tt { $($variant:ident => $definition:path, $step:ident;)* }
     ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +45,8 @@ macro_rules! functions {
             #[cfg(test)]
             const ALL: &[Self] = &[$(Self::$variant),*];
 
+            /// Fills `out` with the function of `inputs`. Panics if the lengths differ.
+            #[inline(always)]
             fn apply<T: Real>(self, tier: Tier, inputs: [&[T]; $arity], out: &mut [MaybeUninit<T>]) {
                 match self {
                     $(Self::$variant => {
@@ -59,11 +61,11 @@ macro_rules! functions {
 
 /// Gives a generic function a type, by which each tier's loop can instantiate it.
 macro_rules! lane_function {
-    ($name:ident<$arity:literal> ($($arg:ident),+) => $definition:path, $step:literal) => {
+    ($name:ident<$arity:literal> ($($arg:ident),+) => $definition:path, $step:ident) => {
         struct $name;
 
         impl LaneFunction<$arity> for $name {
-            const INTERLEAVED: usize = $step;
+            type Step<R: Register> = $step<R>;
 
             #[inline(always)]
             fn eval<R: Register>([$($arg),+]: [Lanes<R>; $arity]) -> Lanes<R> {
@@ -76,64 +78,36 @@ macro_rules! lane_function {
 functions! {
     /// A function of one float.
     Unary<1>(x) {
-        Rsqrt => roots::rsqrt, 2;
-        Cbrt => roots::cbrt, 2;
-        Exp => exp::exp, 4;
-        Exp2 => exp::exp2, 2;
-        Expm1 => exp::expm1, 2;
-        Log => log::log, 4;
-        Log2 => log::log2, 2;
-        Log10 => log::log10, 2;
-        Log1p => log::log1p, 2;
-        Sin => trig::sin, 4;
-        Cos => trig::cos, 4;
-        Tan => trig::tan, 2;
-        Asin => inverse_trig::asin, 2;
-        Acos => inverse_trig::acos, 2;
-        Atan => inverse_trig::atan, 2;
-        Sinh => hyperbolic::sinh, 2;
-        Cosh => hyperbolic::cosh, 2;
-        Tanh => hyperbolic::tanh, 4;
-        Asinh => hyperbolic::asinh, 2;
-        Acosh => hyperbolic::acosh, 2;
-        Atanh => hyperbolic::atanh, 2;
-        Erf => erf::erf, 4;
-        Sigmoid => exp::sigmoid, 4;
+        Rsqrt => roots::rsqrt, Pair;
+        Cbrt => roots::cbrt, Pair;
+        Exp => exp::exp, Quad;
+        Exp2 => exp::exp2, Pair;
+        Expm1 => exp::expm1, Pair;
+        Log => log::log, Quad;
+        Log2 => log::log2, Pair;
+        Log10 => log::log10, Pair;
+        Log1p => log::log1p, Pair;
+        Sin => trig::sin, Quad;
+        Cos => trig::cos, Quad;
+        Tan => trig::tan, Pair;
+        Asin => inverse_trig::asin, Pair;
+        Acos => inverse_trig::acos, Pair;
+        Atan => inverse_trig::atan, Pair;
+        Sinh => hyperbolic::sinh, Pair;
+        Cosh => hyperbolic::cosh, Pair;
+        Tanh => hyperbolic::tanh, Quad;
+        Asinh => hyperbolic::asinh, Pair;
+        Acosh => hyperbolic::acosh, Pair;
+        Atanh => hyperbolic::atanh, Pair;
+        Erf => erf::erf, Quad;
+        Sigmoid => exp::sigmoid, Quad;
     }
 }
 
 functions! {
     /// A function of two floats: `a` to the power `b`, or the angle of the point with y = `a` and x = `b`.
     Binary<2>(a, b) {
-        Pow => pow::pow, 4;
-        Atan2 => inverse_trig::atan2, 2;
-    }
-}
-
-impl Unary {
-    /// Fills `out` with the function of `x`. Panics if the lengths differ.
-    #[inline(never)]
-    pub fn apply_f32(self, tier: Tier, x: &[f32], out: &mut [MaybeUninit<f32>]) {
-        self.apply(tier, [x], out);
-    }
-
-    /// Fills `out` with the function of `x`. Panics if the lengths differ.
-    #[inline(never)]
-    pub fn apply_f64(self, tier: Tier, x: &[f64], out: &mut [MaybeUninit<f64>]) {
-        self.apply(tier, [x], out);
-    }
-}
-
-impl Binary {
-    /// Fills `out` with the function of `a` and `b`. Panics if the lengths differ.
-    #[inline(never)]
-    pub fn apply_f32(self, tier: Tier, a: &[f32], b: &[f32], out: &mut [MaybeUninit<f32>]) {
-        self.apply(tier, [a, b], out);
-    }
-
-    /// Fills `out` with the function of `a` and `b`. Panics if the lengths differ.
-    #[inline(never)]
-    pub fn apply_f64(self, tier: Tier, a: &[f64], b: &[f64], out: &mut [MaybeUninit<f64>]) {
-        self.apply(tier, [a, b], out);
+        Pow => pow::pow, Quad;
+        Atan2 => inverse_trig::atan2, Pair;
     }
 }

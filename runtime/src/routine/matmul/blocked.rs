@@ -10,7 +10,9 @@
 use std::mem::MaybeUninit;
 
 use super::lanes::{Lanes, Number, on_widest};
-use super::operand::{Operand, Product};
+use super::target::Target;
+use crate::routine::grid::{Grid, Matrix, pieces};
+use crate::routine::pack::Buffer;
 use crate::simd::Tier;
 
 const TILE_ROWS: usize = 4;
@@ -23,213 +25,154 @@ const BLOCK_ROWS: usize = 256;
 /// Hardware prefetchers follow about this many rows of `b` at once.
 const STREAMS: usize = 16;
 
-#[repr(align(64))]
-struct Block {
-    _bytes: [u8; BLOCK_BYTES],
-}
-
-/// Where a part of the product goes.
-#[derive(Clone, Copy)]
-struct Target {
-    /// Elements from one row of `out` to the next.
-    stride: usize,
-    /// Whether to add to `out`, which an earlier part has then initialised.
-    add: bool,
-}
-
-/// Whether `product` is so small that no other choice could repay the time spent on making it.
+/// Whether `b` is so small that no other choice could repay the time spent on making it.
 #[inline(always)]
-pub fn is_small<T>(product: &Product<T>) -> bool {
-    product.k <= 8 && product.n <= 16 && product.b.col == 1
+pub fn is_small<T>(b: &Matrix<'_, T>) -> bool {
+    b.rows() <= 8 && b.cols() <= 16 && b.grid().col == 1
 }
 
-/// # Safety
-///
-/// `product` is valid and [`is_small`].
+/// For a `b` with unit column stride.
 #[inline(always)]
-pub unsafe fn multiply_small<T: Number>(tier: Tier, product: &Product<T>) {
-    // SAFETY: as in `multiply`; `is_small` has tested the column stride.
-    unsafe { on_widest!(tier, T, product.n, tiles(product, Target { stride: product.n, add: false })) }
+pub fn multiply_in_place<T: Number>(
+    tier: Tier,
+    a: &Matrix<'_, T>,
+    b: &Matrix<'_, T>,
+    out: &mut [MaybeUninit<T>],
+) {
+    multiply_part(tier, a, b, Target::Write(out), b.cols());
 }
 
-/// # Safety
-///
-/// `product` is valid and its `k` is at least 1.
 #[inline(always)]
-pub unsafe fn multiply<T: Number>(tier: Tier, product: &Product<T>) {
-    // SAFETY: the product is the caller's, and `on_widest` picks a vector that `tier` has and `n` fills.
-    unsafe { on_widest!(tier, T, product.n, multiply_with(product)) }
-}
-
-/// # Safety
-///
-/// As for [`multiply`]. The CPU has `V`, and `n` is at least `V::WIDTH`.
-#[inline(always)]
-unsafe fn multiply_with<V: Lanes>(product: &Product<V::Element>) {
-    let Product { m, k, n, b, .. } = *product;
-    let fits_cache = k <= BLOCK_DEPTH && k * n.max(b.row.unsigned_abs()).min(BLOCK_BYTES) <= capacity::<V>();
-    let is_read_once = m <= TILE_ROWS && k <= STREAMS;
-    // SAFETY: the caller's promises, and the test of the column stride.
-    unsafe {
-        if b.col == 1 && (fits_cache || is_read_once) {
-            tiles::<V>(product, Target { stride: n, add: false });
-        } else {
-            blocks::<V>(product);
-        }
-    }
-}
-
-/// Elements in a block.
-const fn capacity<V: Lanes>() -> usize {
-    BLOCK_BYTES / size_of::<V::Element>()
-}
-
-/// How many of `left` columns to take: at most `most`, and never leaving a part of a vector.
-///
-/// The result is at least `V::WIDTH` if `left` is, and `most` is at least twice that.
-#[inline(always)]
-fn next_width<V: Lanes>(left: usize, most: usize) -> usize {
-    match left.checked_sub(most) {
-        None | Some(0) => left,
-        Some(rest) if rest < V::WIDTH => most - V::WIDTH,
-        Some(_) => most,
+pub fn multiply<T: Number>(tier: Tier, a: &Matrix<'_, T>, b: &Matrix<'_, T>, out: &mut [MaybeUninit<T>]) {
+    let (k, span) = (b.rows(), b.cols().max(b.grid().row.unsigned_abs()).min(BLOCK_BYTES));
+    let fits_cache = k <= BLOCK_DEPTH && k * span * size_of::<T>() <= BLOCK_BYTES;
+    let is_read_once = a.rows() <= TILE_ROWS && k <= STREAMS;
+    if b.grid().col == 1 && (fits_cache || is_read_once) {
+        multiply_in_place(tier, a, b, out);
+    } else {
+        multiply_blocks(tier, a, b, out);
     }
 }
 
 /// Multiplies through copied blocks of `b`.
-///
-/// # Safety
-///
-/// As for [`multiply_with`].
 #[inline(never)]
-unsafe fn blocks<V: Lanes>(product: &Product<V::Element>) {
-    const { assert!(capacity::<V>() / BLOCK_DEPTH >= 2 * V::WIDTH) };
-    let Product { m, k, n, a, b, out } = *product;
-    let mut block = MaybeUninit::<Block>::uninit();
-    let block = block.as_mut_ptr().cast::<V::Element>();
+fn multiply_blocks<T: Number>(tier: Tier, a: &Matrix<'_, T>, b: &Matrix<'_, T>, out: &mut [MaybeUninit<T>]) {
+    let (k, n, mut buffer) = (b.rows(), b.cols(), Buffer::<BLOCK_BYTES>::new());
     // A shallow product gets wide blocks, so that its result is written in long runs.
-    let most = capacity::<V>() / k.next_power_of_two().min(BLOCK_DEPTH) / (2 * V::WIDTH) * (2 * V::WIDTH);
-    for i in (0..m).step_by(BLOCK_ROWS) {
-        for p in (0..k).step_by(BLOCK_DEPTH) {
-            let (rows, depth) = (BLOCK_ROWS.min(m - i), BLOCK_DEPTH.min(k - p));
-            let mut j = 0;
-            while j < n {
-                let width = next_width::<V>(n - j, most);
-                let copy = Operand { ptr: block.cast_const(), row: width as isize, col: 1 };
-                // SAFETY: the part lies within the product, and `depth * most` elements fit the block.
-                // `next_width` keeps a whole vector. The pass at `p == 0` initialises what others add to.
-                unsafe {
-                    pack::<V>(b.starting_at(p, j), depth, width, block);
-                    let (a, out) = (a.starting_at(i, p), out.add(i * n + j));
-                    let part = Product { m: rows, k: depth, n: width, a, b: copy, out };
-                    tiles::<V>(&part, Target { stride: n, add: p > 0 });
-                }
-                j += width;
+    let width = BLOCK_BYTES / k.next_power_of_two().min(BLOCK_DEPTH) / size_of::<T>();
+    for rows in pieces(a.rows(), BLOCK_ROWS) {
+        let mut target = Target::new(&mut out[rows.start * n..rows.end * n], k > BLOCK_DEPTH);
+        for depth in pieces(k, BLOCK_DEPTH) {
+            for cols in pieces(n, width) {
+                let block = buffer.hold(tier, &b.part(depth.clone(), cols.clone()));
+                multiply_part(
+                    tier,
+                    &a.part(rows.clone(), depth.clone()),
+                    &block,
+                    target.starting_at(cols.start),
+                    n,
+                );
             }
         }
     }
 }
 
-/// Copies `depth` by `width` elements of `b` into dense rows.
-///
-/// # Safety
-///
-/// `b` has those elements, `to` has room for them, and `width` is at least `V::WIDTH`. The CPU has `V`.
+/// For a `b` with unit column stride, and a target whose rows are `stride` apart.
 #[inline(always)]
-unsafe fn pack<V: Lanes>(b: Operand<V::Element>, depth: usize, width: usize, to: *mut V::Element) {
-    // SAFETY: `p < depth`, and every run that starts at `j` ends by `width`.
-    unsafe {
-        if b.col == 1 && V::WIDTH > 1 {
-            for p in 0..depth {
-                to.add(p * width).copy_from_nonoverlapping(b.at(p, 0), width);
-            }
-        } else {
-            // A few columns at a time, which for a transposed `b` are a few streams.
-            for j in (0..width).step_by(V::WIDTH) {
-                let j = j.min(width - V::WIDTH);
-                for p in 0..depth {
-                    for lane in 0..V::WIDTH {
-                        to.add(p * width + j + lane).write(*b.at(p, j + lane));
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// Computes `part` tile by tile.
-///
-/// # Safety
-///
-/// `part` is valid, except that the rows of its `out` are `target.stride` apart; they are initialised if
-/// `target.add`. Its `b` has unit column stride, its `n` is at least `V::WIDTH`, and the CPU has `V`.
-#[inline(always)]
-unsafe fn tiles<V: Lanes>(part: &Product<V::Element>, target: Target) {
-    let Target { stride, add } = target;
-    // SAFETY: the rows are clamped below `m`, and `next_width` keeps each tile's vectors within `n`.
-    unsafe {
-        V::enter(
-            #[inline(always)]
-            move || {
-                let Product { m, k, n, a, b, out } = *part;
-                let mut i = 0;
-                while i < m {
-                    let rows = [i, (i + 1).min(m - 1), (i + 2).min(m - 1), (i + 3).min(m - 1)];
-                    let mut j = 0;
-                    while j < n {
-                        let width = next_width::<V>(n - j, 2 * V::WIDTH);
-                        let (b, out, target) = (b.starting_at(0, j), out.add(j), Target { stride, add });
-                        if width == V::WIDTH {
-                            tile::<V, 1>(k, a, b, out, target, rows, [0]);
-                        } else {
-                            tile::<V, 2>(k, a, b, out, target, rows, [0, width - V::WIDTH]);
-                        }
-                        j += width;
-                    }
-                    i += TILE_ROWS;
-                }
-            },
-        );
-    }
-}
-
-/// Computes, in each of `rows`, the vectors that begin at `cols`.
-///
-/// # Safety
-///
-/// Those rows and vectors lie within a part as [`tiles`] requires it, of depth `k`.
-#[inline(always)]
-unsafe fn tile<V: Lanes, const VECTORS: usize>(
-    k: usize,
-    a: Operand<V::Element>,
-    b: Operand<V::Element>,
-    out: *mut V::Element,
-    target: Target,
-    rows: [usize; TILE_ROWS],
-    cols: [usize; VECTORS],
+fn multiply_part<T: Number>(
+    tier: Tier,
+    a: &Matrix<'_, T>,
+    b: &Matrix<'_, T>,
+    target: Target<'_, T>,
+    stride: usize,
 ) {
-    // SAFETY: the caller's promise covers every address, since `p < k`.
-    unsafe {
-        let mut sums = [[V::zero(); VECTORS]; TILE_ROWS];
-        for p in 0..k {
-            for r in 0..TILE_ROWS {
-                let left = V::splat(a.at(rows[r], p));
-                for c in 0..VECTORS {
-                    sums[r][c] = sums[r][c].plus_product(left, V::load(b.at(p, 0).add(cols[c])));
+    on_widest!(tier, T, b.cols(), tiles(a, b, target, stride));
+}
+
+#[inline(always)]
+fn tiles<T: Number, V: Lanes<T>>(
+    zero: V,
+    a: &Matrix<'_, T>,
+    b: &Matrix<'_, T>,
+    target: Target<'_, T>,
+    stride: usize,
+) {
+    let (m, k, n) = (a.rows(), a.cols(), b.cols());
+    assert!(b.rows() == k && b.grid().col == 1 && n >= V::WIDTH);
+    let (out, adds) = target.into_raw(m, n, stride);
+    let (part, mut i) = (Part { k, a: a.grid(), b: b.grid(), out, stride, adds }, 0);
+    while i < m {
+        let (rows, mut j) = ([i, (i + 1).min(m - 1), (i + 2).min(m - 1), (i + 3).min(m - 1)], 0);
+        while j < n {
+            // No tile leaves only a part of a vector.
+            let width = match (n - j).checked_sub(2 * V::WIDTH) {
+                None | Some(0) => n - j,
+                Some(rest) if rest < V::WIDTH => V::WIDTH,
+                Some(_) => 2 * V::WIDTH,
+            };
+            // SAFETY: the borrows have been checked. The rows are clamped below `m`, and `width` is at least a vector.
+            unsafe {
+                if width == V::WIDTH {
+                    part.tile(zero, rows, j, [0]);
+                } else {
+                    part.tile(zero, rows, j, [0, width - V::WIDTH]);
                 }
             }
+            j += width;
         }
-        // All loads come before any store, or an element that appears twice would be added twice.
-        if target.add {
-            for r in 0..TILE_ROWS {
-                for c in 0..VECTORS {
-                    sums[r][c] = sums[r][c].plus(V::load(out.add(rows[r] * target.stride + cols[c])));
+        i += TILE_ROWS;
+    }
+}
+
+/// What the tiles of one call share.
+struct Part<T> {
+    k: usize,
+    a: Grid,
+    b: Grid,
+    out: *mut T,
+    stride: usize,
+    adds: bool,
+}
+
+impl<T: Number> Part<T> {
+    /// Computes, in each of `rows`, the vectors that begin `cols` after column `first`.
+    ///
+    /// # Safety
+    /// Those rows of `a` and vectors of `b` are `k` deep, and `b` has unit column stride. `out` has those vectors in
+    /// those rows, initialised if it `adds`.
+    #[inline(always)]
+    unsafe fn tile<V: Lanes<T>, const VECTORS: usize>(
+        &self,
+        zero: V,
+        rows: [usize; TILE_ROWS],
+        first: usize,
+        cols: [usize; VECTORS],
+    ) {
+        let Self { k, a, b, out, stride, adds } = *self;
+        let (b, out) = (b.starting_at::<T>(0, first), out.wrapping_add(first));
+        let mut sums = [[zero; VECTORS]; TILE_ROWS];
+        // SAFETY: the caller's promise covers every address, since `p < k`.
+        unsafe {
+            for p in 0..k {
+                for r in 0..TILE_ROWS {
+                    let left = zero.splat(*a.at(rows[r], p));
+                    for c in 0..VECTORS {
+                        sums[r][c] = sums[r][c].plus_product(left, zero.load(b.at::<T>(p, 0).add(cols[c])));
+                    }
                 }
             }
-        }
-        for r in 0..TILE_ROWS {
-            for c in 0..VECTORS {
-                sums[r][c].store(out.add(rows[r] * target.stride + cols[c]));
+            // All loads come before any store, or an element that appears twice would be added twice.
+            if adds {
+                for r in 0..TILE_ROWS {
+                    for c in 0..VECTORS {
+                        sums[r][c] = sums[r][c].plus(zero.load(out.add(rows[r] * stride + cols[c])));
+                    }
+                }
+            }
+            for r in 0..TILE_ROWS {
+                for c in 0..VECTORS {
+                    sums[r][c].store(out.add(rows[r] * stride + cols[c]));
+                }
             }
         }
     }

@@ -1,113 +1,178 @@
 //! The small vector trait that the kernels are written over.
 //!
-//! Each element type has three vector types: AVX2, 128-bit portable, and the element itself as one lane. A
-//! kernel is compiled once for each, and runs on the widest that fits its data, so it needs no masks.
+//! A kernel is compiled for three vectors: an AVX2 register, a portable one, and a single element. It runs on the
+//! widest that fits its data, so it needs no masks.
 
-/// An element type of a product. It is also a vector of one lane.
-pub trait Number: Lanes<Element = Self> {
-    /// The vector that every CPU has, such as `f32x4` for `f32`.
-    type Portable: Lanes<Element = Self>;
-    /// The vector of the AVX2 tier.
-    #[cfg(target_arch = "x86_64")]
-    type Avx2: Lanes<Element = Self>;
-    const ZERO: Self;
-    const ONE: Self;
-    /// The GEMM library's routine, for the types that have one.
-    const GEMM: Option<Gemm<Self>>;
+use wide::bytemuck::{Pod, Zeroable, cast, cast_slice};
+use wide::u8x16;
+
+use crate::element::{Arithmetic, Primitive};
+use crate::simd::{HALF, Isa};
+
+/// An element type of a product: `f32`, `f64` or an unsigned integer.
+pub trait Number: Arithmetic + Pod {
+    /// What holds one in a register. It is wider than a byte, because x86 cannot multiply bytes.
+    type Lane: Number;
 }
 
-/// The GEMM library's `c = alpha * a @ b + beta * c`: the sizes `m`, `k` and `n`, then each scalar and
-/// matrix in that order. A matrix is its pointer, its row stride and its column stride.
-pub type Gemm<T> = unsafe fn(
-    usize,
-    usize,
-    usize,
-    T,
-    *const T,
-    isize,
-    isize,
-    *const T,
-    isize,
-    isize,
-    T,
-    *mut T,
-    isize,
-    isize,
-);
+macro_rules! numbers {
+    ($($number:ty => $lane:ty),*) => {$(
+        impl Number for $number {
+            type Lane = $lane;
+        }
+    )*};
+}
+numbers!(f32 => f32, f64 => f64, u8 => u16, u16 => u16, u32 => u32, u64 => u64);
 
-/// A vector of `WIDTH` elements. Integers wrap.
-///
-/// # Safety
-///
-/// Every method needs a CPU that has this type's instructions. `load` and `store` also need `WIDTH`
-/// accessible elements, aligned as elements, and `splat` needs one.
-#[allow(clippy::missing_safety_doc, reason = "the trait states it once for all methods")]
-pub trait Lanes: Copy {
-    type Element: Number;
+/// A vector of `WIDTH` elements. Integers wrap. A value proves that the CPU has its instructions, so each vector is
+/// made from another.
+pub trait Lanes<T: Number>: Copy {
     const WIDTH: usize;
 
-    /// Calls an `#[inline(always)]` body in a function of its own that may use this type's instructions.
-    #[inline(never)]
-    unsafe fn enter(body: impl FnOnce()) {
-        body();
-    }
-
-    unsafe fn splat(from: *const Self::Element) -> Self;
-    unsafe fn plus(self, other: Self) -> Self;
+    fn splat(self, value: T) -> Self;
+    fn plus(self, other: Self) -> Self;
     /// `self + a * b`, fused where that is faster.
-    unsafe fn plus_product(self, a: Self, b: Self) -> Self;
-
-    #[inline(always)]
-    unsafe fn zero() -> Self {
-        // SAFETY: the pointer comes from a reference, and the caller vouches for the CPU.
-        unsafe { Self::splat(&Self::Element::ZERO) }
-    }
-
-    #[inline(always)]
-    unsafe fn load(from: *const Self::Element) -> Self {
-        const { assert!(size_of::<Self>() == Self::WIDTH * size_of::<Self::Element>()) };
-        // SAFETY: `Self` is exactly the `WIDTH` numbers that the caller vouches for.
-        unsafe { from.cast::<Self>().read_unaligned() }
-    }
-
-    #[inline(always)]
-    unsafe fn store(self, to: *mut Self::Element) {
-        const { assert!(size_of::<Self>() == Self::WIDTH * size_of::<Self::Element>()) };
-        // SAFETY: as in `load`.
-        unsafe { to.cast::<Self>().write_unaligned(self) }
-    }
-
+    fn plus_product(self, a: Self, b: Self) -> Self;
     /// The sum of the lanes.
+    fn total(self) -> T;
+
+    /// # Safety
+    /// `from` has `WIDTH` initialised elements.
+    unsafe fn load(self, from: *const T) -> Self;
+
+    /// # Safety
+    /// `to` has room for `WIDTH` elements.
+    unsafe fn store(self, to: *mut T);
+}
+
+/// A register of `I`.
+#[derive(Clone, Copy)]
+pub struct Vector<I: Isa>(I, I::Bytes);
+
+impl<I: Isa> Vector<I> {
     #[inline(always)]
-    unsafe fn total(self) -> Self::Element {
-        const { assert!(Self::WIDTH <= 16 && Self::WIDTH.is_power_of_two()) };
-        let mut lanes = [Self::Element::ZERO; 16];
-        // SAFETY: `lanes` holds at least `WIDTH` elements, and the caller vouches for the CPU.
-        unsafe {
-            self.store(lanes.as_mut_ptr());
-            for half in [8, 4, 2, 1] {
-                for i in 0..if half < Self::WIDTH { half } else { 0 } {
-                    lanes[i] = lanes[i].plus(lanes[i + half]);
-                }
+    pub fn zero(isa: I) -> Self {
+        Self(isa, Zeroable::zeroed())
+    }
+}
+
+impl<I: Isa, T: Number> Lanes<T> for Vector<I> {
+    const WIDTH: usize = I::BYTES / size_of::<T::Lane>();
+
+    #[inline(always)]
+    fn splat(self, value: T) -> Self {
+        // A byte also fills the high half of its lane, which never reaches the low half of a sum or product.
+        Self(self.0, self.0.splat(value))
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        // The compiler drops the product.
+        Self(self.0, self.0.plus_product::<T::Lane>(self.1, other.1, self.0.splat(T::Lane::of_i64(1))))
+    }
+
+    #[inline(always)]
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        Self(self.0, self.0.plus_product::<T::Lane>(self.1, a.1, b.1))
+    }
+
+    #[inline(always)]
+    fn total(self) -> T {
+        let (width, mut lanes) = (<Self as Lanes<T>>::WIDTH, [T::zeroed(); 16]);
+        let (register, bytes) = ([self.1], [self.0.narrow(self.1)]);
+        lanes[..width].copy_from_slice(if size_of::<T>() == 1 {
+            &cast_slice(&bytes)[..width]
+        } else {
+            cast_slice(&register)
+        });
+        for half in [8, 4, 2, 1] {
+            for k in 0..if half < width { half } else { 0 } {
+                lanes[k] = lanes[k].plus(lanes[k + half]);
             }
         }
         lanes[0]
     }
+
+    #[inline(always)]
+    unsafe fn load(self, from: *const T) -> Self {
+        // SAFETY: `WIDTH` bytes are half a register, and as many of any other type are a whole one.
+        Self(self.0, unsafe {
+            match (size_of::<T>(), I::BYTES) {
+                (1, HALF) => self.0.widen(cast([from.cast::<u64>().read_unaligned(), 0])),
+                (1, _) => self.0.widen(from.cast::<u8x16>().read_unaligned()),
+                _ => from.cast::<I::Bytes>().read_unaligned(),
+            }
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut T) {
+        // SAFETY: as in `load`.
+        unsafe {
+            match size_of::<T>() {
+                1 => to
+                    .copy_from_nonoverlapping(self.0.narrow(self.1).to_array().as_ptr().cast(), I::BYTES / 2),
+                _ => to.cast::<I::Bytes>().write_unaligned(self.1),
+            }
+        }
+    }
 }
 
-/// Calls `$kernel::<V>` with the widest vector `V` of `$number` that `$tier` has and `$room` elements fill.
-///
-/// The AVX-512 tier runs the AVX2 kernels.
+/// A vector of one lane.
+#[derive(Clone, Copy)]
+pub struct Single<T>(pub T);
+
+impl<T: Number> Lanes<T> for Single<T> {
+    const WIDTH: usize = 1;
+
+    #[inline(always)]
+    fn splat(self, value: T) -> Self {
+        Self(value)
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        Self(self.0.plus(other.0))
+    }
+
+    #[inline(always)]
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        Self(self.0.plus(a.0.times(b.0)))
+    }
+
+    #[inline(always)]
+    fn total(self) -> T {
+        self.0
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, from: *const T) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { *from })
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut T) {
+        // SAFETY: the caller's promise.
+        unsafe { to.write(self.0) }
+    }
+}
+
+/// Calls `$kernel` with the zero of the widest vector of `$T` that `$tier` has and `$room` elements fill, and then the
+/// other arguments.
 macro_rules! on_widest {
-    ($tier:expr, $number:ident, $room:expr, $kernel:ident($($argument:expr),*)) => {
-        match ($tier.level(), $room) {
-            #[cfg(target_arch = "x86_64")]
-            (level, room) if level >= $crate::simd::SimdLevel::Avx2 && room >= $number::Avx2::WIDTH => {
-                $kernel::<$number::Avx2>($($argument),*)
+    ($tier:expr, $T:ident, $room:expr, $kernel:ident($($argument:expr),*)) => {{
+        use $crate::routine::matmul::lanes::{Single, Vector};
+        use $crate::simd::{HALF, Portable, compiled_for};
+        let bytes = $room.saturating_mul(size_of::<$T::Lane>());
+        match $tier.avx2() {
+            Some(isa) if bytes >= 2 * HALF => compiled_for!(isa, $kernel(Vector::zero(isa), $($argument),*)),
+            // Neither SSE2 nor NEON multiplies 64-bit integers.
+            _ if bytes >= HALF && $T::DTYPE != $crate::element::DType::U64 => {
+                compiled_for!(Portable, $kernel(Vector::zero(Portable), $($argument),*))
             }
-            (_, room) if room >= $number::Portable::WIDTH => $kernel::<$number::Portable>($($argument),*),
-            _ => $kernel::<$number>($($argument),*),
+            _ => compiled_for!(Portable, $kernel(Single($T::zeroed()), $($argument),*)),
         }
-    };
+    }};
 }
 pub(super) use on_widest;

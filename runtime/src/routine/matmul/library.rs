@@ -12,14 +12,21 @@
 //!
 //! The other two are about a tenth faster, but add a sixth to every user's clean build.
 
-use super::lanes::{Gemm, Number};
-use super::operand::Product;
+use std::mem::MaybeUninit;
+
+use matrixmultiply::{dgemm, sgemm};
+
+use super::lanes::Number;
+use crate::element::DType;
+use crate::routine::grid::Matrix;
 use crate::simd::Tier;
 
-/// The library's routine, if it has one for this type and CPU that is the fastest way to `product`.
+/// Whether the library has a routine for this type and CPU that is the fastest way to the product.
 #[inline(always)]
-pub fn routine<T: Number>(tier: Tier, product: &Product<T>) -> Option<Gemm<T>> {
-    T::GEMM.filter(|_| repays_set_up([product.m, product.k, product.n]) && has_vector_kernels(tier))
+pub fn suits<T: Number>(tier: Tier, a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> bool {
+    // It picks its own instructions, so a capped tier must avoid it.
+    let has_vector_kernels = cfg!(target_arch = "aarch64") || tier.avx2().is_some();
+    T::DTYPE.is_float() && repays_set_up([a.rows(), a.cols(), b.cols()]) && has_vector_kernels
 }
 
 /// A call allocates, and packs both operands.
@@ -28,24 +35,44 @@ pub fn repays_set_up([m, k, n]: [usize; 3]) -> bool {
     k > 16 && (m * n).saturating_mul(k) > super::LIGHT
 }
 
-/// The library picks its own instructions, so a capped tier must avoid it.
-fn has_vector_kernels(tier: Tier) -> bool {
-    cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) && tier.has_common()
-}
-
 /// The most memory that one call of the library takes for its packed operands.
 pub fn workspace([m, k, n]: [usize; 3], size: usize) -> usize {
     // Its blocks are 64 by 256 by 1024, and each is rounded up to whole tiles.
     k.min(256) * (m.min(64) + n.min(1024) + 64) * size
 }
 
-/// # Safety
-///
-/// `product` is valid, and `gemm` came from [`routine`].
 #[inline(never)]
-pub unsafe fn multiply<T: Number>(gemm: Gemm<T>, product: &Product<T>) {
-    let Product { m, k, n, a, b, out } = *product;
-    // SAFETY: these are the extents and strides of the valid product. The library takes any input strides,
-    // and with a `beta` of zero it does not read `out`.
-    unsafe { gemm(m, k, n, T::ONE, a.ptr, a.row, a.col, b.ptr, b.row, b.col, T::ZERO, out, n as isize, 1) };
+pub fn multiply<T: Number>(a: &Matrix<'_, T>, b: &Matrix<'_, T>, out: &mut [MaybeUninit<T>]) {
+    let (m, k, n) = (a.rows(), a.cols(), b.cols());
+    assert!(b.rows() == k && m.checked_mul(n) == Some(out.len()));
+    let (a, b, out, width) = (a.grid(), b.grid(), out.as_mut_ptr(), n as isize);
+    macro_rules! call {
+        ($gemm:ident) => {
+            $gemm(
+                m,
+                k,
+                n,
+                1.0,
+                a.ptr.cast(),
+                a.row,
+                a.col,
+                b.ptr.cast(),
+                b.row,
+                b.col,
+                0.0,
+                out.cast(),
+                width,
+                1,
+            )
+        };
+    }
+    // SAFETY: these are the type, the extents and the strides of the three borrows. The library takes any input
+    // strides, and with a `beta` of zero it does not read `out`.
+    unsafe {
+        match T::DTYPE {
+            DType::F32 => call!(sgemm),
+            DType::F64 => call!(dgemm),
+            other => unreachable!("the library has no product of {other:?}"),
+        }
+    }
 }

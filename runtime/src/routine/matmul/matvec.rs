@@ -7,7 +7,9 @@
 use std::mem::MaybeUninit;
 
 use super::lanes::{Lanes, Number, on_widest};
-use super::operand::{Operand, Product};
+use super::target::{Target, zeroed};
+use crate::routine::grid::{Grid, Matrix, pieces};
+use crate::routine::pack::Buffer;
 use crate::simd::Tier;
 
 /// Elements of a vector that are kept in L1 while the matrix streams past.
@@ -21,191 +23,146 @@ const FEW_VECTORS_DEPTH: usize = 32;
 /// Elements of the matrix that meet every vector in turn, from the cache after the first.
 const SLAB: usize = 16 << 10;
 
-/// `out[i * out_stride] = sum(matrix[i, p] * vector[p * vector_stride])`, over `i < len` and `p < k`.
-///
-/// It is *valid* when `len` and `k` are at least 1, those inputs are initialised, and those outputs are
-/// writable and overlap no input.
-#[derive(Clone, Copy)]
-struct MatVec<T> {
-    len: usize,
-    k: usize,
-    matrix: Operand<T>,
-    vector: *const T,
-    vector_stride: isize,
-    out: *mut T,
-    out_stride: usize,
-}
-
 /// Whether the columns of `b` are best treated as separate vectors.
 #[inline(always)]
-fn has_few_columns<T>(product: &Product<T>) -> bool {
-    product.n <= FEW_VECTORS && product.k >= FEW_VECTORS_DEPTH && product.a.col == 1
+fn has_few_columns<T>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> bool {
+    b.cols() <= FEW_VECTORS && b.rows() >= FEW_VECTORS_DEPTH && a.grid().col == 1
 }
 
-/// Whether the rows of `a` are best treated as separate vectors.
+/// Whether [`multiply`] is the best kernel for the product.
 #[inline(always)]
-fn has_few_rows<T>(product: &Product<T>) -> bool {
-    product.m <= FEW_VECTORS && product.k >= FEW_VECTORS_DEPTH && product.b.row == 1
+pub fn suits<T>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> bool {
+    a.rows() == 1
+        || b.cols() == 1
+        || has_few_columns(a, b)
+        || has_few_columns(&b.transposed(), &a.transposed())
 }
 
-/// Whether [`multiply`] is the best kernel for `product`.
 #[inline(always)]
-pub fn suits<T>(product: &Product<T>) -> bool {
-    product.m == 1 || product.n == 1 || has_few_columns(product) || has_few_rows(product)
-}
-
-/// # Safety
-///
-/// `product` is valid and its `k` is at least 1.
-#[inline(never)]
-pub unsafe fn multiply<T: Number>(tier: Tier, product: &Product<T>) {
-    let Product { m, k, n, a, b, out } = *product;
-    if (m, n, a.col, b.row) == (1, 1, 1, 1) && k <= CHUNK {
-        // SAFETY: both operands are `k` contiguous elements, and `on_widest` picks a vector that `tier` has.
-        return unsafe { on_widest!(tier, T, k, short_dot(k, a.ptr, b.ptr, out)) };
+pub fn multiply<T: Number>(tier: Tier, a: &Matrix<'_, T>, b: &Matrix<'_, T>, out: &mut [MaybeUninit<T>]) {
+    if (b.cols(), a.grid().col) == (1, 1)
+        && let Some(vector) = b.transposed().row(0).as_slice()
+        && (2..=CHUNK).contains(&vector.len())
+    {
+        // The set-up of `row_dots` would take longer than a short product.
+        return match out {
+            [out] => _ = out.write(on_widest!(tier, T, vector.len(), dot(a, vector))),
+            _ => on_widest!(tier, T, vector.len(), put_dots(a, vector, Target::Write(out), 1)),
+        };
     }
-    let by_columns = match (m, n) {
-        (1, 1) => a.col.unsigned_abs() == 1,
+    let by_columns = match (a.rows(), b.cols()) {
+        (1, 1) => a.grid().col.unsigned_abs() == 1,
         (_, 1) => true,
         (1, _) => false,
-        _ => has_few_columns(product),
+        _ => has_few_columns(a, b),
     };
     // The other way round is the same work transposed: `out.T = b.T @ a.T`.
-    let (matrix, len, out_stride, vectors, count, out_step) =
-        if by_columns { (a, m, n, b, n, 1) } else { (b.transposed(), n, 1, a.transposed(), m, n) };
-    // Long rows are also taken a few at a time, so that each is read from end to end in one stream.
-    let has_long_rows = k > CHUNK && matrix.col == 1 && vectors.row == 1;
-    let slab = if count == 1 && !has_long_rows { len } else { (SLAB / k).max(1).next_multiple_of(4) };
-    let mut i = 0;
-    while i < len {
-        for v in 0..count {
-            let job = MatVec {
-                len: slab.min(len - i),
-                k,
-                matrix: matrix.starting_at(i, 0),
-                vector: vectors.at(0, v),
-                vector_stride: vectors.row,
-                out: out.wrapping_add(i * out_stride + v * out_step),
-                out_stride,
-            };
-            // SAFETY: `job` is a part of one row or column of the valid product.
-            unsafe { run(tier, job) };
-        }
-        i += slab;
-    }
-}
-
-/// # Safety
-///
-/// `job` is valid.
-#[inline(always)]
-unsafe fn run<T: Number>(tier: Tier, mut job: MatVec<T>) {
-    if job.matrix.col == -1 {
+    let (mut matrix, mut vectors, steps) =
+        if by_columns { (*a, b.transposed(), [b.cols(), 1]) } else { (b.transposed(), *a, [1, b.cols()]) };
+    if matrix.grid().col == -1 {
         // Walking both operands backwards sums the same terms with a unit stride.
-        job.matrix = Operand { col: 1, ..job.matrix.starting_at(0, job.k - 1) };
-        job.vector = job.weight(job.k - 1);
-        job.vector_stride = job.vector_stride.wrapping_neg();
+        (matrix, vectors) =
+            (matrix.transposed().flipped().transposed(), vectors.transposed().flipped().transposed());
     }
-    let MatVec { len, k, matrix, out_stride, .. } = job;
-    let is_column_major = match matrix.col {
-        1 => k == 1,
-        col => len >= 4 && matrix.row.unsigned_abs() < col.unsigned_abs(),
+    let is_column_major = match matrix.grid() {
+        Grid { col: 1, .. } => matrix.cols() == 1,
+        Grid { row, col, .. } => matrix.rows() >= 4 && row.unsigned_abs() < col.unsigned_abs(),
     };
-    // SAFETY: `job` is valid. `on_widest` picks a vector that `tier` has, and only one lane unless the
-    // stride is 1.
-    unsafe {
-        if is_column_major && out_stride == 1 {
-            on_widest!(tier, T, if matrix.row == 1 { len } else { 1 }, column_sums(&job));
-        } else {
-            on_widest!(tier, T, if matrix.col == 1 { k } else { 1 }, row_dots(&job));
+    if is_column_major && vectors.rows() == 1 {
+        column_sums(tier, &matrix.transposed(), &vectors, out);
+    } else {
+        row_dots(tier, &matrix, &vectors, out, steps);
+    }
+}
+
+/// The elements of a row of `matrix` that one vector may hold.
+#[inline(always)]
+fn room<T>(matrix: &Matrix<'_, T>) -> usize {
+    if matrix.grid().col == 1 { matrix.cols() } else { 1 }
+}
+
+/// Writes the dot product of row `i` of `matrix` and row `v` of `vectors` to `out[i * step + v * vector_step]`.
+#[inline(never)]
+fn row_dots<T: Number>(
+    tier: Tier,
+    matrix: &Matrix<'_, T>,
+    vectors: &Matrix<'_, T>,
+    out: &mut [MaybeUninit<T>],
+    [step, vector_step]: [usize; 2],
+) {
+    let (len, k, mut buffer) = (matrix.rows(), matrix.cols(), Buffer::<{ 8 * CHUNK }>::new());
+    let (is_contiguous, mut target) = (vectors.grid().col == 1, Target::new(out, k > CHUNK));
+    // Long rows are also taken a few at a time, so that each is read from end to end in one stream.
+    let has_long_rows = room(matrix) > CHUNK && is_contiguous;
+    let slab =
+        if vectors.rows() == 1 && !has_long_rows { len } else { (SLAB / k).max(1).next_multiple_of(4) };
+    for rows in pieces(len, slab) {
+        for v in 0..vectors.rows() {
+            for depth in pieces(k, CHUNK) {
+                let (part, vector) =
+                    (&matrix.part(rows.clone(), depth.clone()), vectors.part(v..v + 1, depth));
+                let vector =
+                    vector.row(0).as_slice().or_else(|| buffer.hold(tier, &vector).row(0).as_slice());
+                let vector = vector.expect("a dense copy");
+                let target = target.starting_at(rows.start * step + v * vector_step);
+                on_widest!(tier, T, room(part), put_dots(part, vector, target, step));
+            }
         }
     }
 }
 
-impl<T> MatVec<T> {
-    /// The address of element `p` of the vector.
-    #[inline(always)]
-    fn weight(&self, p: usize) -> *const T {
-        self.vector.wrapping_offset(self.vector_stride.wrapping_mul(p as isize))
+/// Puts the dot product of each row and `vector` in `target`, `step` apart.
+#[inline(always)]
+fn put_dots<T: Number, V: Lanes<T>>(
+    zero: V,
+    matrix: &Matrix<'_, T>,
+    vector: &[T],
+    target: Target<'_, T>,
+    step: usize,
+) {
+    let (len, rows) = (matrix.rows(), readable::<T, V>(matrix, vector.len()));
+    let (out, adds) = target.into_raw(len, 1, step);
+    // SAFETY: every row below `len` is readable and has an element in the target, which is initialised if it adds.
+    unsafe {
+        let put =
+            |i: usize, sum: T| out.add(i * step).write(if adds { sum.plus(*out.add(i * step)) } else { sum });
+        for i in (0..len / 4).map(|group| group * 4) {
+            let sums = dots::<4, 2, T, V>(zero, rows.starting_at::<T>(i, 0), vector);
+            (0..4).for_each(|r| put(i + r, sums[r]));
+        }
+        for i in len / 4 * 4..len {
+            put(i, dots::<1, 4, T, V>(zero, rows.starting_at::<T>(i, 0), vector)[0]);
+        }
     }
 }
 
-/// A dot product without the set-up of [`row_dots`], which would take longer than a short one.
-///
-/// # Safety
-///
-/// `a` and `b` have `k` contiguous elements, `out` is writable, and the CPU has `V`.
+/// The dot product of the first row and `vector`.
 #[inline(always)]
-unsafe fn short_dot<V: Lanes>(k: usize, a: *const V::Element, b: *const V::Element, out: *mut V::Element) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        V::enter(
-            #[inline(always)]
-            move || out.write(dots::<V, 1, 4>(Operand { ptr: a, row: 0, col: 1 }, b, k)[0]),
-        );
-    }
-}
-
-/// Computes `job` as one dot product for each row.
-///
-/// # Safety
-///
-/// `job` is valid and the CPU has `V`. The matrix has unit column stride, unless `V` has one lane.
-#[inline(always)]
-unsafe fn row_dots<V: Lanes>(job: &MatVec<V::Element>) {
-    // SAFETY: each call gets rows below `len` and a chunk within `k`, with that chunk of the vector made
-    // contiguous. The chunk at `p == 0` initialises the outputs that later ones add to.
-    unsafe {
-        V::enter(
-            #[inline(always)]
-            move || {
-                let MatVec { len, k, matrix, out, out_stride, .. } = *job;
-                let matrix = Operand { col: if V::WIDTH == 1 { matrix.col } else { 1 }, ..matrix };
-                let mut copy = MaybeUninit::<[V::Element; CHUNK]>::uninit();
-                let copy = copy.as_mut_ptr().cast::<V::Element>();
-                for p in (0..k).step_by(CHUNK) {
-                    let depth = CHUNK.min(k - p);
-                    let mut vector = job.weight(p);
-                    if job.vector_stride != 1 {
-                        (0..depth).for_each(|q| copy.add(q).write(*job.weight(p + q)));
-                        vector = copy;
-                    }
-                    let put = |i: usize, sum: V::Element| {
-                        let to = out.add(i * out_stride);
-                        to.write(if p == 0 { sum } else { sum.plus(*to) });
-                    };
-                    for i in (0..len / 4).map(|group| group * 4) {
-                        let sums = dots::<V, 4, 2>(matrix.starting_at(i, p), vector, depth);
-                        (0..4).for_each(|r| put(i + r, sums[r]));
-                    }
-                    for i in len / 4 * 4..len {
-                        put(i, dots::<V, 1, 4>(matrix.starting_at(i, p), vector, depth)[0]);
-                    }
-                }
-            },
-        );
-    }
+fn dot<T: Number, V: Lanes<T>>(zero: V, matrix: &Matrix<'_, T>, vector: &[T]) -> T {
+    assert!(matrix.rows() > 0);
+    // SAFETY: there is a first row, and it is readable.
+    unsafe { dots::<1, 4, T, V>(zero, readable::<T, V>(matrix, vector.len()), vector)[0] }
 }
 
 /// The dot products of `ROWS` rows with `vector`, each in `CHAINS` independent sums to hide their latency.
 ///
 /// # Safety
-///
-/// The rows and the contiguous `vector` have `depth` elements. Otherwise as for [`row_dots`].
+/// Those rows are [`readable`] for the length of `vector`.
 #[inline(always)]
-unsafe fn dots<V: Lanes, const ROWS: usize, const CHAINS: usize>(
-    matrix: Operand<V::Element>,
-    vector: *const V::Element,
-    depth: usize,
-) -> [V::Element; ROWS] {
-    // SAFETY: each loop tests that what it reads from `p` onwards ends by `depth`.
+unsafe fn dots<const ROWS: usize, const CHAINS: usize, T: Number, V: Lanes<T>>(
+    zero: V,
+    rows: Grid,
+    vector: &[T],
+) -> [T; ROWS] {
+    let (depth, vector) = (vector.len(), vector.as_ptr());
+    let (mut sums, mut totals, mut p) = ([[zero; CHAINS]; ROWS], [T::zeroed(); ROWS], 0);
+    // SAFETY: each loop tests that what it reads from `p` on ends by `depth`.
     unsafe {
-        let mut sums = [[V::zero(); CHAINS]; ROWS];
-        let mut p = 0;
         while depth - p >= CHAINS * V::WIDTH {
             for chain in 0..CHAINS {
                 for (r, sums) in sums.iter_mut().enumerate() {
-                    sums[chain] = sums[chain].plus_product(V::load(matrix.at(r, p)), V::load(vector.add(p)));
+                    sums[chain] =
+                        sums[chain].plus_product(zero.load(rows.at(r, p)), zero.load(vector.add(p)));
                 }
                 p += V::WIDTH;
             }
@@ -213,12 +170,12 @@ unsafe fn dots<V: Lanes, const ROWS: usize, const CHAINS: usize>(
         for chain in 0..CHAINS - 1 {
             if depth - p >= V::WIDTH {
                 for (r, sums) in sums.iter_mut().enumerate() {
-                    sums[chain] = sums[chain].plus_product(V::load(matrix.at(r, p)), V::load(vector.add(p)));
+                    sums[chain] =
+                        sums[chain].plus_product(zero.load(rows.at(r, p)), zero.load(vector.add(p)));
                 }
                 p += V::WIDTH;
             }
         }
-        let mut totals = [V::Element::ZERO; ROWS];
         for (total, sums) in totals.iter_mut().zip(sums) {
             let mut sum = sums[0];
             for &chain in &sums[1..] {
@@ -228,105 +185,99 @@ unsafe fn dots<V: Lanes, const ROWS: usize, const CHAINS: usize>(
         }
         for p in p..p + depth % V::WIDTH {
             for (r, total) in totals.iter_mut().enumerate() {
-                *total = total.plus_product(*matrix.at(r, p), *vector.add(p));
+                *total = total.plus((*vector.add(p)).times(*rows.at(r, p)));
             }
         }
-        totals
     }
+    totals
 }
 
-/// Computes `job` as a weighted sum of the columns of the matrix.
-///
-/// # Safety
-///
-/// `job` is valid, its `out_stride` is 1, its `len` is at least `V::WIDTH`, and the CPU has `V`. The matrix
-/// has unit row stride, unless `V` has one lane.
+/// The layout of `matrix`. Panics unless `V` can load any of the first `len` elements of each row.
 #[inline(always)]
-unsafe fn column_sums<V: Lanes>(job: &MatVec<V::Element>) {
-    // SAFETY: each call gets columns below `k` and a run of rows within `len`. The last run takes the
-    // remainder, so each is at least a vector long and fits `partial`. Sums are zeroed before they are read.
-    unsafe {
-        V::enter(
-            #[inline(always)]
-            move || {
-                let MatVec { len, k, matrix, out, .. } = *job;
-                let matrix = Operand { row: if V::WIDTH == 1 { matrix.row } else { 1 }, ..matrix };
-                let mut partial = MaybeUninit::<[[V::Element; RUN]; 2]>::uninit();
-                let partial = partial.as_mut_ptr().cast::<V::Element>();
-                let mut i = 0;
-                while i < len {
-                    let run = if len - i < 2 * RUN { len - i } else { RUN };
-                    for start in (0..k).step_by(CHUNK) {
-                        let sums = if start == 0 { out.add(i) } else { partial };
-                        sums.write_bytes(0, run);
-                        let (mut p, end) = (start, k.min(start + CHUNK));
-                        while end - p >= 8 {
-                            add_columns::<V, 8>(job, p, matrix.starting_at(i, p), run, sums);
-                            p += 8;
-                        }
-                        for p in p..end {
-                            add_columns::<V, 1>(job, p, matrix.starting_at(i, p), run, sums);
-                        }
-                        if start > 0 {
-                            (0..run).for_each(|r| *out.add(i + r) = (*out.add(i + r)).plus(*partial.add(r)));
-                        }
-                    }
-                    i += run;
-                }
-            },
-        );
-    }
+fn readable<T: Number, V: Lanes<T>>(matrix: &Matrix<'_, T>, len: usize) -> Grid {
+    let grid = matrix.grid();
+    assert!(len <= matrix.cols() && (V::WIDTH == 1 || grid.col == 1));
+    Grid { col: if V::WIDTH == 1 { grid.col } else { 1 }, ..grid }
 }
 
-/// Adds the first `COLUMNS` of `columns` to `sums`, weighted by the vector of `job` from element `p` on.
-///
-/// # Safety
-///
-/// Those weights exist. The columns and the initialised `sums` have `run` elements, at least `V::WIDTH`.
-/// Otherwise as for [`column_sums`].
-#[inline(always)]
-unsafe fn add_columns<V: Lanes, const COLUMNS: usize>(
-    job: &MatVec<V::Element>,
-    p: usize,
-    columns: Operand<V::Element>,
-    run: usize,
-    sums: *mut V::Element,
+/// Fills `out` with the weighted sum of the columns of a matrix, which are the rows of `columns`.
+#[inline(never)]
+fn column_sums<T: Number>(
+    tier: Tier,
+    columns: &Matrix<'_, T>,
+    weights: &Matrix<'_, T>,
+    out: &mut [MaybeUninit<T>],
 ) {
-    // SAFETY: no vector starts after `last`, so each ends by `run`.
-    unsafe {
-        let mut weights = [V::zero(); COLUMNS];
-        for (c, weight) in weights.iter_mut().enumerate() {
-            *weight = V::splat(job.weight(p + c));
+    let mut partial = [const { MaybeUninit::uninit() }; RUN];
+    for run in pieces(out.len(), RUN) {
+        let totals = zeroed(&mut out[run.clone()]);
+        for depth in pieces(columns.rows(), CHUNK) {
+            let mut later = (depth.start > 0).then(|| zeroed(&mut partial[..run.len()]));
+            let sums = later.as_deref_mut().unwrap_or(totals);
+            let (part, weights) = (&columns.part(depth.clone(), run.clone()), &weights.part(0..1, depth));
+            on_widest!(tier, T, room(part), add_columns(part, weights, sums));
+            if let Some(sums) = later {
+                totals.iter_mut().zip(sums).for_each(|(total, sum)| *total = total.plus(*sum));
+            }
         }
+    }
+}
+
+/// Adds each row of `columns` to `sums`, weighted by an element of the first row of `weights`.
+#[inline(always)]
+fn add_columns<T: Number, V: Lanes<T>>(
+    zero: V,
+    columns: &Matrix<'_, T>,
+    weights: &Matrix<'_, T>,
+    sums: &mut [T],
+) {
+    let k = columns.rows();
+    let (rows, weights) = (readable::<T, V>(columns, sums.len()), weights.part(0..1, 0..k).grid());
+    assert!(sums.len() >= V::WIDTH);
+    // SAFETY: all that has just been checked, and each group ends by `k`.
+    unsafe {
+        for p in (0..k / 8).map(|group| group * 8) {
+            add_group::<8, T, V>(zero, rows.starting_at::<T>(p, 0), weights.starting_at::<T>(0, p), sums);
+        }
+        for p in k / 8 * 8..k {
+            add_group::<1, T, V>(zero, rows.starting_at::<T>(p, 0), weights.starting_at::<T>(0, p), sums);
+        }
+    }
+}
+
+/// [`add_columns`] for the first `COUNT` rows.
+///
+/// # Safety
+/// Those rows are [`readable`] for the length of `sums`, which is at least a vector, and each has a weight.
+#[inline(always)]
+unsafe fn add_group<const COUNT: usize, T: Number, V: Lanes<T>>(
+    zero: V,
+    rows: Grid,
+    weights: Grid,
+    sums: &mut [T],
+) {
+    let (last, sums, mut factors) = (sums.len() - V::WIDTH, sums.as_mut_ptr(), [zero; COUNT]);
+    // SAFETY: the caller's promise, and no vector starts after `last`.
+    unsafe {
+        for (c, factor) in factors.iter_mut().enumerate() {
+            *factor = zero.splat(*weights.at(0, c));
+        }
+        let added = {
+            #[inline(always)]
+            |i: usize| {
+                let mut sum = zero;
+                for (c, &factor) in factors.iter().enumerate() {
+                    sum = sum.plus_product(zero.load(rows.at(c, i)), factor);
+                }
+                zero.load(sums.add(i)).plus(sum)
+            }
+        };
         // The last vector may overlap the one before it, so it reads its old sums before that one is stored.
-        let last = run - V::WIDTH;
-        let ending = V::load(sums.add(last)).plus(weighted(columns, last, &weights));
-        let mut i = 0;
+        let (ending, mut i) = (added(last), 0);
         while i < last {
-            V::load(sums.add(i)).plus(weighted(columns, i, &weights)).store(sums.add(i));
+            added(i).store(sums.add(i));
             i += V::WIDTH;
         }
         ending.store(sums.add(last));
-    }
-}
-
-/// The weighted sum of the vectors that begin at row `i` of `columns`.
-///
-/// # Safety
-///
-/// Those vectors are readable, one for each weight, and the CPU has `V`.
-#[inline(always)]
-unsafe fn weighted<V: Lanes, const COLUMNS: usize>(
-    columns: Operand<V::Element>,
-    i: usize,
-    weights: &[V; COLUMNS],
-) -> V {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let mut sum = V::zero();
-        for (c, &weight) in weights.iter().enumerate() {
-            sum = sum.plus_product(V::load(columns.at(i, c)), weight);
-        }
-        sum
     }
 }

@@ -13,24 +13,22 @@
 //! float result therefore depend on the extents, the strides and the CPU, but not on addresses.
 //! Work that is shared among threads keeps its bits only if it is always cut at the same rows.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod blocked;
 mod lanes;
 mod library;
 mod matvec;
-mod numbers;
-mod operand;
-mod portable;
+mod target;
 #[cfg(test)]
 mod tests;
 mod tiny;
 
+use std::mem::MaybeUninit;
+use std::slice;
+
+use super::grid::{Grid, Matrix};
 use crate::element::DType;
-use crate::routine::pack::Grid;
 use crate::simd::Tier;
 use lanes::Number;
-use operand::{Operand, Product};
 
 /// A product of up to this many terms needs no [`workspace`].
 pub const LIGHT: usize = 32 * 32 * 32;
@@ -42,7 +40,8 @@ pub struct Matrices {
     pub step: isize,
 }
 
-/// Writes `count` products of `a` (`m` by `k`) and `b` (`k` by `n`) to `out`, dense and row-major.
+/// Writes `count` products of `a` (`m` by `k`) and `b` (`k` by `n`) to `out`, dense and row-major. The `extents`
+/// are `[m, k, n]`.
 ///
 /// Integers wrap. With `k` of 0 the product is all zeros.
 ///
@@ -59,24 +58,47 @@ pub unsafe fn multiply(
     tier: Tier,
     dtype: DType,
     count: usize,
-    [m, k, n]: [usize; 3],
+    extents: [usize; 3],
     a: Matrices,
     b: Matrices,
     out: *mut u8,
 ) {
     // Wrapping sums and products have the same bits whether signed or not.
     let typed = match dtype {
-        DType::F32 => multiply_f32,
-        DType::F64 => multiply_f64,
-        DType::U8 | DType::I8 => multiply_u8,
-        DType::U16 | DType::I16 => multiply_u16,
-        DType::U32 | DType::I32 => multiply_u32,
-        DType::U64 | DType::I64 => multiply_u64,
+        DType::F32 => multiply_as::<f32>,
+        DType::F64 => multiply_as::<f64>,
+        DType::U8 | DType::I8 => multiply_as::<u8>,
+        DType::U16 | DType::I16 => multiply_as::<u16>,
+        DType::U32 | DType::I32 => multiply_as::<u32>,
+        DType::U64 | DType::I64 => multiply_as::<u64>,
         DType::Bool | DType::F16 | DType::Bf16 => unreachable!("no matrix product of {dtype:?}"),
     };
-    let first = &Product { m, k, n, a: Operand::of(a.first), b: Operand::of(b.first), out };
-    // SAFETY: the caller's promises make valid products of the type that was just chosen.
-    unsafe { typed(tier, first, count, [a.step, b.step]) }
+    // SAFETY: the caller's promise, and the type has the size of `dtype`.
+    unsafe { typed(tier, count, extents, &a, &b, out) }
+}
+
+/// # Safety
+///
+/// As for [`multiply`], with elements of `T`.
+unsafe fn multiply_as<T: Number>(
+    tier: Tier,
+    count: usize,
+    [m, k, n]: [usize; 3],
+    a: &Matrices,
+    b: &Matrices,
+    out: *mut u8,
+) {
+    let (mut left, mut right, mut out) = (a.first, b.first, out.cast::<MaybeUninit<T>>());
+    for _ in 0..count {
+        // SAFETY: the caller lends `count` of each of these, and `out` overlaps neither operand.
+        let (x, y, place) = unsafe {
+            (Matrix::new(left, m, k), Matrix::new(right, k, n), slice::from_raw_parts_mut(out, m * n))
+        };
+        choose(tier, &x, &y, place);
+        left.ptr = left.ptr.cast::<T>().wrapping_offset(a.step).cast();
+        right.ptr = right.ptr.cast::<T>().wrapping_offset(b.step).cast();
+        out = out.wrapping_add(m * n);
+    }
 }
 
 /// The most bytes that [`multiply`] allocates. It aborts if they are refused.
@@ -88,67 +110,26 @@ pub fn workspace(dtype: DType, extents: [usize; 3]) -> usize {
     }
 }
 
-/// Defines entry points that are not generic, so that inlining [`multiply`] copies no kernel.
-macro_rules! entry_points {
-    ($($name:ident: $number:ty),*) => {$(
-        /// # Safety
-        ///
-        /// `first` is valid once its pointers are cast to this function's type, and so are `count` products in all,
-        /// whose operands lie `steps` apart and whose results follow each other.
-        #[inline(never)]
-        unsafe fn $name(tier: Tier, first: &Product<u8>, count: usize, steps: [isize; 2]) {
-            let Product { m, k, n, mut a, mut b, mut out } = *first;
-            for _ in 0..count {
-                let product = Product::<$number> { m, k, n, a: a.cast(), b: b.cast(), out: out.cast() };
-                // SAFETY: the caller's promise.
-                unsafe { choose(tier, &product) };
-                a.ptr = product.a.ptr.wrapping_offset(steps[0]).cast();
-                b.ptr = product.b.ptr.wrapping_offset(steps[1]).cast();
-                out = product.out.wrapping_add(m * n).cast();
-            }
-        }
-    )*};
-}
-entry_points!(
-    multiply_f32: f32, multiply_f64: f64,
-    multiply_u8: u8, multiply_u16: u16, multiply_u32: u32, multiply_u64: u64
-);
-
-/// Runs the kernel that suits `product`.
-///
-/// # Safety
-///
-/// `product` is valid.
+/// Fills `out` with the rows of `a @ b`, by the kernel that suits them. Every kernel has these parameters.
 #[inline(always)]
-unsafe fn choose<T: Number>(tier: Tier, product: &Product<T>) {
-    // SAFETY: the product is the caller's, and each kernel is chosen by the test that it requires.
-    unsafe {
-        match tiny::kernel(product.k, product.n) {
-            Some(kernel) => kernel(product),
-            None if blocked::is_small(product) => blocked::multiply_small(tier, product),
-            None => choose_larger(tier, product),
-        }
+fn choose<T: Number>(tier: Tier, a: &Matrix<'_, T>, b: &Matrix<'_, T>, out: &mut [MaybeUninit<T>]) {
+    match tiny::kernel(b.rows(), b.cols()) {
+        Some(kernel) => kernel(a, b, out),
+        None if blocked::is_small(b) => blocked::multiply_in_place(tier, a, b, out),
+        None => choose_larger(tier, a, b, out),
     }
 }
 
 /// The rest of [`choose`], kept apart so that tiny products do not pay for its stack frame.
-///
-/// # Safety
-///
-/// `product` is valid.
 #[inline(never)]
-unsafe fn choose_larger<T: Number>(tier: Tier, product: &Product<T>) {
-    // SAFETY: each kernel gets the caller's valid product, and after the first test `k` is not 0. Zero bits
-    // are zero in every `Number`.
-    unsafe {
-        if product.k == 0 {
-            product.out.write_bytes(0, product.m * product.n);
-        } else if matvec::suits(product) {
-            matvec::multiply(tier, product);
-        } else if let Some(gemm) = library::routine(tier, product) {
-            library::multiply(gemm, product);
-        } else {
-            blocked::multiply(tier, product);
-        }
+fn choose_larger<T: Number>(tier: Tier, a: &Matrix<'_, T>, b: &Matrix<'_, T>, out: &mut [MaybeUninit<T>]) {
+    if b.rows() == 0 {
+        target::zeroed(out);
+    } else if matvec::suits(a, b) {
+        matvec::multiply(tier, a, b, out);
+    } else if library::suits(tier, a, b) {
+        library::multiply(a, b, out);
+    } else {
+        blocked::multiply(tier, a, b, out);
     }
 }

@@ -88,7 +88,7 @@ impl<T: Sample> Strided<T> {
 /// The product as `multiply` computes it, after checking that it wrote nothing on either side.
 fn product<T: Sample>(tier: Tier, dtype: DType, shape: [usize; 3], a: Grid, b: Grid) -> Vec<T> {
     let len = shape[0] * shape[2];
-    let mut out = vec![T::ONE; len + 34];
+    let mut out = vec![T::of_i64(1); len + 34];
     out[17..17 + len].fill(T::POISON);
     // SAFETY: the tests pass operands of this shape and type, and `out` has room after its margin.
     unsafe {
@@ -102,18 +102,17 @@ fn product<T: Sample>(tier: Tier, dtype: DType, shape: [usize; 3], a: Grid, b: G
             out.as_mut_ptr().add(17).cast(),
         )
     };
-    assert!(out[..17].iter().chain(&out[17 + len..]).all(|&x| x == T::ONE), "{shape:?} overran");
+    assert!(out[..17].iter().chain(&out[17 + len..]).all(|&x| x == T::of_i64(1)), "{shape:?} overran");
     out[17..17 + len].to_vec()
 }
 
 fn check<T: Sample>(dtype: DType, shape @ [m, k, n]: [usize; 3], layouts: [usize; 2], random: &mut Random) {
     let a = Strided::<T>::random(m, k, layouts[0], random);
     let b = Strided::<T>::random(k, n, layouts[1], random);
-    let mut want = vec![T::ZERO; m * n];
+    let mut want = vec![T::of_i64(0); m * n];
     for (at, sum) in want.iter_mut().enumerate() {
         for p in 0..k {
-            // SAFETY: scalars need no CPU feature.
-            *sum = unsafe { sum.plus_product(a.data[a.position(at / n, p)], b.data[b.position(p, at % n)]) };
+            *sum = sum.plus(a.data[a.position(at / n, p)].times(b.data[b.position(p, at % n)]));
         }
     }
     for tier in Tier::all() {

@@ -3,23 +3,23 @@
 //! That is both one small matrix of a batch and a transform of millions of points. The first is bound by
 //! call overhead and the second by memory, so these kernels skip the tier dispatch.
 
-use super::lanes::Number;
-use super::operand::Product;
+use std::mem::MaybeUninit;
 
-/// A kernel for one pair of `k` and `n`. It needs a valid product with those extents.
-type Kernel<T> = unsafe fn(&Product<T>);
+use super::lanes::Number;
+use crate::routine::grid::Matrix;
+
+/// A kernel for one pair of `k` and `n`.
+type Kernel<T> = fn(&Matrix<'_, T>, &Matrix<'_, T>, &mut [MaybeUninit<T>]);
 
 /// The kernel for a right operand of `k` by `n`, if there is one.
 #[inline(always)]
 pub fn kernel<T: Number>(k: usize, n: usize) -> Option<Kernel<T>> {
-    // Integers are rare here, and not worth the build time.
-    if const { T::GEMM.is_none() } { None } else { float_kernel(k, n) }
-}
-
-#[inline(always)]
-fn float_kernel<T: Number>(k: usize, n: usize) -> Option<Kernel<T>> {
     const fn of_depth<T: Number, const K: usize>() -> [Kernel<T>; 4] {
         [multiply::<T, K, 1>, multiply::<T, K, 2>, multiply::<T, K, 3>, multiply::<T, K, 4>]
+    }
+    // Integers are rare here, and not worth the build time.
+    if const { !T::DTYPE.is_float() } {
+        return None;
     }
     let table = const {
         &[
@@ -36,28 +36,29 @@ fn float_kernel<T: Number>(k: usize, n: usize) -> Option<Kernel<T>> {
     table.get(k.wrapping_sub(1))?.get(n.wrapping_sub(1)).copied()
 }
 
-/// # Safety
-///
-/// `product` is valid, its `k` is `K` and its `n` is `N`.
-unsafe fn multiply<T: Number, const K: usize, const N: usize>(product: &Product<T>) {
-    let Product { m, a, b, out, .. } = *product;
-    let mut right = [[T::ZERO; N]; K];
-    // SAFETY: `i < m`, `p < K` and `j < N` stay within the valid product. Scalars need no CPU feature.
-    unsafe {
-        for (p, row) in right.iter_mut().enumerate() {
-            for (j, element) in row.iter_mut().enumerate() {
-                *element = *b.at(p, j);
+fn multiply<T: Number, const K: usize, const N: usize>(
+    a: &Matrix<'_, T>,
+    b: &Matrix<'_, T>,
+    out: &mut [MaybeUninit<T>],
+) {
+    let (a, b, zeros) = (a.part(0..a.rows(), 0..K), b.part(0..K, 0..N), [T::zeroed(); N]);
+    let mut right = [zeros; K];
+    for (p, row) in right.iter_mut().enumerate() {
+        for (j, element) in row.iter_mut().enumerate() {
+            *element = b.row(p)[j];
+        }
+    }
+    let out = &mut out.as_chunks_mut::<N>().0[..a.rows()];
+    for i in 0..a.rows() {
+        let (line, mut sums) = (a.row(i), zeros);
+        for (p, row) in right.iter().enumerate() {
+            let left = line[p];
+            for j in 0..N {
+                sums[j] = sums[j].plus(left.times(row[j]));
             }
         }
-        for i in 0..m {
-            let mut sums = [T::ZERO; N];
-            for (p, row) in right.iter().enumerate() {
-                let left = *a.at(i, p);
-                for j in 0..N {
-                    sums[j] = sums[j].plus_product(left, row[j]);
-                }
-            }
-            out.cast::<[T; N]>().add(i).write(sums);
+        for j in 0..N {
+            out[i][j].write(sums[j]);
         }
     }
 }

@@ -1,113 +1,110 @@
-//! One copy, described in bytes, and the rearrangements that leave its meaning unchanged.
+//! One copy, the rearrangements that leave its meaning unchanged, and the steps that routines take over it.
 
-use std::mem::swap;
+use std::marker::PhantomData;
+use std::ops::Range;
 
-use super::grid::Grid;
+use wide::bytemuck::{Pod, cast_slice, cast_slice_mut};
+use wide::u8x16;
 
-/// One side of a [`Block`]: a [`Grid`] whose strides are in bytes.
-#[derive(Clone, Copy)]
-pub struct Side {
-    pub ptr: *mut u8,
-    pub row: isize,
-    pub col: isize,
-}
-
-impl Side {
-    /// The address of an element. It may lie outside the block, and must then not be used.
-    #[inline(always)]
-    pub fn at(self, row: usize, col: usize) -> *mut u8 {
-        self.ptr.wrapping_offset(row as isize * self.row + col as isize * self.col)
-    }
-}
+use super::Grid;
+use crate::simd::HALF;
 
 /// A copy of `rows` by `cols` elements.
 ///
-/// A block is *valid* when it is not empty, every element of `from` is readable, every element of `to` is
-/// writable, all are aligned, and no element of `to` is one of `from`. Nothing is promised about the bytes
-/// between or around the elements. Every method keeps a valid block valid.
+/// It is not empty, every element of `from` is initialised, every element of `to` is writable, all are aligned, and
+/// no element of `to` is any other of either side. Nothing is promised about the bytes between or around them.
 #[derive(Clone, Copy)]
-pub struct Block {
-    pub rows: usize,
-    pub cols: usize,
-    pub from: Side,
-    pub to: Side,
+pub struct Block<T> {
+    rows: usize,
+    cols: usize,
+    from: Grid,
+    to: Grid,
+    element: PhantomData<T>,
 }
 
-impl Block {
-    /// Describes a copy in canonical form, which halves the kinds that need a routine: the destination's
-    /// strides are positive, its columns have the smaller one, and rows that continue each other are one.
+impl<T: Pod> Block<T> {
+    /// # Safety
+    /// What the type says holds for as long as the block is used, and nothing else uses `to` or writes `from`.
     #[inline(always)]
-    pub fn canonical(size: usize, rows: usize, cols: usize, from: Grid, to: Grid) -> Self {
-        // The stride of an axis of extent 1 is arbitrary, so it may wrap here. It is zeroed below.
-        let bytes = |stride: isize| stride.wrapping_mul(size as isize);
-        let side = |grid: Grid| Side { ptr: grid.ptr, row: bytes(grid.row), col: bytes(grid.col) };
-        let mut block = Self { rows, cols, from: side(from), to: side(to) };
-        if rows == 1 {
-            (block.from.row, block.to.row) = (0, 0);
+    pub unsafe fn new(rows: usize, cols: usize, from: Grid, to: Grid) -> Self {
+        Self { rows, cols, from, to, element: PhantomData }
+    }
+
+    /// The rows, the columns, the source and the destination.
+    #[inline(always)]
+    pub fn layout(&self) -> (usize, usize, Grid, Grid) {
+        (self.rows, self.cols, self.from, self.to)
+    }
+
+    /// Whether there are several rows, and the destination has no gaps.
+    #[inline(always)]
+    pub fn fills_rows(&self) -> bool {
+        self.rows > 1 && (self.to.row, self.to.col) == (self.cols as isize, 1)
+    }
+
+    /// The form that halves the kinds that need a routine: the destination's strides are positive, its columns have
+    /// the smaller one, and rows that continue each other are one.
+    #[inline(always)]
+    pub fn canonical(mut self) -> Self {
+        // The stride of an axis of extent 1 is arbitrary.
+        if self.rows == 1 {
+            (self.from.row, self.to.row) = (0, 0);
         }
-        if to.col != 1 || block.to.row < 0 || cols == 1 {
-            block.orient();
+        if self.to.col != 1 || self.to.row < 0 || self.cols == 1 {
+            self = self.oriented();
         }
-        let continues = |side: Side| side.row == side.col.wrapping_mul(block.cols as isize);
-        if block.rows > 1 && continues(block.from) && continues(block.to) {
-            (block.rows, block.cols) = (1, rows * cols);
+        let continues = |side: Grid| side.row == side.col.wrapping_mul(self.cols as isize);
+        if self.rows > 1 && continues(self.from) && continues(self.to) {
+            (self.rows, self.cols) = (1, self.rows * self.cols);
         }
-        block
+        self
     }
 
     /// Makes the destination's strides positive, and its column stride the smaller.
     #[inline(always)]
-    fn orient(&mut self) {
+    fn oriented(mut self) -> Self {
         if self.cols == 1 {
             (self.from.col, self.to.col) = (0, 0);
         }
         if self.to.row < 0 {
-            self.flip_rows();
+            self = self.flipped();
         }
         if self.to.col < 0 {
-            self.flip_cols();
+            self = self.transposed().flipped().transposed();
         }
-        if self.cols == 1 || (self.rows > 1 && self.to.row < self.to.col) {
-            self.swap_axes();
-        }
+        if self.cols == 1 || (self.rows > 1 && self.to.row < self.to.col) { self.transposed() } else { self }
     }
 
     /// Visits the rows in the opposite order.
     #[inline(always)]
-    pub fn flip_rows(&mut self) {
-        let last = self.rows - 1;
-        let flip = |side: Side| Side { ptr: side.at(last, 0), row: -side.row, ..side };
-        (self.from, self.to) = (flip(self.from), flip(self.to));
-    }
-
-    /// Visits the columns in the opposite order.
-    #[inline(always)]
-    fn flip_cols(&mut self) {
-        self.swap_axes();
-        self.flip_rows();
-        self.swap_axes();
+    pub fn flipped(&self) -> Self {
+        Self { from: self.from.flipped::<T>(self.rows), to: self.to.flipped::<T>(self.rows), ..*self }
     }
 
     /// Calls the rows columns, on both sides.
     #[inline(always)]
-    pub fn swap_axes(&mut self) {
-        swap(&mut self.rows, &mut self.cols);
-        swap(&mut self.from.row, &mut self.from.col);
-        swap(&mut self.to.row, &mut self.to.col);
+    pub fn transposed(&self) -> Self {
+        Self {
+            rows: self.cols,
+            cols: self.rows,
+            from: self.from.transposed(),
+            to: self.to.transposed(),
+            ..*self
+        }
     }
 
-    /// The `rows` by `cols` elements that start at `(row, col)`, which must lie within the block.
+    /// Panics if the part is empty or not within the block.
     #[inline(always)]
-    pub fn part(&self, (row, col): (usize, usize), rows: usize, cols: usize) -> Self {
-        debug_assert!(rows > 0 && cols > 0 && row + rows <= self.rows && col + cols <= self.cols);
-        let skip = |side: Side| Side { ptr: side.at(row, col), ..side };
-        Self { rows, cols, from: skip(self.from), to: skip(self.to) }
+    pub fn part(&self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        assert!(!rows.is_empty() && !cols.is_empty() && rows.end <= self.rows && cols.end <= self.cols);
+        let skip = |side: Grid| side.starting_at::<T>(rows.start, cols.start);
+        Self { rows: rows.len(), cols: cols.len(), from: skip(self.from), to: skip(self.to), ..*self }
     }
 
     /// Calls `body` with the first source and destination element of each row.
     #[inline(always)]
-    pub fn for_each_row(self, mut body: impl FnMut(*const u8, *mut u8)) {
-        let (mut from, mut to) = (self.from.ptr, self.to.ptr);
+    pub fn for_each_row(self, mut body: impl FnMut(*const T, *mut T)) {
+        let (mut from, mut to) = (self.from.at(0, 0), self.to.at(0, 0));
         for _ in 0..self.rows {
             body(from, to);
             from = from.wrapping_offset(self.from.row);
@@ -116,21 +113,36 @@ impl Block {
     }
 }
 
-/// Calls `body` with the starts of windows of `width` that cover `0..len`, where `len >= width`. The last
-/// overlaps its neighbour instead of passing the end, so no routine needs a scalar tail.
+/// A register with `half` in each half.
 #[inline(always)]
-pub fn cover(len: usize, width: usize, mut body: impl FnMut(usize)) {
-    let last = len - width;
-    let mut at = 0;
-    while at < last {
-        body(at);
-        at += width;
-    }
-    body(last);
+pub fn repeated<Register: Pod>(half: [u8; HALF]) -> Register {
+    let mut register = [Register::zeroed()];
+    cast_slice_mut(&mut register).fill(u8x16::from(half));
+    register[0]
 }
 
-/// [`cover`] for a large `body`, which it inlines once instead of twice.
+/// Loads the first half of a register at `from` and the second, if there is one, `apart` elements on.
+///
+/// # Safety
+/// Each half is initialised.
 #[inline(always)]
-pub fn windows(len: usize, width: usize) -> impl Iterator<Item = usize> {
-    (0..len.div_ceil(width)).map(move |window| (window * width).min(len - width))
+pub unsafe fn load_halves<Register: Pod, T>(from: *const T, apart: isize) -> Register {
+    let mut register = [Register::zeroed()];
+    for (at, half) in (0..).zip(cast_slice_mut::<_, u8x16>(&mut register)) {
+        // SAFETY: the caller's promise.
+        *half = unsafe { from.offset(at * apart).cast::<u8x16>().read_unaligned() };
+    }
+    register[0]
+}
+
+/// Stores the first half of a register at `to` and then the second, if there is one, `apart` elements on.
+///
+/// # Safety
+/// Each half is writable.
+#[inline(always)]
+pub unsafe fn store_halves<Register: Pod, T>(register: Register, to: *mut T, apart: isize) {
+    for (at, &half) in (0..).zip(cast_slice::<_, u8x16>(&[register])) {
+        // SAFETY: the caller's promise.
+        unsafe { to.offset(at * apart).cast::<u8x16>().write_unaligned(half) };
+    }
 }

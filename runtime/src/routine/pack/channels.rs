@@ -4,10 +4,11 @@
 //! output is therefore the union of one shuffle of every input. Element size and mirroring change only the
 //! shuffle indices.
 
-use wide::bytemuck::Pod;
+use wide::bytemuck::{Pod, Zeroable};
 
-use super::block::{Block, cover};
-use crate::simd::bytes::{HALF, Vector};
+use super::block::{Block, load_halves, repeated, store_halves};
+use crate::routine::grid::cover;
+use crate::simd::{HALF, Isa, compiled_for};
 
 /// Shuffle indices, by output register and then input register.
 type Indices<const N: usize> = [[[u8; HALF]; N]; N];
@@ -31,76 +32,56 @@ const fn indices<const N: usize>(size: usize, merge: bool) -> [Indices<N>; 2] {
 }
 
 /// Copies pixels to planes or, if `MERGE`, planes to pixels. The block's rows are the channels.
-///
-/// # Safety
-/// The CPU supports `V`. `block` is valid for `T`, and has 2 to 4 rows, each of at least `V::BYTES` bytes.
-/// The planes' side has a column stride of 1 element. The pixels' side has a row stride of 1 element, and
-/// a column stride of `rows` elements, of either sign.
-pub unsafe fn convert<V: Vector, T: Pod, const MERGE: bool>(block: &Block) {
-    let mirrored = usize::from(if MERGE { block.to.col < 0 } else { block.from.col < 0 });
-    let size = size_of::<T>();
-    // SAFETY: the caller's promise; the indices are the ones for this block.
-    unsafe {
-        match block.rows {
-            2 => mix::<V, 2, MERGE>(block, size, &const { &indices(size_of::<T>(), MERGE) }[mirrored]),
-            3 => mix::<V, 3, MERGE>(block, size, &const { &indices(size_of::<T>(), MERGE) }[mirrored]),
-            _ => mix::<V, 4, MERGE>(block, size, &const { &indices(size_of::<T>(), MERGE) }[mirrored]),
-        }
-    }
+#[inline(always)]
+pub fn try_copy<I: Isa, T: Pod, const MERGE: bool>(isa: I, block: &Block<T>) -> bool {
+    try_mix::<I, T, 2, MERGE>(isa, block)
+        || try_mix::<I, T, 3, MERGE>(isa, block)
+        || try_mix::<I, T, 4, MERGE>(isa, block)
 }
 
-/// # Safety
-/// As for [`convert`], with `N` rows of elements of `size` bytes.
-unsafe fn mix<V: Vector, const N: usize, const MERGE: bool>(
-    block: &Block,
-    size: usize,
-    indices: &Indices<N>,
-) {
-    // SAFETY: `cover` keeps each step's `V::BYTES / size` pixels within the block. They fill one register
-    // of each plane. The pixels of each half are dense, so they fill `N` halves from their lowest address.
-    unsafe {
-        V::enter(
-            block,
+#[inline(always)]
+fn try_mix<I: Isa, T: Pod, const N: usize, const MERGE: bool>(isa: I, block: &Block<T>) -> bool {
+    let (rows, cols, from, to) = block.layout();
+    let (pixels, planes) = if MERGE { (to, from) } else { (from, to) };
+    let is_dense = (rows, planes.col, pixels.row, pixels.col.unsigned_abs()) == (N, 1, 1, N);
+    if !(I::SHUFFLES && is_dense && cols * size_of::<T>() >= I::BYTES) {
+        return false;
+    }
+    compiled_for!(isa, {
+        let indices = &const { &indices::<N>(size_of::<T>(), MERGE) }[usize::from(pixels.col < 0)];
+        let side = HALF / size_of::<T>();
+        let (lowest, apart) = (if pixels.col < 0 { side - 1 } else { 0 }, side as isize * pixels.col);
+        let mut shuffles = [[I::Bytes::zeroed(); N]; N];
+        for (shuffle, indices) in shuffles.as_flattened_mut().iter_mut().zip(indices.as_flattened()) {
+            *shuffle = repeated(*indices);
+        }
+        cover(
+            cols,
+            I::BYTES / size_of::<T>(),
             #[inline(always)]
-            move |block| {
-                let (pixels, planes) = if MERGE { (block.to, block.from) } else { (block.from, block.to) };
-                let step = if pixels.col < 0 { -(N as isize) } else { N as isize };
-                let apart = step * HALF as isize;
-                let lowest = pixels.ptr.offset(if step < 0 { apart - pixels.col } else { 0 });
-                let mut shuffles = [[V::zeroed(); N]; N];
-                for (shuffle, indices) in shuffles.as_flattened_mut().iter_mut().zip(indices.as_flattened()) {
-                    *shuffle = V::load_halves(indices.as_ptr(), 0);
+            // SAFETY: `cover` keeps each step's pixels within the block. They fill one register of each plane. The
+            // pixels of each half are dense, so they fill `N` halves from their lowest address.
+            |col| unsafe {
+                let packed = |part: usize| pixels.at::<T>(0, col + lowest).add(part * side);
+                let plane = |part: usize| planes.at::<T>(part, 0).add(col).cast::<I::Bytes>();
+                let mut inputs = [I::Bytes::zeroed(); N];
+                for (part, input) in inputs.iter_mut().enumerate() {
+                    *input =
+                        if MERGE { plane(part).read_unaligned() } else { load_halves(packed(part), apart) };
                 }
-                let bytes = block.cols * size;
-                cover(
-                    bytes,
-                    V::BYTES,
-                    #[inline(always)]
-                    |at| {
-                        let packed = |part: usize| lowest.offset(at as isize * step).add(part * HALF);
-                        let plane = |part: usize| planes.at(part, 0).add(at);
-                        let mut inputs = [V::zeroed(); N];
-                        for (part, input) in inputs.iter_mut().enumerate() {
-                            *input = if MERGE {
-                                V::load(plane(part))
-                            } else {
-                                V::load_halves(packed(part), apart)
-                            };
-                        }
-                        for (part, shuffles) in shuffles.iter().enumerate() {
-                            let mut output = V::zeroed();
-                            for input in 0..N {
-                                output = output.or(inputs[input].shuffle(shuffles[input]));
-                            }
-                            if MERGE {
-                                output.store_halves(packed(part), apart)
-                            } else {
-                                output.store(plane(part))
-                            }
-                        }
-                    },
-                );
+                for (part, shuffles) in shuffles.iter().enumerate() {
+                    let mut output = I::Bytes::zeroed();
+                    for input in 0..N {
+                        output = isa.or(output, isa.shuffle(inputs[input], shuffles[input]));
+                    }
+                    if MERGE {
+                        store_halves(output, packed(part), apart)
+                    } else {
+                        plane(part).write_unaligned(output)
+                    }
+                }
             },
         );
-    }
+    });
+    true
 }

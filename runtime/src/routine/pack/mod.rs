@@ -1,14 +1,13 @@
 //! Copies a two-dimensional block between any two strided layouts.
 //!
 //! A copy is first put in canonical form, after which unpacking looks like packing with other strides. Then
-//! `route` picks the routine for its kind.
+//! `route` offers it to each routine in turn. A routine tests the layout itself, and says whether it has copied.
 //!
 //! No routine reads or writes a byte outside the block's elements: the gaps may be unmapped, or belong to
 //! another thread. A register is loaded or stored only where elements of the block fill it.
 
 mod block;
 mod channels;
-mod grid;
 mod pixels;
 mod runs;
 mod scalar;
@@ -17,14 +16,14 @@ mod stepped;
 mod tests;
 mod transpose;
 
+use std::mem::MaybeUninit;
+
 use wide::bytemuck::Pod;
 
 use self::block::Block;
-pub use self::grid::Grid;
-#[cfg(target_arch = "x86_64")]
-use crate::simd::bytes::Avx2;
-use crate::simd::bytes::{HALF, Portable, Vector};
-use crate::simd::{SimdLevel, Tier};
+pub use super::grid::Grid;
+use super::grid::Matrix;
+use crate::simd::{Isa, Portable, Tier};
 
 /// Copies `rows` by `cols` elements of `size` bytes.
 ///
@@ -33,66 +32,61 @@ use crate::simd::{SimdLevel, Tier};
 /// readable, those of `to` are distinct and writable, all are aligned, and the two sets are disjoint.
 pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
     debug_assert!(matches!(size, 1 | 2 | 4 | 8) && rows > 0 && cols > 0);
-    // SAFETY: the caller's promise, and `tier` proves the register.
-    unsafe {
-        match tier.level() {
-            SimdLevel::Baseline => route_by_size::<Portable>(size, rows, cols, from, to),
-            #[cfg(target_arch = "x86_64")]
-            SimdLevel::Avx2 | SimdLevel::Avx512 => route_by_size::<Avx2>(size, rows, cols, from, to),
-            #[cfg(not(target_arch = "x86_64"))]
-            _ => route_by_size::<Portable>(size, rows, cols, from, to),
-        }
-    }
+    let typed = match size {
+        1 => copy_as::<u8>,
+        2 => copy_as::<u16>,
+        4 => copy_as::<u32>,
+        _ => copy_as::<u64>,
+    };
+    // SAFETY: the caller's promise, and the type has that size.
+    unsafe { typed(tier, rows, cols, from, to) }
 }
 
 /// # Safety
-/// As for [`route`], with elements of `size` bytes.
+/// As for [`copy`], with elements of `T`.
+unsafe fn copy_as<T: Pod>(tier: Tier, rows: usize, cols: usize, from: Grid, to: Grid) {
+    // SAFETY: the caller's promise is what a block asks.
+    let block = &unsafe { Block::<T>::new(rows, cols, from, to) }.canonical();
+    match tier.avx2() {
+        Some(isa) => route(isa, block),
+        None => route(Portable, block),
+    }
+}
+
+/// Runs the best routine for a canonical block.
 #[inline(always)]
-unsafe fn route_by_size<V: Vector>(size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match size {
-            1 => route::<V, u8>(rows, cols, from, to),
-            2 => route::<V, u16>(rows, cols, from, to),
-            4 => route::<V, u32>(rows, cols, from, to),
-            _ => route::<V, u64>(rows, cols, from, to),
-        }
+fn route<I: Isa, T: Pod>(isa: I, block: &Block<T>) {
+    let is_copied = runs::try_tile(isa, block)
+        || pixels::try_copy(isa, block)
+        || runs::try_copy(isa, block)
+        || transpose::try_copy(isa, block)
+        || stepped::try_copy(isa, block);
+    if !is_copied {
+        scalar::copy(block);
     }
 }
 
-/// Runs the best routine for a block.
-///
-/// # Safety
-/// As for [`copy`], with elements of `T`. The CPU supports `V`.
-unsafe fn route<V: Vector, T: Pod>(rows: usize, cols: usize, from: Grid, to: Grid) {
-    let block = &mut Block::canonical(size_of::<T>(), rows, cols, from, to);
-    let size = size_of::<T>() as isize;
-    let Block { rows, cols, from, to } = *block;
-    let row_bytes = cols * size_of::<T>();
-    let dense = rows > 1 && to.row == row_bytes as isize;
-    // SAFETY: the caller's promise makes the block valid, and the conditions that lead to each call are what
-    // it asks in addition.
-    unsafe {
-        if to.col != size {
-            return scalar::copy::<T>(block);
-        }
-        if dense && from.row == 0 && row_bytes < runs::TILE_BYTES && rows > runs::TILE_BYTES {
-            return runs::tile::<V, T>(block);
-        }
-        if V::SHUFFLES
-            && dense
-            && row_bytes <= HALF
-            && let Some(pattern) = pixels::Pattern::of::<T>(block)
-        {
-            return pixels::rearrange::<V, T>(block, pattern);
-        }
-        match from.col / size {
-            1 => runs::copy::<V>(block, row_bytes),
-            0 => runs::fill::<V, T>(block),
-            -1 => runs::reverse::<V, T>(block),
-            _ if from.row.abs() == size && transpose::try_copy::<V, T>(block) => {}
-            -4..=4 if cols >= stepped::MIN_COLS => stepped::gather::<V, T>(block),
-            _ => scalar::copy::<T>(block),
+/// Room on the stack for a dense copy of a matrix.
+#[repr(align(64))]
+pub(super) struct Buffer<const BYTES: usize>(MaybeUninit<[u8; BYTES]>);
+
+impl<const BYTES: usize> Buffer<BYTES> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self(MaybeUninit::uninit())
+    }
+
+    /// A row-major copy of `matrix`. Panics if that is empty or does not fit.
+    #[inline(always)]
+    pub fn hold<T: Pod>(&mut self, tier: Tier, matrix: &Matrix<'_, T>) -> Matrix<'_, T> {
+        const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8)) };
+        let (rows, cols) = (matrix.rows(), matrix.cols());
+        assert!((1..=BYTES / size_of::<T>()).contains(&rows.saturating_mul(cols)));
+        let dense = Grid { ptr: self.0.as_mut_ptr().cast(), row: cols as isize, col: 1 };
+        // SAFETY: the buffer is aligned and has room, and the result borrows it. The copy initialises each element.
+        unsafe {
+            copy(tier, size_of::<T>(), rows, cols, matrix.grid(), dense);
+            Matrix::new(dense, rows, cols)
         }
     }
 }

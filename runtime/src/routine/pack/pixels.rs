@@ -5,33 +5,19 @@
 
 use wide::bytemuck::Pod;
 
-use super::block::Block;
+use super::block::{Block, load_halves, repeated, store_halves};
 use super::scalar;
-use crate::simd::bytes::{HALF, Vector};
+use crate::simd::{HALF, Isa, compiled_for};
 
 /// How the destination's rows come from a dense source.
 #[derive(Clone, Copy)]
-pub enum Pattern {
+enum Pattern {
     /// The rows are in reverse order, as in a mirrored image.
     Mirror,
     /// Each row is reversed, as from RGB to BGR.
     Swap,
     /// Each row repeats one element.
     Spread,
-}
-
-impl Pattern {
-    /// The pattern of a block whose destination is dense, if it has one.
-    #[inline(always)]
-    pub fn of<T>(block: &Block) -> Option<Self> {
-        let (size, row_bytes) = (size_of::<T>() as isize, block.to.row);
-        match (block.from.row, block.from.col) {
-            strides if strides == (-row_bytes, size) => Some(Self::Mirror),
-            strides if strides == (row_bytes, -size) => Some(Self::Swap),
-            strides if strides == (size, 0) => Some(Self::Spread),
-            _ => None,
-        }
-    }
 }
 
 /// One step of the loop, for half a register.
@@ -86,49 +72,39 @@ impl Step {
     }
 }
 
-/// Copies a block of short rows.
-///
-/// # Safety
-/// The CPU supports `V`. `block` is valid for `T`, and has `pattern` and a dense destination whose rows are
-/// at most 16 bytes.
-pub unsafe fn rearrange<V: Vector, T: Pod>(block: &Block, pattern: Pattern) {
-    let step = &const { &Step::table(size_of::<T>()) }[block.cols - 1][pattern as usize];
-    // SAFETY: the caller's promise; `step` is the one for this block, and the rest is a part of it.
-    unsafe {
-        let done = shuffle_rows::<V>(block, step);
-        if done < block.rows {
-            scalar::copy::<T>(&block.part((done, 0), block.rows - done, block.cols));
+/// Copies a block of short rows that has one of the patterns.
+#[inline(always)]
+pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
+    let (rows, cols, from, to) = block.layout();
+    if !(I::SHUFFLES && block.fills_rows() && cols * size_of::<T>() <= HALF) {
+        return false;
+    }
+    let pattern = match (from.row, from.col) {
+        (row, 1) if row == -to.row => Pattern::Mirror,
+        (row, -1) if row == to.row => Pattern::Swap,
+        (1, 0) => Pattern::Spread,
+        _ => return false,
+    };
+    let step = &const { &Step::table(size_of::<T>()) }[cols - 1][pattern as usize];
+    let done = compiled_for!(isa, {
+        let (rows, _, from, to) = block.layout();
+        let (half_rows, halves) = (usize::from(step.rows), I::BYTES / HALF);
+        let reach = (halves - 1) * half_rows + usize::from(step.reach);
+        let (from_apart, to_apart) = (half_rows as isize * from.row, half_rows as isize * to.row);
+        let (indices, lead, mut row) = (repeated(step.indices), usize::from(step.lead), 0);
+        while row + reach <= rows {
+            // SAFETY: each half starts at a row from which at least `step.reach` remain. Both sides are dense, so
+            // those rows fill the 16 bytes that it loads and the 16 that it stores.
+            unsafe {
+                let bytes = load_halves(from.at::<T>(row, 0).byte_sub(lead), from_apart);
+                store_halves(isa.shuffle(bytes, indices), to.at::<T>(row, 0), to_apart);
+            }
+            row += halves * half_rows;
         }
+        row
+    });
+    if done < rows {
+        scalar::copy(&block.part(done..rows, 0..cols));
     }
-}
-
-/// Copies as many leading rows as whole registers can, and returns their number.
-///
-/// # Safety
-/// As for [`rearrange`], and `step` was made for the block's pattern, element size and columns.
-unsafe fn shuffle_rows<V: Vector>(block: &Block, step: &Step) -> usize {
-    let mut done = 0;
-    // SAFETY: each half starts at a row from which at least `step.reach` remain. Both sides are dense, so
-    // those rows fill the 16 bytes that it loads and the 16 that it stores.
-    unsafe {
-        V::enter(
-            block,
-            #[inline(always)]
-            |block| {
-                let Block { rows, from, to, .. } = *block;
-                let (half_rows, halves) = (usize::from(step.rows), V::BYTES / HALF);
-                let reach = (halves - 1) * half_rows + usize::from(step.reach);
-                let (from_apart, to_apart) = (half_rows as isize * from.row, half_rows as isize * to.row);
-                let (indices, lead) = (V::load_halves(step.indices.as_ptr(), 0), usize::from(step.lead));
-                let mut row = 0;
-                while row + reach <= rows {
-                    let bytes = V::load_halves(from.at(row, 0).sub(lead), from_apart);
-                    bytes.shuffle(indices).store_halves(to.at(row, 0), to_apart);
-                    row += halves * half_rows;
-                }
-                done = row;
-            },
-        );
-    }
-    done
+    true
 }

@@ -1,177 +1,118 @@
 //! Writes contiguous rows from rows that are contiguous, reversed, constant or all alike.
 //!
-//! A short row takes two moves of a fixed width, one from each end, which overlap in the middle. The width
-//! is chosen once for the block, so the loop over the rows has no other branch.
+//! A row is covered by moves of a fixed width, of which the last overlaps the one before. The width is chosen once
+//! for the block, so a short row takes two moves.
 
 use wide::bytemuck::Pod;
 
-use super::block::{Block, Side, cover};
-use super::scalar;
-use crate::simd::bytes::{HALF, Portable, Vector};
+use super::block::{Block, load_halves, repeated};
+use super::{Grid, scalar};
+use crate::routine::grid::cover;
+use crate::simd::{HALF, Isa, compiled_for};
 
 /// From this length, the platform's `memcpy` repays its call.
 const MEMCPY_BYTES: usize = 1024;
 
-/// [`tile`] joins short rows until they are at least this long.
-pub const TILE_BYTES: usize = 32;
+/// [`try_tile`] joins short rows until they are at least this long.
+const TILE_BYTES: usize = 32;
 
-/// Copies contiguous rows of `bytes` bytes.
-///
-/// # Safety
-/// The CPU supports `V`. `block` is valid, and its rows are `bytes >= 2` contiguous bytes on both sides.
-pub unsafe fn copy<V: Vector>(block: &Block, bytes: usize) {
-    /// # Safety
-    /// As for `copy`, and `bytes` is one to two times the size of `Word`.
-    #[inline(always)]
-    unsafe fn ends<Word>(block: &Block, bytes: usize) {
-        let last = bytes - size_of::<Word>();
-        block.for_each_row(
-            #[inline(always)]
-            // SAFETY: both words lie within the row.
-            |from, to| unsafe {
-                to.cast::<Word>().write_unaligned(from.cast::<Word>().read_unaligned());
-                if last > 0 {
-                    to.add(last)
-                        .cast::<Word>()
-                        .write_unaligned(from.add(last).cast::<Word>().read_unaligned());
-                }
-            },
-        );
+/// Copies a block whose rows have no gaps on either side.
+#[inline(always)]
+pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
+    let (.., from, to) = block.layout();
+    match (from.col, to.col) {
+        (1, 1) => copy::<I, T, 1>(isa, block),
+        (0, 1) => copy::<I, T, 0>(isa, block),
+        (-1, 1) => copy::<I, T, -1>(isa, block),
+        _ => return false,
     }
-
-    // SAFETY: the caller's promise. Each arm's range suits its word, and `cover` stays within the row.
-    unsafe {
-        V::enter(
-            block,
-            #[inline(always)]
-            move |block| match bytes {
-                ..4 => ends::<u16>(block, bytes),
-                4..8 => ends::<u32>(block, bytes),
-                8..16 => ends::<u64>(block, bytes),
-                16..32 => ends::<Portable>(block, bytes),
-                32..=64 if V::BYTES == 32 => ends::<V>(block, bytes),
-                32..=64 => ends::<[V; 2]>(block, bytes),
-                65..MEMCPY_BYTES => block.for_each_row(
-                    #[inline(always)]
-                    |from, to| {
-                        cover(bytes, 64, |at| to.add(at).copy_from_nonoverlapping(from.add(at), 64));
-                    },
-                ),
-                _ => block.for_each_row(|from, to| to.copy_from_nonoverlapping(from, bytes)),
-            },
-        );
-    }
+    true
 }
 
-/// Fills each row with one element.
-///
-/// # Safety
-/// The CPU supports `V`. `block` is valid for `T`, with at least two columns, `from.col` 0 and contiguous
-/// destination rows.
-pub unsafe fn fill<V: Vector, T: Pod>(block: &Block) {
-    /// # Safety
-    /// As for `fill`. `width <= V::BYTES` is a multiple of the size of `T`, and a row is one to two times
-    /// as long.
-    #[inline(always)]
-    unsafe fn ends<V: Vector, T: Pod>(block: &Block, width: usize) {
-        let last = block.cols * size_of::<T>() - width;
-        block.for_each_row(
-            #[inline(always)]
-            // SAFETY: both stores lie within the row, and start at an element.
-            |from, to| unsafe {
-                let value = V::splat(from.cast::<T>().read());
-                value.store_first(to, width);
-                if last > 0 {
-                    value.store_first(to.add(last), width);
-                }
-            },
-        );
-    }
-
-    // SAFETY: the caller's promise. Each arm's range suits its width, which exceeds one element because
-    // there are two columns. `cover` stays within the row, and its windows start at elements.
-    unsafe {
-        V::enter(
-            block,
-            #[inline(always)]
-            move |block| match block.cols * size_of::<T>() {
-                ..4 if size_of::<T>() < 2 => ends::<V, T>(block, 2),
-                ..8 if size_of::<T>() < 4 => ends::<V, T>(block, 4),
-                ..16 if size_of::<T>() < 8 => ends::<V, T>(block, 8),
-                ..32 => ends::<V, T>(block, HALF),
-                ..64 if V::BYTES == 32 => ends::<V, T>(block, 32),
-                bytes => block.for_each_row(
-                    #[inline(always)]
-                    |from, to| {
-                        let pair = [V::splat(from.cast::<T>().read()); 2];
-                        cover(bytes, 2 * V::BYTES, |at| to.add(at).cast::<[V; 2]>().write_unaligned(pair));
-                    },
-                ),
-            },
-        );
-    }
+/// For a source column stride of `STEP`, and at least two columns.
+#[inline(always)]
+fn copy<I: Isa, T: Pod, const STEP: isize>(isa: I, block: &Block<T>) {
+    compiled_for!(isa, {
+        let size = size_of::<T>();
+        match (block.layout().1 * size).min(widest::<I, STEP>()) {
+            // Apart from 3, because the compiler would leave the test for a second move in their loop.
+            2 if size < 2 => in_moves::<I, T, STEP, 2>(isa, block),
+            3 if STEP < 0 => scalar::copy(block),
+            ..4 if size < 2 => in_moves::<I, T, STEP, 2>(isa, block),
+            ..8 if size < 4 => in_moves::<I, T, STEP, 4>(isa, block),
+            ..16 if size < 8 => in_moves::<I, T, STEP, 8>(isa, block),
+            ..32 => in_moves::<I, T, STEP, 16>(isa, block),
+            ..64 => in_moves::<I, T, STEP, 32>(isa, block),
+            _ => in_moves::<I, T, STEP, 64>(isa, block),
+        }
+    });
 }
 
-/// Copies rows that run backwards in the source.
-///
-/// # Safety
-/// The CPU supports `V`. `block` is valid for `T`, with column strides of -1 and 1 elements.
-pub unsafe fn reverse<V: Vector, T: Pod>(block: &Block) {
-    let bytes = block.cols * size_of::<T>();
-    // SAFETY: the caller's promise. A source row is the `bytes` bytes before `end`, and `cover` keeps each
-    // register within them and within the destination row.
-    unsafe {
-        if bytes < HALF {
-            return scalar::copy::<T>(block);
-        }
-        if bytes < V::BYTES {
-            return reverse::<Portable, T>(block);
-        }
-        V::enter(
-            block,
-            #[inline(always)]
-            move |block| {
-                let bytes = block.cols * size_of::<T>();
-                block.for_each_row(
-                    #[inline(always)]
-                    |from, to| {
-                        let end = from.add(size_of::<T>());
-                        cover(
-                            bytes,
-                            V::BYTES,
-                            #[inline(always)]
-                            |at| V::load(end.sub(at + V::BYTES)).reverse::<T>().store(to.add(at)),
-                        );
-                    },
-                );
-            },
-        );
-    }
+/// The bytes in the widest move. One that reverses is a single register.
+#[inline(always)]
+const fn widest<I: Isa, const STEP: isize>() -> usize {
+    if STEP < 0 { I::BYTES } else { 4 * HALF }
+}
+
+/// Covers each row with moves of `BYTES`: any number of the widest, and else one or two.
+#[inline(always)]
+fn in_moves<I: Isa, T: Pod, const STEP: isize, const BYTES: usize>(isa: I, block: &Block<T>) {
+    let (_, cols, from, to) = block.layout();
+    let (side, width, is_widest) =
+        (HALF / size_of::<T>(), BYTES / size_of::<T>(), BYTES == widest::<I, STEP>());
+    assert!(
+        (from.col, to.col) == (STEP, 1) && STEP.abs() <= 1 && cols >= width && BYTES <= widest::<I, STEP>()
+    );
+    let reversal = repeated(std::array::from_fn(|byte| (byte ^ (HALF - size_of::<T>())) as u8));
+    block.for_each_row(
+        #[inline(always)]
+        // SAFETY: the rows have no gaps, and each move ends by `cols`. `moved` has at least `BYTES`.
+        |from, to| unsafe {
+            if STEP == 1 && is_widest && cols * size_of::<T>() >= MEMCPY_BYTES {
+                return to.copy_from_nonoverlapping(from, cols);
+            }
+            let mut moved = [isa.splat(*from); 4];
+            let mut step = {
+                #[inline(always)]
+                |at: usize| {
+                    if STEP < 0 && BYTES > HALF {
+                        moved[0] =
+                            isa.shuffle(load_halves(from.sub(at + side - 1), -(side as isize)), reversal);
+                    } else if STEP < 0 {
+                        (0..width).for_each(|k| *moved.as_mut_ptr().cast::<T>().add(k) = *from.sub(at + k));
+                    }
+                    let source = if STEP == 1 { from.add(at) } else { moved.as_ptr().cast() };
+                    to.add(at).copy_from_nonoverlapping(source, width);
+                }
+            };
+            if is_widest {
+                return cover(cols, width, step);
+            }
+            step(0);
+            if cols > width {
+                step(cols - width);
+            }
+        },
+    );
 }
 
 /// Repeats one short row: writes a few copies, and then repeats those as one long row.
-///
-/// # Safety
-/// The CPU supports `V`. `block` is valid for `T`, with `from.row` 0, a dense destination, and at least
-/// [`TILE_BYTES`] rows.
-pub unsafe fn tile<V: Vector, T: Pod>(block: &Block) {
-    let Block { rows, cols, to, .. } = *block;
+#[inline(always)]
+pub fn try_tile<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
+    let (rows, cols, from, to) = block.layout();
     let row_bytes = cols * size_of::<T>();
+    if !(from.row == 0 && block.fills_rows() && (2..TILE_BYTES).contains(&row_bytes) && rows > TILE_BYTES) {
+        return false;
+    }
     // A power of two, to spare a division. Rows have at least 2 bytes, so it is at most half of `rows`.
     let joined = TILE_BYTES >> row_bytes.ilog2();
-    let bytes = joined * row_bytes;
-    let seed = Side { row: 0, ..to };
-    let repeats = |row: usize, count: usize| Block {
-        rows: count,
-        cols: joined * cols,
-        from: seed,
-        to: Side { ptr: to.at(row, 0), row: bytes as isize, col: to.col },
-    };
-    // SAFETY: the first call initialises the seed, which is the first `joined` rows of the dense
-    // destination. The others write whole rows after it, because `rows >= 2 * joined`.
-    unsafe {
-        scalar::copy::<T>(&block.part((0, 0), joined, cols));
-        copy::<V>(&repeats(joined, (rows >> joined.ilog2()) - 1), bytes);
-        copy::<V>(&repeats(rows - joined, 1), bytes);
+    scalar::copy(&block.part(0..joined, 0..cols));
+    for (row, count) in [(joined, (rows >> joined.ilog2()) - 1), (rows - joined, 1)] {
+        let (seed, later) =
+            (Grid { row: 0, ..to }, Grid { row: (joined * cols) as isize, ..to.starting_at::<T>(row, 0) });
+        // SAFETY: the seed is the first `joined` rows of the dense destination, which have just been written. The
+        // others are whole rows after it, because `rows >= 2 * joined`.
+        copy::<I, T, 1>(isa, &unsafe { Block::new(count, joined * cols, seed, later) });
     }
+    true
 }

@@ -1,6 +1,10 @@
 //! Copies one element at a time: the routine for any strides, and for the edges that others leave.
 
-use super::block::{Block, windows};
+use wide::bytemuck::Pod;
+
+use super::Grid;
+use super::block::Block;
+use crate::routine::grid::windows;
 
 const CACHE_LINE: usize = 64;
 
@@ -9,71 +13,43 @@ const CACHE_LINE: usize = 64;
 const STRIP: usize = 8;
 
 /// Copies any block.
-///
-/// # Safety
-/// `block` is valid for `T`.
 #[inline(never)]
-pub unsafe fn copy<T: Copy>(block: &Block) {
-    let Block { rows, cols, from, .. } = *block;
-    let transposes = from.col.unsigned_abs() >= CACHE_LINE && from.row.unsigned_abs() < CACHE_LINE;
-    // SAFETY: the block and its parts are valid, and each has the number of columns that its call names.
-    unsafe {
-        match cols {
-            2 => narrow::<T, 2>(block),
-            3 => narrow::<T, 3>(block),
-            4 => narrow::<T, 4>(block),
-            STRIP.. if transposes && rows >= STRIP => {
-                for col in windows(cols, STRIP) {
-                    narrow::<T, STRIP>(&block.part((0, col), rows, STRIP));
-                }
+pub fn copy<T: Pod>(block: &Block<T>) {
+    let (rows, cols, from, _) = block.layout();
+    let is_far = |stride: isize| stride.unsigned_abs() >= CACHE_LINE / size_of::<T>();
+    match cols {
+        2 => in_groups::<T, 2>(block),
+        3 => in_groups::<T, 3>(block),
+        4 => in_groups::<T, 4>(block),
+        STRIP.. if is_far(from.col) && !is_far(from.row) && rows >= STRIP => {
+            for col in windows(cols, STRIP) {
+                in_groups::<T, STRIP>(&block.part(0..rows, col..col + STRIP));
             }
-            _ => wide::<T>(block),
         }
+        _ => in_groups::<T, 4>(block),
     }
 }
 
-/// Copies `COUNT` elements. Reading all before writing any keeps loads from waiting on stores.
-///
-/// # Safety
-/// That many elements, at these strides in bytes, belong to a block that is valid for `T`.
+/// Copies `COUNT` elements of a row at a time, and the rest singly.
 #[inline(always)]
-unsafe fn group<T: Copy, const COUNT: usize>(from: *const u8, from_step: isize, to: *mut u8, to_step: isize) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let mut values = [from.cast::<T>().read(); COUNT];
-        for (at, value) in values.iter_mut().enumerate().skip(1) {
-            *value = from.offset(at as isize * from_step).cast::<T>().read();
-        }
-        for (at, value) in values.iter().enumerate() {
-            to.offset(at as isize * to_step).cast::<T>().write(*value);
-        }
-    }
-}
-
-/// # Safety
-/// `block` is valid for `T` and has `COLS` columns.
-#[inline(always)]
-unsafe fn narrow<T: Copy, const COLS: usize>(block: &Block) {
-    let (from_step, to_step) = (block.from.col, block.to.col);
-    // SAFETY: the group is one row of the block.
-    block.for_each_row(|from, to| unsafe { group::<T, COLS>(from, from_step, to, to_step) });
-}
-
-/// # Safety
-/// `block` is valid for `T`.
-#[inline(always)]
-unsafe fn wide<T: Copy>(block: &Block) {
-    let (cols, from_step, to_step) = (block.cols, block.from.col, block.to.col);
-    block.for_each_row(|mut from, mut to| {
-        for _ in 0..cols / 4 {
-            // SAFETY: at least four elements of the row remain.
-            unsafe { group::<T, 4>(from, from_step, to, to_step) };
-            (from, to) = (from.wrapping_offset(4 * from_step), to.wrapping_offset(4 * to_step));
-        }
-        for _ in 0..cols % 4 {
-            // SAFETY: an element of the row remains.
-            unsafe { group::<T, 1>(from, from_step, to, to_step) };
-            (from, to) = (from.wrapping_offset(from_step), to.wrapping_offset(to_step));
-        }
-    });
+fn in_groups<T: Pod, const COUNT: usize>(block: &Block<T>) {
+    let (_, cols, Grid { col: from_step, .. }, Grid { col: to_step, .. }) = block.layout();
+    block.for_each_row(
+        #[inline(always)]
+        // SAFETY: the pointers are at the next element of the row, and the two loops take `cols` in all.
+        |mut from, mut to| unsafe {
+            for _ in 0..cols / COUNT {
+                // Reading a group before writing any of it keeps loads from waiting on stores.
+                let values: [T; COUNT] = std::array::from_fn(|at| *from.offset(at as isize * from_step));
+                for (at, value) in values.iter().enumerate() {
+                    *to.offset(at as isize * to_step) = *value;
+                }
+                from = from.wrapping_offset(COUNT as isize * from_step);
+                to = to.wrapping_offset(COUNT as isize * to_step);
+            }
+            for at in 0..(cols % COUNT) as isize {
+                *to.offset(at * to_step) = *from.offset(at * from_step);
+            }
+        },
+    );
 }

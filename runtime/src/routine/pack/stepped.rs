@@ -8,67 +8,49 @@ use std::slice;
 
 use wide::bytemuck::Pod;
 
-use super::block::{Block, Side};
-use super::runs;
-use crate::simd::bytes::Vector;
+use super::Grid;
+use super::block::Block;
+use crate::routine::grid::pieces;
+use crate::simd::{Isa, compiled_for};
 
 /// Shorter rows would never reach the vector loop.
-pub const MIN_COLS: usize = 16;
+const MIN_COLS: usize = 16;
 
 /// The elements that a backward gather reverses at a time.
 const CHUNK: usize = 1024;
 
-/// Copies rows whose source stride is small.
-///
-/// # Safety
-/// The CPU supports `V`. `block` is valid for `T`, with contiguous destination rows and a source column
-/// stride of 2, 3 or 4 elements, of either sign.
-pub unsafe fn gather<V: Vector, T: Pod>(block: &Block) {
-    let step = block.from.col / size_of::<T>() as isize;
-    let forward = match step.abs() {
-        2 => forward::<V, T, 2>,
-        3 => forward::<V, T, 3>,
-        _ => forward::<V, T, 4>,
-    };
-    if step > 0 {
-        // SAFETY: each row is valid, and has the stride that `forward` was chosen for.
-        return block.for_each_row(|from, to| unsafe { forward(from.cast(), to.cast(), block.cols) });
-    }
-
-    // The compiler does not vectorise a backward loop with gaps, so go forwards and reverse the result.
-    let mut buffer = MaybeUninit::<[T; CHUNK]>::uninit();
-    let buffer = buffer.as_mut_ptr().cast::<T>();
-    for row in 0..block.rows {
-        for col in (0..block.cols).step_by(CHUNK) {
-            let mut part = block.part((row, col), 1, CHUNK.min(block.cols - col));
-            let last = part.cols - 1;
-            // SAFETY: the part's last element has its lowest address, and the part fits the buffer. Once
-            // filled, the buffer read backwards is a valid source for it.
-            unsafe {
-                forward(part.from.at(0, last).cast(), buffer, part.cols);
-                part.from = Side { ptr: buffer.add(last).cast(), row: 0, col: -part.to.col };
-                runs::reverse::<V, T>(&part);
-            }
-        }
-    }
+/// Copies long rows whose source stride is small, of either sign.
+#[inline(always)]
+pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
+    try_step::<I, T, 2>(isa, block) || try_step::<I, T, 3>(isa, block) || try_step::<I, T, 4>(isa, block)
 }
 
-/// # Safety
-/// The CPU supports `V`. `len` elements are readable at `from`, `STEP` apart, and as many others are
-/// writable at `to`.
-unsafe fn forward<V: Vector, T: Pod, const STEP: usize>(from: *const T, to: *mut T, len: usize) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        V::enter(
-            from,
-            #[inline(always)]
-            move |from| {
-                for (at, to) in
-                    slice::from_raw_parts_mut(to.cast::<MaybeUninit<T>>(), len).iter_mut().enumerate()
-                {
-                    to.write(from.add(at * STEP).read());
-                }
-            },
+#[inline(always)]
+fn try_step<I: Isa, T: Pod, const STEP: usize>(isa: I, block: &Block<T>) -> bool {
+    let (_, cols, Grid { col: step, .. }, to) = block.layout();
+    if !(step.unsigned_abs() == STEP && to.col == 1 && cols >= MIN_COLS) {
+        return false;
+    }
+    // The compiler does not vectorise a backward loop with gaps, so that goes forwards and is then reversed.
+    let most = if step < 0 { CHUNK } else { cols };
+    for piece in pieces(cols, most) {
+        let (len, lowest) = (piece.len(), if step < 0 { piece.end - 1 } else { piece.start } as isize * step);
+        compiled_for!(
+            isa,
+            block.for_each_row(
+                #[inline(always)]
+                // SAFETY: the piece is within the row, and its source elements ascend by `STEP` from `lowest`.
+                |from, to| unsafe {
+                    let to = slice::from_raw_parts_mut(to.add(piece.start).cast::<MaybeUninit<T>>(), len);
+                    for (at, to) in to.iter_mut().enumerate() {
+                        to.write(*from.offset(lowest).add(at * STEP));
+                    }
+                    if step < 0 {
+                        to.reverse();
+                    }
+                },
+            )
         );
     }
+    true
 }

@@ -3,182 +3,160 @@
 //! A *tile* is transposed in registers. With `N` elements to half a register it has `N` rows, and `N`
 //! columns for each half: loading the halves apart spares every shuffle across them.
 
-use wide::bytemuck::Pod;
+use wide::bytemuck::{Pod, Zeroable};
+use wide::u8x16;
 
-use super::block::{Block, cover, windows};
+use super::block::{Block, load_halves};
 use super::{channels, scalar};
-use crate::simd::bytes::{HALF, Portable, Vector};
+use crate::routine::grid::{cover, windows};
+use crate::simd::{HALF, Isa, Portable, compiled_for};
 
-/// Copies the block if registers can, and says whether it did. If not, `block` still means the same copy.
-///
-/// # Safety
-/// The CPU supports `V`. `block` is valid for `T`, with contiguous destination rows and a source row stride
-/// of 1 element, of either sign.
-pub unsafe fn try_copy<V: Vector, T: Pod>(block: &mut Block) -> bool {
-    if block.from.row < 0 {
-        block.flip_rows();
-    }
-    let Block { rows, cols, from, to } = *block;
-    let (height, width) = (rows * size_of::<T>(), cols * size_of::<T>());
-    let from_pixels = from.col.unsigned_abs() == height && width >= V::BYTES;
-    let to_pixels = to.row.unsigned_abs() == width && height >= V::BYTES;
-    // SAFETY: the block is valid, and the conditions that lead to each call are what it asks in addition.
-    unsafe {
-        if V::SHUFFLES && from_pixels && rows <= 4 {
-            channels::convert::<V, T, false>(block);
-        } else if V::SHUFFLES && to_pixels && cols <= 4 {
-            block.swap_axes();
-            channels::convert::<V, T, true>(block);
-        } else if height >= HALF && width >= V::BYTES {
-            whole_tiles::<V, T>(block);
-        } else if height >= HALF && width >= HALF {
-            whole_tiles::<Portable, T>(block);
-        } else if size_of::<T>() <= 2 && from_pixels && rows > 2 && cols >= 4 * HALF {
-            low_tiles::<V, T>(block);
-        } else if size_of::<T>() <= 2 && to_pixels && cols > 2 && rows >= 4 * HALF {
-            narrow_tiles::<T>(block);
-        } else {
-            return false;
-        }
-    }
-    true
+/// Copies a block whose source has a row stride of 1, of either sign, if registers can.
+#[inline(always)]
+pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
+    let block = match block.layout().2.row {
+        1 => block,
+        -1 => &block.flipped(),
+        _ => return false,
+    };
+    channels::try_copy::<I, T, false>(isa, block)
+        || channels::try_copy::<I, T, true>(isa, &block.transposed())
+        || try_whole_tiles(isa, block)
+        || try_whole_tiles(Portable, block)
+        || try_low_tiles(isa, block)
+        || try_narrow_tiles(block)
 }
 
 /// The registers of a tile. Only the first `HALF / size_of::<T>()` are used.
-type Tile<V> = [V; HALF];
+type Tile<I> = [<I as Isa>::Bytes; HALF];
 
 /// Transposes the square of `T`s in each half of the registers that `load` gives.
 #[inline(always)]
-fn transposed<V: Vector, T>(load: impl Fn(usize) -> V) -> Tile<V> {
+fn transposed<I: Isa, T>(isa: I, load: impl Fn(usize) -> I::Bytes) -> Tile<I> {
     // A round rotates the bits of (register, lane) by one place, so `log2(side)` rounds exchange the two.
     #[inline(always)]
-    fn round<V: Vector, T>(tile: Tile<V>) -> Tile<V> {
+    fn round<I: Isa, T>(isa: I, tile: Tile<I>) -> Tile<I> {
         let (pairs, mut next) = (HALF / size_of::<T>() / 2, tile);
         for pair in 0..pairs {
-            [next[2 * pair], next[2 * pair + 1]] = tile[pair].zip::<T>(tile[pair + pairs]);
+            [next[2 * pair], next[2 * pair + 1]] = isa.zip::<T>(tile[pair], tile[pair + pairs]);
         }
         next
     }
 
     let side = HALF / size_of::<T>();
-    let mut tile = [V::zeroed(); HALF];
+    let mut tile = [I::Bytes::zeroed(); HALF];
     for (line, register) in tile[..side].iter_mut().enumerate() {
         *register = load(line);
     }
     // Written out, because the compiler keeps the tile in memory if this is a loop.
-    let tile = round::<V, T>(tile);
-    let tile = if side > 2 { round::<V, T>(tile) } else { tile };
-    let tile = if side > 4 { round::<V, T>(tile) } else { tile };
-    if side > 8 { round::<V, T>(tile) } else { tile }
+    let tile = round::<I, T>(isa, tile);
+    let tile = if side > 2 { round::<I, T>(isa, tile) } else { tile };
+    let tile = if side > 4 { round::<I, T>(isa, tile) } else { tile };
+    if side > 8 { round::<I, T>(isa, tile) } else { tile }
 }
 
 /// Copies the tile at `(row, col)`, writing only its first `rows` rows.
 ///
 /// # Safety
-/// The CPU supports `V`. In each of the tile's columns, 16 source bytes from `row` on are readable, and
-/// the rows written lie within `block`, which is valid for `T`.
+/// The block has a source row stride and a destination column stride of 1. In each of the tile's columns, 16 source
+/// bytes from `row` on are initialised, and the rows written lie within the block.
 #[inline(always)]
-unsafe fn copy_tile<V: Vector, T>(block: &Block, (row, col): (usize, usize), rows: usize) {
-    let (side, size) = (HALF / size_of::<T>(), size_of::<T>());
-    let (from, to) = (block.from.at(0, col), block.to.at(row, 0));
+unsafe fn copy_tile<I: Isa, T: Pod>(isa: I, block: &Block<T>, (row, col): (usize, usize), rows: usize) {
+    let (side, (.., from, to)) = (HALF / size_of::<T>(), block.layout());
     // SAFETY: the caller's promise.
     unsafe {
-        let (from, to) = (from.add(row * size), to.add(col * size));
-        let tile = transposed::<V, T>(
+        let (source, place) = (from.at::<T>(0, col).add(row), to.at::<T>(row, 0).add(col));
+        let tile = transposed::<I, T>(
+            isa,
             #[inline(always)]
-            |line| {
-                V::load_halves(from.offset(line as isize * block.from.col), side as isize * block.from.col)
-            },
+            |line| load_halves(source.offset(line as isize * from.col), side as isize * from.col),
         );
-        for (line, register) in tile[..side].iter().enumerate() {
+        for (line, &register) in tile[..side].iter().enumerate() {
             if line < rows {
-                register.store(to.offset(line as isize * block.to.row));
+                place.offset(line as isize * to.row).cast::<I::Bytes>().write_unaligned(register);
             }
         }
     }
 }
 
-/// Covers a block with tiles.
-///
-/// # Safety
-/// As for [`try_copy`], with a positive source row stride, and room for a whole tile.
-unsafe fn whole_tiles<V: Vector, T>(block: &Block) {
-    // SAFETY: `windows` and `cover` keep each tile within the block.
-    unsafe {
-        V::enter(
-            block,
-            #[inline(always)]
-            move |block| {
-                let (block, side) = (*block, HALF / size_of::<T>());
-                for col in windows(block.cols, V::BYTES / size_of::<T>()) {
-                    cover(
-                        block.rows,
-                        side,
-                        #[inline(always)]
-                        |row| copy_tile::<V, T>(&block, (row, col), side),
-                    );
-                }
-            },
-        );
+/// Covers a block that has room for a whole tile.
+#[inline(always)]
+fn try_whole_tiles<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
+    let (side, width, (rows, cols, from, to)) =
+        (HALF / size_of::<T>(), I::BYTES / size_of::<T>(), block.layout());
+    if !((from.row, to.col) == (1, 1) && rows >= side && cols >= width) {
+        return false;
     }
+    compiled_for!(isa, {
+        let (block, side) = (*block, HALF / size_of::<T>());
+        for col in windows(cols, I::BYTES / size_of::<T>()) {
+            cover(
+                rows,
+                side,
+                #[inline(always)]
+                // SAFETY: the strides have been tested, and `windows` and `cover` keep each tile within the block.
+                |row| unsafe { copy_tile(isa, &block, (row, col), side) },
+            );
+        }
+    });
+    true
+}
+
+/// If `count` dense pixels of `channels` each are shorter than a tile, yet worth one: how many of them, at the highest
+/// addresses, have less than 16 bytes from their start on.
+#[inline(always)]
+fn edge<T>(channels: usize, count: usize) -> Option<usize> {
+    let suits = size_of::<T>() <= 2 && (3..HALF / size_of::<T>()).contains(&channels) && count >= 4 * HALF;
+    suits.then(|| (HALF - 1) / (channels * size_of::<T>()))
 }
 
 /// Splits pixels that are shorter than a tile into planes. Each load runs on into the following pixels.
-///
-/// # Safety
-/// As for [`try_copy`], with a positive source row stride. The source is dense, with 3 or more rows of at
-/// least 64 columns, and a column is shorter than 16 bytes.
-unsafe fn low_tiles<V: Vector, T: Pod>(block: &Block) {
-    let Block { rows, cols, from, .. } = *block;
-    // The pixels at the highest addresses have too little after them.
-    let edge = (HALF - 1) / (rows * size_of::<T>());
-    let (body_at, edge_at) = if from.col > 0 { (0, cols - edge) } else { (edge, 0) };
-    // SAFETY: `windows` keeps each tile within the columns of `body`. Each of those, with the `edge` dense
-    // pixels above it, is at least 16 bytes.
-    unsafe {
-        V::enter(
-            block,
-            #[inline(always)]
-            move |block| {
-                let body = block.part((0, body_at), rows, cols - edge);
-                for col in windows(body.cols, V::BYTES / size_of::<T>()) {
-                    copy_tile::<V, T>(&body, (0, col), body.rows);
-                }
-            },
-        );
-        scalar::copy::<T>(&block.part((0, edge_at), rows, edge));
-    }
+#[inline(always)]
+fn try_low_tiles<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
+    let (rows, cols, from, to) = block.layout();
+    let is_dense = (from.row, from.col.unsigned_abs(), to.col) == (1, rows, 1);
+    let Some(edge) = edge::<T>(rows, cols).filter(|_| is_dense) else { return false };
+    let (body, rest) = if from.col > 0 { (0..cols - edge, cols - edge..cols) } else { (edge..cols, 0..edge) };
+    compiled_for!(isa, {
+        let body = block.part(0..rows, body);
+        for col in windows(cols - edge, I::BYTES / size_of::<T>()) {
+            // SAFETY: `windows` keeps each tile within the columns of `body`. Each of those, with the `edge` dense
+            // pixels above it, is at least 16 bytes.
+            unsafe { copy_tile(isa, &body, (0, col), rows) };
+        }
+    });
+    scalar::copy(&block.part(0..rows, rest));
+    true
 }
 
 /// Merges planes into pixels that are shorter than a tile. Each store runs on into the following pixels,
 /// so they are written in the order of their addresses.
-///
-/// # Safety
-/// As for [`try_copy`], with a positive source row stride. The destination is dense, with 3 or more columns
-/// of at least 64 rows, and a row is shorter than 16 bytes.
-#[inline(never)]
-unsafe fn narrow_tiles<T: Pod>(block: &Block) {
-    let mut block = *block;
-    let mirrored = block.to.row < 0;
-    if mirrored {
-        block.flip_rows();
-    }
-    let Block { rows, cols, from, to } = block;
-    let side = HALF / size_of::<T>();
-    let edge = (HALF - 1) / (cols * size_of::<T>());
-    // SAFETY: `windows` keeps each tile's rows within the block, so it loads elements of the planes. Each
-    // row stored, with the `edge` dense rows after it, is at least 16 bytes.
-    unsafe {
+#[inline(always)]
+fn try_narrow_tiles<T: Pod>(block: &Block<T>) -> bool {
+    let (rows, cols, from, to) = block.layout();
+    let is_dense = (from.row, to.row.unsigned_abs(), to.col) == (1, cols, 1);
+    let Some(edge) = edge::<T>(cols, rows).filter(|_| is_dense) else { return false };
+    compiled_for!(Portable, {
+        let (side, mirrored) = (HALF / size_of::<T>(), to.row < 0);
+        let block = if mirrored { block.flipped() } else { *block };
+        let (.., from, to) = block.layout();
         for row in windows(rows - edge, side) {
             let lowest = if mirrored { row + side - 1 } else { row };
-            let tile = transposed::<Portable, T>(
-                #[inline(always)]
-                |line| Vector::load(from.at(lowest, line.min(cols - 1))),
-            );
-            for line in 0..side {
-                Vector::store(tile[if mirrored { side - 1 - line } else { line }], to.at(row + line, 0));
+            // SAFETY: `windows` keeps each tile's rows within the block, so it loads elements of the planes. Each
+            // row stored, with the `edge` dense rows after it, is at least 16 bytes.
+            unsafe {
+                let tile = transposed::<_, T>(
+                    Portable,
+                    #[inline(always)]
+                    |line| from.at::<T>(lowest, line.min(cols - 1)).cast::<u8x16>().read_unaligned(),
+                );
+                for line in 0..side {
+                    let pixel = tile[if mirrored { side - 1 - line } else { line }];
+                    to.at::<T>(row + line, 0).cast::<u8x16>().write_unaligned(pixel);
+                }
             }
         }
-        scalar::copy::<T>(&block.part((rows - edge, 0), edge, cols));
-    }
+        scalar::copy(&block.part(rows - edge..rows, 0..cols));
+    });
+    true
 }

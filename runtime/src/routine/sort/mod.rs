@@ -12,11 +12,14 @@ mod network;
 mod tests;
 mod words;
 
+use std::cell::Cell;
 use std::collections::TryReserveError;
+use std::mem::MaybeUninit;
 
+use super::grid::Line;
 use crate::element::DType;
 use key::Keyed;
-use lane::{Lane, Target};
+use lane::Lane;
 use network::SHORT;
 use words::{WordSorter, bit_length, bounds};
 
@@ -27,6 +30,17 @@ use words::{WordSorter, bit_length, bounds};
 pub struct Sorter {
     words: Vec<u64>,
     word_sorter: WordSorter,
+}
+
+/// A sort fails only if its scratch memory is refused.
+type Outcome = Result<(), TryReserveError>;
+
+/// Where the sorted elements or positions go.
+type Target<'a, T> = Line<'a, Cell<MaybeUninit<T>>>;
+
+#[inline(always)]
+fn put<T>(to: &Target<'_, T>, rank: usize, value: T) {
+    to[rank].set(MaybeUninit::new(value));
 }
 
 /// Calls `$sorter.$method::<T>`, where `T` is the type whose keys order `$dtype`.
@@ -67,13 +81,17 @@ impl Sorter {
         from_stride: isize,
         to: *mut u8,
         to_stride: isize,
-    ) -> Result<(), TryReserveError> {
+    ) -> Outcome {
         let flip = key_flip(dtype, descending);
         // SAFETY: the caller vouches for both lanes, and `by_type` picks a type of the size of `dtype`.
         unsafe {
             by_type!(
                 dtype,
-                self.sort_lane(Lane::new(from, from_stride, len, flip), Target::new(to, to_stride))
+                self.sort_lane(
+                    Line::new(from.cast(), from_stride, len),
+                    flip,
+                    Line::new(to.cast(), to_stride, len)
+                )
             )
         }
     }
@@ -97,93 +115,73 @@ impl Sorter {
         from_stride: isize,
         to: *mut u8,
         to_stride: isize,
-    ) -> Result<(), TryReserveError> {
+    ) -> Outcome {
         let flip = key_flip(dtype, descending);
         // SAFETY: as in `sort`.
         unsafe {
             by_type!(
                 dtype,
-                self.argsort_lane(Lane::new(from, from_stride, len, flip), Target::new(to, to_stride))
+                self.argsort_lane(
+                    Line::new(from.cast(), from_stride, len),
+                    flip,
+                    Line::new(to.cast(), to_stride, len)
+                )
             )
         }
     }
 
-    /// # Safety
-    ///
-    /// `to` has room for `lane.len` elements, apart from the lane.
     #[inline(always)]
-    unsafe fn sort_lane<T: Keyed>(&mut self, lane: Lane<T>, to: Target<T>) -> Result<(), TryReserveError> {
-        // SAFETY: the caller's promise; ranks are below the lane's length.
-        unsafe {
-            if lane.len() > 3 {
-                return self.sort_keys(lane, to);
-            }
-            (0..lane.len()).zip(lane.three_ranks()).for_each(|(i, rank)| to.put(rank, lane.get(i)));
+    fn sort_lane<T: Keyed>(&mut self, elements: Line<'_, T>, flip: u64, to: Target<'_, T>) -> Outcome {
+        let lane = Lane { elements, flip };
+        if lane.len() > 3 {
+            return self.sort_keys(lane, to);
         }
+        lane.three_ranks()
+            .into_iter()
+            .enumerate()
+            .take(lane.len())
+            .for_each(|(i, rank)| put(&to, rank, elements[i]));
         Ok(())
     }
 
-    /// # Safety
-    ///
-    /// As for [`Sorter::sort_lane`].
     #[inline(always)]
-    unsafe fn argsort_lane<T: Keyed>(
-        &mut self,
-        lane: Lane<T>,
-        to: Target<usize>,
-    ) -> Result<(), TryReserveError> {
-        // SAFETY: as in `sort_lane`.
-        unsafe {
-            if lane.len() > 3 {
-                return self.sort_positions(lane, to);
-            }
-            (0..lane.len()).zip(lane.three_ranks()).for_each(|(i, rank)| to.put(rank, i));
+    fn argsort_lane<T: Keyed>(&mut self, elements: Line<'_, T>, flip: u64, to: Target<'_, usize>) -> Outcome {
+        let lane = Lane { elements, flip };
+        if lane.len() > 3 {
+            return self.sort_positions(lane, to);
         }
+        lane.three_ranks().into_iter().enumerate().take(lane.len()).for_each(|(i, rank)| put(&to, rank, i));
         Ok(())
     }
 
-    /// # Safety
-    ///
-    /// As for [`Sorter::sort_lane`].
     #[inline(never)]
-    unsafe fn sort_keys<T: Keyed>(&mut self, lane: Lane<T>, to: Target<T>) -> Result<(), TryReserveError> {
+    fn sort_keys<T: Keyed>(&mut self, lane: Lane<'_, T>, to: Target<'_, T>) -> Outcome {
         let mut is_lossy = false;
         let mut short;
         let keys = if lane.len() <= SHORT {
             short = lane.short_words(|i| {
-                is_lossy |= lane.get(i).is_lossy();
+                is_lossy |= lane.elements[i].is_lossy();
                 lane.key(i)
             });
             network::sort(&mut short, lane.len());
             &short[..lane.len()]
         } else if lane.is_sorted() {
-            // SAFETY: the caller's promise.
-            (0..lane.len()).for_each(|i| unsafe { to.put(i, lane.get(i)) });
+            (0..lane.len()).for_each(|i| put(&to, i, lane.elements[i]));
             return Ok(());
         } else {
             is_lossy = lane.copy_keys(&mut self.words)?;
             self.word_sorter.sort(&mut self.words, 0, T::WASTED_BITS)?;
             &self.words
         };
-        // SAFETY: there is one key for each element.
-        unsafe {
-            to.fill(keys, |key| T::from_key(key ^ lane.flip));
-            if is_lossy {
-                restore_bits(lane, keys, to);
-            }
+        keys.iter().enumerate().for_each(|(rank, key)| put(&to, rank, T::from_key(key ^ lane.flip)));
+        if is_lossy {
+            restore_bits(lane, keys, to);
         }
         Ok(())
     }
 
-    /// # Safety
-    ///
-    /// As for [`Sorter::sort_lane`].
     #[inline(never)]
-    unsafe fn sort_positions<T: Keyed>(
-        &mut self,
-        lane: Lane<T>,
-        to: Target<usize>,
-    ) -> Result<(), TryReserveError> {
+    fn sort_positions<T: Keyed>(&mut self, lane: Lane<'_, T>, to: Target<'_, usize>) -> Outcome {
         let mut short;
         let (words, position_bits) = if lane.len() <= SHORT {
             // 64-bit keys give up their low bits to the positions, and an insertion sort makes up for it.
@@ -196,8 +194,7 @@ impl Sorter {
             }
             (&short[..lane.len()], SHORT.ilog2())
         } else if lane.is_sorted() {
-            // SAFETY: the caller's promise.
-            (0..lane.len()).for_each(|i| unsafe { to.put(i, i) });
+            (0..lane.len()).for_each(|i| put(&to, i, i));
             return Ok(());
         } else {
             lane.copy_keys(&mut self.words)?;
@@ -207,31 +204,28 @@ impl Sorter {
             })?;
             (&self.words[..], position_bits)
         };
-        // SAFETY: there is one word for each element.
-        unsafe { to.fill(words, |word| (word & ((1 << position_bits) - 1)) as usize) };
+        words
+            .iter()
+            .enumerate()
+            .for_each(|(rank, word)| put(&to, rank, (word & ((1 << position_bits) - 1)) as usize));
         Ok(())
     }
 }
 
 /// Overwrites the sorted zeros and NaNs with the lane's own, in their original order.
-///
-/// # Safety
-///
-/// `to` has an element for each of the sorted `keys`.
 #[cold]
-unsafe fn restore_bits<T: Keyed>(lane: Lane<T>, keys: &[u64], to: Target<T>) {
+fn restore_bits<T: Keyed>(lane: Lane<'_, T>, keys: &[u64], to: Target<'_, T>) {
     for shared in T::SHARED_KEYS.iter().map(|key| key ^ lane.flip) {
         let ranks = keys.partition_point(|&key| key < shared)..keys.partition_point(|&key| key <= shared);
         for (rank, i) in ranks.zip((0..lane.len()).filter(|&i| lane.key(i) == shared)) {
-            // SAFETY: `rank` is the position of a key.
-            unsafe { to.put(rank, lane.get(i)) };
+            put(&to, rank, lane.elements[i]);
         }
     }
 }
 
 /// Finishes sorting the words of a short lane, which are in order but for the low bits of their keys.
 #[inline(always)]
-fn insert_ties<T: Keyed>(words: &mut [u64], lane: Lane<T>) {
+fn insert_ties<T: Keyed>(words: &mut [u64], lane: Lane<'_, T>) {
     let key = |word: u64| lane.key(word as usize % SHORT);
     for mut at in 1..words.len() {
         while at > 0 && key(words[at - 1]) > key(words[at]) {
@@ -251,7 +245,7 @@ fn order_positions(
     position_bits: u32,
     wasted_bits: u32,
     key_at: &dyn Fn(usize) -> u64,
-) -> Result<(), TryReserveError> {
+) -> Outcome {
     let (least, most) = bounds(words);
     let dropped = (bit_length(most - least) + position_bits).saturating_sub(u64::BITS);
     let mut lost = 0;
@@ -273,7 +267,7 @@ fn break_ties(
     position_bits: u32,
     dropped: u32,
     key_at: &dyn Fn(usize) -> u64,
-) -> Result<(), TryReserveError> {
+) -> Outcome {
     // This is 0 unless the lane has more than 2^32 elements.
     let still_dropped = dropped.saturating_sub(u64::BITS - position_bits);
     for run in words.chunk_by_mut(|a, b| (a ^ b) >> position_bits == 0).filter(|run| run.len() > 1) {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Lane, Sorter, WordSorter, network, order_positions, words};
+use super::{Lane, Line, Sorter, WordSorter, network, order_positions, words};
 use crate::element::DType;
 use crate::routine::testing::Random;
 
@@ -176,7 +176,7 @@ fn networks_sort_zeros_and_ones() {
 fn refused_scratch_is_an_error() {
     let value = 1.0_f64;
     // SAFETY: with a stride of 0, every element of the lane is the one variable.
-    let lane = unsafe { Lane::<f64>::new(std::ptr::from_ref(&value).cast(), 0, usize::MAX / 4, 0) };
+    let lane = Lane { elements: unsafe { Line::new(&raw const value, 0, usize::MAX / 4) }, flip: 0 };
     assert!(lane.copy_keys(&mut Vec::new()).is_err());
     assert!(words::grow(&mut Vec::<u64>::new(), usize::MAX / 4).is_err());
 }

@@ -5,6 +5,7 @@
 use std::arch::x86_64::*;
 
 use super::register::Register;
+use crate::simd::Avx2;
 
 /// Eight `f32` lanes. A value proves that the CPU has AVX2 and FMA.
 #[derive(Clone, Copy)]
@@ -29,6 +30,7 @@ macro_rules! methods {
 // SAFETY: a transparent `__m256` is eight `f32`, and the methods use only AVX2 and FMA.
 unsafe impl Register for F32x8 {
     type Scalar = f32;
+    type Isa = Avx2;
     const FUSED: bool = true;
 
     methods! {
@@ -69,6 +71,7 @@ unsafe impl Register for F32x8 {
 // SAFETY: a transparent `__m256d` is four `f64`, and the methods use only AVX2 and FMA.
 unsafe impl Register for F64x4 {
     type Scalar = f64;
+    type Isa = Avx2;
     const FUSED: bool = true;
 
     methods! {

@@ -5,21 +5,19 @@
 
 use std::mem::MaybeUninit;
 
-use super::pair::Pair;
 use super::register::{Real, Register};
 use super::vector::Lanes;
-use crate::simd::Tier;
+use crate::simd::{Portable, Tier, compiled_for};
 
 /// An elementwise function of `N` arguments. No lane of its result may depend on another lane.
 pub trait LaneFunction<const N: usize> {
-    /// The registers per step: 2, or 4, which is about a tenth faster and takes twice as long to compile.
-    const INTERLEAVED: usize;
+    /// The registers of one step: a `Pair`, or a `Quad`, which is about a tenth faster and takes twice as long to
+    /// compile.
+    type Step<R: Register>: Register<Scalar = R::Scalar, Isa = R::Isa>;
 
     /// The function's value. It must be `#[inline(always)]`, and so must all that it calls.
     fn eval<R: Register>(args: [Lanes<R>; N]) -> Lanes<R>;
 }
-
-type Quad<R> = Pair<Pair<R>>;
 
 /// The most elements that any loop takes per step.
 const MAX_STEP: usize = 32;
@@ -31,109 +29,68 @@ pub fn map<F: LaneFunction<N>, T: Real, const N: usize>(
     inputs: [&[T]; N],
     out: &mut [MaybeUninit<T>],
 ) {
-    Loop::of::<F>(tier).run(inputs, out);
-}
-
-/// A compiled loop that this CPU can run. It holds no type of the function, so all share its tail code.
-struct Loop<T, const N: usize> {
-    steps: unsafe fn([*const T; N], *mut T, usize),
-    /// Elements per step: a power of two up to `MAX_STEP`.
-    width: usize,
-}
-
-impl<T: Real, const N: usize> Loop<T, N> {
-    #[inline(always)]
-    fn of<F: LaneFunction<N>>(tier: Tier) -> Self {
-        const { assert!(matches!(F::INTERLEAVED, 2 | 4)) };
+    match tier.avx2() {
         #[cfg(target_arch = "x86_64")]
-        if tier.level() >= crate::simd::SimdLevel::Avx2 {
-            return if const { F::INTERLEAVED == 4 } {
-                Self { steps: avx2_steps::<F, Quad<T::Avx2>, N>, width: Quad::<T::Avx2>::WIDTH }
-            } else {
-                Self { steps: avx2_steps::<F, Pair<T::Avx2>, N>, width: Pair::<T::Avx2>::WIDTH }
-            };
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = tier;
-        if const { F::INTERLEAVED == 4 } {
-            Self { steps: steps::<F, Quad<T::Portable>, N>, width: Quad::<T::Portable>::WIDTH }
-        } else {
-            Self { steps: steps::<F, Pair<T::Portable>, N>, width: Pair::<T::Portable>::WIDTH }
-        }
-    }
-
-    #[inline(never)]
-    fn run(self, inputs: [&[T]; N], out: &mut [MaybeUninit<T>]) {
-        for input in inputs {
-            assert_eq!(input.len(), out.len(), "an input and the output differ in length");
-        }
-        let len = out.len();
-        if len < self.width {
-            return self.run_padded(inputs, out);
-        }
-        let (starts, out) = (inputs.map(<[T]>::as_ptr), out.as_mut_ptr().cast::<T>());
-        let whole = len & !(self.width - 1);
-        // SAFETY: `of` chose a loop of a proven tier. Every slice has `len` elements, and `whole` is a
-        // multiple of the width that is no greater.
-        unsafe { (self.steps)(starts, out, whole) };
-        if whole < len {
-            let last = len - self.width;
-            // SAFETY: as above; this step ends at `len`. `out` overlaps no input, so it may be rewritten.
-            unsafe { (self.steps)(starts.map(|start| start.add(last)), out.add(last), self.width) };
-        }
-    }
-
-    /// For slices of one length that is less than a step.
-    fn run_padded(self, inputs: [&[T]; N], out: &mut [MaybeUninit<T>]) {
-        // Padding of 1 sends few functions down their slower paths.
-        let mut padded = [[T::one(); MAX_STEP]; N];
-        for (buffer, input) in padded.iter_mut().zip(inputs) {
-            buffer[..input.len()].copy_from_slice(input);
-        }
-        let mut results = [MaybeUninit::<T>::uninit(); MAX_STEP];
-        let starts = padded.each_ref().map(|buffer| buffer.as_ptr());
-        // SAFETY: `of` chose a loop of a proven tier, and each buffer holds at least one step.
-        unsafe { (self.steps)(starts, results.as_mut_ptr().cast(), self.width) };
-        out.copy_from_slice(&results[..out.len()]);
+        Some(isa) => map_with::<F, F::Step<T::Avx2>, N>(isa, inputs, out),
+        _ => map_with::<F, F::Step<T::Portable>, N>(Portable, inputs, out),
     }
 }
 
-/// # Safety
-///
-/// The CPU has the tier of `R`. `len` is a multiple of its width, and that many elements can be read at each
-/// input and written at `out`.
 #[inline(always)]
-unsafe fn steps<F: LaneFunction<N>, R: Register, const N: usize>(
-    inputs: [*const R::Scalar; N],
-    out: *mut R::Scalar,
-    len: usize,
+fn map_with<F: LaneFunction<N>, R: Register, const N: usize>(
+    isa: R::Isa,
+    inputs: [&[R::Scalar]; N],
+    out: &mut [MaybeUninit<R::Scalar>],
 ) {
     const { assert!(R::WIDTH.is_power_of_two() && R::WIDTH <= MAX_STEP) };
-    let mut at = 0;
-    while at < len {
-        // SAFETY: `at + WIDTH <= len`, as both are multiples of the width. A register is that many scalars
-        // (`Register` invariant 1), and the caller vouches for its tier (invariant 2).
-        unsafe {
-            let mut args = [Lanes(inputs[0].add(at).cast::<R>().read_unaligned()); N];
-            for i in 1..N {
-                args[i] = Lanes(inputs[i].add(at).cast::<R>().read_unaligned());
-            }
-            out.add(at).cast::<R>().write_unaligned(F::eval(args).0);
-        }
-        at += R::WIDTH;
-    }
+    with_tail(R::WIDTH, inputs, out, &|inputs, out| compiled_for!(isa, steps::<F, R, N>(isa, inputs, out)));
 }
 
-/// # Safety
-///
-/// As for [`steps`], on a CPU with AVX2 and FMA.
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma")]
-unsafe fn avx2_steps<F: LaneFunction<N>, R: Register, const N: usize>(
-    inputs: [*const R::Scalar; N],
-    out: *mut R::Scalar,
-    len: usize,
+/// A loop that computes the whole steps at the start of its output.
+type Steps<'a, T, const N: usize> = &'a dyn Fn(&[&[T]; N], &mut [MaybeUninit<T>]);
+
+/// Runs `steps`, which takes `width` elements at a time, over any length. All functions share this code.
+#[inline(never)]
+fn with_tail<T: Real, const N: usize>(
+    width: usize,
+    inputs: [&[T]; N],
+    out: &mut [MaybeUninit<T>],
+    steps: Steps<'_, T, N>,
 ) {
-    // SAFETY: the caller meets the same contract.
-    unsafe { steps::<F, R, N>(inputs, out, len) }
+    for input in inputs {
+        assert_eq!(input.len(), out.len(), "an input and the output differ in length");
+    }
+    if let Some(last) = out.len().checked_sub(width) {
+        steps(&inputs, out);
+        if last & (width - 1) != 0 {
+            steps(&inputs.map(|input| &input[last..]), &mut out[last..]);
+        }
+        return;
+    }
+    // Padding of 1 sends few functions down their slower paths.
+    let (mut padded, mut results) = ([[T::one(); MAX_STEP]; N], [MaybeUninit::uninit(); MAX_STEP]);
+    for (buffer, input) in padded.iter_mut().zip(inputs) {
+        buffer[..input.len()].copy_from_slice(input);
+    }
+    steps(&padded.each_ref().map(|buffer| &buffer[..]), &mut results[..width]);
+    out.copy_from_slice(&results[..out.len()]);
+}
+
+#[inline(always)]
+fn steps<F: LaneFunction<N>, R: Register, const N: usize>(
+    _proof: R::Isa,
+    &inputs: &[&[R::Scalar]; N],
+    out: &mut [MaybeUninit<R::Scalar>],
+) {
+    assert!(inputs.iter().all(|input| input.len() >= out.len()));
+    for (step, out) in out.chunks_exact_mut(R::WIDTH).enumerate() {
+        // SAFETY: every slice has this whole step. A register is that many scalars (`Register` invariant 1), and the
+        // CPU has its instructions (invariant 2).
+        unsafe {
+            let load = |k: usize| Lanes(inputs[k].as_ptr().cast::<R>().add(step).read_unaligned());
+            let mut args = [load(0); N];
+            (1..N).for_each(|k| args[k] = load(k));
+            out.as_mut_ptr().cast::<R>().write_unaligned(F::eval(args).0);
+        }
+    }
 }

@@ -14,5 +14,6 @@ mod register;
 mod vector;
 
 pub use map::{LaneFunction, map};
+pub use pair::{Pair, Quad};
 pub use register::{PerType, Real, Register};
 pub use vector::{Lanes, Mask};

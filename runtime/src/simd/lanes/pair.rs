@@ -10,6 +10,9 @@ use super::register::Register;
 #[repr(C)]
 pub struct Pair<R>(R, R);
 
+/// Four registers used as one.
+pub type Quad<R> = Pair<Pair<R>>;
+
 macro_rules! on_both_halves {
     ($($name:ident($($arg:ident),*);)*) => {$(
         #[inline(always)]
@@ -22,6 +25,7 @@ macro_rules! on_both_halves {
 // SAFETY: `repr(C)` puts two equal fields side by side with no padding, and each is a `Register`.
 unsafe impl<R: Register> Register for Pair<R> {
     type Scalar = R::Scalar;
+    type Isa = R::Isa;
     const FUSED: bool = R::FUSED;
 
     on_both_halves! {

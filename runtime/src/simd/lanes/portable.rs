@@ -3,6 +3,7 @@
 use wide::{f32x4, f64x2};
 
 use super::register::Register;
+use crate::simd::Portable;
 
 /// Only on x86 do `wide`'s fast minimum and maximum give their second operand for a NaN.
 const X86: bool = cfg!(target_feature = "sse2");
@@ -21,6 +22,7 @@ macro_rules! register {
         // SAFETY: `wide`'s vectors are plain arrays of lanes, and use only what the target always has.
         unsafe impl Register for $vector {
             type Scalar = $scalar;
+            type Isa = Portable;
             const FUSED: bool = cfg!(all(target_arch = "aarch64", target_feature = "neon"));
 
             methods! {

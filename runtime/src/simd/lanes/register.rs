@@ -1,5 +1,7 @@
 //! The few operations that a tier must supply, and the facts about `f32` and `f64` that routines need.
 
+use crate::simd::{Isa, Portable};
+
 /// `f32` or `f64`.
 pub trait Real: num_traits::Float + Into<f64> + 'static {
     /// The number of stored bits in the significand.
@@ -7,10 +9,10 @@ pub trait Real: num_traits::Float + Into<f64> + 'static {
     /// What the exponent field holds for 1.0.
     const BIAS: u32;
     /// The register of the baseline tier.
-    type Portable: Register<Scalar = Self>;
+    type Portable: Register<Scalar = Self, Isa = Portable>;
     /// The register of the AVX2 tier.
     #[cfg(target_arch = "x86_64")]
-    type Avx2: Register<Scalar = Self>;
+    type Avx2: Register<Scalar = Self, Isa = crate::simd::Avx2>;
 
     /// The nearest value of this type.
     fn rounded(value: f64) -> Self;
@@ -38,11 +40,13 @@ impl<T: Copy> PerType<T> {
 /// # Safety
 ///
 /// 1. The type is laid out as `WIDTH` scalars with no padding, and every bit pattern is valid.
-/// 2. The methods are sound on any CPU that has the type's tier. They can be safe because a value proves
-///    that: only `map` makes one from nothing, after checking the tier.
+/// 2. The methods are sound on any CPU that has `Self::Isa`. They can be safe because a value proves
+///    that: only `map` makes one from nothing, and it holds the proof.
 pub unsafe trait Register: Copy {
     /// The type of one lane.
     type Scalar: Real;
+    /// The instructions that the methods use.
+    type Isa: Isa;
     /// The number of lanes.
     const WIDTH: usize = size_of::<Self>() / size_of::<Self::Scalar>();
     /// Whether `mul_add` rounds once.

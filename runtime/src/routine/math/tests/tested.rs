@@ -18,14 +18,13 @@ pub trait Tested: Real + fmt::Debug {
     /// The float with these low bits.
     fn of_bits(bits: u64) -> Self;
     fn bits(self) -> u64;
-    fn apply(function: Function, tier: Tier, a: &[Self], b: &[Self], out: &mut [MaybeUninit<Self>]);
     fn truth(function: Function, a: Self, b: Self) -> Self::Truth;
     /// The distance from `truth` in ULP. It is infinite for a wrong sign, NaN or infinity.
     fn error(self, truth: Self::Truth) -> f64;
 }
 
 macro_rules! tested {
-    ($type:ident, $apply:ident, $truth_type:ty, $truth:path, $error:path) => {
+    ($type:ident, $truth_type:ty, $truth:path, $error:path) => {
         impl Tested for $type {
             const NAME: &str = stringify!($type);
             type Truth = $truth_type;
@@ -36,13 +35,6 @@ macro_rules! tested {
 
             fn bits(self) -> u64 {
                 self.to_bits().into()
-            }
-
-            fn apply(function: Function, tier: Tier, a: &[Self], b: &[Self], out: &mut [MaybeUninit<Self>]) {
-                match function {
-                    Function::Unary(function) => function.$apply(tier, a, out),
-                    Function::Binary(function) => function.$apply(tier, a, b, out),
-                }
             }
 
             fn truth(function: Function, a: Self, b: Self) -> Self::Truth {
@@ -56,8 +48,8 @@ macro_rules! tested {
     };
 }
 
-tested!(f32, apply_f32, f64, reference::double, reference::f32_error);
-tested!(f64, apply_f64, reference::Scaled, reference::long, reference::f64_error);
+tested!(f32, f64, reference::double, reference::f32_error);
+tested!(f64, reference::Scaled, reference::long, reference::f64_error);
 
 impl Function {
     /// The error that the library promises not to exceed, in ULP.
@@ -79,6 +71,9 @@ impl Function {
     pub fn eval_into<T: Tested>(self, tier: Tier, a: &[T], b: &[T], out: &mut [T]) {
         // SAFETY: the layouts are equal, and the routines write only initialised values.
         let out = unsafe { &mut *(std::ptr::from_mut(out) as *mut [MaybeUninit<T>]) };
-        T::apply(self, tier, a, b, out);
+        match self {
+            Self::Unary(function) => function.apply(tier, [a], out),
+            Self::Binary(function) => function.apply(tier, [a, b], out),
+        }
     }
 }
