@@ -53,21 +53,33 @@ impl Axis {
                 },
             );
         }
+        match self.bounds {
+            Bounds::Strict => self.place(indices, offsets, |index| Some(counted(index))),
+            Bounds::Clamped => {
+                self.place(indices, offsets, |index| Some(index.saturate_to::<i64>().clamp(0, last)))
+            }
+            Bounds::Dropped => self.place(indices, offsets, |index| {
+                Some(index.saturate_to()).filter(|near| (0..size).contains(near))
+            }),
+            // Most periodic indices are within one period of the axis, and need no division.
+            Bounds::Wrapped => self.place(indices, offsets, |index| match index.saturate_to::<i64>() {
+                near if near < -size => Some(near.rem_euclid(size)),
+                near if near > last => Some((index.cast_to::<u64>() % size as u64) as i64),
+                _ => Some(counted(index)),
+            }),
+        }
+    }
+
+    /// Writes the offset of the `position` of each index, if it has one.
+    #[inline(always)]
+    fn place<I: Copy>(
+        self,
+        indices: Line<'_, I>,
+        offsets: &mut [MaybeUninit<isize>],
+        position: impl Fn(I) -> Option<i64>,
+    ) {
         for (at, offset) in offsets.iter_mut().enumerate() {
-            let index = indices[at];
-            let near: i64 = index.saturate_to();
-            let position = match self.bounds {
-                Bounds::Clamped => near.clamp(0, last),
-                // Most periodic indices are within one period of the axis, and need no division.
-                Bounds::Wrapped if near < -size => near.rem_euclid(size),
-                Bounds::Wrapped if near > last => (index.cast_to::<u64>() % size as u64) as i64,
-                Bounds::Dropped if !(0..size).contains(&near) => {
-                    offset.write(DROPPED);
-                    continue;
-                }
-                _ => counted(index),
-            };
-            offset.write(position as isize * self.stride);
+            offset.write(position(indices[at]).map_or(DROPPED, |position| position as isize * self.stride));
         }
     }
 }

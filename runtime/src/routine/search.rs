@@ -76,8 +76,8 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
     /// The column and the value of the extreme in each of `ROWS` rows from `row` on.
     #[inline(always)]
     fn in_rows<const ROWS: usize>(values: &Matrix<'_, T>, row: usize) -> [(usize, T); ROWS] {
-        let lines: [_; ROWS] = std::array::from_fn(|k| values.row(row + k));
-        let read = |k: usize, col: usize| lines[k][col];
+        let values = values.part(row..row + ROWS, 0..values.cols());
+        let read = |k: usize, col: usize| values.row(k)[col];
         let mut best: [_; ROWS] = std::array::from_fn(|k| (0, read(k, 0)));
         for col in 1..values.cols() {
             for (k, (position, value)) in best.iter_mut().enumerate() {

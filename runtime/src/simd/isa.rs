@@ -20,7 +20,7 @@ pub trait Isa: Copy {
     /// Whether [`Isa::shuffle`] is one instruction. If not, routines avoid it.
     const SHUFFLES: bool;
 
-    /// Calls `body` in a function of its own that is compiled with these instructions. See [`compiled_for`].
+    /// Calls `body` in a function of its own that is compiled with these instructions. See `compiled_for!`.
     fn call<R>(self, body: impl FnOnce() -> R) -> R;
 
     /// Repeats an element of 1, 2, 4 or 8 bytes.

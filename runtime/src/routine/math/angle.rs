@@ -69,10 +69,10 @@ fn reduce_nonzero<T: Real>(angles: &mut [T], lows: &mut [T], quadrants: &mut [T]
     for ((angle, low), quadrant) in angles.iter_mut().zip(lows).zip(quadrants) {
         if !angle.is_zero() {
             let turn = fraction_of_turn((*angle).into());
-            *quadrant = T::rounded(f64::from((turn.wrapping_add(1 << 125) >> 126) as u8));
+            *quadrant = T::of_f64(f64::from((turn.wrapping_add(1 << 125) >> 126) as u8));
             let (coarse, fine) = to_radians((turn << 2).cast_signed());
-            *angle = T::rounded(coarse + fine);
-            *low = T::rounded((coarse - (*angle).into()) + fine);
+            *angle = T::of_f64(coarse + fine);
+            *low = T::of_f64((coarse - (*angle).into()) + fine);
         }
     }
 }

@@ -53,7 +53,7 @@ pub struct Matrices {
 /// # Panics
 ///
 /// If `dtype` is not `F32`, `F64` or an integer.
-#[inline(always)]
+#[inline(never)]
 pub unsafe fn multiply(
     tier: Tier,
     dtype: DType,

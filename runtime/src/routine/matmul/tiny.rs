@@ -49,6 +49,7 @@ fn multiply<T: Number, const K: usize, const N: usize>(
         }
     }
     let out = &mut out.as_chunks_mut::<N>().0[..a.rows()];
+    #[allow(clippy::needless_range_loop, reason = "with an iterator, the test of each row stays in the loop")]
     for i in 0..a.rows() {
         let (line, mut sums) = (a.row(i), zeros);
         for (p, row) in right.iter().enumerate() {

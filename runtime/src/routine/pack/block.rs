@@ -9,7 +9,7 @@ use wide::u8x16;
 use super::Grid;
 use crate::simd::HALF;
 
-/// A copy of `rows` by `cols` elements.
+/// A copy of `rows` by `cols` elements of 1, 2, 4 or 8 bytes.
 ///
 /// It is not empty, every element of `from` is initialised, every element of `to` is writable, all are aligned, and
 /// no element of `to` is any other of either side. Nothing is promised about the bytes between or around them.
@@ -27,6 +27,7 @@ impl<T: Pod> Block<T> {
     /// What the type says holds for as long as the block is used, and nothing else uses `to` or writes `from`.
     #[inline(always)]
     pub unsafe fn new(rows: usize, cols: usize, from: Grid, to: Grid) -> Self {
+        const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8)) };
         Self { rows, cols, from, to, element: PhantomData }
     }
 

@@ -23,6 +23,7 @@ use wide::bytemuck::Pod;
 use self::block::Block;
 pub use super::grid::Grid;
 use super::grid::Matrix;
+use crate::element::Primitive;
 use crate::simd::{Isa, Portable, Tier};
 
 /// Copies `rows` by `cols` elements of `size` bytes.
@@ -78,7 +79,7 @@ impl<const BYTES: usize> Buffer<BYTES> {
 
     /// A row-major copy of `matrix`. Panics if that is empty or does not fit.
     #[inline(always)]
-    pub fn hold<T: Pod>(&mut self, tier: Tier, matrix: &Matrix<'_, T>) -> Matrix<'_, T> {
+    pub fn hold<T: Primitive>(&mut self, tier: Tier, matrix: &Matrix<'_, T>) -> Matrix<'_, T> {
         const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8)) };
         let (rows, cols) = (matrix.rows(), matrix.cols());
         assert!((1..=BYTES / size_of::<T>()).contains(&rows.saturating_mul(cols)));

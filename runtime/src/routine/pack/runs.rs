@@ -35,14 +35,15 @@ fn copy<I: Isa, T: Pod, const STEP: isize>(isa: I, block: &Block<T>) {
     compiled_for!(isa, {
         let size = size_of::<T>();
         match (block.layout().1 * size).min(widest::<I, STEP>()) {
-            // Apart from 3, because the compiler would leave the test for a second move in their loop.
+            // Without an arm of its own, the test for a second move stays in the loop.
             2 if size < 2 => in_moves::<I, T, STEP, 2>(isa, block),
+            // Three single bytes are faster than two reversed pairs.
             3 if STEP < 0 => scalar::copy(block),
             ..4 if size < 2 => in_moves::<I, T, STEP, 2>(isa, block),
             ..8 if size < 4 => in_moves::<I, T, STEP, 4>(isa, block),
             ..16 if size < 8 => in_moves::<I, T, STEP, 8>(isa, block),
             ..32 => in_moves::<I, T, STEP, 16>(isa, block),
-            ..64 => in_moves::<I, T, STEP, 32>(isa, block),
+            32..64 => in_moves::<I, T, STEP, 32>(isa, block),
             _ => in_moves::<I, T, STEP, 64>(isa, block),
         }
     });
@@ -60,9 +61,8 @@ fn in_moves<I: Isa, T: Pod, const STEP: isize, const BYTES: usize>(isa: I, block
     let (_, cols, from, to) = block.layout();
     let (side, width, is_widest) =
         (HALF / size_of::<T>(), BYTES / size_of::<T>(), BYTES == widest::<I, STEP>());
-    assert!(
-        (from.col, to.col) == (STEP, 1) && STEP.abs() <= 1 && cols >= width && BYTES <= widest::<I, STEP>()
-    );
+    assert!((from.col, to.col) == (STEP, 1) && STEP.abs() <= 1 && cols >= width);
+    assert!(BYTES.is_power_of_two() && BYTES <= widest::<I, STEP>());
     let reversal = repeated(std::array::from_fn(|byte| (byte ^ (HALF - size_of::<T>())) as u8));
     block.for_each_row(
         #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use super::{Grid, copy};
+use super::{Buffer, Grid, Matrix, copy};
 use crate::routine::testing::{Fenced, Random};
 use crate::simd::Tier;
 
@@ -200,4 +200,29 @@ fn the_gaps_between_lines_are_never_touched() {
             }
         }
     }
+}
+
+/// Two rows of three, which are the same elements.
+fn repeated_row(row: &[u32; 3]) -> Matrix<'_, u32> {
+    // SAFETY: each row is the borrowed one.
+    unsafe { Matrix::new(Grid { ptr: row.as_ptr().cast_mut().cast(), row: 0, col: 1 }, 2, 3) }
+}
+
+#[test]
+fn a_buffer_holds_a_dense_copy_that_just_fits() {
+    let mut buffer = Buffer::<24>::new();
+    let copy = buffer.hold(Tier::current(), &repeated_row(&[1, 2, 3]).transposed().flipped());
+    assert_eq!([0, 1, 2].map(|row| copy.row(row).as_slice().unwrap()), [[3, 3], [2, 2], [1, 1]]);
+}
+
+#[test]
+#[should_panic(expected = "assertion failed")]
+fn a_buffer_refuses_a_matrix_that_does_not_fit() {
+    Buffer::<23>::new().hold(Tier::current(), &repeated_row(&[1, 2, 3]));
+}
+
+#[test]
+#[should_panic(expected = "assertion failed")]
+fn a_part_cannot_leave_its_matrix() {
+    repeated_row(&[1, 2, 3]).part(0..2, 1..4);
 }

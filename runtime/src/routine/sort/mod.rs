@@ -43,6 +43,13 @@ fn put<T>(to: &Target<'_, T>, rank: usize, value: T) {
     to[rank].set(MaybeUninit::new(value));
 }
 
+/// Writes what `decode` makes of each word.
+#[inline(always)]
+fn fill<T>(to: &Target<'_, T>, words: &[u64], decode: impl Fn(u64) -> T) {
+    assert!(words.len() == to.len());
+    (0..to.len()).for_each(|rank| put(to, rank, decode(words[rank])));
+}
+
 /// Calls `$sorter.$method::<T>`, where `T` is the type whose keys order `$dtype`.
 macro_rules! by_type {
     ($dtype:ident, $sorter:ident.$method:ident $arguments:tt) => {
@@ -173,7 +180,7 @@ impl Sorter {
             self.word_sorter.sort(&mut self.words, 0, T::WASTED_BITS)?;
             &self.words
         };
-        keys.iter().enumerate().for_each(|(rank, key)| put(&to, rank, T::from_key(key ^ lane.flip)));
+        fill(&to, keys, |key| T::from_key(key ^ lane.flip));
         if is_lossy {
             restore_bits(lane, keys, to);
         }
@@ -204,10 +211,7 @@ impl Sorter {
             })?;
             (&self.words[..], position_bits)
         };
-        words
-            .iter()
-            .enumerate()
-            .for_each(|(rank, word)| put(&to, rank, (word & ((1 << position_bits) - 1)) as usize));
+        fill(&to, words, |word| (word & ((1 << position_bits) - 1)) as usize);
         Ok(())
     }
 }

@@ -8,11 +8,6 @@ impl Real for f32 {
     type Portable = wide::f32x4;
     #[cfg(target_arch = "x86_64")]
     type Avx2 = super::avx2::F32x8;
-
-    #[inline(always)]
-    fn rounded(value: f64) -> Self {
-        value as f32
-    }
 }
 
 impl Real for f64 {
@@ -21,9 +16,4 @@ impl Real for f64 {
     type Portable = wide::f64x2;
     #[cfg(target_arch = "x86_64")]
     type Avx2 = super::avx2::F64x4;
-
-    #[inline(always)]
-    fn rounded(value: f64) -> Self {
-        value
-    }
 }

@@ -87,9 +87,10 @@ fn steps<F: LaneFunction<N>, R: Register, const N: usize>(
         // SAFETY: every slice has this whole step. A register is that many scalars (`Register` invariant 1), and the
         // CPU has its instructions (invariant 2).
         unsafe {
-            let load = |k: usize| Lanes(inputs[k].as_ptr().cast::<R>().add(step).read_unaligned());
-            let mut args = [load(0); N];
-            (1..N).for_each(|k| args[k] = load(k));
+            let mut args = [Lanes(inputs[0].as_ptr().cast::<R>().add(step).read_unaligned()); N];
+            for k in 1..N {
+                args[k] = Lanes(inputs[k].as_ptr().cast::<R>().add(step).read_unaligned());
+            }
             out.as_mut_ptr().cast::<R>().write_unaligned(F::eval(args).0);
         }
     }

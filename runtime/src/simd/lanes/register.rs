@@ -1,9 +1,10 @@
 //! The few operations that a tier must supply, and the facts about `f32` and `f64` that routines need.
 
+use crate::element::Primitive;
 use crate::simd::{Isa, Portable};
 
 /// `f32` or `f64`.
-pub trait Real: num_traits::Float + Into<f64> + 'static {
+pub trait Real: num_traits::Float + Into<f64> + Primitive {
     /// The number of stored bits in the significand.
     const FRACTION_BITS: u32;
     /// What the exponent field holds for 1.0.
@@ -13,9 +14,6 @@ pub trait Real: num_traits::Float + Into<f64> + 'static {
     /// The register of the AVX2 tier.
     #[cfg(target_arch = "x86_64")]
     type Avx2: Register<Scalar = Self, Isa = crate::simd::Avx2>;
-
-    /// The nearest value of this type.
-    fn rounded(value: f64) -> Self;
 }
 
 /// A constant that differs between the two float types.

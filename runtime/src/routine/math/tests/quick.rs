@@ -52,7 +52,7 @@ fn special_values_are_exact() {
         let is_special = |x: T| x.is_zero() || !x.is_finite();
         for (i, got) in function.eval(tier, &a, &b).into_iter().enumerate() {
             let (a, b) = (a[i], b[i]);
-            let want = T::rounded(reference::double(function, a.into(), b.into()));
+            let want = T::of_f64(reference::double(function, a.into(), b.into()));
             let at_one = a.abs().is_one() && (want.is_zero() || want.abs().is_one());
             if is_special(a) || is_special(b) || at_one {
                 assert!(identical(got, want), "{function}({a:?}, {b:?}) on {tier:?}: {got:?}, not {want:?}");
@@ -92,14 +92,14 @@ fn results_do_not_depend_on_position_or_length() {
 #[test]
 fn whole_powers_and_their_logarithms_are_exact() {
     fn check<T: Tested>(tier: Tier) {
-        let floats = |values: &[f64]| values.iter().map(|&x| T::rounded(x)).collect::<Vec<_>>();
+        let floats = |values: &[f64]| values.iter().map(|&x| T::of_f64(x)).collect::<Vec<_>>();
         let unary = |function, x: &[T]| Function::Unary(function).eval(tier, x, x);
         for base in (-40..=40).filter(|&base: &i32| base.abs() > 1) {
             let fits = |&n: &i32| f64::from(base).powi(n).abs() < 1.0 / T::epsilon().into();
             let exponents: Vec<_> = (0..).take_while(fits).map(f64::from).collect();
             let powers: Vec<_> =
-                exponents.iter().map(|&n| T::rounded(i64::from(base).pow(n as u32) as f64)).collect();
-            let (bases, exponents) = (vec![T::rounded(base.into()); powers.len()], floats(&exponents));
+                exponents.iter().map(|&n| T::of_f64(i64::from(base).pow(n as u32) as f64)).collect();
+            let (bases, exponents) = (vec![T::of_f64(base.into()); powers.len()], floats(&exponents));
             assert_eq!(Function::Binary(Binary::Pow).eval(tier, &bases, &exponents), powers, "{tier:?}");
             match base {
                 2 => {

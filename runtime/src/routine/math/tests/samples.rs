@@ -13,16 +13,11 @@ pub const BATCH: usize = 1000;
 pub fn special<T: Tested>(function: Function) -> (Vec<T>, Vec<T>) {
     let whole = T::epsilon().recip();
     let plain =
-        [0.0, 0.1, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 127.5, 1e9, 1e19, f64::INFINITY, f64::NAN].map(T::rounded);
+        [0.0, 0.1, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 127.5, 1e9, 1e19, f64::INFINITY, f64::NAN].map(T::of_f64);
     let limits = [T::of_bits(1), T::of_bits(3), T::min_positive_value(), T::max_value()];
-    let near_one = [T::one() + T::epsilon(), T::one() - T::epsilon() / T::rounded(2.0)];
-    let last_odd = [
-        whole - T::rounded(0.5),
-        whole - T::one(),
-        whole + T::one(),
-        whole + whole - T::one(),
-        whole + whole,
-    ];
+    let near_one = [T::one() + T::epsilon(), T::one() - T::epsilon() / T::of_f64(2.0)];
+    let last_odd =
+        [whole - T::of_f64(0.5), whole - T::one(), whole + T::one(), whole + whole - T::one(), whole + whole];
     let values: Vec<T> =
         [&plain[..], &limits, &near_one, &last_odd].concat().into_iter().flat_map(|x| [x, -x]).collect();
     match function {
@@ -105,21 +100,21 @@ impl Random {
                 self.sign() * (edge + self.spread(-20.0, 1.0))
             }
         };
-        T::rounded(value)
+        T::of_f64(value)
     }
 
     /// Mostly pairs whose power is in range, often at its ends, where the logarithm's error counts most.
     fn base_and_exponent<T: Tested>(&mut self) -> (T, T) {
-        let base = if self.below(3) == 0 { T::rounded(self.uniform(0.5, 2.0)) } else { self.argument() };
+        let base = if self.below(3) == 0 { T::of_f64(self.uniform(0.5, 2.0)) } else { self.argument() };
         let (low, high) = (T::of_bits(1).into().log2(), T::max_value().into().log2());
         let log2 = base.into().abs().log2();
         match self.below(6) {
             0 => (base, self.argument()),
-            1 => (base, T::rounded((self.uniform(low, high) / log2).round())),
-            2 => (base.abs(), T::rounded(self.uniform(-4.0, 4.0))),
-            3 => (base.abs(), T::rounded(self.uniform(low - 2.0, high + 2.0) / log2)),
-            4 => (base.abs(), T::rounded(self.uniform(low - 2.0, 0.8 * low) / log2)),
-            _ => (base.abs(), T::rounded(self.uniform(0.9 * high, high + 1.0) / log2)),
+            1 => (base, T::of_f64((self.uniform(low, high) / log2).round())),
+            2 => (base.abs(), T::of_f64(self.uniform(-4.0, 4.0))),
+            3 => (base.abs(), T::of_f64(self.uniform(low - 2.0, high + 2.0) / log2)),
+            4 => (base.abs(), T::of_f64(self.uniform(low - 2.0, 0.8 * low) / log2)),
+            _ => (base.abs(), T::of_f64(self.uniform(0.9 * high, high + 1.0) / log2)),
         }
     }
 
@@ -127,8 +122,8 @@ impl Random {
         let y: T = self.argument();
         match self.below(3) {
             0 => (y, self.argument()),
-            1 => (y, y * T::rounded(self.spread(-4.0, 4.0))),
-            _ => (y, y * T::rounded(self.sign() * self.near(1.0))),
+            1 => (y, y * T::of_f64(self.spread(-4.0, 4.0))),
+            _ => (y, y * T::of_f64(self.sign() * self.near(1.0))),
         }
     }
 }

@@ -63,7 +63,7 @@ impl Function {
 
     pub fn eval<T: Tested>(self, tier: Tier, a: &[T], b: &[T]) -> Vec<T> {
         // No function gives this value, so an element that was skipped shows as an error.
-        let mut out = vec![T::rounded(-1.234e30); a.len()];
+        let mut out = vec![T::of_f64(-1.234e30); a.len()];
         self.eval_into(tier, a, b, &mut out);
         out
     }
