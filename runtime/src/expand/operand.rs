@@ -167,7 +167,10 @@ pub fn from_nested<X: Nested<Element = T, Shape = S>, T: Element, S: Shape>(arra
     // SAFETY: nested arrays are their elements in row-major order, and all of them are copied.
     unwrap(unsafe {
         let view = nested::<T, S>(first, 0);
-        Tensor::filled(view.shape(), |out: *mut T| out.copy_from_nonoverlapping(first.as_ptr(), view.len()))
+        Tensor::try_filled(view.shape(), |out: *mut T| {
+            out.copy_from_nonoverlapping(first.as_ptr(), view.len());
+            Ok(())
+        })
     })
 }
 
@@ -187,8 +190,7 @@ pub(super) unsafe fn nested<T: Element, S: Shape>(first: NonNull<T>, len: usize)
     if S::STATIC.contains(&Some(0)) {
         unwrap(Extents::new(extents.as_ref()));
     }
-    // SAFETY: the caller's promise.
-    unsafe { RawView::dense(first, extents, Layout::NONE) }
+    RawView::dense(first, extents, Layout::NONE)
 }
 
 macro_rules! operands {

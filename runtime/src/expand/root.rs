@@ -218,8 +218,8 @@ impl<H: Source, P: Path, Whole: Axes, T: Element, S: Shape, X: Send> Job
     fn run<'s>(&'s self, cx: Cx<'s>) -> Result<X> {
         let view = self.1.follow::<Dense<Whole>, 0>(cx, self.0.value(cx), &mut Picks::new())?.read()?;
         cx.check()?;
-        // SAFETY: this is a selection of the operand's elements.
-        Ok(self.2(unsafe { RawView::of_memory(&view.memory()) }?))
+        // This is a selection of the operand's elements, so it is valid.
+        Ok(self.2(RawView::of_memory(&view.memory())?))
     }
 }
 

@@ -1,7 +1,8 @@
 //! `ndarray`'s arrays of fixed rank as operands and targets, and conversions both ways.
 //!
-//! `ndarray` promises what a [`RawView`] needs: an aligned pointer that is not null, elements within one
-//! allocation, and non-zero extents whose product fits in `isize`. A mutable array's elements are distinct.
+//! `ndarray` promises what makes a [`RawView`] valid: an aligned pointer that is not null, elements within
+//! one allocation, and non-zero extents whose product fits in `isize`. A mutable array's elements are
+//! distinct.
 
 use std::ptr::NonNull;
 
@@ -32,16 +33,14 @@ where
     type Shape = <[usize; R] as IntoShape>::Shape;
 }
 
-/// # Safety
-/// `first` is the pointer of `array`, whose elements are initialised.
+/// The extents and strides of `array`, at `first`.
 #[inline(always)]
-unsafe fn raw_of<T: Element, D: FixedRank>(first: *mut T, array: &LayoutRef<T, D>) -> RawView<T, D::Shape> {
+fn raw_of<T: Element, D: FixedRank>(first: NonNull<T>, array: &LayoutRef<T, D>) -> RawView<T, D::Shape> {
     let mut extents = <D::Shape as Shape>::Index::default();
     let mut strides = <D::Shape as Shape>::Strides::default();
     extents.as_mut().copy_from_slice(array.shape());
     strides.as_mut().copy_from_slice(array.strides());
-    // SAFETY: the caller's promise, and those of `ndarray` in the module's header.
-    unsafe { RawView::strided(NonNull::new_unchecked(first), extents, strides, Layout::NONE) }
+    RawView::strided(first, extents, strides, Layout::NONE)
 }
 
 fn dimension<D: Dimension>(sizes: impl IntoIterator<Item = usize>) -> D {
@@ -70,8 +69,8 @@ fn upright<T: Element, S: Shape, D: Dimension>(
 impl<'a, T: Element, S: Shape, D: FixedRank<Shape = S>> From<ArrayView<'a, T, D>> for View<'a, T, S> {
     #[inline(always)]
     fn from(array: ArrayView<'a, T, D>) -> Self {
-        // SAFETY: this is the array's pointer, and its elements are shared for `'a`.
-        unsafe { Self::from_raw(raw_of(array.as_ptr().cast_mut(), &array)) }
+        // SAFETY: the array's pointer gives a valid view, and its elements are shared for `'a`.
+        unsafe { Self::from_raw(raw_of(NonNull::new_unchecked(array.as_ptr().cast_mut()), &array)) }
     }
 }
 
@@ -79,8 +78,8 @@ impl<'a, T: Element, S: Shape, D: FixedRank<Shape = S>> From<ArrayView<'a, T, D>
 impl<'a, T: Element, S: Shape, D: FixedRank<Shape = S>> From<ArrayViewMut<'a, T, D>> for ViewMut<'a, T, S> {
     #[inline(always)]
     fn from(mut array: ArrayViewMut<'a, T, D>) -> Self {
-        // SAFETY: this is the array's pointer, and the array gives up its distinct elements for `'a`.
-        unsafe { Self::from_raw(raw_of(array.as_mut_ptr(), &array)) }
+        // SAFETY: the array's pointer gives a valid view, and it gives up its distinct elements for `'a`.
+        unsafe { Self::from_raw(raw_of(NonNull::new_unchecked(array.as_mut_ptr()), &array)) }
     }
 }
 

@@ -72,6 +72,7 @@ impl<'a, T: Element, S: Shape> Batch<ViewMut<'a, T, S>> {
     }
 }
 
+/// Wraps each position on axis 0. The parts of a valid view are valid.
 fn split<T: Element, S: Outer, X>(
     whole: RawView<T, S>,
     wrap: fn(RawView<T, S::Inner>) -> X,
@@ -85,8 +86,7 @@ fn split<T: Element, S: Outer, X>(
             layout: Layout::of_names((1..whole.extents.rank()).map(|axis| whole.layout.name(axis))),
             ..whole.narrowed(whole.extents.slot_of(0), at..at + 1)
         };
-        // SAFETY: `part` describes elements of `whole`.
-        wrap(unsafe { RawView::of_memory(&part) }.expect("the inner extents have the inner type"))
+        wrap(RawView::of_memory(&part).expect("the inner extents have the inner type"))
     }));
     Ok(Batch(samples))
 }

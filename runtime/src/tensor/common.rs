@@ -5,14 +5,16 @@ use std::ops::{Index, IndexMut};
 
 use super::{RawView, Storage, Tensor, View, ViewMut, print};
 use crate::element::Element;
-use crate::error::unwrap;
+use crate::error::{Error, unwrap};
 use crate::shape::Shape;
+use crate::strided::Layout;
 
 /// A `Tensor`, `View` or `ViewMut`: what a batch holds.
 #[diagnostic::on_unimplemented(message = "a batch holds `Tensor`s, `View`s or `ViewMut`s, not `{Self}`")]
 pub trait Sample: Sync {
     type Element: Element;
     type Shape: Shape;
+    fn as_view(&self) -> View<'_, Self::Element, Self::Shape>;
     /// The elements, to be read while `self` is borrowed.
     fn raw(&self) -> RawView<Self::Element, Self::Shape>;
 }
@@ -29,7 +31,7 @@ pub trait SampleMut: Sample {
 }
 
 macro_rules! common {
-    ($($name:ident [$($life:lifetime)?] $($field:ident).+;)*) => {$(
+    ($($name:ident [$($life:lifetime)?] $noun:literal $($field:ident).+;)*) => {$(
         impl<$($life,)? T: Element, S: Shape> $name<$($life,)? T, S> {
             /// The extents.
             #[inline]
@@ -51,6 +53,13 @@ macro_rules! common {
             /// The names of the axes, such as `"HWC"`, or `""` for none.
             pub fn layout(&self) -> &str {
                 self.$($field).+.as_str()
+            }
+
+            #[doc = concat!(" The same ", $noun, " with a letter naming each axis,")]
+            /// or with no names for `""`. Anything else is a `Layout` error.
+            pub fn with_layout(mut self, layout: &str) -> Result<Self, Error> {
+                self.$($field).+ = Layout::new(layout, S::STATIC.len())?;
+                Ok(self)
             }
 
             /// A copy of the elements in row-major order.
@@ -78,6 +87,9 @@ macro_rules! common {
         impl<$($life,)? T: Element, S: Shape> Sample for $name<$($life,)? T, S> {
             type Element = T;
             type Shape = S;
+            fn as_view(&self) -> View<'_, T, S> {
+                self.view()
+            }
             #[inline(always)]
             fn raw(&self) -> RawView<T, S> {
                 self.view().raw
@@ -90,8 +102,7 @@ macro_rules! common {
             #[inline]
             #[track_caller]
             fn index(&self, index: S::Index) -> &T {
-                // SAFETY: this is one of the elements, and `self` stays borrowed.
-                unsafe { self.raw().element(index).as_ref() }
+                self.view().element(index)
             }
         }
 
@@ -101,8 +112,7 @@ macro_rules! common {
             Other: Sample<Element = T, Shape: Shape<Index = S::Index>>,
         {
             fn eq(&self, other: &Other) -> bool {
-                // SAFETY: `other` stays borrowed while the view is used.
-                let other = unsafe { View::from_raw(other.raw()) };
+                let other = other.as_view();
                 self.shape() == other.shape() && self.view().elements().eq(other.elements())
             }
         }
@@ -122,9 +132,9 @@ macro_rules! common {
 }
 
 common! {
-    Tensor [] layout;
-    View ['a] raw.layout;
-    ViewMut ['a] raw.layout;
+    Tensor [] "tensor" layout;
+    View ['a] "view" raw.layout;
+    ViewMut ['a] "view" raw.layout;
 }
 
 macro_rules! writable {
@@ -141,8 +151,10 @@ macro_rules! writable {
             #[inline]
             #[track_caller]
             fn index_mut(&mut self, index: S::Index) -> &mut T {
-                // SAFETY: this is one of the elements, and `self` stays mutably borrowed.
-                unsafe { self.raw_mut().element(index).as_mut() }
+                let raw = self.raw_mut();
+                // SAFETY: `offset_of` checks the index, so this is one of the elements. `self` stays
+                // mutably borrowed.
+                unsafe { raw.ptr.offset(raw.offset_of(index)).as_mut() }
             }
         }
     )*};

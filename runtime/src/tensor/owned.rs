@@ -22,7 +22,8 @@ use crate::strided::{Extents, Layout};
 /// assert_eq!(tensor_expr!(x[1] + 1).to_vec(), [11, 12, 13]);
 /// ```
 pub struct Tensor<T, S: Shape> {
-    /// Holds a valid `T` for each position in `extents`, which agree with `S` and pass `Extents::new`.
+    /// Was made for elements laid out like `T`. It holds a valid one for each position in `extents`, which
+    /// agree with `S` and pass `Extents::new`.
     storage: Storage,
     extents: S::Index,
     pub(super) layout: Layout,
@@ -79,23 +80,16 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     fn generate(extents: S::Index, mut next: impl FnMut() -> T) -> Result<Self> {
         let count = Extents::new(extents.as_ref())?.count();
         // SAFETY: the extents are checked, and all `count` elements are written.
-        unsafe { Self::filled(extents, |out| (0..count).for_each(|at| out.add(at).write(next()))) }
+        unsafe {
+            Self::try_filled(extents, |out| {
+                (0..count).for_each(|at| out.add(at).write(next()));
+                Ok(())
+            })
+        }
     }
 
     /// # Safety
-    /// `extents` agree with `S` and pass `Extents::new`, and `fill` writes every element.
-    #[inline(always)]
-    pub(crate) unsafe fn filled(extents: S::Index, fill: impl FnOnce(*mut T)) -> Result<Self> {
-        let fill = |first| {
-            fill(first);
-            Ok(())
-        };
-        // SAFETY: the caller's promise.
-        unsafe { Self::try_filled(extents, fill) }
-    }
-
-    /// # Safety
-    /// As for [`Tensor::filled`], unless `fill` fails.
+    /// `extents` agree with `S` and pass `Extents::new`, and `fill` writes every element unless it fails.
     #[inline(always)]
     pub(crate) unsafe fn try_filled(
         extents: S::Index,
@@ -127,24 +121,17 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// Borrows the elements.
     #[inline(always)]
     pub fn view(&self) -> View<'_, T, S> {
+        let first = self.storage.as_ptr().cast_mut().cast();
         // SAFETY: the storage is not null, holds these elements, and stays borrowed.
-        unsafe { View::from_raw(self.raw_at(self.storage.as_ptr().cast_mut())) }
+        unsafe { View::from_raw(RawView::dense(NonNull::new_unchecked(first), self.extents, self.layout)) }
     }
 
     /// Borrows the elements mutably.
     #[inline(always)]
     pub fn view_mut(&mut self) -> ViewMut<'_, T, S> {
-        let ptr = self.storage.as_mut_ptr();
+        let first = self.storage.as_mut_ptr().cast();
         // SAFETY: the storage is not null, holds these elements, and stays mutably borrowed.
-        unsafe { ViewMut::from_raw(self.raw_at(ptr)) }
-    }
-
-    /// # Safety
-    /// `ptr` is the storage's own pointer.
-    #[inline(always)]
-    unsafe fn raw_at(&self, ptr: *mut u8) -> RawView<T, S> {
-        // SAFETY: the invariant on `storage`.
-        unsafe { RawView::dense(NonNull::new_unchecked(ptr.cast()), self.extents, self.layout) }
+        unsafe { ViewMut::from_raw(RawView::dense(NonNull::new_unchecked(first), self.extents, self.layout)) }
     }
 
     /// The elements in row-major order.
@@ -165,8 +152,11 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// The elements in row-major order. Those on the heap are not copied.
     pub fn into_vec(self) -> Vec<T> {
         let len = self.len();
-        // SAFETY: the invariant on `storage`.
-        unsafe { self.storage.into_vec(len) }
+        let Storage::Heap(block) = self.storage else { return self.as_slice().to_vec() };
+        let (first, bytes) = block.into_raw();
+        // SAFETY: the block has the layout of an array of `T`, of which `len` are valid, and the `Vec` is now
+        // its one owner.
+        unsafe { Vec::from_raw_parts(first.cast(), len, bytes / size_of::<T>()) }
     }
 
     /// The same tensor under another shape type of this rank. Extents that differ are a `Shape` error;
@@ -176,12 +166,6 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     ) -> Result<Tensor<T, New>, Error> {
         let extents = index_of::<New>(self.extents.as_ref())?;
         Ok(Tensor { storage: self.storage, extents, layout: self.layout, element: PhantomData })
-    }
-
-    /// The same tensor with a letter naming each axis, or with no names for `""`. Anything else is a
-    /// `Layout` error.
-    pub fn with_layout(self, layout: &str) -> Result<Self, Error> {
-        Ok(Self { layout: Layout::new(layout, S::STATIC.len())?, ..self })
     }
 }
 
@@ -202,8 +186,9 @@ impl<T: Element, S: Shape> Clone for Tensor<T, S> {
     fn clone(&self) -> Self {
         // SAFETY: the extents are this tensor's, and all its elements are copied.
         let copy = unsafe {
-            Self::filled(self.extents, |out| {
-                out.copy_from_nonoverlapping(self.as_slice().as_ptr(), self.len())
+            Self::try_filled(self.extents, |out| {
+                out.copy_from_nonoverlapping(self.as_slice().as_ptr(), self.len());
+                Ok(())
             })
         };
         Self { layout: self.layout, ..super::refusal::cloned(copy) }

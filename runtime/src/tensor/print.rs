@@ -19,8 +19,7 @@ pub fn elements<T: Element, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S
     let cell = |position: &[usize]| {
         let mut index = S::Index::default();
         index.as_mut().copy_from_slice(position);
-        // SAFETY: this is one of the view's elements.
-        let value = unsafe { view.raw.element(index).read() };
+        let value = view.element(index);
         // `Debug` keeps the point in 1.0, and uses an exponent for extreme floats.
         match precision.filter(|_| T::DTYPE.is_float()) {
             Some(digits) => format!("{value:.digits$}"),

@@ -7,13 +7,14 @@ use crate::error::{Result, ensure};
 use crate::shape::Shape;
 use crate::strided::{Extents, Layout, MAX_RANK, Memory, each_slot};
 
-/// A view without a lifetime.
+/// A view without a lifetime. Like [`Memory`], it only describes elements and grants no access to them.
 ///
-/// Invariants:
+/// A stride is 0 where the extent is below 2, and everywhere if an extent is 0.
+///
+/// Only a *valid* one may become a `View` or `ViewMut`:
 /// 1. `extents` agree with `S`, and pass [`Extents::new`].
 /// 2. For every index within `extents`, `ptr` plus the index times `strides` is an aligned, initialised
 ///    `T`, and all of these lie in one allocation. `ptr` is aligned even if there are none.
-/// 3. A stride is 0 where the extent is below 2, and everywhere if an extent is 0.
 pub struct RawView<T, S: Shape> {
     pub(super) ptr: NonNull<T>,
     pub(super) extents: S::Index,
@@ -72,24 +73,17 @@ fn check_reach(extents: &[usize], strides: &[isize], offset: usize, len: usize) 
 }
 
 impl<T: Element, S: Shape> RawView<T, S> {
-    /// # Safety
-    /// Invariants 1 and 2 hold with row-major strides.
+    /// Elements in row-major order.
     #[inline(always)]
-    pub unsafe fn dense(ptr: NonNull<T>, extents: S::Index, layout: Layout) -> Self {
+    pub fn dense(ptr: NonNull<T>, extents: S::Index, layout: Layout) -> Self {
         let mut view = Self { ptr, extents, strides: Default::default(), layout };
         view.extents = view.shape();
         view.strides = view.row_major();
         view
     }
 
-    /// # Safety
-    /// Invariants 1 and 2 hold.
-    pub unsafe fn strided(
-        ptr: NonNull<T>,
-        extents: S::Index,
-        mut strides: S::Strides,
-        layout: Layout,
-    ) -> Self {
+    /// Elements with any strides.
+    pub fn strided(ptr: NonNull<T>, extents: S::Index, mut strides: S::Strides, layout: Layout) -> Self {
         let empty = extents.as_ref().contains(&0);
         for (stride, &size) in strides.as_mut().iter_mut().zip(extents.as_ref()) {
             *stride *= (size > 1 && !empty) as isize;
@@ -97,31 +91,29 @@ impl<T: Element, S: Shape> RawView<T, S> {
         Self { ptr, extents, strides, layout }
     }
 
-    /// # Safety
-    /// `data` is an aligned slice of initialised elements.
-    pub(super) unsafe fn within(
+    /// Checks that the elements lie within `data`. The result is valid if `data` is, and `extents`
+    /// agree with `S`.
+    pub(super) fn within(
         data: NonNull<[T]>,
         extents: S::Index,
         strides: S::Strides,
         offset: usize,
     ) -> Result<Self> {
         check_reach(extents.as_ref(), strides.as_ref(), offset, data.len())?;
-        // SAFETY: every element lies within `data`. Only an empty view can have a larger offset.
-        Ok(unsafe { Self::strided(data.cast().add(offset.min(data.len())), extents, strides, Layout::NONE) })
+        // Only an empty view can have an offset past the end.
+        let first = data.cast::<T>().as_ptr().wrapping_add(offset.min(data.len()));
+        Ok(Self::strided(NonNull::new(first).unwrap_or(NonNull::dangling()), extents, strides, Layout::NONE))
     }
 
-    /// Gives a description its type, which is checked.
-    ///
-    /// # Safety
-    /// `memory` describes aligned, initialised elements of one allocation.
-    pub unsafe fn of_memory(memory: &Memory) -> Result<Self> {
+    /// Gives a description its type, which is checked. The result is valid if `memory` describes aligned,
+    /// initialised elements of one allocation.
+    pub fn of_memory(memory: &Memory) -> Result<Self> {
         assert_eq!(memory.dtype, T::DTYPE, "the element type of a view");
         let extents = index_of::<S>(&memory.extents)?;
         let mut strides = S::Strides::default();
         strides.as_mut().copy_from_slice(&memory.strides[memory.extents.slot_of(0)..]);
         let ptr = NonNull::new(memory.ptr.cast()).filter(|_| memory.extents.count() > 0);
-        // SAFETY: the caller's promise, and the checks above.
-        Ok(unsafe { Self::strided(ptr.unwrap_or(NonNull::dangling()), extents, strides, memory.layout) })
+        Ok(Self::strided(ptr.unwrap_or(NonNull::dangling()), extents, strides, memory.layout))
     }
 
     #[inline(always)]
@@ -166,16 +158,16 @@ impl<T: Element, S: Shape> RawView<T, S> {
         (self.strides == self.row_major()).then(|| NonNull::slice_from_raw_parts(self.ptr, self.len()))
     }
 
+    /// How many elements after the first the one at `index` lies. Panics if the index is out of bounds.
     #[inline]
     #[track_caller]
-    pub(super) fn element(&self, index: S::Index) -> NonNull<T> {
+    pub(super) fn offset_of(&self, index: S::Index) -> isize {
         let (shape, mut offset) = (self.shape(), 0);
         for (axis, (&at, &size)) in index.as_ref().iter().zip(shape.as_ref()).enumerate() {
             assert!(at < size, "index {at} is out of bounds for axis {axis} with size {size}");
             offset += at as isize * self.strides.as_ref()[axis];
         }
-        // SAFETY: the index is within the extents (invariant 2).
-        unsafe { self.ptr.offset(offset) }
+        offset
     }
 
     pub(super) fn with_shape<New: Shape<Index = S::Index, Strides = S::Strides>>(
@@ -183,10 +175,6 @@ impl<T: Element, S: Shape> RawView<T, S> {
     ) -> Result<RawView<T, New>> {
         let extents = index_of::<New>(self.extents.as_ref())?;
         Ok(RawView { ptr: self.ptr, extents, strides: self.strides, layout: self.layout })
-    }
-
-    pub(super) fn with_layout(self, layout: &str) -> Result<Self> {
-        Ok(Self { layout: Layout::new(layout, S::STATIC.len())?, ..self })
     }
 }
 

@@ -26,6 +26,15 @@ unsafe impl Send for Allocation {}
 // SAFETY: as above.
 unsafe impl Sync for Allocation {}
 
+impl Allocation {
+    /// Gives up the block, as its address and its size in bytes.
+    #[inline]
+    pub fn into_raw(self) -> (*mut u8, usize) {
+        let block = ManuallyDrop::new(self);
+        (block.ptr.as_ptr(), block.layout.size())
+    }
+}
+
 impl Drop for Allocation {
     fn drop(&mut self) {
         // SAFETY: the global allocator gave this block with this layout.
@@ -77,22 +86,6 @@ impl Storage {
             ptr: NonNull::new(elements.as_mut_ptr().cast()).expect("a Vec is not null"),
             layout,
         })
-    }
-
-    /// # Safety
-    /// The storage was made for elements laid out like `T`, and holds `len` valid ones.
-    pub unsafe fn into_vec<T: Element>(self, len: usize) -> Vec<T> {
-        match self {
-            // SAFETY: the caller's promise.
-            Self::Inline(words) => unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), len) }.to_vec(),
-            Self::Heap(block) => {
-                let block = ManuallyDrop::new(block);
-                // SAFETY: the block has the layout of an array of `T`, and the `Vec` is now its one owner.
-                unsafe {
-                    Vec::from_raw_parts(block.ptr.as_ptr().cast(), len, block.layout.size() / size_of::<T>())
-                }
-            }
-        }
     }
 
     pub fn layout(&self) -> Layout {

@@ -21,7 +21,7 @@ use crate::strided::Layout;
 /// # Ok::<(), tensor_expr::Error>(())
 /// ```
 pub struct View<'a, T, S: Shape> {
-    /// Its elements may be read, and nothing writes them, for `'a`.
+    /// It is valid. Its elements may be read, and nothing writes them, for `'a`.
     pub(super) raw: RawView<T, S>,
     borrow: PhantomData<&'a T>,
 }
@@ -41,7 +41,7 @@ impl<T, S: Shape> Copy for View<'_, T, S> {}
 
 impl<'a, T: Element, S: Shape> View<'a, T, S> {
     /// # Safety
-    /// The elements may be read, and nothing writes them, for `'a`.
+    /// `raw` is valid. Its elements may be read, and nothing writes them, for `'a`.
     #[inline(always)]
     pub(crate) unsafe fn from_raw(raw: RawView<T, S>) -> Self {
         Self { raw, borrow: PhantomData }
@@ -68,8 +68,9 @@ impl<'a, T: Element, S: Shape> View<'a, T, S> {
         offset: usize,
         data: &'a [T],
     ) -> Result<Self, Error> {
-        // SAFETY: `data` is a slice that is borrowed for `'a`.
-        unsafe { Ok(Self::from_raw(RawView::within(data.into(), shape.extents(), strides, offset)?)) }
+        let raw = RawView::within(data.into(), shape.extents(), strides, offset)?;
+        // SAFETY: the elements lie within `data`, which is borrowed for `'a`.
+        Ok(unsafe { Self::from_raw(raw) })
     }
 
     /// A copy of this view, with the same lifetime.
@@ -91,18 +92,19 @@ impl<'a, T: Element, S: Shape> View<'a, T, S> {
         Ok(View { raw: self.raw.with_shape()?, borrow: PhantomData })
     }
 
-    /// The same view with a letter naming each axis, or with no names for `""`. Anything else is a
-    /// `Layout` error.
-    pub fn with_layout(self, layout: &str) -> Result<Self, Error> {
-        Ok(Self { raw: self.raw.with_layout(layout)?, ..self })
+    /// Panics if the index is out of bounds.
+    #[inline]
+    #[track_caller]
+    pub(super) fn element(&self, index: S::Index) -> &'a T {
+        // SAFETY: `offset_of` checks the index, so this is one of the view's elements.
+        unsafe { self.raw.ptr.offset(self.raw.offset_of(index)).as_ref() }
     }
 
     /// The elements in row-major order.
     pub(super) fn elements(self) -> impl ExactSizeIterator<Item = T> {
         let mut index = S::Index::default();
         (0..self.raw.len()).map(move |_| {
-            // SAFETY: this is one of the view's elements.
-            let element = unsafe { self.raw.element(index).read() };
+            let element = *self.element(index);
             advance(index.as_mut(), self.raw.extents.as_ref());
             element
         })

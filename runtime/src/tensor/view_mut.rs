@@ -22,8 +22,8 @@ use crate::strided::Layout;
 /// # Ok::<(), tensor_expr::Error>(())
 /// ```
 pub struct ViewMut<'a, T, S: Shape> {
-    /// No two indices reach one element, and only this view reaches them, for `'a`. The gaps between them
-    /// may belong to another view.
+    /// It is valid. No two indices reach one element, and only this view reaches them, for `'a`. The gaps
+    /// between them may belong to another view.
     pub(super) raw: RawView<T, S>,
     borrow: PhantomData<&'a mut T>,
 }
@@ -35,7 +35,7 @@ unsafe impl<T: Sync, S: Shape> Sync for ViewMut<'_, T, S> {}
 
 impl<'a, T: Element, S: Shape> ViewMut<'a, T, S> {
     /// # Safety
-    /// The elements are distinct, and this view alone may read and write them for `'a`.
+    /// `raw` is valid. Its elements are distinct, and this view alone may read and write them for `'a`.
     #[inline(always)]
     pub(crate) unsafe fn from_raw(raw: RawView<T, S>) -> Self {
         Self { raw, borrow: PhantomData }
@@ -58,14 +58,13 @@ impl<'a, T: Element, S: Shape> ViewMut<'a, T, S> {
         data: &'a mut [T],
     ) -> Result<Self, Error> {
         let extents = shape.extents();
-        // SAFETY: `data` is a slice.
-        let raw = unsafe { RawView::within(data.into(), extents, strides, offset)? };
+        let raw = RawView::within(data.into(), extents, strides, offset)?;
         ensure!(
             raw.memory().is_disjoint(),
             Shape,
             "shape {extents:?} with strides {strides:?} may reach an element twice"
         );
-        // SAFETY: the elements are distinct, and `data` is mutably borrowed for `'a`.
+        // SAFETY: the elements are distinct and lie within `data`, which is mutably borrowed for `'a`.
         Ok(unsafe { Self::from_raw(raw) })
     }
 
@@ -98,11 +97,5 @@ impl<'a, T: Element, S: Shape> ViewMut<'a, T, S> {
         self,
     ) -> Result<ViewMut<'a, T, New>, Error> {
         Ok(ViewMut { raw: self.raw.with_shape()?, borrow: PhantomData })
-    }
-
-    /// The same view with a letter naming each axis, or with no names for `""`. Anything else is a
-    /// `Layout` error.
-    pub fn with_layout(self, layout: &str) -> Result<Self, Error> {
-        Ok(Self { raw: self.raw.with_layout(layout)?, ..self })
     }
 }

@@ -53,8 +53,7 @@ impl<Pointer> CFunction<Pointer> {
 
     /// Calls the function with a tuple of arguments. A status other than 0 is an `Extern` error.
     pub fn call(&self, arguments: impl Arguments<Pointer>) -> Result<(), Error> {
-        // SAFETY: the promise that was made to `new`.
-        let status = unsafe { arguments.pass_to(&self.0) };
+        let status = arguments.pass_to(self);
         ensure!(status == 0, Extern, "the C function returned {status}");
         Ok(())
     }
@@ -117,9 +116,7 @@ impl Status for c_int {
     note = "the function must be a pointer: write `CFunction::<unsafe extern \"C\" fn(_, _) -> _>::new(f)`"
 )]
 pub trait Arguments<Pointer> {
-    /// # Safety
-    /// The function may be called with these arguments.
-    unsafe fn pass_to(self, function: &Pointer) -> c_int;
+    fn pass_to(self, function: &CFunction<Pointer>) -> c_int;
 }
 
 /// Implements [`Arguments`] for tuples of this length and each shorter one.
@@ -133,14 +130,15 @@ macro_rules! arities {
         impl<$($Given: Argument<$Taken>, $Taken,)* Out: Status> Arguments<unsafe extern "C" fn($($Taken),*) -> Out>
             for ($($Given,)*)
         {
-            unsafe fn pass_to(self, function: &unsafe extern "C" fn($($Taken),*) -> Out) -> c_int {
+            fn pass_to(self, function: &CFunction<unsafe extern "C" fn($($Taken),*) -> Out>) -> c_int {
                 let ($($name,)*) = self;
                 $(
                     let mut slot = Slot::default();
                     let $name = $name.pass(&mut slot);
                 )*
-                // SAFETY: the caller's promise. The slots, and the borrows of the views, outlast the call.
-                unsafe { function($($name),*) }.code()
+                // SAFETY: the caller of `CFunction::new` has vouched for every call. The slots, and the
+                // borrows of the views, outlast this one.
+                unsafe { (function.0)($($name),*) }.code()
             }
         }
     };

@@ -58,9 +58,7 @@ impl Import {
 
     /// Whether [`Import::view_mut`] is ruled out by the producer.
     pub fn is_read_only(&self) -> bool {
-        let Managed::Versioned(managed) = self.0 else { return true };
-        // SAFETY: the invariant of `Managed`.
-        unsafe { managed.as_ref() }.flags.contains(DlpackFlags::READ_ONLY)
+        self.description().1.contains(DlpackFlags::READ_ONLY)
     }
 
     /// Borrows the elements, with any strides.
@@ -69,7 +67,7 @@ impl Import {
     /// that is not the host's or not aligned for `T`, and a `bool` that is neither 0 nor 1 are `Extern`
     /// errors.
     pub fn view<T: Element, S: Shape>(&self) -> Result<View<'_, T, S>, Error> {
-        // SAFETY: only `view_mut` may write the elements meanwhile, and `self` stays borrowed.
+        // SAFETY: `raw` is valid. Only `view_mut` may write the elements, and `self` stays borrowed.
         Ok(unsafe { View::from_raw(self.raw()?) })
     }
 
@@ -85,69 +83,60 @@ impl Import {
             Shape,
             "shape {extents} with strides {strides:?} may reach an element twice"
         );
-        // SAFETY: the elements are distinct and writable, nothing else uses them meanwhile, and `self`
-        // stays mutably borrowed.
+        // SAFETY: `raw` is valid, its elements are distinct and writable, nothing else uses them meanwhile,
+        // and `self` stays mutably borrowed.
         Ok(unsafe { ViewMut::from_raw(raw) })
     }
 
-    fn tensor(&self) -> &DLTensor {
+    /// The tensor and its flags. The legacy struct has none, and counts as read-only.
+    fn description(&self) -> (&DLTensor, DlpackFlags) {
         // SAFETY: the invariant of `Managed`.
         unsafe {
             match self.0 {
-                Managed::Versioned(managed) => &managed.as_ref().dl_tensor,
-                Managed::Legacy(managed) => &managed.as_ref().dl_tensor,
+                Managed::Versioned(managed) => (&managed.as_ref().dl_tensor, managed.as_ref().flags),
+                Managed::Legacy(managed) => (&managed.as_ref().dl_tensor, DlpackFlags::READ_ONLY),
             }
         }
     }
 
+    /// A valid view: the elements are aligned, and any bits are a value of every type but `bool`.
     fn raw<T: Element, S: Shape>(&self) -> Result<RawView<T, S>> {
-        // SAFETY: the constructor's caller has vouched for the description.
-        let memory = unsafe { memory_of(self.tensor(), T::DTYPE) }?;
+        let memory = memory_of(self, T::DTYPE)?;
         if const { matches!(T::DTYPE, DType::Bool) } {
-            // SAFETY: these are initialised bytes, which nothing writes meanwhile.
-            let bytes: View<'_, u8, S> =
-                unsafe { View::from_raw(RawView::of_memory(&Memory { dtype: DType::U8, ..memory })?) };
+            let bytes = RawView::<u8, S>::of_memory(&Memory { dtype: DType::U8, ..memory })?;
+            // SAFETY: these are initialised bytes of one allocation, which nothing writes meanwhile.
+            let bytes = unsafe { View::from_raw(bytes) };
             let is_invalid = crate::try_tensor_expr!(any(bytes > 1u8))?.item();
             ensure!(!is_invalid, Extern, "the DLPack tensor holds a bool that is neither 0 nor 1");
         }
-        // SAFETY: the elements are aligned, and any bits are a valid value of every type but `bool`.
-        unsafe { RawView::of_memory(&memory) }
+        RawView::of_memory(&memory)
     }
 }
 
 impl Drop for Import {
     fn drop(&mut self) {
-        // SAFETY: the import owns the struct, and every version has its deleter in the same place.
+        // SAFETY: the import owns the struct and does not use it again. Every version has its deleter in the
+        // same place.
         unsafe {
             match self.0 {
-                Managed::Versioned(managed) => delete((*managed.as_ptr()).deleter, managed),
-                Managed::Legacy(managed) => delete((*managed.as_ptr()).deleter, managed),
+                Managed::Versioned(it) => (*it.as_ptr()).deleter.map(|delete| delete(it.as_ptr())),
+                Managed::Legacy(it) => (*it.as_ptr()).deleter.map(|delete| delete(it.as_ptr())),
             }
-        }
-    }
-}
-
-/// # Safety
-/// `deleter` is that of `managed`, which is not used again.
-unsafe fn delete<M>(deleter: Option<unsafe extern "C" fn(*mut M)>, managed: NonNull<M>) {
-    if let Some(deleter) = deleter {
-        // SAFETY: the caller's promise.
-        unsafe { deleter(managed.as_ptr()) }
+        };
     }
 }
 
 impl fmt::Debug for Import {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Import");
-        fields.field("tensor", self.tensor()).field("read_only", &self.is_read_only()).finish()
+        fields.field("tensor", self.description().0).field("read_only", &self.is_read_only()).finish()
     }
 }
 
-/// # Safety
-/// The tensor's `shape` and `strides` are null, or point to `ndim` values.
-unsafe fn memory_of(tensor: &DLTensor, dtype: DType) -> Result<Memory> {
+fn memory_of(import: &Import, dtype: DType) -> Result<Memory> {
     // Pinned memory is ordinary memory to the CPU.
     const HOST: [DLDeviceType; 3] = [DLDeviceType::CPU, DLDeviceType::CUDAHOST, DLDeviceType::ROCMHOST];
+    let (tensor, _) = import.description();
     let (device, ndim) = (tensor.device.device_type, tensor.ndim);
     ensure!(HOST.contains(&device), Extern, "the DLPack tensor is on device type {}, not the CPU", device.0);
     let (found, wanted) = (tensor.dtype, data_type(dtype));
@@ -155,8 +144,12 @@ unsafe fn memory_of(tensor: &DLTensor, dtype: DType) -> Result<Memory> {
     let rank = usize::try_from(ndim).ok().filter(|&rank| rank <= MAX_RANK);
     let rank = rank.ok_or_else(|| error!(Shape, "the DLPack tensor has {ndim} axes, not 0 to {MAX_RANK}"))?;
 
-    // SAFETY: the caller's promise.
-    let [shape, strides] = [tensor.shape, tensor.strides].map(|first| unsafe { per_axis(first, rank) });
+    let [shape, strides] = [tensor.shape, tensor.strides].map(|first| match rank {
+        0 => Some(&[][..]),
+        // SAFETY: an import follows the specification, so each is null or points to `ndim` values. They stay
+        // unchanged while it is borrowed.
+        _ => (!first.is_null()).then(|| unsafe { std::slice::from_raw_parts(first, rank) }),
+    });
     let shape = shape.ok_or_else(|| error!(Shape, "the DLPack tensor has {rank} axes, but no extents"))?;
     let mut memory = Memory::dense(std::ptr::null_mut(), dtype, extents_of(shape)?);
     if memory.extents.count() == 0 {
@@ -168,16 +161,6 @@ unsafe fn memory_of(tensor: &DLTensor, dtype: DType) -> Result<Memory> {
     }
     memory.ptr = first_element(tensor, &memory)?;
     Ok(memory)
-}
-
-/// # Safety
-/// `first` is null, or points to `rank` values that last for `'a`.
-unsafe fn per_axis<'a>(first: *const i64, rank: usize) -> Option<&'a [i64]> {
-    if rank == 0 {
-        return Some(&[]);
-    }
-    // SAFETY: the caller's promise.
-    (!first.is_null()).then(|| unsafe { std::slice::from_raw_parts(first, rank) })
 }
 
 fn extents_of(shape: &[i64]) -> Result<Extents> {
