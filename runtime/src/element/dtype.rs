@@ -53,10 +53,6 @@ impl DType {
         matches!(self, Self::F32 | Self::F64 | Self::F16 | Self::Bf16)
     }
 
-    pub const fn is_integer(self) -> bool {
-        !self.is_float() && !matches!(self, Self::Bool)
-    }
-
     /// Whether it is a type that sums give.
     pub const fn is_total(self) -> bool {
         matches!(self, Self::F32 | Self::F64 | Self::I64 | Self::U64)
@@ -73,9 +69,6 @@ impl DType {
 macro_rules! with_primitive {
     (integer $($rest:tt)*) => {
         $crate::element::with_primitive!([U8 u8 U16 u16 U32 u32 U64 u64 I8 i8 I16 i16 I32 i32 I64 i64] $($rest)*)
-    };
-    (float $($rest:tt)*) => {
-        $crate::element::with_primitive!([F32 f32 F64 f64] $($rest)*)
     };
     (any $($rest:tt)*) => {
         $crate::element::with_primitive!(

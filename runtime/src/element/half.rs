@@ -7,8 +7,8 @@ use std::hint::select_unpredictable as select;
 
 use half::{bf16, f16};
 
-use super::{DType, Element, Float, Primitive, PromotesTo};
-use super::{FloatConstant, FloatList, IntConstant, IntList};
+use super::primitive::conversions;
+use super::{DType, Element, Primitive};
 
 /// `f16` or `bf16`.
 pub trait Half: Element {}
@@ -79,18 +79,7 @@ macro_rules! halves {
                     T::of_f32($widen(self.to_bits()))
                 }
             }
-            #[inline(always)]
-            fn of_i64(x: i64) -> Self {
-                Self::of_f64(x as f64)
-            }
-            #[inline(always)]
-            fn of_u64(x: u64) -> Self {
-                Self::of_f64(x as f64)
-            }
-            #[inline(always)]
-            fn of_i128(x: i128) -> Self {
-                Self::of_f64(x as f64)
-            }
+            conversions!(of_i64: i64, of_u64: u64, of_i128: i128 => |x| Self::of_f64(x as f64));
             #[inline(always)]
             fn of_f32(x: f32) -> Self {
                 Self::from_bits($narrow(x))
@@ -110,15 +99,6 @@ macro_rules! halves {
         }
 
         impl Half for $t {}
-        #[diagnostic::do_not_recommend]
-        impl Element for $t {}
-        #[diagnostic::do_not_recommend]
-        impl<T: Float> PromotesTo<T> for $t {}
-        halves!($t takes $t IntConstant FloatConstant IntList FloatList);
-    )*};
-    ($target:ident takes $($t:ident)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl PromotesTo<$target> for $t {}
     )*};
 }
 

@@ -42,7 +42,7 @@ impl<T, const VALUE: i128, Magnitude: Within<T, VALUE>> FitIn<T> for Lit<VALUE, 
 pub trait Within<T, const VALUE: i128> {}
 
 macro_rules! magnitudes {
-    ($($name:ident: $($t:ty)*;)*) => {
+    ($($name:ident: $($t:ty)*, $($storage:ident)*;)*) => {
         /// Each class holds the literals that need that many bits: `P` for positive, `N` for negative ones.
         pub mod magnitude {
             $(pub enum $name {})*
@@ -54,38 +54,29 @@ macro_rules! magnitudes {
                 #[diagnostic::do_not_recommend]
                 impl<const VALUE: i128> Within<$t, VALUE> for magnitude::$name {}
             )*
+            $(
+                #[cfg(feature = "half")]
+                #[diagnostic::do_not_recommend]
+                impl<const VALUE: i128> Within<half::$storage, VALUE> for magnitude::$name {}
+            )*
         )*
     };
 }
 
 // `bool` is listed because an assignment to it is refused by another rule, and one error is enough.
-magnitudes! {
-    P7: bool i128 u64 usize i64 isize u32 i32 u16 i16 u8 i8;
-    P8: bool i128 u64 usize i64 isize u32 i32 u16 i16 u8;
-    P15: bool i128 u64 usize i64 isize u32 i32 u16 i16;
-    P16: bool i128 u64 usize i64 isize u32 i32 u16;
-    P31: bool i128 u64 usize i64 isize u32 i32;
-    P32: bool i128 u64 usize i64 isize u32;
-    P63: bool i128 u64 usize i64 isize;
-    P64: bool i128 u64 usize;
-    N8: bool i128 i64 isize i32 i16 i8;
-    N16: bool i128 i64 isize i32 i16;
-    N32: bool i128 i64 isize i32;
-    N64: bool i128 i64 isize;
-    Huge: bool i128;
-}
-
-#[cfg(feature = "half")]
-macro_rules! storage {
-    ($($t:ty: $($name:ident)*;)*) => {$($(
-        #[diagnostic::do_not_recommend]
-        impl<const VALUE: i128> Within<$t, VALUE> for magnitude::$name {}
-    )*)*};
-}
-
 // The largest `f16`, 65504, lies inside a class. What passes it there is refused at run time.
-#[cfg(feature = "half")]
-storage! {
-    half::f16: P7 P8 P15 P16 N8 N16 N32;
-    half::bf16: P7 P8 P15 P16 P31 P32 P63 P64 N8 N16 N32 N64 Huge;
+magnitudes! {
+    P7: bool i128 u64 usize i64 isize u32 i32 u16 i16 u8 i8, f16 bf16;
+    P8: bool i128 u64 usize i64 isize u32 i32 u16 i16 u8, f16 bf16;
+    P15: bool i128 u64 usize i64 isize u32 i32 u16 i16, f16 bf16;
+    P16: bool i128 u64 usize i64 isize u32 i32 u16, f16 bf16;
+    P31: bool i128 u64 usize i64 isize u32 i32, bf16;
+    P32: bool i128 u64 usize i64 isize u32, bf16;
+    P63: bool i128 u64 usize i64 isize, bf16;
+    P64: bool i128 u64 usize, bf16;
+    N8: bool i128 i64 isize i32 i16 i8, f16 bf16;
+    N16: bool i128 i64 isize i32 i16, f16 bf16;
+    N32: bool i128 i64 isize i32, f16 bf16;
+    N64: bool i128 i64 isize, bf16;
+    Huge: bool i128, bf16;
 }

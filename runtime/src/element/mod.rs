@@ -43,14 +43,6 @@ pub trait Element:
 {
 }
 
-macro_rules! elements {
-    ($($t:ty)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl Element for $t {}
-    )*};
-}
-elements!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);
-
 /// Declares `Float` with the promotion rules that `f32` and `f64` share, so that generic code needs no
 /// bounds of its own.
 macro_rules! float {
@@ -85,6 +77,12 @@ macro_rules! float {
             $(+ Promote<With<$yielding> = Self>)*
         {
         }
+
+        // Every float type accepts these in an assignment.
+        $(
+            #[diagnostic::do_not_recommend]
+            impl<T: Float> PromotesTo<T> for $yielding {}
+        )*
     };
 }
 #[cfg(not(feature = "half"))]
@@ -96,12 +94,3 @@ float!(::half::f16, ::half::bf16);
 impl Float for f32 {}
 #[diagnostic::do_not_recommend]
 impl Float for f64 {}
-
-/// Every float type accepts these in an assignment.
-macro_rules! promote_to_floats {
-    ($($t:ty)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl<T: Float> PromotesTo<T> for $t {}
-    )*};
-}
-promote_to_floats!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 IntConstant FloatConstant IntList FloatList);

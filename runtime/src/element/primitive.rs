@@ -79,22 +79,17 @@ macro_rules! truncate {
     }};
 }
 
-macro_rules! from_integers {
-    () => {
+/// Defines those of the conversions `of_*` that have one body.
+macro_rules! conversions {
+    ($($name:ident: $t:ty),* => |$x:ident| $body:expr) => {$(
         #[inline(always)]
-        fn of_i64(x: i64) -> Self {
-            x as Self
+        fn $name($x: $t) -> Self {
+            $body
         }
-        #[inline(always)]
-        fn of_u64(x: u64) -> Self {
-            x as Self
-        }
-        #[inline(always)]
-        fn of_i128(x: i128) -> Self {
-            x as Self
-        }
-    };
+    )*};
 }
+#[cfg(feature = "half")]
+pub(super) use conversions;
 
 macro_rules! integers {
     ($($t:ty: $dtype:expr, $widen:ident, $via:ty;)*) => {$(
@@ -106,7 +101,7 @@ macro_rules! integers {
             fn cast_to<T: Primitive>(self) -> T {
                 T::$widen(self as _)
             }
-            from_integers!();
+            conversions!(of_i64: i64, of_u64: u64, of_i128: i128 => |x| x as Self);
             #[inline(always)]
             fn of_f32(x: f32) -> Self {
                 truncate!(x: f32 => $t, via $via)
@@ -156,15 +151,7 @@ macro_rules! floats {
             fn cast_to<T: Primitive>(self) -> T {
                 T::$widen(self)
             }
-            from_integers!();
-            #[inline(always)]
-            fn of_f32(x: f32) -> Self {
-                x as Self
-            }
-            #[inline(always)]
-            fn of_f64(x: f64) -> Self {
-                x as Self
-            }
+            conversions!(of_i64: i64, of_u64: u64, of_i128: i128, of_f32: f32, of_f64: f64 => |x| x as Self);
             #[inline(always)]
             fn saturate_to<T: Primitive>(self) -> T {
                 // With exactly a half, the float just below 0.5 would round up. The cast truncates.
@@ -184,15 +171,6 @@ floats! {
     f64: F64, of_f64;
 }
 
-macro_rules! nonzero {
-    ($($name:ident: $t:ty),*) => {$(
-        #[inline(always)]
-        fn $name(x: $t) -> Self {
-            x != 0 as $t
-        }
-    )*};
-}
-
 impl Primitive for bool {
     const DTYPE: DType = DType::Bool;
     const LIMITS: (i128, i128) = (0, 1);
@@ -201,7 +179,8 @@ impl Primitive for bool {
     fn cast_to<T: Primitive>(self) -> T {
         T::of_u64(self as u64)
     }
-    nonzero!(of_i64: i64, of_u64: u64, of_i128: i128, of_f32: f32, of_f64: f64);
+    conversions!(of_i64: i64, of_u64: u64, of_i128: i128 => |x| x != 0);
+    conversions!(of_f32: f32, of_f64: f64 => |x| x != 0.0);
     #[inline(always)]
     fn saturate_to<T: Primitive>(self) -> T {
         self.cast_to()

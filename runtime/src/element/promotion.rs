@@ -3,6 +3,9 @@
 //! `A::With<B>` asks `B` for its entry in the column of `A`: `u8::With<i8>` is `i8::WithU8`, which is `i16`.
 //! A trait with a type parameter would need a bound for each pair in generic code. This form needs none.
 
+#[cfg(feature = "half")]
+use half::{bf16, f16};
+
 use super::{Element, Primitive};
 
 /// An integer constant. It is computed in `i128` and promotes as `i32`.
@@ -58,8 +61,12 @@ columns!(
     WithInt WithFloat
 );
 
-macro_rules! typed_rows {
-    ($($t:ident $column:ident [$($entry:ty)*] $real:ident $total:ident;)*) => {$(
+/// Declares element types, each with its row of the table.
+macro_rules! elements {
+    ($($t:ident $column:ident $row:tt $real:ident $total:ident;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Element for $t {}
+
         #[diagnostic::do_not_recommend]
         impl Promote for $t {
             type Repr = Self;
@@ -70,7 +77,7 @@ macro_rules! typed_rows {
             type With<Other: Promote> = Other::$column;
             type WithInt = Self::WithI32;
             type WithFloat = Self::WithF32;
-            entries!([$($entry)*]);
+            entries!($row);
         }
     )*};
 }
@@ -91,7 +98,7 @@ macro_rules! entries {
     };
 }
 
-typed_rows! {
+elements! {
     // The type, its column, what it gives beside each type in this same order, and its float and sum types.
     bool  WithBool   [bool  u8    u16   u32   u64   usize i8    i16   i32   i64   isize f32   f64] bool u64;
     u8    WithU8     [u8    u8    u16   u32   u64   u64   i16   i16   i32   i64   i64   f32   f64] f32 u64;
@@ -108,27 +115,12 @@ typed_rows! {
     f64   WithF64    [f64   f64   f64   f64   f64   f64   f64   f64   f64   f64   f64   f64   f64] f64 f64;
 }
 
-/// A storage type promotes as `f32`, even beside itself.
+// A storage type promotes as `f32`, even beside itself.
 #[cfg(feature = "half")]
-macro_rules! storage_rows {
-    ($($t:ty)*) => {$(
-        #[diagnostic::do_not_recommend]
-        impl Promote for $t {
-            type Repr = Self;
-            type Settled = Self;
-            type Nature = Typed;
-            type Real = f32;
-            type Total = f32;
-            type With<Other: Promote> = Other::WithF32;
-            type WithInt = f32;
-            type WithFloat = f32;
-            entries!(f32);
-        }
-    )*};
+elements! {
+    f16  WithF32 f32 f32 f32;
+    bf16 WithF32 f32 f32 f32;
 }
-
-#[cfg(feature = "half")]
-storage_rows!(half::f16 half::bf16);
 
 macro_rules! constant_rows {
     ($($t:ident: $nature:ident in $repr:ident like $like:ident, $column:ident, $int:ident $float:ident $real:ident;)*) => {$(
@@ -180,4 +172,14 @@ promotes_to! {
     f64 => f64;
     IntConstant => u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
     IntList => u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
+}
+
+#[cfg(feature = "half")]
+promotes_to! {
+    f16 => f16;
+    bf16 => bf16;
+    IntConstant => f16 bf16;
+    FloatConstant => f16 bf16;
+    IntList => f16 bf16;
+    FloatList => f16 bf16;
 }
