@@ -50,8 +50,6 @@ pub trait Axes: 'static {
     type Kept: Axes;
     /// With [`One`] for every axis.
     type Ones: Axes;
-    /// The number of elements, if every axis is static.
-    const SIZE: Option<usize>;
     /// The static extents of the last six axes, in the order in which they are written. Missing axes count as 1.
     const SLOTS: [Option<usize>; 6];
 }
@@ -65,7 +63,6 @@ impl Axes for () {
     type Dropped = ();
     type Kept = ();
     type Ones = ();
-    const SIZE: Option<usize> = Some(1);
     const SLOTS: [Option<usize>; 6] = [Some(1); 6];
 }
 
@@ -78,10 +75,6 @@ impl<Head: Extent, Tail: Axes> Axes for (Head, Tail) {
     type Dropped = Head::Dropped<Tail::Dropped>;
     type Kept = (Head::Kept, Tail::Kept);
     type Ones = (One, Tail::Ones);
-    const SIZE: Option<usize> = match (Head::SIZE, Tail::SIZE) {
-        (Some(head), Some(tail)) => head.checked_mul(tail),
-        _ => None,
-    };
     const SLOTS: [Option<usize>; 6] = {
         let [_, a, b, c, d, e] = Tail::SLOTS;
         [a, b, c, d, e, Head::SIZE]

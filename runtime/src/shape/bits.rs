@@ -15,7 +15,6 @@ pub trait Bit: Copy + Default + 'static {
     type Or<Other: Bit>: Bit;
     type Xor<Other: Bit>: Bit;
     type Choose<IfYes: Bits, IfNo: Bits>: Bits;
-    const VALUE: bool;
 }
 
 impl Bit for Yes {
@@ -24,7 +23,6 @@ impl Bit for Yes {
     type Or<Other: Bit> = Yes;
     type Xor<Other: Bit> = Other::Not;
     type Choose<IfYes: Bits, IfNo: Bits> = IfYes;
-    const VALUE: bool = true;
 }
 
 impl Bit for No {
@@ -33,7 +31,6 @@ impl Bit for No {
     type Or<Other: Bit> = Other;
     type Xor<Other: Bit> = Other;
     type Choose<IfYes: Bits, IfNo: Bits> = IfNo;
-    const VALUE: bool = false;
 }
 
 /// A number. Results have as many bits as `Self`.

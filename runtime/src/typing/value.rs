@@ -57,22 +57,32 @@ pub type Read<T> = <T as Promote>::With<T>;
 type Needs<const AXIS: i32> = <AxisNumber<AXIS> as Locate>::Needs;
 type Place<const AXIS: i32, A> = <AxisNumber<AXIS> as Locate>::Place<Len<A>>;
 
+/// Declares methods that no program can fail, and that are nothing but their signatures. Those that can
+/// fail are written out, because rustc quotes them.
+macro_rules! steps {
+    ($($(#[$doc:meta])* $name:ident $(<$($Given:ident $(: $bound:ident)?),*>)? ($($argument:ty),*) -> $out:ty;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name $(<$($Given $(: $bound)?),*>)? (self $(, _: $argument)*) -> $out {
+            any()
+        }
+    )*};
+}
+
 /// The element type.
 impl<T: Promote, A, K: Kind> Type<T, A, K> {
+    steps! {
+        /// With a constant as `i32` or `f32`.
+        settled() -> Type<T::Settled, A, K>;
+        /// As a computation reads it.
+        read() -> Type<Read<T>, A, K>;
+        total() -> Type<T::Total, A, K>;
+        /// Takes an argument that changes only the kind.
+        argument<U, B, L: Kind>(Type<U, B, L>) -> Type<T, A, K::Join<L>>;
+    }
+
     #[inline(always)]
     pub fn of<New: Element>(self) -> Type<New, A, K> {
-        any()
-    }
-
-    /// With a constant as `i32` or `f32`.
-    #[inline(always)]
-    pub fn settled(self) -> Type<T::Settled, A, K> {
-        any()
-    }
-
-    /// As a computation reads it.
-    #[inline(always)]
-    pub fn read(self) -> Type<Read<T>, A, K> {
         any()
     }
 
@@ -97,11 +107,6 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     where
         T::Repr: Condition,
     {
-        any()
-    }
-
-    #[inline(always)]
-    pub fn total(self) -> Type<T::Total, A, K> {
         any()
     }
 
@@ -136,12 +141,6 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     /// Takes any scalar argument.
     #[inline(always)]
     pub fn scalar_argument<U, B: IsScalar, L: Kind>(self, _: Type<U, B, L>) -> Type<T, A, K::Join<L>> {
-        any()
-    }
-
-    /// Takes an argument that changes only the kind.
-    #[inline(always)]
-    pub fn argument<U, B, L: Kind>(self, _: Type<U, B, L>) -> Type<T, A, K::Join<L>> {
         any()
     }
 
@@ -183,8 +182,27 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     }
 }
 
-/// The checks on axes. `Checked` is `A`, and is unknown if the check fails.
+/// The axes. In a check, `Checked` is `A`, and is unknown if the check fails.
 impl<T, A: Axes, K> Type<T, A, K> {
+    steps! {
+        /// With no axes.
+        scalar() -> Type<T, (), K>;
+        /// With one more axis at the end.
+        push<E: Extent>(E) -> Type<T, (E, A), K>;
+        reversed() -> Type<T, Flipped<A>, K>;
+        last_two_swapped() -> Type<T, (Head<A::Tail>, (A::Head, Tail<A::Tail>)), K>;
+        /// With every axis `Dyn`, and `Fewer` fewer.
+        dynamic<Fewer: Nat>(Fewer) -> Type<T, axes::Dynamic<Minus<A::Len, Fewer>>, K>;
+        /// One axis that is as long as the rank.
+        extents() -> Type<i64, (<A::Len as Nat>::Extent, ()), K>;
+        replace<Axis: Locate, E: Extent>(Axis, E) -> Type<T, Replace<A, Axis::Place<A::Len>, E>, K>;
+        /// With the last axis moved, so that its number is `Axis`.
+        last_moved_to<Axis: Locate>(Axis) -> Type<T, Insert<A::Tail, Axis::Place<A::Len>, A::Head>, K>;
+        dropped() -> Type<T, A::Dropped, K>;
+        kept() -> Type<T, A::Kept, K>;
+        ones() -> Type<T, A::Ones, K>;
+    }
+
     #[inline(always)]
     pub fn has_axis<const AXIS: i32, const RANK: usize, Checked>(
         self,
@@ -254,70 +272,9 @@ impl<T, A: Axes, K> Type<T, A, K> {
         any()
     }
 
-    /// With no axes.
     #[inline(always)]
-    pub fn scalar(self) -> Type<T, (), K> {
-        any()
-    }
-
-    /// With one more axis at the end.
-    #[inline(always)]
-    pub fn push<E: Extent>(self, _: E) -> Type<T, (E, A), K> {
-        any()
-    }
-
-    #[inline(always)]
-    pub fn reversed(self) -> Type<T, Flipped<A>, K> {
-        any()
-    }
-
-    #[inline(always)]
-    pub fn last_two_swapped(self) -> Type<T, (Head<A::Tail>, (A::Head, Tail<A::Tail>)), K> {
-        any()
-    }
-
-    /// With every axis `Dyn`, and `Fewer` fewer.
-    #[inline(always)]
-    pub fn dynamic<Fewer: Nat>(self, _: Fewer) -> Type<T, axes::Dynamic<Minus<A::Len, Fewer>>, K> {
-        any()
-    }
-
-    /// One axis that is as long as the rank.
-    #[inline(always)]
-    pub fn extents(self) -> Type<i64, (<A::Len as Nat>::Extent, ()), K> {
-        any()
-    }
-
-    #[inline(always)]
-    pub fn axis<const AXIS: i32>(self, _: AxisNumber<AXIS>) -> Head<Skip<Place<AXIS, A>, A>>
-    where
-        AxisNumber<AXIS>: Locate,
-    {
+    pub fn axis<Axis: Locate>(self, _: Axis) -> Head<Skip<Axis::Place<A::Len>, A>> {
         Default::default()
-    }
-
-    #[inline(always)]
-    pub fn replace<const AXIS: i32, E: Extent>(
-        self,
-        _: AxisNumber<AXIS>,
-        _: E,
-    ) -> Type<T, Replace<A, Place<AXIS, A>, E>, K>
-    where
-        AxisNumber<AXIS>: Locate,
-    {
-        any()
-    }
-
-    /// With the last axis moved, so that its number is `AXIS`.
-    #[inline(always)]
-    pub fn last_moved_to<const AXIS: i32>(
-        self,
-        _: AxisNumber<AXIS>,
-    ) -> Type<T, Insert<A::Tail, Place<AXIS, A>, A::Head>, K>
-    where
-        AxisNumber<AXIS>: Locate,
-    {
-        any()
     }
 
     #[inline(always)]
@@ -339,21 +296,6 @@ impl<T, A: Axes, K> Type<T, A, K> {
         AxisNumber<AXIS>: Locate,
         <Head<Skip<Place<AXIS, A>, A>> as Extent>::IsFree: Unclaimed<AXIS>,
     {
-        any()
-    }
-
-    #[inline(always)]
-    pub fn dropped(self) -> Type<T, A::Dropped, K> {
-        any()
-    }
-
-    #[inline(always)]
-    pub fn kept(self) -> Type<T, A::Kept, K> {
-        any()
-    }
-
-    #[inline(always)]
-    pub fn ones(self) -> Type<T, A::Ones, K> {
         any()
     }
 }
