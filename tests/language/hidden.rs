@@ -5,7 +5,7 @@ use tensor_expr::__private::item::{All, Ellipsis, Index};
 use tensor_expr::__private::methods::*;
 use tensor_expr::__private::select::{Subscript, Then};
 use tensor_expr::__private::{
-    Bounds, Context, N, Number, Outline, assign, assigned, binary, call, cast, detach, evaluate, operator,
+    Context, N, Number, Outline, assign, assigned, binary, call, cast, detach, evaluate, operator,
     overwritten, region, room, share, stage, typed, view, written,
 };
 use tensor_expr::ErrorKind;
@@ -39,9 +39,9 @@ fn a_forged_element_type_is_checked_against_the_elements() {
     let (bytes, longs) = ([2_u8; 4], [0_u64; 4]);
     let (bytes, longs) =
         (bytes.probe_tensor_expr_operand().operand(), longs.probe_tensor_expr_operand().operand());
-    let rolled = || stage(cx, "", longs.ty(), call::Roll(bytes.arg(), &Number::Int(0), 0)).map(drop);
+    let rolled = || _ = stage(cx, "", longs.ty(), call::Roll(bytes.arg(), &Number::Int(0), 0));
     assert!(panic_message(rolled).contains("element type"));
-    let found = || stage(cx, "", longs.ty(), call::Nonzero(bytes.arg())).map(drop);
+    let found = || _ = stage(cx, "", longs.ty(), call::Nonzero(bytes.arg()));
     assert!(panic_message(found).contains("element type"));
     let forged = || evaluate(cx, &[], share(N::<0>, &longs), (&bytes,), OUTLINE);
     assert!(panic_message(forged).contains("element type"));
@@ -64,7 +64,7 @@ fn a_view_cannot_be_forged_from_a_gather() {
     context!(cx);
     let (x, index) = ([1_u8, 2], [1_u8, 1]);
     let (x, index) = (x.probe_tensor_expr_operand().operand(), index.probe_tensor_expr_operand().operand());
-    let path = Then((), Subscript::<_, false>((Index(&index, Bounds::Strict), ())), x.ty());
+    let path = Then((), Subscript::<_, false>((Index(&index), ())), x.ty());
     assert!(panic_message(|| view(cx, "", &[], &x, path, x.ty())).contains("view"));
 }
 
@@ -85,7 +85,7 @@ fn only_an_assignment_to_its_type_can_read_an_overwritten_element() {
     let forged = || overwritten(true, longs.probe_tensor_expr_operand().operand());
     assert!(panic_message(|| evaluate(cx, &[], forged(), (), OUTLINE)).contains("only an assignment"));
     let formula = forged();
-    let stored = || stage(cx, "", formula.ty(), region(&formula, (), OUTLINE)).map(drop);
+    let stored = || _ = stage(cx, "", formula.ty(), region(&formula, (), OUTLINE));
     assert!(panic_message(stored).contains("only an assignment"));
     let target = written(cx, bytes.as_assignment_target());
     let value = (assigned(cx, "", target.ty(), cast::<u8, _, _>(cx, "", forged())), target.ty());
@@ -108,7 +108,7 @@ fn a_mask_on_forged_axes_is_checked_against_the_target() {
     context!(cx);
     let (mut t, mask) = ([[[0_u8; 64]; 2]; 2], [true, false]);
     let (mask, target) = (mask.probe_tensor_expr_operand().operand(), written(cx, t.as_assignment_target()));
-    let items = (Ellipsis, (All, (Index(&mask, Bounds::Strict), ())));
+    let items = (Ellipsis, (All, (Index(&mask), ())));
     let (path, one) = (Then((), Subscript::<_, false>(items), target.ty()), typed(1_u8));
     let value = (one.ty(), assigned(cx, "", target.ty(), one));
     let result = assign(cx, &[], &target, path, operator::Replace, (value.1, value.0), (), OUTLINE);

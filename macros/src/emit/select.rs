@@ -89,13 +89,13 @@ impl Writer<'_> {
     /// The item for an index, and the index's class.
     fn pick(&mut self, pick: Pick, only_positions: bool) -> (TokenStream, Var) {
         let (span, number) = (self.graph[pick.index].span, self.number(pick.index));
-        let (arg, ty, bounds) =
-            (self.argument(Some(pick.index), span), number.ty, name(pick.bounds.unwrap_or("Strict"), span));
+        let (arg, ty) = (self.argument(Some(pick.index), span), number.ty);
+        let item = match pick.bounds.map(|bounds| name(bounds, span)) {
+            Some(bounds) => code!(span => Bounded(#arg, __tensor_expr::Bounds::#bounds)),
+            None => code!(span => Index(#arg)),
+        };
         let positions = (only_positions || pick.bounds.is_some()).then(|| code!(span => .positions()));
-        (
-            code!(span => Index(#arg, __tensor_expr::Bounds::#bounds)),
-            self.bind(span, code!(span => __tensor_expr::index(#ty)#positions)),
-        )
+        (item, self.bind(span, code!(span => __tensor_expr::index(#ty)#positions)))
     }
 
     fn at(&mut self, whole: Var, picks: &[Pick], span: Span) -> Selection {

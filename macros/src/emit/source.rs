@@ -32,7 +32,7 @@ impl Writer<'_> {
         let (span, site) = (self.graph[id].span, self.site(id));
         let function = name(if self.is_live[id] { "stage" } else { "unused" }, span);
         self.stages += 1;
-        self.bind(span, self.attempt(span, code!(span => __tensor_expr::#function(#site, #ty, #operation))))
+        self.bind(span, code!(span => __tensor_expr::#function(#site, #ty, #operation)))
     }
 
     /// What the operands and stored values under these nodes hold, and then `more`. A batch runs on that.
@@ -94,7 +94,7 @@ impl Writer<'_> {
         let (class, function) =
             (name(if rest.is_empty() { "Unary" } else { "Binary" }, span), name(function, span));
         let function = code!(span => __tensor_expr::Function::#class(__tensor_expr::#class::#function));
-        let operation = code!(span => __tensor_expr::math(#ty, #function, [#(#inputs.arg()),*]));
+        let operation = code!(span => __tensor_expr::math(#ty, #function, (#(&#inputs,)*)));
         self.finish_stage(id, "math, in blocks", code!(span => #ty), operation)
     }
 }

@@ -1,32 +1,46 @@
 //! The library's other stages. The macro works out the type of each with the methods of `Type`, and tensors already
 //! have the type in which it works.
 
-use super::source::{Arg, extents, integer, natural_pattern, number, size};
+use smallvec::SmallVec;
+
+use super::source::{Arg, Expected, extents, integer, number, size};
 use super::stage::Operation;
 use crate::element::DType;
 use crate::error::Result;
+use crate::nest::OfTarget;
 use crate::run::join::{self, Padding};
 use crate::run::{Cx, Value, axis, mask};
-use crate::strided::LAST;
+use crate::shape::axes::Axes;
+use crate::shape::nat::Nat;
+use crate::strided::MAX_RANK;
 
 /// Defines a stage for each row: its arguments, which it takes in the order in which they are written, and its call.
 macro_rules! calls {
-    ($cx:ident, $text:ident; $($(#[$doc:meta])* $name:ident $(<$N:ident>)? ($($argument:ident: $t:ty),*) => $call:expr;)*) => {$(
+    ($cx:ident, $text:ident; $($(#[$doc:meta])* $name:ident ($($argument:ident: $t:ty),*) => $call:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
-        pub struct $name<'a $(, const $N: usize)?>($(pub $t),*);
+        pub struct $name<'a>($(pub $t),*);
 
-        natural_pattern!([$(const $N: usize)?] $name<'_ $(, $N)?>);
+        impl Expected for $name<'_> {
+            type Pattern<A: Axes> = OfTarget<A>;
+        }
 
-        impl<$(const $N: usize)?> Operation for $name<'_ $(, $N)?> {
-            #[inline(always)]
+        impl<'a> $name<'a> {
             #[allow(unused_variables, reason = "only work that may be deferred needs the text")]
-            fn run<'s>(self, $cx: Cx<'s>, $text: &'static str) -> Result<Value<'s>>
+            fn call(self, $cx: Cx<'a>, $text: &'static str) -> Result<Value<'a>> {
+                let Self($($argument),*) = self;
+                $cx.check()?;
+                $call
+            }
+        }
+
+        impl Operation for $name<'_> {
+            #[inline(always)]
+            fn run<'s, R: Nat>(self, cx: Cx<'s>, text: &'static str, dtype: DType) -> Value<'s, R>
             where
                 Self: 's,
             {
-                let Self($($argument),*) = self;
-                $call
+                Value::settled(cx, text, dtype, <$name<'s>>::call(self, cx, text))
             }
         }
     )*};
@@ -42,25 +56,17 @@ calls! {
     Sort(x: Arg<'a>, number: i32, descending: bool, positions: bool) =>
         axis::sort(cx, x.value(cx), number, descending, positions, text);
     Nonzero(flags: Arg<'a>) => mask::nonzero(cx, flags.value(cx));
-    Reshape<N>(x: Arg<'a>, sizes: &'a [Arg<'a>; N]) => {
-        let (x, mut wanted) = (x.value(cx), [0; N]);
-        for (wanted, &size) in wanted.iter_mut().zip(sizes) {
-            *wanted = integer(size, cx)?;
+    Reshape(x: Arg<'a>, sizes: &'a [Arg<'a>]) => {
+        let (x, mut wanted) = (x.value(cx), SmallVec::<[_; MAX_RANK]>::new());
+        for &size in sizes {
+            wanted.push(integer(size, cx)?);
         }
-        x.reshape(cx, wanted)
+        x.reshape(cx, &wanted)
     };
     BroadcastTo(x: Arg<'a>, sizes: &'a [Arg<'a>]) => x.value(cx).broadcast_to(extents(sizes, cx)?);
     Zeros(dtype: DType, sizes: &'a [Arg<'a>]) => Ok(Value::zeros(dtype, extents(sizes, cx)?));
-    Concat<N>(parts: &'a [Arg<'a>; N], number: i32) => join::concat(cx, &values(cx, parts), number);
-    Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => {
-        let mut parts = values(cx, parts);
-        let wider = *parts[0].with_axis_at(LAST).extents();
-        let slot = wider.slot_of(wider.axis(number)?);
-        for part in &mut parts {
-            *part = part.with_axis_at(slot);
-        }
-        join::stack(cx, &parts, slot)
-    };
+    Concat(parts: &'a [Arg<'a>], number: i32) => join::concat(cx, &values(cx, parts), number);
+    Stack(parts: &'a [Arg<'a>], number: i32) => join::stack(cx, &mut values(cx, parts), number);
     Roll(x: Arg<'a>, shift: Arg<'a>, number: i32) => join::roll(cx, &x.value(cx), integer(shift, cx)?, number);
     Pad(x: Arg<'a>, widths: [Arg<'a>; 2], number: i32, mode: Padding, value: Option<Arg<'a>>) => {
         let (x, widths) = (x.value(cx), [size(widths[0], cx, "the width")?, size(widths[1], cx, "the width")?]);
@@ -73,11 +79,6 @@ calls! {
         join::linspace(cx, number(start, cx)?.cast(), number(stop, cx)?.cast(), size(count, cx, "the count")?);
 }
 
-#[inline(always)]
-fn values<'s, const N: usize>(cx: Cx<'s>, parts: &[Arg<'s>; N]) -> [Value<'s>; N] {
-    let mut values = [Value::NOTHING; N];
-    for (value, part) in values.iter_mut().zip(parts) {
-        *value = part.value(cx);
-    }
-    values
+fn values<'s>(cx: Cx<'s>, parts: &[Arg<'s>]) -> SmallVec<[Value<'s>; 4]> {
+    parts.iter().map(|part| part.value(cx)).collect()
 }

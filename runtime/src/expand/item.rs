@@ -4,15 +4,16 @@ use smallvec::SmallVec;
 
 use super::held::Held;
 use super::source::{Arg, Source, integer};
-use crate::element::{DType, Primitive, Promote};
+use crate::element::{Constancy, DType, Primitive, Promote};
 use crate::error::Result;
-use crate::nest::route::{MAX_MOVES, Move};
+use crate::nest::route::{MAX_MOVES, Move, Route};
 use crate::run::cursor::Cursor;
-use crate::run::pick::{self, Picks, Stand};
+use crate::run::pick::{self, Picks};
 use crate::run::{Cx, Value};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
-use crate::strided::{Bounds, Run};
+use crate::shape::rank::Rank;
+use crate::strided::{Bounds, MAX_RANK, Run};
 
 /// A number or an index in a subscript: `()` for none, an [`Int`], or a reference to a source.
 pub trait Argument: Copy {
@@ -21,21 +22,11 @@ pub trait Argument: Copy {
     /// As an index.
     const MOVE: Move = Move::Pick { covers: 1, gives: 0 };
 
-    fn integer<'s>(self, cx: Cx<'s>) -> Result<Option<i128>>
-    where
-        Self: 's;
+    /// If it cannot be had, the context keeps the error.
+    fn integer(self, cx: Cx<'_>) -> Option<i128>;
 
-    /// As a bound or a step of a slice.
-    #[inline(always)]
-    fn part<'s>(self, cx: Cx<'s>) -> Result<Option<isize>>
-    where
-        Self: 's,
-    {
-        Ok(self.integer(cx)?.map(Run::part))
-    }
-
-    /// Its value as an index with axes on the slot `from`, and what that does outside the axis.
-    fn index<'s>(self, _: Cx<'s>, _: &Cursor<'s>, _from: usize, _: Bounds) -> Result<(Value<'s>, Bounds)>
+    /// The source of an index with axes.
+    fn arg<'s>(self) -> Arg<'s>
     where
         Self: 's,
     {
@@ -47,11 +38,8 @@ impl Argument for () {
     const STEP: Option<isize> = Some(1);
 
     #[inline(always)]
-    fn integer<'s>(self, _: Cx<'s>) -> Result<Option<i128>>
-    where
-        Self: 's,
-    {
-        Ok(None)
+    fn integer(self, _: Cx<'_>) -> Option<i128> {
+        None
     }
 }
 
@@ -63,111 +51,48 @@ impl<const VALUE: i128> Argument for Int<VALUE> {
     const STEP: Option<isize> = Some(Run::part(VALUE));
 
     #[inline(always)]
-    fn integer<'s>(self, _: Cx<'s>) -> Result<Option<i128>>
-    where
-        Self: 's,
-    {
-        Ok(Some(VALUE))
+    fn integer(self, _: Cx<'_>) -> Option<i128> {
+        Some(VALUE)
     }
 }
 
-impl<H: Source, T: Promote, A: Axes, K> Argument for &Held<H, T, A, K> {
+impl<H: Source, T: Promote<Nature: Constancy>, A: Axes, K> Argument for &Held<H, T, A, K> {
     const MOVE: Move = match T::Repr::DTYPE {
         DType::Bool => Move::Pick { covers: A::Len::VALUE, gives: 1 },
         _ => Move::Pick { covers: 1, gives: A::Len::VALUE },
     };
 
     #[inline(always)]
-    fn integer<'s>(self, cx: Cx<'s>) -> Result<Option<i128>>
-    where
-        Self: 's,
-    {
-        Ok(Some(integer(&self.0, cx)?))
+    fn integer(self, cx: Cx<'_>) -> Option<i128> {
+        if const { T::Nature::IS_CONSTANT } {
+            return if let Some(number) = self.0.constant() { Some(number.cast()) } else { None };
+        }
+        integer(&self.0, cx).map_err(|error| cx.fail(error)).ok()
     }
 
     #[inline(always)]
-    fn index<'s>(
-        self,
-        cx: Cx<'s>,
-        cursor: &Cursor<'s>,
-        from: usize,
-        bounds: Bounds,
-    ) -> Result<(Value<'s>, Bounds)>
+    fn arg<'s>(self) -> Arg<'s>
     where
         Self: 's,
     {
-        let (index, bounds) = match self.0.items() {
-            Some(items) => listed(cx, items, bounds, cursor.axis(from), cursor.size(from))?,
-            None => (self.0.value(cx), bounds),
-        };
-        index.has_rank(A::Len::VALUE)?;
-        let is_mask = index.dtype() == DType::Bool;
-        assert!(
-            A::Len::VALUE > 0 && is_mask == (T::Repr::DTYPE == DType::Bool),
-            "the element type of an index"
-        );
-        Ok((index, bounds))
+        &self.0
     }
 }
 
-fn listed<'s>(
-    cx: Cx<'s>,
-    items: &[Arg<'s>],
-    bounds: Bounds,
-    axis: usize,
-    size: usize,
-) -> Result<(Value<'s>, Bounds)> {
-    let items = items.iter().map(|&item| integer(item, cx)).collect::<Result<SmallVec<[_; 8]>>>()?;
-    pick::listed(cx, &items, bounds, axis, size)
-}
-
-/// Where an item stands. All of it is constant after inlining.
-#[derive(Clone, Copy)]
-pub struct At {
-    /// The next slot of the operand, and of the selection.
-    pub from: usize,
-    pub to: usize,
-    /// The number of axes that `...` stands for.
-    pub skipped: usize,
-    /// In `at`, the number of axes that the indices share.
-    pub shared: Option<usize>,
-    /// The number of the next index with axes, and how many there are.
-    pub index: usize,
-    pub indices: usize,
-}
+/// Where an item stands: the first old slot that it covers, and the new slot after the last that it gives.
+type Stand = (usize, usize);
 
 /// One entry of a subscript.
 pub trait Item: Copy {
     const MOVE: Move;
 
-    fn apply<'s, const N: usize>(
-        self,
-        cx: Cx<'s>,
-        cursor: &mut Cursor<'s>,
-        picks: &mut Picks<'s, N>,
-        at: At,
-    ) -> Result<()>
+    /// Narrows the axes that it covers.
+    #[inline(always)]
+    fn apply<'s, R: Rank>(self, _: &mut Cursor<'_, 's>, _: &mut Value<'s, R>, _: Stand)
     where
-        Self: 's;
-}
-
-/// Defines items. A row gives the type, its move, and what it does to the cursor.
-macro_rules! items {
-    ($this:ident, $cx:ident, $cursor:ident, $picks:ident, $at:ident; $([$($generics:tt)*] $t:ty: $move:expr => $body:expr;)*) => {$(
-        impl<$($generics)*> Item for $t {
-            const MOVE: Move = $move;
-
-            #[inline(always)]
-            #[allow(unused_variables, reason = "most items need only some of these")]
-            fn apply<'s, const N: usize>($this, $cx: Cx<'s>, $cursor: &mut Cursor<'s>, $picks: &mut Picks<'s, N>, $at: At) -> Result<()>
-            where
-                Self: 's,
-            {
-                $body;
-                Ok(())
-            }
-        }
-    )*};
+        Self: 's,
+    {
+    }
 }
 
 /// `:`.
@@ -179,72 +104,141 @@ pub struct Slice<Start, Stop, Step>(pub Start, pub Stop, pub Step);
 /// Start and end, and whether the end is included.
 #[derive(Clone, Copy)]
 pub struct Range<Start, End>(pub Start, pub End, pub bool);
+/// An index that must lie on its axis.
 #[derive(Clone, Copy)]
-pub struct Index<X>(pub X, pub Bounds);
+pub struct Index<X>(pub X);
+/// An index that need not.
+#[derive(Clone, Copy)]
+pub struct Bounded<X>(pub X, pub Bounds);
 /// A new axis with this letter as its name, or with none for 0.
 #[derive(Clone, Copy)]
 pub struct Newaxis<const NAME: u8>;
 #[derive(Clone, Copy)]
 pub struct Ellipsis;
 
+impl Item for All {
+    const MOVE: Move = Move::Walk(Some(1));
+}
+
+impl Item for Ellipsis {
+    const MOVE: Move = Move::Ellipsis;
+}
+
+impl<const NAME: u8> Item for Newaxis<NAME> {
+    const MOVE: Move = Move::Insert(if NAME == 0 { None } else { Some(NAME) });
+}
+
+/// Defines the items that narrow an axis. A row gives the type, its move, and what it does.
+macro_rules! items {
+    ($this:ident, $cursor:ident, $value:ident, $stand:ident; $([$($generics:tt)*] $t:ty: $move:expr => $body:expr;)*) => {$(
+        impl<$($generics)*> Item for $t {
+            const MOVE: Move = $move;
+
+            #[inline(always)]
+            fn apply<'s, R: Rank>($this, $cursor: &mut Cursor<'_, 's>, $value: &mut Value<'s, R>, $stand: Stand)
+            where
+                Self: 's,
+            {
+                $body
+            }
+        }
+    )*};
+}
+
 items! {
-    self, cx, cursor, picks, at;
-    [] All: Move::Walk(Some(1)) => cursor.keep(at.from, at.to, 1);
-    [] Ellipsis: Move::Ellipsis => cursor.keep(at.from, at.to, at.skipped);
-    [const NAME: u8] Newaxis<NAME>: Move::Insert(if NAME == 0 { None } else { Some(NAME) }) => cursor.insert(at.to, 1);
-    [A: Argument, B: Argument, C: Argument] Slice<A, B, C>: Move::Walk(C::STEP) =>
-        cursor.slice(at.from, at.to, self.0.part(cx)?, self.1.part(cx)?, self.2.part(cx)?.unwrap_or(1))?;
-    [A: Argument, B: Argument] Range<A, B>: Move::Walk(Some(1)) =>
-        cursor.range(at.from, at.to, self.0.integer(cx)?, self.1.integer(cx)?, self.2)?;
-    [X: Argument] Index<X>: X::MOVE => if const { X::MOVE.gives(0) == 0 } {
-        cursor.pin(at.from, self.0.integer(cx)?.unwrap_or(0), self.1)?
-    } else {
-        let (gives, (index, bounds)) = (at.shared.unwrap_or(X::MOVE.gives(0)), self.0.index(cx, cursor, at.from, self.1)?);
-        let stand = Stand { number: at.index, count: at.indices, from: at.from, end: at.to + gives };
-        assert!(at.indices < N, "a list, tensor or mask cannot give a view");
-        picks.add(cx, cursor, index, bounds, stand)?;
-        cursor.insert(at.to, gives)
+    self, cursor, value, stand;
+    [A: Argument, B: Argument, C: Argument] Slice<A, B, C>: Move::Walk(C::STEP) => {
+        let run = self.run(cursor.cx, value.size(stand.0));
+        if const { matches!(C::STEP, None | Some(0)) } && run.step == 0 {
+            cursor.refuse(Run::refusal());
+        }
+        value.narrow(stand.0, run);
     };
+    [A: Argument, B: Argument] Range<A, B>: Move::Walk(Some(1)) =>
+        match self.run(cursor.cx, stand.0 + value.rank() - MAX_RANK, value.size(stand.0)) {
+            Ok(run) => value.narrow(stand.0, run),
+            Err(error) => cursor.refuse(error),
+        };
+    [X: Argument] Index<X>: X::MOVE => index(self.0, Bounds::Strict, cursor, value, stand);
+    [X: Argument] Bounded<X>: X::MOVE => index(self.0, self.1, cursor, value, stand);
+}
+
+impl<A: Argument, B: Argument, C: Argument> Slice<A, B, C> {
+    #[inline]
+    fn run(self, cx: Cx<'_>, size: usize) -> Run {
+        let [start, stop, step] = [self.0.integer(cx), self.1.integer(cx), self.2.integer(cx)];
+        Run::slice(start.map(Run::part), stop.map(Run::part), step.map_or(1, Run::part), size)
+    }
+}
+
+impl<A: Argument, B: Argument> Range<A, B> {
+    #[inline]
+    fn run(self, cx: Cx<'_>, axis: usize, size: usize) -> Result<Run> {
+        Run::range(self.0.integer(cx), self.1.integer(cx), self.2, axis, size)
+    }
+}
+
+/// Holds an axis at one position, or at position 0 for an index with axes, which is added to the cursor's picks.
+#[inline(always)]
+fn index<'s, X: Argument + 's, R: Rank>(
+    index: X,
+    bounds: Bounds,
+    cursor: &mut Cursor<'_, 's>,
+    value: &mut Value<'s, R>,
+    stand: Stand,
+) {
+    let located = if const { X::MOVE.picks() } {
+        let picks = cursor.picks.as_deref_mut().expect("a list, tensor or mask cannot give a view");
+        add(cursor.cx, picks, &value.untyped(), index.arg(), X::MOVE, bounds, stand).map(|()| Some(0))
+    } else {
+        let index = if let Some(index) = index.integer(cursor.cx) { index } else { 0 };
+        bounds.locate(index, stand.0 + value.rank() - MAX_RANK, value.size(stand.0))
+    };
+    match located {
+        Ok(Some(start)) => value.narrow(stand.0, Run { start, len: 1, step: 0 }),
+        Ok(None) => cursor.is_dropped = true,
+        Err(error) => cursor.refuse(error),
+    }
+}
+
+fn add<'s>(
+    cx: Cx<'s>,
+    picks: &mut Picks<'s>,
+    source: &Value<'s>,
+    index: Arg<'s>,
+    expected: Move,
+    bounds: Bounds,
+    stand: Stand,
+) -> Result<()> {
+    let (index, bounds) = match index.as_list() {
+        Some(items) => {
+            let items = items.iter().map(|&item| integer(item, cx)).collect::<Result<SmallVec<[_; 8]>>>()?;
+            pick::listed(cx, &items, bounds, stand.0 + source.rank() - MAX_RANK, source.size(stand.0))?
+        }
+        None => (index.value(cx), bounds),
+    };
+    cx.check()?;
+    let (covers, gives) = if index.dtype() == DType::Bool { (index.rank(), 1) } else { (1, index.rank()) };
+    assert!(index.rank() > 0 && expected == Move::Pick { covers, gives }, "the type of an index");
+    picks.add(cx, source, index, bounds, stand)
 }
 
 /// A list of items: `()`, or the first and the rest.
 pub trait Items: Copy {
-    const MOVES: [Option<Move>; MAX_MOVES];
-    /// The most axes that any index gives.
-    const WIDEST: usize;
-    /// The number of indices that give any.
-    const INDICES: usize;
-
-    fn apply<'s, const N: usize>(
-        self,
-        cx: Cx<'s>,
-        cursor: &mut Cursor<'s>,
-        picks: &mut Picks<'s, N>,
-        at: At,
-    ) -> Result<()>
-    where
-        Self: 's;
-}
-
-impl Items for () {
     const MOVES: [Option<Move>; MAX_MOVES] = [None; MAX_MOVES];
-    const WIDEST: usize = 0;
+    /// The number of indices that have axes.
     const INDICES: usize = 0;
 
+    /// The first is the item with this `number` in the route.
     #[inline(always)]
-    fn apply<'s, const N: usize>(
-        self,
-        _: Cx<'s>,
-        _: &mut Cursor<'s>,
-        _: &mut Picks<'s, N>,
-        _: At,
-    ) -> Result<()>
+    fn apply<'s, R: Rank>(self, _: &mut Cursor<'_, 's>, _: &mut Value<'s, R>, _: &Route, _number: usize)
     where
         Self: 's,
     {
-        Ok(())
     }
 }
+
+impl Items for () {}
 
 impl<First: Item, Rest: Items> Items for (First, Rest) {
     const MOVES: [Option<Move>; MAX_MOVES] = {
@@ -253,25 +247,19 @@ impl<First: Item, Rest: Items> Items for (First, Rest) {
         };
         [Some(First::MOVE), a, b, c, d, e, f, g, h, i, j, k, l]
     };
-    const WIDEST: usize =
-        if First::MOVE.gives(0) > Rest::WIDEST { First::MOVE.gives(0) } else { Rest::WIDEST };
     const INDICES: usize = First::MOVE.picks() as usize + Rest::INDICES;
 
     #[inline(always)]
-    fn apply<'s, const N: usize>(
+    fn apply<'s, R: Rank>(
         self,
-        cx: Cx<'s>,
-        cursor: &mut Cursor<'s>,
-        picks: &mut Picks<'s, N>,
-        at: At,
-    ) -> Result<()>
-    where
+        cursor: &mut Cursor<'_, 's>,
+        value: &mut Value<'s, R>,
+        route: &Route,
+        number: usize,
+    ) where
         Self: 's,
     {
-        self.0.apply(cx, cursor, picks, at)?;
-        let to = if at.shared.is_some() { at.to } else { at.to + First::MOVE.gives(at.skipped) };
-        let (from, index) =
-            (at.from + First::MOVE.covers(at.skipped), at.index + const { First::MOVE.picks() as usize });
-        self.1.apply(cx, cursor, picks, At { from, to, index, ..at })
+        self.0.apply(cursor, value, route.stands[number]);
+        self.1.apply(cursor, value, route, number + 1);
     }
 }

@@ -10,6 +10,8 @@ use crate::element::{
 };
 use crate::error::Result;
 use crate::run::{Cx, Value};
+use crate::shape::nat::N;
+use crate::shape::rank::Rank;
 use crate::strided::Extents;
 use crate::typing::kind::Kind;
 use crate::typing::rule::IsScalar;
@@ -86,20 +88,22 @@ pub struct List<'a> {
 natural_pattern!([] List<'_>);
 
 impl Source for List<'_> {
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
-        self.value_as(cx, self.settled)
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
+        self.read_as(cx, self.settled)
     }
 
-    fn value_as<'s>(&'s self, cx: Cx<'s>, dtype: DType) -> Value<'s> {
-        let numbers = self.items.iter().map(|&item| number(item, cx)).collect::<Result<SmallVec<[_; 8]>>>();
-        let list = numbers
-            .and_then(|numbers| Value::filled(cx, dtype, Extents::new(&[numbers.len()])?, &|at| numbers[at]));
-        list.unwrap_or_else(|error| cx.stand_in(error, dtype))
+    fn read_as<'s, R: Rank>(&'s self, cx: Cx<'s>, dtype: DType) -> Value<'s, R> {
+        Value::<N<1>>::settled(cx, "", dtype, filled(cx, self.items, dtype)).ranked()
     }
 
     fn items(&self) -> Option<&[Arg<'_>]> {
         (self.settled != DType::Bool).then_some(self.items)
     }
+}
+
+fn filled<'s>(cx: Cx<'s>, items: &[Arg<'s>], dtype: DType) -> Result<Value<'s>> {
+    let numbers = items.iter().map(|&item| number(item, cx)).collect::<Result<SmallVec<[_; 8]>>>()?;
+    Value::filled(cx, dtype, Extents::new(&[numbers.len()])?, &|at| numbers[at])
 }
 
 #[inline(always)]

@@ -9,9 +9,9 @@ use crate::element::{Element, Float, FloatConstant, IntConstant, Integer, Number
 use crate::error::unwrap;
 use crate::run::batch::Samples;
 use crate::run::{Cx, Value};
-use crate::shape::axes::Axes;
+use crate::shape::rank::Rank;
 use crate::shape::{Dyn, Fixed, Prepend, Shape};
-use crate::strided::{Extents, Layout, MAX_RANK, each_slot};
+use crate::strided::{Extents, Layout};
 use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
 use crate::typing::kind::{Batched, Single};
 
@@ -45,13 +45,13 @@ pub trait Lends<'a>: Source {}
 natural_pattern!([T, S: Shape] View<'_, T, S>; [T, S: Shape] &Tensor<T, S>; [X] Each<'_, X>);
 
 impl<T: Element, S: Shape> Source for View<'_, T, S> {
-    #[inline(always)]
-    fn value<'s>(&'s self, _: Cx<'s>) -> Value<'s> {
+    #[inline]
+    fn read<'s, R: Rank>(&'s self, _: Cx<'s>) -> Value<'s, R> {
         // SAFETY: a view borrows its elements.
-        unsafe { Value::of(&self.as_raw().memory()) }
+        unsafe { Value::of_view(self.as_raw()) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn samples(&self) -> Samples {
         Samples { count: None, bytes: self.as_raw().len().wrapping_mul(size_of::<T>()) }
     }
@@ -68,35 +68,17 @@ impl<'a, T: Element, S: Shape> Lends<'a> for View<'a, T, S> {}
 
 /// A tensor is lent as it is, which spares the caller the making of a view.
 impl<T: Element, S: Shape> Source for &Tensor<T, S> {
-    #[inline(always)]
-    fn value<'s>(&'s self, _: Cx<'s>) -> Value<'s> {
+    #[inline]
+    fn read<'s, R: Rank>(&'s self, _: Cx<'s>) -> Value<'s, R> {
         let (first, extents, layout) = self.parts();
         // SAFETY: these are the elements of a tensor that is borrowed.
-        unsafe { dense::<T, S>(first.cast_mut(), extents, layout) }
+        unsafe { Value::lent::<S>(first, T::DTYPE, extents, None, layout) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn samples(&self) -> Samples {
         Samples { count: None, bytes: self.len() * size_of::<T>() }
     }
-}
-
-/// The elements of a tensor, with its static extents as constants.
-///
-/// # Safety
-/// As for [`Value::dense`], and the extents agree with `S`.
-#[inline(always)]
-pub(super) unsafe fn dense<'a, T: Element, S: Shape>(
-    first: *mut u8,
-    extents: &S::Index,
-    layout: Layout,
-) -> Value<'a> {
-    let (mut sizes, rank) = ([1; MAX_RANK], const { S::STATIC.len() });
-    each_slot!(slot in rank => {
-        sizes[slot] = if let Some(size) = <S::Axes as Axes>::SLOTS[slot] { size } else { extents.as_ref()[slot + rank - MAX_RANK] }
-    });
-    // SAFETY: the caller's promise.
-    unsafe { Value::dense(first, T::DTYPE, Extents::of_slots(sizes, rank)) }.named(layout)
 }
 
 impl<T: Element, S: Shape> Lender for &Tensor<T, S> {
@@ -117,10 +99,10 @@ pub(super) fn samples_of<X: Sample>(samples: &[X]) -> Samples {
 }
 
 impl<X: Sample> Source for Each<'_, X> {
-    #[inline(always)]
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
+    #[inline]
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
         // SAFETY: the batch is borrowed.
-        unsafe { Value::of(&self.0[cx.sample_index()].raw().memory()) }
+        unsafe { Value::of_view(&self.0[cx.sample_index()].raw()) }
     }
 
     fn samples(&self) -> Samples {
@@ -176,12 +158,9 @@ pub fn from_nested<X: Nested<Element = T, Shape = S>, T: Element, S: Shape>(arra
 
 pub(super) type SliceShape<X> = <<X as Nested>::Shape as Prepend>::With<Dyn>;
 
-/// Views nested arrays, with `len` on the axis that is `Dyn`, if there is one.
-///
-/// # Safety
-/// `first` points to as many elements as that shape has.
-#[inline(always)]
-pub(super) unsafe fn nested<T: Element, S: Shape>(first: NonNull<T>, len: usize) -> RawView<T, S> {
+/// Describes nested arrays, with `len` on the axis that is `Dyn`, if there is one.
+#[inline]
+pub(super) fn nested<T: Element, S: Shape>(first: NonNull<T>, len: usize) -> RawView<T, S> {
     let mut extents = S::Index::default();
     for (size, wanted) in extents.as_mut().iter_mut().zip(S::STATIC) {
         *size = wanted.unwrap_or(len);

@@ -4,11 +4,13 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::held::{Held, held};
-use super::operand::{Nested, SliceShape, dense, nested, samples_of};
+use super::operand::{Nested, SliceShape, nested, samples_of};
 use super::source::{Source, natural_pattern};
-use crate::element::{Element, Primitive};
+use crate::element::Element;
 use crate::run::batch::Samples;
 use crate::run::{Cx, Value};
+use crate::shape::axes::Len;
+use crate::shape::rank::Rank;
 use crate::shape::{Prepend, Shape};
 use crate::tensor::{Batch, Sample, SampleMut, Tensor, View, ViewMut};
 use crate::typing::kind::{Batched, Single};
@@ -26,10 +28,10 @@ impl<H, T, A, K> Place<'_, H, T, A, K> {
 }
 
 impl<'a, T: Element, S: Shape> Place<'a, Elements<T, S>, T, S::Axes, Single> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn of(mut view: ViewMut<'a, T, S>) -> Self {
         // SAFETY: the place holds the view's borrow, and gives the elements out only as a target's.
-        Place(Elements(unsafe { Value::of(&view.raw_mut().memory()) }, PhantomData), PhantomData)
+        Place(Elements(unsafe { Value::of_view(&view.raw_mut()) }, PhantomData), PhantomData)
     }
 }
 
@@ -41,17 +43,17 @@ impl<'a, T: Element, S: Shape> Place<'a, Elements<T, S>, T, S::Axes, Single> {
 )]
 pub trait Writable<T>: Source {}
 
-pub struct Elements<T, S>(Value<'static>, PhantomData<(T, S)>);
+pub struct Elements<T, S: Shape>(Value<'static, Len<S::Axes>>, PhantomData<T>);
 
-natural_pattern!([T, S] Elements<T, S>; [X] EachMut<X>; [] (); [H] Written<'_, H>);
+natural_pattern!([H] Written<'_, H>);
 
 // SAFETY: it gives only an address, and only to the `Written` that holds it.
-unsafe impl<T, S> Sync for Elements<T, S> {}
+unsafe impl<T, S: Shape> Sync for Elements<T, S> {}
 
-impl<T, S> Source for Elements<T, S> {
+impl<T, S: Shape> Source for Elements<T, S> {
     #[inline(always)]
-    fn value<'s>(&'s self, _: Cx<'s>) -> Value<'s> {
-        self.0
+    fn read<'s, R: Rank>(&'s self, _: Cx<'s>) -> Value<'s, R> {
+        self.0.ranked()
     }
 }
 
@@ -68,13 +70,13 @@ pub struct EachMut<X> {
 unsafe impl<X> Sync for EachMut<X> {}
 
 impl<X: SampleMut> Source for EachMut<X> {
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
         assert!(Some(cx.sample_index()) < self.samples.count, "a batch is read only in one of its samples");
         // SAFETY: the batch is mutably borrowed for longer than the sample's context lives, and only that context has this
         // sample. It asks once, since a second borrow would end the first.
         unsafe {
-            let sample = || Ok(Value::of(&self.first.add(cx.sample_index()).as_mut().raw_mut().memory()));
-            cx.once(std::ptr::from_ref(self).cast(), X::Element::DTYPE, &sample)
+            let sample = || Value::of_view(&self.first.add(cx.sample_index()).as_mut().raw_mut());
+            cx.once(std::ptr::from_ref(self).cast(), &sample).ranked()
         }
     }
 
@@ -88,8 +90,8 @@ impl<X: SampleMut> Writable<X::Element> for EachMut<X> {}
 
 /// The holder of a `View` as a target. No program that has one compiles.
 impl Source for () {
-    fn value<'s>(&'s self, _: Cx<'s>) -> Value<'s> {
-        Value::NOTHING
+    fn read<'s, R: Rank>(&'s self, _: Cx<'s>) -> Value<'s, R> {
+        unreachable!("a view is no target")
     }
 }
 
@@ -110,9 +112,11 @@ unsafe impl<H: Sync> Sync for Written<'_, H> {}
 
 impl<H: Source> Source for Written<'_, H> {
     #[inline(always)]
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
         cx.vouch(self.owner.identity());
-        self.holder.value(cx).in_target(self.owner)
+        let mut value = self.holder.read(cx);
+        value.put_in_target(self.owner);
+        value
     }
 
     #[inline(always)]
@@ -161,11 +165,14 @@ impl<T: Element, S: Shape> Target for Tensor<T, S> {
     type Shape = S;
     type Kind = Single;
 
-    #[inline(always)]
+    #[inline]
     fn as_assignment_target(&mut self) -> Place<'_, Elements<T, S>, T, S::Axes, Single> {
         let (first, extents, layout) = self.parts_mut();
         // SAFETY: the place holds the tensor's borrow, and gives the elements out only as a target's.
-        Place(Elements(unsafe { dense::<T, S>(first, extents, layout) }, PhantomData), PhantomData)
+        Place(
+            Elements(unsafe { Value::lent::<S>(first, T::DTYPE, extents, None, layout) }, PhantomData),
+            PhantomData,
+        )
     }
 }
 

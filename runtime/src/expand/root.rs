@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::held::Held;
 use super::operand::Lends;
 use super::place::{Place, Writable, Written};
-use super::select::{Path, with_picks};
+use super::select::Path;
 use super::source::{Inputs, Source};
 use super::term::{Expr, Term};
 use crate::element::{Element, FitIn, Primitive, Promote};
@@ -15,8 +15,10 @@ use crate::nest::operator::Operator;
 use crate::nest::{Dense, Facts, Formula, Function};
 use crate::routine::indexed::Combine;
 use crate::run::batch::{Assignment, Batches, Samples};
+use crate::run::cursor::Cursor;
 use crate::run::outline::Outline;
 use crate::run::pick::Picks;
+use crate::run::value::Any;
 use crate::run::write::Target;
 use crate::run::{Cx, Value, map};
 use crate::shape::axes::Axes;
@@ -57,19 +59,17 @@ trait Job {
 }
 
 /// A new tensor with the axes `A` and the shape `S`.
-struct Evaluation<'a, F, I, A, S, const N: usize>(&'a F, I, &'static Outline, PhantomData<(A, S)>);
+struct Evaluation<'a, F, I, A, S>(&'a F, I, &'static Outline, PhantomData<(A, S)>);
 
-impl<F: Formula<Value: Element>, I: Inputs<N>, A: Axes, S: Shape, const N: usize> Job
-    for Evaluation<'_, F, I, A, S, N>
-{
+impl<F: Formula<Value: Element>, I: Inputs, A: Axes, S: Shape> Job for Evaluation<'_, F, I, A, S> {
     type Result = Tensor<F::Value, S>;
 
     #[inline(always)]
     fn run<'s>(&'s self, cx: Cx<'s>) -> Result<Self::Result> {
-        map::result::<F, I::Patterns, Dense<A>, S, N>(
+        map::result::<F, I::Patterns, Dense<A>, S, A::Len>(
             cx,
             self.0,
-            self.1.values(cx, const { &F::SUMMARY }),
+            &self.1.values(cx, const { &F::SUMMARY }),
             self.2,
         )
     }
@@ -77,7 +77,7 @@ impl<F: Formula<Value: Element>, I: Inputs<N>, A: Axes, S: Shape, const N: usize
 
 /// Computes a result.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn evaluate<X, T, A, K, I: Inputs<N>, const N: usize>(
+pub fn evaluate<X, T, A, K, I: Inputs>(
     cx: Cx<'_>,
     operands: &[Samples],
     x: X,
@@ -91,7 +91,7 @@ where
     K: Kind,
 {
     let formula = x.convert::<T>(cx, outline.text);
-    Evaluation::<_, I, A, A::Shape, N>(&formula, inputs, outline, PhantomData).results::<K>(
+    Evaluation::<_, I, A, A::Shape>(&formula, inputs, outline, PhantomData).results::<K>(
         cx,
         outline.text,
         operands,
@@ -100,7 +100,7 @@ where
 
 /// Writes a formula on the inputs `I` to what `P` selects from the target `H`, whose axes are `Whole`. With an index
 /// tensor, the formula has the axes `A`, and is combined with the operator `O`.
-struct Writing<'a, H, P, F, I, Whole, A, O, const N: usize> {
+struct Writing<'a, H, P, F, I, Whole, A, O> {
     target: &'a H,
     path: P,
     formula: &'a F,
@@ -109,36 +109,64 @@ struct Writing<'a, H, P, F, I, Whole, A, O, const N: usize> {
     types: PhantomData<(Whole, A, O)>,
 }
 
-impl<H: Source, P: Path, F: Formula, I: Inputs<N>, Whole: Axes, A: Axes, O, const N: usize> Assignment
-    for Writing<'_, H, P, F, I, Whole, A, O, N>
+impl<H: Source, P: Path, F: Formula, I: Inputs, Whole: Axes, A: Axes, O> Writing<'_, H, P, F, I, Whole, A, O>
 where
     O: Function<(F::Value, F::Value), Value = F::Value> + Default,
 {
     #[inline(always)]
-    fn whole<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
-        self.target.value(cx)
+    fn start<K: Kind>(&self, cx: Cx<'_>, operands: &[Samples]) -> Result<()> {
+        if const { K::BATCHED } {
+            // SAFETY: the statement is made of sources and a formula, and each sample of its target is its own.
+            unsafe { Batches::new(cx, operands)?.assign(self) }
+        } else {
+            self.run(cx, self.target.read(cx), true)
+        }
     }
 
     #[inline(always)]
-    fn write<'s>(&'s self, cx: Cx<'s>, whole: Target<'s>) -> Result<()> {
-        let inputs = self.inputs.values(cx, const { &F::SUMMARY });
+    fn run<'s>(&'s self, cx: Cx<'s>, whole: Value<'s, Whole::Len>, commits: bool) -> Result<()> {
+        let (inputs, text) = (&self.inputs.values(cx, const { &F::SUMMARY }), self.outline.text);
         if const { P::INDICES > 0 } {
-            let values = map::value::<F, I::Patterns, Dense<A>, N>(cx, self.formula, inputs, self.outline)?;
-            return with_picks!(picks for P::INDICES => {
-                let selection = self.path.follow::<Dense<Whole>, _>(cx, whole.value, &mut picks)?;
-                picks.scatter::<F::Value, Combining<O>>(cx, selection, values, O::TRAPS, whole.commits)
-            });
+            let values =
+                map::value::<F, I::Patterns, Dense<A>, A::Len>(cx, self.formula, inputs, self.outline);
+            let picks = &mut Picks::new(P::INDICES);
+            let cursor = &mut Cursor::new(cx, text, Some(picks));
+            let target =
+                Target { value: self.path.follow::<Dense<Whole>, _>(cursor, whole).untyped(), commits };
+            let is_dropped = cursor.is_dropped;
+            return picks.scatter::<F::Value, Combining<O>>(
+                cx,
+                target,
+                values.untyped(),
+                is_dropped,
+                O::TRAPS,
+            );
         }
-        let selection = self.path.follow::<Dense<Whole>, 0>(cx, whole.value, &mut Picks::new())?;
-        let target = Target { value: selection.view, ..whole };
-        map::assign::<F, I::Patterns, P::Pattern<Dense<Whole>>, N>(
+        let cursor = &mut Cursor::new(cx, text, None);
+        let target = &self.path.follow::<Dense<Whole>, _>(cursor, whole);
+        map::assign::<F, I::Patterns, P::Pattern<Dense<Whole>>, _>(
             cx,
             self.formula,
             inputs,
             self.outline,
             target,
-            selection.is_dropped,
+            commits,
+            cursor.is_dropped,
         )
+    }
+}
+
+impl<H: Source, P: Path, F: Formula, I: Inputs, Whole: Axes, A: Axes, O> Assignment
+    for Writing<'_, H, P, F, I, Whole, A, O>
+where
+    O: Function<(F::Value, F::Value), Value = F::Value> + Default,
+{
+    fn whole<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
+        self.target.read(cx)
+    }
+
+    fn write<'s>(&'s self, cx: Cx<'s>, whole: Target<'s>) -> Result<()> {
+        self.run(cx, whole.value.ranked(), whole.commits)
     }
 }
 
@@ -168,8 +196,7 @@ pub fn assign<
     U,
     Own: Axes,
     M,
-    I: Inputs<N>,
-    const N: usize,
+    I: Inputs,
 >(
     cx: Cx<'_>,
     operands: &[Samples],
@@ -185,24 +212,14 @@ where
 {
     let (target, types) = (&target.0, PhantomData::<(Whole, Own, O)>);
     let written = if const { P::INDICES > 0 || O::REPLACES } {
-        write::<K>(cx, operands, &Writing { target, path, formula: &value.0, inputs, outline, types })
+        Writing { target, path, formula: &value.0, inputs, outline, types }.start::<K>(cx, operands)
     } else {
         let formula = &Apply { function: operator, arguments: (Current::<T, false>::new(), value.0) };
-        write::<K>(cx, operands, &Writing { target, path, formula, inputs, outline, types })
+        Writing { target, path, formula, inputs, outline, types }.start::<K>(cx, operands)
     };
     match written {
         Ok(()) => Ok(()),
         Err(error) => Err(cx.blame(error, outline.text)),
-    }
-}
-
-#[inline(always)]
-fn write<K: Kind>(cx: Cx<'_>, operands: &[Samples], statement: &impl Assignment) -> Result<()> {
-    if const { K::BATCHED } {
-        // SAFETY: the statement is made of sources and a formula, and each sample of its target is its own.
-        unsafe { Batches::new(cx, operands)?.assign(statement) }
-    } else {
-        statement.write(cx, Target { value: statement.whole(cx), commits: true })
     }
 }
 
@@ -216,10 +233,12 @@ impl<H: Source, P: Path, Whole: Axes, T: Element, S: Shape, X: Send> Job
 
     #[inline(always)]
     fn run<'s>(&'s self, cx: Cx<'s>) -> Result<X> {
-        let view = self.1.follow::<Dense<Whole>, 0>(cx, self.0.value(cx), &mut Picks::new())?.read()?;
+        let cursor = &mut Cursor::new(cx, "", None);
+        let mut view = self.1.follow::<Dense<Whole>, Whole::Len>(cursor, self.0.read(cx));
+        cursor.read(&mut view);
         cx.check()?;
         // This is a selection of the operand's elements, so it is valid.
-        Ok(self.2(RawView::of_memory(&view.memory())?))
+        Ok(self.2(RawView::of_memory(&view.ranked::<Any>().memory())?))
     }
 }
 

@@ -2,17 +2,18 @@
 
 use std::marker::PhantomData;
 
-use super::item::{Argument, At, Items};
+use super::item::{Argument, Items};
 use super::source::{Expected, Input};
 use super::stage::Operation;
-use crate::error::Result;
+use crate::element::DType;
 use crate::nest::route::{MAX_MOVES, Move, Route, slot_of};
 use crate::nest::{Pattern, Patterned};
-use crate::run::cursor::{Cursor, Selection};
+use crate::run::cursor::Cursor;
 use crate::run::pick::Picks;
-use crate::run::view::size_of;
 use crate::run::{Cx, Value};
 use crate::shape::axes::Axes;
+use crate::shape::nat::Nat;
+use crate::shape::rank::Rank;
 use crate::strided::MAX_RANK;
 use crate::typing::value::Type;
 
@@ -38,30 +39,23 @@ pub trait Selector: Copy {
     /// The number of its lists, index tensors and masks.
     const INDICES: usize = 0;
 
-    /// `route` is the plan's, for the `rank` of `from`. Indices that are no single numbers are added to `picks`.
+    /// `route` is the plan's, for the rank of `from`, which it may change.
     #[inline(always)]
-    fn select<'s, const N: usize>(
+    fn select<'s, R: Rank, To: Rank>(
         self,
-        _: Cx<'s>,
-        from: Value<'s>,
-        route: &'static Route,
-        _rank: usize,
-        _: &mut Picks<'s, N>,
-    ) -> Result<Selection<'s>>
+        _: &mut Cursor<'_, 's>,
+        from: &mut Value<'s, R>,
+        route: &Route,
+    ) -> Value<'s, To>
     where
         Self: 's,
     {
-        Ok(whole(from.routed_with_names(route)))
+        from.routed_with_names(route)
     }
 }
 
 /// A selector that reaches no element twice, except through an index tensor. Only these lead to a target.
 pub trait Distinct: Selector {}
-
-#[inline(always)]
-fn whole(view: Value<'_>) -> Selection<'_> {
-    Selection { view, is_dropped: false }
-}
 
 /// The pattern of what `S` selects from `From`, which has the axes `A`.
 pub struct Selected<From, S, A>(PhantomData<(From, S, A)>);
@@ -82,23 +76,24 @@ impl<From: Patterned, S: Selector> Routed<From, S> {
     };
 
     #[inline(always)]
-    fn select<'s, const N: usize>(
+    fn select<'s, R: Rank, To: Rank>(
         selector: S,
-        cx: Cx<'s>,
-        from: Value<'s>,
-        picks: &mut Picks<'s, N>,
-    ) -> Result<Selection<'s>>
+        cursor: &mut Cursor<'_, 's>,
+        from: &mut Value<'s, R>,
+    ) -> Value<'s, To>
     where
         S: 's,
     {
-        from.has_rank(const { From::PATTERN.rank })?;
-        selector.select(cx, from, Self::ROUTE, const { From::PATTERN.rank }, picks)
+        if const { R::SLOTS != From::PATTERN.rank } {
+            panic!("the rank of a value");
+        }
+        selector.select(cursor, from, Self::ROUTE)
     }
 }
 
 impl<From: Patterned, S: Selector, A: Axes> Patterned for Selected<From, S, A> {
     const PATTERN: &'static Pattern = &match S::PLAN {
-        Plan::Named => Pattern { rank: From::PATTERN.rank, extents: A::SLOTS, steps: [None; MAX_RANK] },
+        Plan::Named => Pattern { extents: A::SLOTS, steps: [None; MAX_RANK], ..*From::PATTERN },
         _ => Routed::<From, S>::ROUTE.pattern(From::PATTERN, A::SLOTS),
     };
 }
@@ -112,27 +107,20 @@ impl<I: Items, const PAIRED: bool> Selector for Subscript<I, PAIRED> {
     const INDICES: usize = I::INDICES;
 
     #[inline(always)]
-    fn select<'s, const N: usize>(
+    fn select<'s, R: Rank, To: Rank>(
         self,
-        cx: Cx<'s>,
-        from: Value<'s>,
-        route: &'static Route,
-        rank: usize,
-        picks: &mut Picks<'s, N>,
-    ) -> Result<Selection<'s>>
+        cursor: &mut Cursor<'_, 's>,
+        from: &mut Value<'s, R>,
+        route: &Route,
+    ) -> Value<'s, To>
     where
         Self: 's,
     {
-        let mut cursor = Cursor::new(if PAIRED { from.named(Default::default()) } else { from });
-        let shared = if PAIRED { Some(I::WIDEST) } else { None };
-        let (from, to, skipped) = (MAX_RANK - rank, MAX_RANK - route.rank, route.skipped);
-        self.0.apply(
-            cx,
-            &mut cursor,
-            picks,
-            At { from, to, skipped, shared, index: 0, indices: I::INDICES },
-        )?;
-        cursor.finish(route)
+        if PAIRED {
+            *from = from.named(Default::default());
+        }
+        self.0.apply(cursor, from, route, 0);
+        cursor.finish(from, route)
     }
 }
 
@@ -173,18 +161,23 @@ pub struct Named(pub &'static str);
 impl Selector for Named {
     const PLAN: Plan = Plan::Named;
 
-    fn select<'s, const N: usize>(
+    #[inline(always)]
+    fn select<'s, R: Rank, To: Rank>(
         self,
-        _: Cx<'s>,
-        from: Value<'s>,
-        _: &'static Route,
-        _: usize,
-        _: &mut Picks<'s, N>,
-    ) -> Result<Selection<'s>>
+        cursor: &mut Cursor<'_, 's>,
+        from: &mut Value<'s, R>,
+        route: &Route,
+    ) -> Value<'s, To>
     where
         Self: 's,
     {
-        from.permuted_by(self.0).map(whole)
+        match from.untyped().permuted_by(self.0) {
+            Ok(view) => view.ranked(),
+            Err(error) => {
+                cursor.refuse(error);
+                from.routed(route)
+            }
+        }
     }
 }
 
@@ -202,20 +195,21 @@ impl<const AXIS: i32, Size: Argument, Step: Argument> Selector for Windows<AXIS,
     const PLAN: Plan = Plan::Windows(AXIS, Step::STEP);
 
     #[inline(always)]
-    fn select<'s, const N: usize>(
+    fn select<'s, R: Rank, To: Rank>(
         self,
-        cx: Cx<'s>,
-        from: Value<'s>,
-        route: &'static Route,
-        rank: usize,
-        _: &mut Picks<'s, N>,
-    ) -> Result<Selection<'s>>
+        cursor: &mut Cursor<'_, 's>,
+        from: &mut Value<'s, R>,
+        route: &Route,
+    ) -> Value<'s, To>
     where
         Self: 's,
     {
-        let size = size_of(self.0.integer(cx)?.unwrap_or(1), "the window size")?;
-        let step = size_of(self.1.integer(cx)?.unwrap_or(1), "the step")?;
-        Ok(whole(from.windows(route, slot_of(AXIS, rank), size, step)?))
+        let (size, step) = (self.0.integer(cursor.cx).unwrap_or(1), self.1.integer(cursor.cx).unwrap_or(1));
+        let mut view = from.routed(route);
+        if let Err(error) = view.slide(const { slot_of(AXIS, R::SLOTS) }, size, step) {
+            cursor.refuse(error);
+        }
+        view
     }
 }
 
@@ -227,42 +221,23 @@ impl<const AXIS: i32, const REMOVES: bool> Selector for UnitAxis<AXIS, REMOVES> 
     const PLAN: Plan = if REMOVES { Plan::Removal(AXIS) } else { Plan::Insertion(AXIS) };
 
     #[inline(always)]
-    fn select<'s, const N: usize>(
+    fn select<'s, R: Rank, To: Rank>(
         self,
-        _: Cx<'s>,
-        from: Value<'s>,
-        route: &'static Route,
-        rank: usize,
-        _: &mut Picks<'s, N>,
-    ) -> Result<Selection<'s>>
+        cursor: &mut Cursor<'_, 's>,
+        from: &mut Value<'s, R>,
+        route: &Route,
+    ) -> Value<'s, To>
     where
         Self: 's,
     {
-        if REMOVES {
-            from.can_squeeze(slot_of(AXIS, rank))?;
+        if const { REMOVES }
+            && let Err(error) = from.can_squeeze(slot_of(AXIS, R::SLOTS))
+        {
+            cursor.refuse(error);
         }
-        Ok(whole(from.routed(route)))
+        from.routed(route)
     }
 }
-
-/// Runs `$body` with room for that many indices, which is a constant.
-macro_rules! with_picks {
-    ($picks:ident for $count:expr => $body:expr) => {
-        if const { $count == 1 } {
-            let mut $picks = Picks::<2>::new();
-            $body
-        } else if const { $count == 2 } {
-            let mut $picks = Picks::<3>::new();
-            $body
-        } else if const { $count > 2 } {
-            let mut $picks = Picks::<7>::new();
-            $body
-        } else {
-            unreachable!("a subscript that picks has an index")
-        }
-    };
-}
-pub(super) use with_picks;
 
 /// Reads what the selector `S` selects from `X`.
 #[derive(Clone, Copy)]
@@ -274,52 +249,51 @@ impl<X: Input, S: Selector> Expected for Select<X, S> {
 
 impl<X: Input, S: Selector> Operation for Select<X, S> {
     #[inline(always)]
-    fn run<'s>(self, cx: Cx<'s>, text: &'static str) -> Result<Value<'s>>
+    fn run<'s, R: Nat>(self, cx: Cx<'s>, text: &'static str, dtype: DType) -> Value<'s, R>
     where
         Self: 's,
     {
-        let from = self.0.settled(cx);
+        let from = &mut self.0.settled(cx);
         if const { S::INDICES == 0 } {
-            return Routed::<X::Pattern, S>::select(self.1, cx, from, &mut Picks::<0>::new())?.read();
+            let cursor = &mut Cursor::new(cx, text, None);
+            let mut view = Routed::<X::Pattern, S>::select(self.1, cursor, from);
+            cursor.read(&mut view);
+            return view;
         }
-        with_picks!(picks for S::INDICES => {
-            let selection = Routed::<X::Pattern, S>::select(self.1, cx, from, &mut picks)?;
-            Ok(picks.gather(cx, selection, text)?.computed())
-        })
+        let picks = &mut Picks::new(S::INDICES);
+        let cursor = &mut Cursor::new(cx, text, Some(picks));
+        let mut view = Routed::<X::Pattern, S>::select::<_, R>(self.1, cursor, from);
+        cursor.read(&mut view);
+        Value::<R>::settled(cx, text, dtype, picks.gather(cx, view.untyped(), text)).computed()
     }
 }
 
 /// The selectors from an operand to a target or a view: `()`, or [`Then`].
 pub trait Path: Copy {
     type Pattern<From: Patterned>: Patterned;
-    /// Those of its last selector.
+    type Rank<From: Rank>: Rank;
+    /// Those of its last selector. No other may have any.
     const INDICES: usize = 0;
 
-    /// Only the last selector is given `picks`.
-    fn follow<'s, From: Patterned, const N: usize>(
+    fn follow<'s, From: Patterned, R: Rank>(
         self,
-        cx: Cx<'s>,
-        from: Value<'s>,
-        picks: &mut Picks<'s, N>,
-    ) -> Result<Selection<'s>>
+        cursor: &mut Cursor<'_, 's>,
+        from: Value<'s, R>,
+    ) -> Value<'s, Self::Rank<R>>
     where
         Self: 's;
 }
 
 impl Path for () {
     type Pattern<From: Patterned> = From;
+    type Rank<From: Rank> = From;
 
     #[inline(always)]
-    fn follow<'s, From: Patterned, const N: usize>(
-        self,
-        _: Cx<'s>,
-        from: Value<'s>,
-        _: &mut Picks<'s, N>,
-    ) -> Result<Selection<'s>>
+    fn follow<'s, From: Patterned, R: Rank>(self, _: &mut Cursor<'_, 's>, from: Value<'s, R>) -> Value<'s, R>
     where
         Self: 's,
     {
-        Ok(whole(from))
+        from
     }
 }
 
@@ -329,20 +303,22 @@ pub struct Then<Before, S, Ty>(pub Before, pub S, pub Ty);
 
 impl<Before: Path, S: Distinct, T, A: Axes, K> Path for Then<Before, S, Type<T, A, K>> {
     type Pattern<From: Patterned> = Selected<Before::Pattern<From>, S, A>;
+    type Rank<From: Rank> = A::Len;
     const INDICES: usize = S::INDICES;
 
     #[inline(always)]
-    fn follow<'s, From: Patterned, const N: usize>(
+    fn follow<'s, From: Patterned, R: Rank>(
         self,
-        cx: Cx<'s>,
-        from: Value<'s>,
-        picks: &mut Picks<'s, N>,
-    ) -> Result<Selection<'s>>
+        cursor: &mut Cursor<'_, 's>,
+        from: Value<'s, R>,
+    ) -> Value<'s, A::Len>
     where
         Self: 's,
     {
-        let before = self.0.follow::<From, 0>(cx, from, &mut Picks::new())?;
-        let own = Routed::<Before::Pattern<From>, S>::select(self.1, cx, before.view, picks)?;
-        Ok(Selection { is_dropped: before.is_dropped | own.is_dropped, ..own })
+        if const { Before::INDICES > 0 } {
+            panic!("a list, tensor or mask cannot give a view");
+        }
+        let before = &mut self.0.follow::<From, R>(cursor, from);
+        Routed::<Before::Pattern<From>, S>::select(self.1, cursor, before)
     }
 }

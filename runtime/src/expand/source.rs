@@ -5,11 +5,13 @@ use smallvec::SmallVec;
 use super::held::Held;
 use crate::element::{Constancy, DType, Number, Promote};
 use crate::error::Result;
-use crate::nest::{Patterned, Patterns, Summary};
+use crate::nest::{Patterned, Patterns, Summary, each_arity};
 use crate::run::batch::Samples;
 use crate::run::view::size_of;
-use crate::run::{Cx, Value};
+use crate::run::{Cx, Value, inputs};
 use crate::shape::axes::Axes;
+use crate::shape::nat::N;
+use crate::shape::rank::Rank;
 use crate::strided::{Extents, MAX_RANK};
 
 /// An operand, or the result of an operation.
@@ -18,12 +20,13 @@ use crate::strided::{Extents, MAX_RANK};
 /// `Sync` so that a future that awaits in braces can be sent.
 pub trait Source: Sync {
     /// Its elements in the sample of `cx`. If they cannot be had, that context keeps the error, and a zero stands in.
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s>;
+    /// Panics if they have another rank.
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R>;
 
     /// The same for a nest that reads this type, which a list then takes.
     #[inline(always)]
-    fn value_as<'s>(&'s self, cx: Cx<'s>, _: DType) -> Value<'s> {
-        self.value(cx)
+    fn read_as<'s, R: Rank>(&'s self, cx: Cx<'s>, _: DType) -> Value<'s, R> {
+        self.read(cx)
     }
 
     /// Its value at full width, if it is a constant.
@@ -33,7 +36,6 @@ pub trait Source: Sync {
     }
 
     /// Its items, if it is a list of numbers.
-    #[inline(always)]
     fn items(&self) -> Option<&[Arg<'_>]> {
         None
     }
@@ -44,7 +46,28 @@ pub trait Source: Sync {
     }
 }
 
-pub type Arg<'a> = &'a dyn Source;
+/// A [`Source`] as the library's own code takes it.
+pub trait Erased: Sync {
+    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s>;
+    fn as_constant(&self) -> Option<Number>;
+    fn as_list(&self) -> Option<&[Arg<'_>]>;
+}
+
+impl<S: Source> Erased for S {
+    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
+        self.read(cx)
+    }
+
+    fn as_constant(&self) -> Option<Number> {
+        self.constant()
+    }
+
+    fn as_list(&self) -> Option<&[Arg<'_>]> {
+        self.items()
+    }
+}
+
+pub type Arg<'a> = &'a dyn Erased;
 
 /// A holder, or an operation, and the strides that its type leads a nest to expect.
 pub trait Expected {
@@ -65,10 +88,9 @@ natural_pattern!([] Number);
 
 impl Source for Number {
     /// As `i32` or `f32`, since nothing else has decided its type.
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
         let dtype = if matches!(self, Self::Int(_)) { DType::I32 } else { DType::F32 };
-        Value::filled(cx, dtype, Extents::SCALAR, &|_| *self)
-            .unwrap_or_else(|error| cx.stand_in(error, dtype))
+        Value::<N<0>>::settled(cx, "", dtype, Value::filled(cx, dtype, Extents::SCALAR, &|_| *self)).ranked()
     }
 
     #[inline(always)]
@@ -78,21 +100,15 @@ impl Source for Number {
 }
 
 /// The value of a source of rank 0.
-#[inline(always)]
-pub(super) fn number<'s, S: Source + ?Sized>(source: &'s S, cx: Cx<'s>) -> Result<Number> {
-    match source.constant() {
-        Some(number) => number.convert::<i128>().map(|_| number),
-        None => source.value(cx).item(cx),
-    }
+pub(super) fn number<'s>(source: Arg<'s>, cx: Cx<'s>) -> Result<Number> {
+    source.as_constant().map_or_else(|| source.value(cx).item(cx), Ok)
 }
 
-#[inline(always)]
-pub(super) fn integer<'s, S: Source + ?Sized>(source: &'s S, cx: Cx<'s>) -> Result<i128> {
+pub(super) fn integer<'s>(source: Arg<'s>, cx: Cx<'s>) -> Result<i128> {
     Ok(number(source, cx)?.cast())
 }
 
 /// An integer that counts elements. `what` names it in an error.
-#[inline(always)]
 pub(super) fn size<'s>(source: Arg<'s>, cx: Cx<'s>, what: &str) -> Result<usize> {
     size_of(integer(source, cx)?, what)
 }
@@ -109,23 +125,27 @@ pub(super) fn extents<'s>(sizes: &[Arg<'s>], cx: Cx<'s>) -> Result<Extents> {
 /// A reference to a source with its type.
 pub trait Input: Copy {
     type Pattern: Patterned;
+    type Rank: Rank;
 
     /// Its value as the input of a nest that reads that type, if it reads it at all.
-    fn input<'s>(self, cx: Cx<'s>, dtype: Option<DType>) -> Value<'s>
+    fn input<'s>(self, cx: Cx<'s>, dtype: Option<DType>) -> Value<'s, Self::Rank>
     where
         Self: 's;
 
+    fn constant(self) -> Option<Number>;
+
     /// Its value, with a constant or a list as `i32` or `f32`.
-    fn settled<'s>(self, cx: Cx<'s>) -> Value<'s>
+    fn settled<'s>(self, cx: Cx<'s>) -> Value<'s, Self::Rank>
     where
         Self: 's;
 }
 
 impl<H: Source + Expected, T: Promote<Nature: Constancy>, A: Axes, K> Input for &Held<H, T, A, K> {
     type Pattern = H::Pattern<A>;
+    type Rank = A::Len;
 
     #[inline(always)]
-    fn input<'s>(self, cx: Cx<'s>, dtype: Option<DType>) -> Value<'s>
+    fn input<'s>(self, cx: Cx<'s>, dtype: Option<DType>) -> Value<'s, A::Len>
     where
         Self: 's,
     {
@@ -133,49 +153,64 @@ impl<H: Source + Expected, T: Promote<Nature: Constancy>, A: Axes, K> Input for 
         if const { !T::Nature::IS_CONSTANT }
             && let Some(dtype) = dtype
         {
-            self.0.value_as(cx, dtype)
+            self.0.read_as(cx, dtype)
         } else {
-            Value::NOTHING
+            Value::zero(DType::Bool, A::Len::SLOTS)
         }
     }
 
     #[inline(always)]
-    fn settled<'s>(self, cx: Cx<'s>) -> Value<'s>
+    fn constant(self) -> Option<Number> {
+        self.0.constant()
+    }
+
+    #[inline(always)]
+    fn settled<'s>(self, cx: Cx<'s>) -> Value<'s, A::Len>
     where
         Self: 's,
     {
-        self.0.value(cx)
+        self.0.read(cx)
     }
 }
 
-/// The `N` inputs of a formula, in the order of their numbers.
-pub trait Inputs<const N: usize>: Copy {
+/// The sources of a formula's inputs, in the order of their numbers.
+pub trait Inputs: Copy {
     type Patterns: Patterns;
-
-    fn values<'s>(self, cx: Cx<'s>, summary: &Summary) -> [Value<'s>; N]
+    type Values<'s>: inputs::Inputs<'s>
     where
         Self: 's;
+
+    fn values<'s>(self, cx: Cx<'s>, summary: &Summary) -> Self::Values<'s>
+    where
+        Self: 's;
+
+    /// Number `k`, if it is a constant.
+    fn constant(self, k: usize) -> Option<Number>;
 }
 
 macro_rules! tuples {
-    ($count:literal [$($Input:ident $k:tt)*] $($next:literal $Next:ident $at:tt $($rest:tt)*)?) => {
+    ($($Own:ident $k:tt)*) => {
         #[diagnostic::do_not_recommend]
-        impl<$($Input: Input),*> Inputs<$count> for ($($Input,)*) {
-            type Patterns = ($($Input::Pattern,)*);
+        impl<$($Own: Input),*> Inputs for ($($Own,)*) {
+            type Patterns = ($($Own::Pattern,)*);
+            type Values<'s> = ($(Value<'s, $Own::Rank>,)*) where Self: 's;
 
             #[inline(always)]
-            fn values<'s>(self, _cx: Cx<'s>, _summary: &Summary) -> [Value<'s>; $count]
+            #[allow(clippy::unused_unit, reason = "a formula may have no input")]
+            fn values<'s>(self, _cx: Cx<'s>, _summary: &Summary) -> Self::Values<'s>
             where
                 Self: 's,
             {
-                [$(self.$k.input(_cx, _summary.dtype_of($k))),*]
+                ($(self.$k.input(_cx, _summary.dtype_of($k)),)*)
+            }
+
+            fn constant(self, k: usize) -> Option<Number> {
+                match k {
+                    $($k => self.$k.constant(),)*
+                    _ => None,
+                }
             }
         }
-        tuples!(@ [$($Input $k)*] $($next $Next $at $($rest)*)?);
-    };
-    (@ $done:tt) => {};
-    (@ [$($done:tt)*] $next:literal $Next:ident $at:tt $($rest:tt)*) => {
-        tuples!($next [$($done)* $Next $at] $($rest)*);
     };
 }
-tuples!(0 [] 1 A 0 2 B 1 3 C 2 4 D 3 5 E 4 6 F 5 7 G 6 8 H 7 9 I 8 10 J 9 11 K 10 12 L 11 13 M 12 14 N 13 15 O 14 16 P 15);
+each_arity!(tuples);

@@ -3,136 +3,137 @@
 use std::marker::PhantomData;
 
 use super::held::{Held, held};
-use super::source::{Expected, Source};
+use super::source::{Erased, Expected, Source};
 use crate::element::{Constancy, DType, Number, Primitive, Promote};
-use crate::error::Result;
-use crate::nest::{Pattern, Patterned};
+use crate::nest::Patterned;
 use crate::run::{Cx, Value};
 use crate::shape::axes::Axes;
+use crate::shape::nat::Nat;
+use crate::shape::rank::Rank;
 use crate::typing::kind::Kind;
 use crate::typing::value::Type;
 
 /// An operation on borrowed sources.
 pub trait Operation: Expected + Copy {
-    /// Its value in the sample of `cx`. `text` names it in the errors of work that is deferred.
-    fn run<'s>(self, cx: Cx<'s>, text: &'static str) -> Result<Value<'s>>
+    /// Its value in the sample of `cx`, which should have that type and rank. If it fails, the context keeps the error,
+    /// under the name `text`.
+    fn run<'s, R: Nat>(self, cx: Cx<'s>, text: &'static str, dtype: DType) -> Value<'s, R>
     where
         Self: 's;
 
     /// Its value, if it is an operation on constants.
     #[inline(always)]
-    fn constant(self) -> Option<Number> {
+    fn constant(self, _: Cx<'_>, _text: &'static str) -> Option<Number> {
         None
     }
 }
 
-/// The value of a stage, with the pattern `P`.
-pub struct Staged<'a, P> {
-    outcome: Outcome<'a>,
-    pattern: PhantomData<P>,
-}
+/// The value of a stage, with the pattern `P`. Its nature and its kind say which outcome it has.
+pub struct Staged<'a, P, R: Rank, Nature, K>(Outcome<'a, R>, PhantomData<(P, Nature, K)>);
 
 // SAFETY: an expansion may await in braces while it holds one. Elements in memory are plain data that nothing writes.
 // A target's, and whatever is deferred or batched, can be reached only in the context that made them.
-unsafe impl<P> Send for Staged<'_, P> {}
+unsafe impl<P, R: Rank, Nature, K> Send for Staged<'_, P, R, Nature, K> {}
 // SAFETY: as above.
-unsafe impl<P> Sync for Staged<'_, P> {}
+unsafe impl<P, R: Rank, Nature, K> Sync for Staged<'_, P, R, Nature, K> {}
 
-#[derive(Clone, Copy)]
-enum Outcome<'a> {
+enum Outcome<'a, R: Rank> {
     Constant(Number),
-    Single(Value<'a>),
-    Batched(&'a dyn Source, Cx<'a>),
+    Single(Value<'a, R>),
+    Batched(&'a dyn Erased, Cx<'a>),
+    /// It was not run, and nothing reads it.
+    Skipped,
 }
 
-impl<P: Patterned> Expected for Staged<'_, P> {
+impl<P: Patterned, R: Rank, Nature, K> Expected for Staged<'_, P, R, Nature, K> {
     type Pattern<A: Axes> = P;
 }
 
-impl<P> Source for Staged<'_, P> {
+impl<P, Own: Rank, Nature: Constancy, K: Kind> Source for Staged<'_, P, Own, Nature, K> {
     #[inline(always)]
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
-        match self.outcome {
-            Outcome::Constant(number) => settled(number, cx),
-            Outcome::Single(value) => value.vouched(cx),
-            Outcome::Batched(each, owner) => {
-                cx.vouch(owner.identity());
-                each.value(cx)
-            }
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
+        if const { Nature::IS_CONSTANT } {
+            let Outcome::Constant(number) = &self.0 else { skipped() };
+            number.read(cx)
+        } else if const { K::BATCHED } {
+            let Outcome::Batched(each, owner) = self.0 else { skipped() };
+            cx.vouch(owner.identity());
+            each.value(cx).ranked()
+        } else {
+            let Outcome::Single(value) = &self.0 else { skipped() };
+            value.vouch(cx);
+            value.ranked()
         }
     }
 
     #[inline(always)]
     fn constant(&self) -> Option<Number> {
-        if let Outcome::Constant(number) = self.outcome { Some(number) } else { None }
+        if let Outcome::Constant(number) = self.0 { Some(number) } else { None }
     }
 }
 
-fn settled(number: Number, cx: Cx<'_>) -> Value<'_> {
-    cx.put(number).map_or_else(|error| cx.stand_in(error, DType::I32), |number| number.value(cx))
+#[cold]
+fn skipped() -> ! {
+    panic!("a stage is read that has not run")
 }
 
 /// An operation that each sample runs for itself.
-struct PerSample<O> {
+struct PerSample<O, R> {
     operation: O,
     text: &'static str,
     dtype: DType,
-    pattern: &'static Pattern,
+    rank: PhantomData<R>,
 }
 
 // SAFETY: only its `Staged` reaches it, in the samples of its own statement. They share its sources and its formula,
 // which are `Sync`.
-unsafe impl<O: Operation> Sync for PerSample<O> {}
+unsafe impl<O: Operation, R> Sync for PerSample<O, R> {}
 
-impl<O: Operation> Source for PerSample<O> {
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
-        let run =
-            || self.operation.run(cx, self.text).and_then(|value| value.typed(self.dtype, self.pattern));
+impl<O: Operation, Own: Nat> Source for PerSample<O, Own> {
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
+        let run = || self.operation.run::<Own>(cx, self.text, self.dtype).ranked();
         // SAFETY: this is in the owner's context, and like all that it borrows it outlives the statement's samples.
-        unsafe {
-            cx.once(std::ptr::from_ref(self).cast(), self.dtype, &|| {
-                run().map_err(|error| cx.blame(error, self.text))
-            })
-        }
+        unsafe { cx.once(std::ptr::from_ref(self).cast(), &run) }.ranked()
     }
 }
+
+type Stage<'a, O, T, A, K> =
+    Held<Staged<'a, <O as Expected>::Pattern<A>, <A as Axes>::Len, <T as Promote>::Nature, K>, T, A, K>;
 
 /// Runs an operation whose value has the given type.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn stage<'a, O: Operation + 'a, T: Promote<Nature: Constancy>, A: Axes, K: Kind>(
     cx: Cx<'a>,
     text: &'static str,
-    _: Type<T, A, K>,
+    ty: Type<T, A, K>,
     operation: O,
-) -> Result<Held<Staged<'a, O::Pattern<A>>, T, A, K>> {
-    let (dtype, pattern) = (T::Settled::DTYPE, <O::Pattern<A>>::PATTERN);
-    let outcome = if const { T::Nature::IS_CONSTANT } {
-        Outcome::Constant(operation.constant().expect("a constant has a value"))
+) -> Stage<'a, O, T, A, K> {
+    let dtype = T::Settled::DTYPE;
+    if const { T::Nature::IS_CONSTANT } {
+        unused(cx, text, ty, operation)
     } else if const { K::BATCHED } {
-        Outcome::Batched(cx.put(PerSample { operation, text, dtype, pattern })?, cx)
+        let each = cx.put(PerSample { operation, text, dtype, rank: PhantomData::<A::Len> });
+        // After a failure no sample runs.
+        let outcome = each
+            .map_err(|error| cx.refuse(error, text))
+            .map_or(Outcome::Skipped, |each| Outcome::Batched(each, cx));
+        held(Staged(outcome, PhantomData))
     } else {
-        let value = match operation.run(cx, text) {
-            Ok(value) => value.typed(dtype, pattern),
-            Err(error) => Err(error),
-        };
-        match value {
-            Ok(value) => Outcome::Single(value),
-            Err(error) => return Err(cx.blame(error, text)),
-        }
-    };
-    Ok(held(Staged { outcome, pattern: PhantomData }))
+        held(Staged(Outcome::Single(operation.run(cx, text, dtype)), PhantomData))
+    }
 }
 
 /// Like [`stage`], for a value that reaches no result or target. It is only type-checked, unless it is a constant.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn unused<'a, O: Operation + 'a, T: Promote<Nature: Constancy>, A: Axes, K: Kind>(
-    _: Cx<'a>,
-    _: &'static str,
+    cx: Cx<'a>,
+    text: &'static str,
     _: Type<T, A, K>,
     operation: O,
-) -> Result<Held<Staged<'a, O::Pattern<A>>, T, A, K>> {
-    let constant = if const { T::Nature::IS_CONSTANT } { operation.constant() } else { None };
-    Ok(held(Staged {
-        outcome: constant.map_or(Outcome::Single(Value::NOTHING), Outcome::Constant),
-        pattern: PhantomData,
-    }))
+) -> Stage<'a, O, T, A, K> {
+    let constant = if const { T::Nature::IS_CONSTANT } { operation.constant(cx, text) } else { None };
+    held(Staged(
+        if let Some(number) = constant { Outcome::Constant(number) } else { Outcome::Skipped },
+        PhantomData,
+    ))
 }

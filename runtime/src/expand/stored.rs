@@ -2,12 +2,15 @@
 
 use super::held::{Held, held};
 use super::place::Written;
-use super::source::{Arg, Source, natural_pattern};
+use super::source::{Arg, Erased, Expected, Source, natural_pattern};
 use crate::element::{Constancy, Element, Number, Promote};
 use crate::error::Result;
+use crate::nest::OfTarget;
 use crate::run::batch::{Batches, Samples};
 use crate::run::{Cx, Value};
 use crate::shape::ToShape;
+use crate::shape::axes::Axes;
+use crate::shape::rank::Rank;
 use crate::tensor::{Buffer, Tensor, reserved};
 use crate::typing::kind::Kind;
 use crate::typing::value::Type;
@@ -36,18 +39,18 @@ impl Stored {
     }
 }
 
-natural_pattern!([] Stored; [] Detached; [H] Reread<'_, H>);
+natural_pattern!([] Stored; [] Detached);
 
 impl Source for Stored {
-    #[inline]
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
+    #[inline(never)]
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
         let buffer = match self {
-            Self::Constant(number) => return number.value(cx),
+            Self::Constant(number) => return number.read(cx),
             Self::Single(buffer) => buffer,
             Self::Batch(buffers) => &buffers[cx.sample_index()],
         };
         // SAFETY: the buffer is borrowed.
-        unsafe { Value::of(&buffer.memory()) }
+        unsafe { Value::of(&buffer.memory()) }.ranked()
     }
 
     fn samples(&self) -> Samples {
@@ -136,8 +139,8 @@ pub fn finish<T: Element, A: ToShape, K: Kind>(
 pub struct Detached(Option<Stored>);
 
 impl Source for Detached {
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
-        self.0.as_ref().expect("the target of a statement that has none").value(cx)
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
+        self.0.as_ref().expect("the target of a statement that has none").read(cx)
     }
 
     #[inline(always)]
@@ -186,10 +189,14 @@ pub fn reread<'a, 'p, H, T, A, K, U, B, L>(
     held(Reread(operand.0.0.as_ref(), &target.0))
 }
 
+impl<H> Expected for Reread<'_, H> {
+    type Pattern<A: Axes> = OfTarget<A>;
+}
+
 impl<H: Source> Source for Reread<'_, H> {
     #[inline(always)]
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
-        if let Some(copy) = self.0 { copy.value(cx) } else { self.1.value(cx) }
+    fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
+        if let Some(copy) = self.0 { copy.read(cx).computed() } else { self.1.read(cx) }
     }
 
     #[inline(always)]

@@ -7,9 +7,7 @@ use crate::element::{
     Number, Primitive, Promote, Typed,
 };
 use crate::nest::Formula;
-use crate::nest::formula::{
-    Apply, Cast, Current, EXPLICIT, Leaf, ListLeaf, PROMOTED, SATURATING, Splat, constant,
-};
+use crate::nest::formula::{Apply, Cast, Current, EXPLICIT, Leaf, ListLeaf, PROMOTED, SATURATING, Splat};
 use crate::nest::operator::{Choose, Closure, Condition, Operator};
 use crate::run::Context;
 use crate::shape::ToShape;
@@ -106,15 +104,18 @@ impl Nature for Constant {
         cx: &Context,
         text: &'static str,
     ) -> Self::Converted<F, V> {
-        let value = match constant(&formula).expect("a constant reads no tensor").convert() {
-            Ok(value) => value,
-            Err(error) => {
-                cx.fail(error.during(text));
-                V::of_i64(1)
-            }
-        };
-        Splat(value, PhantomData)
+        let Some(value) = formula.uniform() else { panic!("a constant reads no tensor") };
+        Splat(fitted(cx, text, value), PhantomData)
     }
+}
+
+/// Converts a constant. If it does not fit, the context keeps the error.
+#[inline]
+pub(super) fn fitted<From: Primitive, To: Primitive>(cx: &Context, text: &'static str, value: From) -> To {
+    Number::of(value).convert().unwrap_or_else(|error| {
+        cx.fail(error.during(text));
+        To::of_i64(1)
+    })
 }
 
 /// An [`Expr`], seen through one type parameter.

@@ -5,7 +5,7 @@
 
 use super::{MAX_INPUTS, Pattern, Summary};
 use crate::element::DType;
-use crate::strided::{LAST, MAX_RANK, Slots};
+use crate::strided::{LAST, MAX_RANK, Sizes, Slots};
 
 /// The most lanes that are kept, and the largest constant step that vector loads can follow.
 pub const MAX_LANES: usize = 4;
@@ -21,8 +21,15 @@ pub const MAX_UNROLLED: usize = 32;
 pub struct Expect {
     /// `None` if the nest does not read it.
     pub dtype: Option<DType>,
+    /// The size of that type.
+    pub size: usize,
     /// The slots along which its extent is the nest's. Along the others it is 1.
     pub varies: Slots,
+    /// Those of them whose extent is not static, nor known from an earlier input. The output comes last.
+    pub leads: Slots,
+    /// These two are its [`Pattern`]'s.
+    pub of_target: bool,
+    pub shifted: usize,
     /// Its steps, or `None` where the nest reads the stride from its track.
     pub col: Option<isize>,
     pub lane: Option<isize>,
@@ -31,8 +38,17 @@ pub struct Expect {
 }
 
 impl Expect {
-    pub const UNUSED: Self =
-        Self { dtype: None, varies: Slots(0), col: Some(0), lane: Some(0), is_fixed: false };
+    pub const UNUSED: Self = Self {
+        dtype: None,
+        size: 0,
+        varies: Slots(0),
+        leads: Slots(0),
+        of_target: false,
+        shifted: 0,
+        col: Some(0),
+        lane: Some(0),
+        is_fixed: false,
+    };
     /// An operand with any strides, whose type the kernel's maker answers for.
     pub const ANY: Self = Self { dtype: Some(DType::U8), varies: Slots(u8::MAX), col: None, ..Self::UNUSED };
     pub const FIXED: Self = Self { is_fixed: true, ..Self::ANY };
@@ -67,6 +83,17 @@ pub struct Form {
 /// A type that stands for a [`Form`].
 pub trait Formed {
     const FORM: &'static Form;
+    /// Its static extents, and 1 for the others.
+    const SIZES: Sizes = {
+        let (mut sizes, mut slot) = ([1; MAX_RANK], 0);
+        while slot < MAX_RANK {
+            if let Some(size) = Self::FORM.domain.extents[slot] {
+                sizes[slot] = size;
+            }
+            slot += 1;
+        }
+        sizes
+    };
 }
 
 impl Form {
@@ -197,6 +224,15 @@ impl Form {
             at += 1;
         }
         may
+    }
+
+    /// Whether an input may overlap the output in a way that matters. An unrolled nest reads all before it writes.
+    pub const fn may_overlap(&self) -> bool {
+        let (mut may, mut at) = (false, 1);
+        while at <= MAX_INPUTS {
+            (may, at) = (may || self.operands[at].of_target, at + 1);
+        }
+        may && !self.is_unrolled
     }
 
     /// Whether it is one block without lanes, and takes a dense copy for any operand.
@@ -337,23 +373,26 @@ impl Operands<'_> {
             }
             _ => None,
         };
-        let (mut operands, mut at) = ([Expect::UNUSED; 1 + MAX_INPUTS], 0);
-        while at <= self.inputs.len() {
-            if let Some(operand) = self.get(at) {
-                let (mut varies, mut slot) = (0, MAX_RANK - operand.rank);
-                while slot < MAX_RANK {
-                    varies |= (operand.varies(slot) as u8) << slot;
-                    slot += 1;
-                }
-                operands[at] = Expect {
-                    dtype: if at == 0 { Some(dtype) } else { self.summary.dtype_of(at - 1) },
-                    varies: Slots(varies),
-                    col: at_most(operand.steps[col], if has_lanes { 2 * MAX_LANES } else { MAX_LANES }),
-                    lane: if has_lanes { at_most(operand.steps[LAST], MAX_LANES) } else { Some(0) },
-                    is_fixed: false,
-                };
-            }
-            at += 1;
+        let (mut operands, mut known, mut turn) =
+            ([Expect::UNUSED; 1 + MAX_INPUTS], self.domain.statics().0, 0);
+        while turn <= self.inputs.len() {
+            turn += 1;
+            let at = turn % (1 + self.inputs.len());
+            let Some(operand) = self.get(at) else { continue };
+            let dtype = if at == 0 { dtype } else { self.summary.dtype_of(at - 1).expect("it is read") };
+            let varies = operand.varying();
+            operands[at] = Expect {
+                dtype: Some(dtype),
+                size: dtype.size(),
+                varies,
+                leads: Slots(varies.0 & !known),
+                of_target: operand.of_target,
+                shifted: operand.shifted,
+                col: at_most(operand.steps[col], if has_lanes { 2 * MAX_LANES } else { MAX_LANES }),
+                lane: if has_lanes { at_most(operand.steps[LAST], MAX_LANES) } else { Some(0) },
+                is_fixed: false,
+            };
+            known |= varies.0;
         }
         let (domain, summary) = (*self.domain, self.summary);
         Form {

@@ -4,10 +4,9 @@
 
 use std::marker::PhantomData;
 
+use super::MAX_INPUTS;
 use super::position::Position;
-use super::{Form, MAX_INPUTS};
 use crate::element::{DType, Literals, Number, Primitive};
-use crate::simd::SimdLevel;
 
 /// What is known of a formula at compile time.
 #[derive(Clone, Copy)]
@@ -109,18 +108,6 @@ pub trait Formula: Sync {
     }
 }
 
-/// The value of a formula that reads no tensor, unless it divides by zero.
-#[inline(always)]
-pub fn constant<F: Formula>(formula: &F) -> Option<Number> {
-    if const { F::SUMMARY.reads != 0 || F::SUMMARY.current != 0 } {
-        return None;
-    }
-    let (nowhere, mut fault) = (Position::first(&Form::ANY, SimdLevel::Baseline, std::ptr::null()), false);
-    // SAFETY: the formula reads nothing.
-    let value = unsafe { formula.value(&nowhere, &mut fault) };
-    if fault { None } else { Some(Number::of(value)) }
-}
-
 /// The input with this number.
 pub struct Leaf<T, const INPUT: usize>(pub(crate) PhantomData<T>);
 
@@ -170,12 +157,23 @@ impl<T: Primitive, Known: Literals> Formula for Splat<T, Known> {
 
     #[inline(always)]
     fn uniform(&self) -> Option<T> {
-        Some(if let Some(literal) = Known::VALUE { literal.cast() } else { self.0 })
+        Some(self.get())
     }
 
     #[inline(always)]
     unsafe fn value(&self, _: &Position, _: &mut bool) -> T {
-        if let Some(literal) = Known::VALUE { literal.cast() } else { self.0 }
+        self.get()
+    }
+}
+
+impl<T: Primitive, Known: Literals> Splat<T, Known> {
+    #[inline(always)]
+    fn get(&self) -> T {
+        if const { Known::VALUE.is_none() } {
+            self.0
+        } else {
+            const { if let Some(literal) = Known::VALUE { literal } else { Number::Int(0) } }.cast()
+        }
     }
 }
 
@@ -310,10 +308,23 @@ pub struct Apply<F, Arguments> {
 
 macro_rules! arities {
     ($($First:ident $Last:ident $last:tt [$($Node:ident $k:tt),*];)*) => {$(
+        impl<F, $($Node: Formula),*> Apply<F, ($($Node,)*)> {
+            const FACTS: Facts = Facts {
+                native: false,
+                literal: $Last::Literals::VALUE.is_some(),
+                wrapped: ($First::SUMMARY.is_wrapped, $Last::SUMMARY.is_wrapped),
+            };
+        }
+
         impl<F: Function<($($Node::Value,)*)>, $($Node: Formula),*> Formula for Apply<F, ($($Node,)*)> {
             type Value = F::Value;
             type Literals = ();
             const SUMMARY: Summary = Summary { is_opaque: F::OPAQUE, traps: F::TRAPS, ..Summary::NOTHING }$(.and($Node::SUMMARY))*;
+
+            #[inline(always)]
+            fn uniform(&self) -> Option<F::Value> {
+                if const { F::OPAQUE } { None } else { Some(self.function.call(($(self.arguments.$k.uniform()?,)*), Self::FACTS)) }
+            }
 
             #[inline(always)]
             fn may_fault(&self) -> bool {
@@ -328,9 +339,7 @@ macro_rules! arities {
                 if const { F::TRAPS } {
                     *fault |= arguments.$last == Primitive::of_i64(0);
                 }
-                let (literal, wrapped) =
-                    const { ($Last::Literals::VALUE.is_some(), ($First::SUMMARY.is_wrapped, $Last::SUMMARY.is_wrapped)) };
-                self.function.call(arguments, Facts { native: at.level.rounds_natively(), literal, wrapped })
+                self.function.call(arguments, Facts { native: at.level.rounds_natively(), ..Self::FACTS })
             }
         }
     )*};

@@ -20,8 +20,24 @@ mod sweep;
 pub use form::{Expect, Form, Formed, MAX_LANES};
 pub use formula::{Facts, Formula, Function, Summary};
 pub use loops::{Compiled, FoldNest, MapNest, Routine};
-pub use pattern::{Dense, Pattern, Patterned, Patterns};
+pub use pattern::{Dense, OfTarget, Pattern, Patterned, Patterns};
 pub use sweep::{Walk, by_stride, copy, each_block, sweep};
 
 /// The most inputs of one nest. The macro cuts a longer expression.
 pub const MAX_INPUTS: usize = 16;
+
+/// Calls the macro `$each` for every number of inputs, with a type name and the number of each input.
+macro_rules! each_arity {
+    ($each:ident) => {
+        each_arity!($each [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 M 12 O 13 P 14 Q 15);
+    };
+    ($each:ident [$($done:tt)*] $($Next:ident $k:tt $($rest:tt)*)?) => {
+        $each!($($done)*);
+        $crate::nest::each_arity!(@ $each [$($done)*] $($Next $k $($rest)*)?);
+    };
+    (@ $each:ident $done:tt) => {};
+    (@ $each:ident [$($done:tt)*] $Next:ident $k:tt $($rest:tt)*) => {
+        each_arity!($each [$($done)* $Next $k] $($rest)*);
+    };
+}
+pub(crate) use each_arity;

@@ -5,6 +5,7 @@
 
 use std::marker::PhantomData;
 
+use super::each_arity;
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
 use crate::strided::{LAST, MAX_RANK, Slots};
@@ -15,13 +16,20 @@ pub struct Pattern {
     pub rank: usize,
     pub extents: [Option<usize>; MAX_RANK],
     pub steps: [Option<isize>; MAX_RANK],
+    /// Whether the elements may be those of the statement's target.
+    pub of_target: bool,
+    /// The number of first slots that hold what the value itself has one slot later, since an axis was inserted.
+    pub shifted: usize,
 }
 
 impl Pattern {
     /// Contiguous elements in row-major order.
     pub const fn dense(rank: usize, extents: [Option<usize>; MAX_RANK]) -> Self {
-        let (mut pattern, mut step, mut slot) =
-            (Self { rank, extents, steps: [Some(0); MAX_RANK] }, Some(1_isize), MAX_RANK);
+        let (mut pattern, mut step, mut slot) = (
+            Self { rank, extents, steps: [Some(0); MAX_RANK], of_target: false, shifted: 0 },
+            Some(1_isize),
+            MAX_RANK,
+        );
         while slot > MAX_RANK - rank {
             slot -= 1;
             if pattern.varies(slot) {
@@ -38,6 +46,24 @@ impl Pattern {
     /// Whether it may have more than one element along a slot.
     pub const fn varies(&self, slot: usize) -> bool {
         !matches!(self.extents[slot], Some(1))
+    }
+
+    /// The slots along which it may have more than one element.
+    pub const fn varying(&self) -> Slots {
+        let (mut slots, mut slot) = (0, MAX_RANK - self.rank);
+        while slot < MAX_RANK {
+            (slots, slot) = (slots | (self.varies(slot) as u8) << slot, slot + 1);
+        }
+        Slots(slots)
+    }
+
+    /// The slots whose extents it gives.
+    pub const fn statics(&self) -> Slots {
+        let (mut slots, mut slot) = (0, 0);
+        while slot < MAX_RANK {
+            (slots, slot) = (slots | (self.extents[slot].is_some() as u8) << slot, slot + 1);
+        }
+        Slots(slots)
     }
 
     /// The dense result of a reduction that keeps the `reduced` slots, with extent 1.
@@ -59,7 +85,7 @@ impl Pattern {
             (self.extents[at], self.steps[at]) = (self.extents[at + 1], self.steps[at + 1]);
             at += 1;
         }
-        (self.extents[slot], self.steps[slot]) = (Some(1), Some(0));
+        (self.extents[slot], self.steps[slot], self.shifted) = (Some(1), Some(0), slot + 1);
         self.rank += (self.rank < MAX_RANK && self.rank + slot >= LAST) as usize;
         self
     }
@@ -75,15 +101,14 @@ pub trait Patterns {
     const ALL: &'static [Pattern];
 }
 
-macro_rules! tuples {
-    ($($first:ident $($rest:ident)*)?) => {
-        impl<$($first: Patterned, $($rest: Patterned),*)?> Patterns for ($($first, $($rest),*)?) {
-            const ALL: &'static [Pattern] = &[$(*$first::PATTERN, $(*$rest::PATTERN),*)?];
+macro_rules! patterns {
+    ($($Own:ident $k:tt)*) => {
+        impl<$($Own: Patterned),*> Patterns for ($($Own,)*) {
+            const ALL: &'static [Pattern] = &[$(*$Own::PATTERN),*];
         }
-        $(tuples!($($rest)*);)?
     };
 }
-tuples!(A B C D E F G H I J K L M N O P);
+each_arity!(patterns);
 
 /// Dense elements with the axes `A`.
 pub struct Dense<A>(PhantomData<A>);
@@ -91,4 +116,11 @@ pub struct Dense<A>(PhantomData<A>);
 impl<A: Axes> Patterned for Dense<A> {
     const PATTERN: &'static Pattern =
         &Pattern::dense(if A::Len::VALUE < MAX_RANK { A::Len::VALUE } else { MAX_RANK }, A::SLOTS);
+}
+
+/// Dense elements with the axes `A`, which may be the target's.
+pub struct OfTarget<A>(PhantomData<A>);
+
+impl<A: Axes> Patterned for OfTarget<A> {
+    const PATTERN: &'static Pattern = &Pattern { of_target: true, ..*Dense::<A>::PATTERN };
 }

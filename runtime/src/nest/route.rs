@@ -7,7 +7,7 @@ use crate::strided::{LAST, Layout, MAX_RANK};
 pub const MAX_MOVES: usize = 2 * MAX_RANK + 1;
 
 /// What one item of a subscript does to the axes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Move {
     /// Keeps an axis, with this step if it is a literal.
     Walk(Option<isize>),
@@ -34,8 +34,8 @@ pub enum Origin {
 pub struct Route {
     pub rank: usize,
     pub origins: [Origin; MAX_RANK],
-    /// The number of axes that `...` stands for.
-    pub skipped: usize,
+    /// For each item of a subscript: the first old slot that it covers, and the new slot after the last that it gives.
+    pub stands: [(usize, usize); MAX_MOVES],
     /// Whether there is a list, an index tensor or a mask, so that the result is no view.
     pub picks: bool,
     /// Whether a new axis has a name.
@@ -46,7 +46,7 @@ impl Route {
     const EMPTY: Self = Self {
         rank: 0,
         origins: [Origin::New(None); MAX_RANK],
-        skipped: 0,
+        stands: [(0, 0); MAX_MOVES],
         picks: false,
         names_an_axis: false,
     };
@@ -68,14 +68,13 @@ impl Route {
 
     /// A subscript on `rank` axes. The indices of `at` are `paired`, and share the axes that they give.
     pub const fn subscript(moves: &[Option<Move>; MAX_MOVES], rank: usize, paired: bool) -> Self {
-        let (mut route, mut at, mut slot) = (Self { skipped: rank, ..Self::EMPTY }, 0, MAX_RANK - rank);
-        while at < MAX_MOVES
-            && let Some(item) = moves[at]
+        let (mut route, mut skipped, mut count, mut slot) = (Self::EMPTY, rank, 0, MAX_RANK - rank);
+        while count < MAX_MOVES
+            && let Some(item) = moves[count]
         {
-            route.skipped -= item.covers(0);
-            at += 1;
+            (skipped, count) = (skipped - item.covers(0), count + 1);
         }
-        let (count, mut at) = (at, 0);
+        let mut at = 0;
         while at < count
             && let Some(item) = moves[at]
         {
@@ -86,7 +85,7 @@ impl Route {
                     route.names_an_axis |= name.is_some();
                     route.push(Origin::New(name));
                 }
-                Move::Ellipsis => route.keep(slot, slot + route.skipped),
+                Move::Ellipsis => route.keep(slot, slot + skipped),
                 Move::Pick { covers, gives } => {
                     route.picks |= item.picks();
                     let (rank, keeps_name) = (
@@ -98,10 +97,16 @@ impl Route {
                     }
                 }
             }
-            (slot, at) = (slot + item.covers(route.skipped), at + 1);
+            route.stands[at] = (slot, route.rank);
+            (slot, at) = (slot + item.covers(skipped), at + 1);
         }
         assert!(slot <= MAX_RANK, "a subscript takes at most one `...`");
+        let shared = route.rank;
         route.keep(slot, MAX_RANK);
+        while at > 0 {
+            at -= 1;
+            route.stands[at].1 = MAX_RANK - route.rank + if paired { shared } else { route.stands[at].1 };
+        }
         route
     }
 
@@ -163,7 +168,7 @@ impl Route {
             return Pattern::dense(self.rank, extents);
         }
         let (mut pattern, mut slot) =
-            (Pattern { rank: self.rank, extents, steps: [Some(0); MAX_RANK] }, MAX_RANK - self.rank);
+            (Pattern { rank: self.rank, extents, steps: [Some(0); MAX_RANK], ..*from }, MAX_RANK - self.rank);
         while slot < MAX_RANK {
             if let (Origin::Slot(old, step), true) = (self.origins[slot], pattern.varies(slot)) {
                 pattern.steps[slot] = match (from.steps[old], step) {
@@ -187,8 +192,7 @@ impl Route {
 
 impl Move {
     /// The number of old axes that it uses, if `...` stands for `skipped`.
-    #[inline(always)]
-    pub const fn covers(self, skipped: usize) -> usize {
+    const fn covers(self, skipped: usize) -> usize {
         match self {
             Self::Walk(_) => 1,
             Self::Insert(_) => 0,
@@ -200,16 +204,6 @@ impl Move {
     /// Whether it is a list, an index tensor or a mask.
     pub const fn picks(self) -> bool {
         matches!(self, Self::Pick { gives: 1.., .. })
-    }
-
-    /// The number of new axes that it gives.
-    #[inline(always)]
-    pub const fn gives(self, skipped: usize) -> usize {
-        match self {
-            Self::Walk(_) | Self::Insert(_) => 1,
-            Self::Ellipsis => skipped,
-            Self::Pick { gives, .. } => gives,
-        }
     }
 }
 

@@ -10,11 +10,9 @@ use super::scratch::Scratch;
 use super::threads::{Shared, Threads};
 use super::value::Value;
 use super::write::Target;
-use crate::element::DType;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Result, ensure};
 use crate::nest::{Walk, copy};
 use crate::schedule::limits::{SAMPLE_COST, SCRATCH, TASK_COST};
-use crate::strided::Extents;
 use crate::tensor::{Storage, reserved};
 
 /// The room of a sample's context, in words.
@@ -126,8 +124,9 @@ impl<'b> Batches<'b> {
             if sample.took_heap.get() {
                 let mut copy = Storage::new(whole.extents.count(), whole.dtype.layout())?;
                 // SAFETY: the copy is new, has the extents of the whole, and is filled before it is read.
-                let value = unsafe { Value::dense(copy.as_mut_ptr(), whole.dtype, whole.extents) }
-                    .named(whole.layout);
+                let value =
+                    unsafe { Value::dense(copy.as_mut_ptr(), whole.dtype, whole.sizes(), whole.rank()) }
+                        .named(whole.layout);
                 // SAFETY: as above.
                 unsafe { whole.write_to(cx, &value.memory())? };
                 statement.write(cx, Target { value, commits: true })?;
@@ -209,17 +208,12 @@ impl<'a> Context<'a> {
         self.sample.expect("a batch is read only in one of its samples").index
     }
 
-    /// The sample's value of `source`, which is worked out once. If that fails, the error is kept, and a zero stands in.
+    /// The sample's value of `source`, which is worked out once.
     ///
     /// # Safety
     /// Whatever is at the address `source` stays there for as long as the sample's context, and so does all that its
     /// value borrows.
-    pub(crate) unsafe fn once(
-        &'a self,
-        source: *const (),
-        dtype: DType,
-        work: &dyn Fn() -> Result<Value<'a>>,
-    ) -> Value<'a> {
+    pub(crate) unsafe fn once(&'a self, source: *const (), work: &dyn Fn() -> Value<'a>) -> Value<'a> {
         let list = &self.sample.expect("a batch is read only in one of its samples").known;
         // SAFETY: the entries are in this context's memory, and the caller's promise covers their values.
         let entry = |entry: *const ()| unsafe { entry.cast::<Known<'a>>().as_ref() };
@@ -228,18 +222,11 @@ impl<'a> Context<'a> {
         {
             return known.value;
         }
-        let value = work().unwrap_or_else(|error| self.stand_in(error, dtype));
+        let value = work();
         match self.put(Known { source, value, older: list.get() }) {
             Ok(known) => list.set(std::ptr::from_ref(known).cast()),
             Err(error) => self.fail(error),
         }
         value
-    }
-
-    /// Keeps an error, and gives a value with which the statement can go on until that is reported.
-    #[cold]
-    pub(crate) fn stand_in(&self, error: Error, dtype: DType) -> Value<'a> {
-        self.fail(error);
-        Value::zeros(dtype, Extents::SCALAR)
     }
 }

@@ -4,7 +4,7 @@ use std::alloc::Layout;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::sync::Mutex;
 
 use super::threads::Threads;
@@ -26,7 +26,7 @@ pub fn room<const WORDS: usize>() -> MaybeUninit<[u128; WORDS]> {
 /// A context that outlives all values made with it.
 pub type Cx<'a> = &'a Context<'a>;
 
-/// Keeps the first error in a constant until the statement ends, so that no operator needs a `Result`.
+/// Keeps the first error until the statement ends, so that no stage needs a `Result`. Zeros stand in for what has failed.
 pub struct Context<'r> {
     error: ManuallyDrop<Cell<Option<Error>>>,
     /// The next free byte, and the number left.
@@ -103,15 +103,22 @@ impl<'r> Context<'r> {
         self.error.take().unwrap_or(error).during(text)
     }
 
-    /// Reports the error that was kept, if any.
+    /// Keeps what [`Context::blame`] gives.
+    #[cold]
+    pub(crate) fn refuse(&self, error: Error, text: &'static str) {
+        self.fail(self.blame(error, text));
+    }
+
     #[inline(always)]
-    pub(crate) fn check(&self) -> Result<()> {
+    pub(super) fn has_failed(&self) -> bool {
         // SAFETY: no reference into the cell exists.
-        if unsafe { (*self.error.as_ptr()).is_none() } {
-            Ok(())
-        } else {
-            self.error.take().map_or(Ok(()), Err)
-        }
+        unsafe { (*self.error.as_ptr()).is_some() }
+    }
+
+    /// Reports the error that was kept, if any.
+    #[inline]
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.has_failed() { self.error.take().map_or(Ok(()), Err) } else { Ok(()) }
     }
 
     /// What tells this macro call from any other.
@@ -145,25 +152,29 @@ impl<'r> Context<'r> {
     }
 
     /// Uninitialised memory for `count` elements, which lives as long as the context.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn allocate(&self, count: usize, size: usize) -> Result<*mut u8> {
+        self.try_allocate(count, size).map(NonNull::as_ptr).ok_or_else(|| Storage::refusal(count, size))
+    }
+
+    #[inline(always)]
+    pub(super) fn try_allocate(&self, count: usize, size: usize) -> Option<NonNull<u8>> {
         let (next, left) = self.room.get();
         if count > left / size {
             return self.allocate_on_heap(count, size);
         }
         let bytes = (count * size).next_multiple_of(size_of::<Word>());
         self.room.set((next.wrapping_add(bytes), left - bytes));
-        Ok(next)
+        NonNull::new(next)
     }
 
     /// The block's record is at its own start, and its elements at the next cache line.
     #[inline(never)]
-    fn allocate_on_heap(&self, count: usize, size: usize) -> Result<*mut u8> {
+    fn allocate_on_heap(&self, count: usize, size: usize) -> Option<NonNull<u8>> {
         const HEADER: usize = size_of::<Block>() + 64;
         let words =
             count.saturating_mul(size).saturating_add(HEADER).max(LEAST_BLOCK).div_ceil(size_of::<Word>());
-        let mut storage = Storage::on_heap(words, Layout::new::<Word>(), false)
-            .map_err(|_| Storage::refusal(count, size))?;
+        let mut storage = Storage::on_heap(words, Layout::new::<Word>(), false).ok()?;
         let start = storage.as_mut_ptr();
         // SAFETY: the allocation is aligned for a block, and has room for one. The context takes the storage out of
         // the block before it frees it.
@@ -182,7 +193,7 @@ impl<'r> Context<'r> {
         if left > self.room.get().1 {
             self.room.set((next, left));
         }
-        Ok(first)
+        NonNull::new(first)
     }
 
     #[inline]

@@ -4,14 +4,16 @@ use std::cell::Cell;
 use std::sync::PoisonError;
 
 use super::context::{Block, Cx};
+use super::guard;
+use super::outline::Outline;
 use super::produce::Sink;
-use super::value::{Value, mistyped};
+use super::value::Value;
 use crate::element::DType;
-use crate::error::Result;
-use crate::nest::{Form, Walk};
+use crate::error::{Result, error};
+use crate::nest::{Compiled, Form, Formed, Walk};
 use crate::routine::{Accumulator, Kernel, Scale};
 use crate::schedule::limits::{CLOSURE_COST, LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL};
-use crate::strided::{Extents, MAX_RANK, Memory, Slots};
+use crate::strided::{Extents, Layout, MAX_RANK, Memory, Slots};
 
 /// A kernel, and what must be known to feed it.
 #[derive(Clone, Copy)]
@@ -31,6 +33,32 @@ impl<'a> Nest<'a> {
         self.folding.is_none() && (self.fault.is_some() || self.form.summary.is_opaque)
     }
 
+    /// The result of a routine, in a temporary.
+    ///
+    /// # Safety
+    /// As for [`defer`], and [`guard::admits_routine`] has passed the inputs.
+    unsafe fn at_once(
+        &self,
+        cx: Cx<'a>,
+        inputs: &[Value<'a>],
+        domain: &Extents,
+        dtype: DType,
+    ) -> Result<Value<'a>> {
+        let (extents, size) = match &self.folding {
+            Some(folding) => (domain.collapsed(folding.reduced), folding.accumulator.size),
+            None => (*domain, dtype.size()),
+        };
+        let out = Walk::dense(cx.allocate(extents.count(), size)?, size, extents.slots());
+        // SAFETY: the caller's promise. The memory is new, and totals leave their results in their place.
+        unsafe {
+            self.folding.inspect(|folding| (folding.accumulator.start)(out.ptr, extents.count()));
+            guard::enter_routine(self.kernel, self.form, domain, out, inputs);
+            self.folding
+                .inspect(|folding| (folding.accumulator.finish)(out.ptr, extents.count(), folding.scale));
+        }
+        Ok(Value { base: out.ptr, strides: out.strides, ..Value::zeros(dtype, extents) })
+    }
+
     #[inline(always)]
     pub fn new(kernel: &'a dyn Kernel, form: &'static Form, cost: usize) -> Self {
         Self {
@@ -40,6 +68,47 @@ impl<'a> Nest<'a> {
             fault: None,
             folding: None,
         }
+    }
+}
+
+/// A nest whose form gives the type of each operand, and which its guard has not admitted. It can be fed any inputs
+/// that pass [`Typed::domain`].
+pub struct Typed<'o, 'a> {
+    nest: Nest<'a>,
+    pub outline: &'o Outline,
+}
+
+impl<'o, 'a> Typed<'o, 'a> {
+    #[inline(always)]
+    pub fn new<K: Compiled>(kernel: &'a K, cost: usize, may_fault: bool, outline: &'o Outline) -> Self {
+        let fault = if may_fault { Some(outline.division) } else { None };
+        Self { nest: Nest { fault, ..Nest::new(kernel, K::Form::FORM, cost) }, outline }
+    }
+
+    pub fn nest(&self) -> &Nest<'a> {
+        &self.nest
+    }
+
+    /// The extents to which `inputs` broadcast, and their names.
+    pub fn domain(&self, cx: Cx<'_>, inputs: &[Value<'_>]) -> Result<(Extents, Layout)> {
+        cx.check()?;
+        let (domain, layout) = self.outline.meet(&self.nest.form.summary, inputs, None)?;
+        self.conform(&domain).map(|()| (domain, layout))
+    }
+
+    /// Checks that the form's static extents are those of `domain`.
+    pub fn conform(&self, domain: &Extents) -> Result<()> {
+        let own = &self.nest.form.domain;
+        if (0..MAX_RANK).all(|slot| own.extents[slot].is_none_or(|size| size == domain.slots()[slot])) {
+            return Ok(());
+        }
+        let axes =
+            own.extents[MAX_RANK - own.rank..].iter().map(|size| size.map_or("_".into(), |n| n.to_string()));
+        Err(error!(
+            Shape,
+            "shape {domain} does not have the type shape![{}]",
+            axes.collect::<Vec<_>>().join(", ")
+        ))
     }
 }
 
@@ -220,6 +289,12 @@ pub(super) unsafe fn defer<'a>(
 ) -> Result<Value<'a>> {
     cx.check()?;
     admit(cx, inputs)?;
+    if let Work::Nest(nest) = &work
+        && guard::admits_routine(nest.form, inputs, &domain)
+    {
+        // SAFETY: the caller's promise, and the guard has admitted the inputs.
+        return unsafe { nest.at_once(cx, inputs, &domain, dtype) };
+    }
     let root = Deferred::new(cx, work, inputs, domain, dtype, text);
     if domain.count() == 0 {
         return Ok(Value::zeros(dtype, root.extents));
@@ -246,10 +321,4 @@ pub(super) unsafe fn defer<'a>(
         strides: deferred.extents.row_major(),
         ..Value::zeros(dtype, deferred.extents)
     })
-}
-
-/// Checks that a form's static extents are those of `domain`.
-pub(super) fn conform(form: &Form, domain: &Extents) -> Result<()> {
-    let agrees = |slot: usize| form.domain.extents[slot].is_none_or(|size| size == domain.slots()[slot]);
-    if (0..MAX_RANK).all(agrees) { Ok(()) } else { Err(mistyped(true, *domain, &form.domain)) }
 }

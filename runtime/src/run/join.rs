@@ -3,14 +3,13 @@
 use smallvec::SmallVec;
 
 use super::context::Cx;
-use super::cursor::Cursor;
 use super::deferred::{Nest, Work, defer};
 use super::guard;
-use super::pick::{Picks, Stand};
+use super::pick::Picks;
 use super::value::Value;
 use crate::element::{DType, Number};
 use crate::error::{Result, ensure};
-use crate::nest::route::Route;
+use crate::nest::route::{Route, slot_of};
 use crate::nest::{Form, MAX_LANES, Walk, copy};
 use crate::routine::ramp::Ramp;
 use crate::strided::{Bounds, Extents, LAST, Layout, MAX_RANK, Run};
@@ -40,17 +39,11 @@ pub fn concat<'a>(cx: Cx<'a>, parts: &[Value<'a>], axis: i32) -> Result<Value<'a
     join(cx, &pieces, first.slot_of(axis), parts[0].layout)
 }
 
-/// `parts` have been given the new axis, in `slot`.
-pub fn stack<'a>(cx: Cx<'a>, parts: &[Value<'a>], slot: usize) -> Result<Value<'a>> {
-    let own = |part: &Value<'_>| part.routed(&Route::removal(1 << slot, part.extents.rank())).extents;
-    for part in parts {
-        ensure!(
-            *part.extents == *parts[0].extents,
-            Shape,
-            "cannot stack shapes {} and {}",
-            own(&parts[0]),
-            own(part)
-        );
+pub fn stack<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: i32) -> Result<Value<'a>> {
+    let (first, slot) = (parts[0].extents, slot_of(axis, parts[0].rank() + 1));
+    for part in &mut *parts {
+        ensure!(part.extents == first, Shape, "cannot stack shapes {first} and {}", part.extents);
+        part.insert_axis(slot);
     }
     let pieces: SmallVec<[_; 4]> = parts.iter().map(|part| (part, Run::whole(1))).collect();
     join(cx, &pieces, slot, Layout::NONE)
@@ -178,21 +171,14 @@ fn periodic<'a>(
 ) -> Result<Value<'a>> {
     let (inner, slot) = (x.extents[axis].saturating_sub(2), x.extents.slot_of(axis));
     let way_back = Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 };
-    let period = join(cx, &[(x, Run::whole(x.extents[axis])), (x, way_back)], slot, Layout::NONE)?;
+    let mut period = join(cx, &[(x, Run::whole(x.extents[axis])), (x, way_back)], slot, Layout::NONE)?;
     let start = first.rem_euclid(period.extents[axis] as i128) as usize;
     let positions = Value { offset: start as isize, ..Value::positions(Extents::new(&[len])?) };
     Extents::new(&[start + len])?;
-    let (index, mut cursor, mut picks) =
-        (ramp(cx, Ramp::Positions, positions)?, Cursor::new(period), Picks::<2>::new());
-    picks.add(
-        cx,
-        &cursor,
-        index,
-        Bounds::Wrapped,
-        Stand { number: 0, count: 1, from: slot, end: slot + 1 },
-    )?;
-    cursor.insert(slot, 1);
-    picks.gather(cx, cursor.finish(&Route::reversal(0, x.extents.rank()))?, "")
+    let mut picks = Picks::new(1);
+    picks.add(cx, &period, ramp(cx, Ramp::Positions, positions)?, Bounds::Wrapped, (slot, slot + 1))?;
+    period.set(slot, 1, 0);
+    picks.gather(cx, period, "")
 }
 
 fn ramp<'a>(cx: Cx<'a>, kernel: Ramp, positions: Value<'a>) -> Result<Value<'a>> {

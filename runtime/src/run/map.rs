@@ -5,8 +5,9 @@
 use std::marker::PhantomData;
 
 use super::context::Cx;
-use super::deferred::{Deferred, Nest, Work, admit, conform, defer};
+use super::deferred::{Deferred, Typed, Work, admit, defer};
 use super::guard;
+use super::inputs::Inputs;
 use super::outline::Outline;
 use super::produce::Sink;
 use super::store::{release, retain};
@@ -14,20 +15,20 @@ use super::value::Value;
 use super::write::{self, Target};
 use crate::element::{DType, Element, Primitive};
 use crate::error::Result;
-use crate::nest::{
-    Compiled, Form, Formed, Formula, MapNest, Pattern, Patterned, Patterns, Routine, Summary, Walk,
-};
+use crate::nest::{Compiled, Form, Formed, Formula, MapNest, Patterned, Patterns, Routine, Summary, Walk};
 use crate::routine::math::{Function, Math};
+use crate::schedule::count;
 use crate::schedule::limits::MATH_COST;
 use crate::shape::Shape;
-use crate::strided::Extents;
+use crate::shape::rank::Rank;
+use crate::strided::{MAX_RANK, Sizes};
 use crate::tensor::{Buffer, Tensor, index_of};
 
-/// The form that writes the formula `F` of `Inputs` to `Out`.
-struct Storing<F, Inputs, Out>(PhantomData<(F, Inputs, Out)>);
+/// The form that writes the formula `F` of inputs with the patterns `Own` to `Out`.
+struct Storing<F, Own, Out>(PhantomData<(F, Own, Out)>);
 
-impl<F: Formula, Inputs: Patterns, Out: Patterned> Formed for Storing<F, Inputs, Out> {
-    const FORM: &'static Form = &Form::map(F::SUMMARY, F::Value::DTYPE, Inputs::ALL, Out::PATTERN);
+impl<F: Formula, Own: Patterns, Out: Patterned> Formed for Storing<F, Own, Out> {
+    const FORM: &'static Form = &Form::map(F::SUMMARY, F::Value::DTYPE, Own::ALL, Out::PATTERN);
 }
 
 /// Panics if a formula reads the element that it overwrites. Only a forged call can fail this.
@@ -38,187 +39,158 @@ pub(super) fn assert_is_no_update<F: Formula>() {
     }
 }
 
-/// A formula's nest, for the adapter.
+/// The value of a formula of `inputs`, which have the patterns `Own`. It has the dense pattern `Out`.
 #[inline(always)]
-pub(super) fn adapted<'a, F: Formula, K: Compiled>(
-    formula: &F,
-    kernel: &'a K,
-    outline: &Outline,
-) -> Nest<'a> {
-    Nest {
-        fault: if formula.may_fault() { Some(outline.division) } else { None },
-        ..Nest::new(kernel, K::Form::FORM, 0)
-    }
-}
-
-/// The value of a formula of `inputs`, which has the dense pattern `Out`.
-#[inline(always)]
-pub fn value<'a, F: Formula, Inputs: Patterns + 'a, Out: Patterned + 'a, const N: usize>(
+pub fn value<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank>(
     cx: Cx<'a>,
     formula: &'a F,
-    inputs: [Value<'a>; N],
+    inputs: &impl Inputs<'a>,
     outline: &Outline,
-) -> Result<Value<'a>> {
+) -> Value<'a, R> {
     assert_is_no_update::<F>();
     if const { F::SUMMARY.copies } {
-        return Ok(inputs[const { F::SUMMARY.first_input() % 16 }]);
+        return inputs.get(const { F::SUMMARY.first_input() });
     }
-    assert!(
-        const { size_of::<F::Value>() == F::Value::DTYPE.size() },
-        "only a constant is wider than its tag"
-    );
-    let kernel = MapNest::<F, Storing<F, Inputs, Out>>::of(formula);
-    computed(
-        cx,
-        kernel,
-        formula.may_fault() || F::SUMMARY.is_opaque,
-        inputs,
-        outline,
-        #[inline(always)]
-        || adapted(formula, kernel, outline),
-    )
+    if const { size_of::<F::Value>() != F::Value::DTYPE.size() } {
+        panic!("only a constant is wider than its tag");
+    }
+    computed(cx, MapNest::<F, Storing<F, Own, Out>>::of(formula), 0, formula.may_fault(), inputs, outline)
 }
 
-/// Runs a kernel into a temporary, or defers the `nest` of it, as it must if that [`is_lazy`](Nest::is_lazy).
+/// Runs a kernel into a temporary, or else defers it, as it must if its nest [is lazy](super::deferred::Nest::is_lazy).
 #[inline(always)]
-fn computed<'a, K: Compiled + 'a, const N: usize>(
+fn computed<'a, K: Compiled + 'a, R: Rank>(
     cx: Cx<'a>,
-    kernel: &K,
-    is_lazy: bool,
-    inputs: [Value<'a>; N],
+    kernel: &'a K,
+    cost: usize,
+    may_fault: bool,
+    inputs: &impl Inputs<'a>,
     outline: &Outline,
-    nest: impl FnOnce() -> Nest<'a>,
-) -> Result<Value<'a>> {
-    let sizes = guard::domain::<K::Form, N>(&inputs);
-    if is_lazy || !guard::admits::<K::Form, N>(&inputs, &sizes, false) {
-        // SAFETY: the nest is the kernel's own.
-        return Ok(unsafe { adapt_value(cx, &nest(), outline, &mut { inputs }) }?.computed());
+) -> Value<'a, R> {
+    let (form, dtype, mut sizes) = const { (K::Form::FORM, K::Form::FORM.dtype(), K::Form::SIZES) };
+    if const { !K::Form::FORM.summary.is_opaque }
+        && guard::admits(cx, form, inputs, &mut sizes, false) & !may_fault
+        && let Some(first) = cx.try_allocate(count(&sizes), form.operands[0].size)
+    {
+        // SAFETY: the guard has admitted the inputs, and the nest fills the temporary, which is new and dense. It
+        // cannot fail.
+        return unsafe {
+            let out = Value::dense(first.as_ptr(), dtype, &sizes, form.domain.rank);
+            _ = guard::enter(cx, kernel, inputs, &out, 0, &sizes, "");
+            out
+        };
     }
-    let (rank, dtype) = const { (K::Form::FORM.domain.rank, K::Form::FORM.dtype()) };
-    let out = Value::temporary(cx, dtype, Extents::of_slots(sizes, rank))?;
-    // SAFETY: the guard has admitted the inputs, and the temporary is new and dense.
-    unsafe { guard::enter(cx, kernel, &inputs, (&out, 0), &sizes, outline) }?;
-    Ok(out)
+    adapt_value::<R>(cx, &Typed::new(kernel, cost, may_fault, outline), inputs.untyped().as_mut()).computed()
 }
 
-/// # Safety
-/// The kernel has the form of the nest, which is typed and does not update.
 #[inline(never)]
-unsafe fn adapt_value<'a>(
-    cx: Cx<'a>,
-    nest: &Nest<'a>,
-    outline: &Outline,
-    inputs: &mut [Value<'a>],
-) -> Result<Value<'a>> {
-    let (domain, layout) = outline.meet(&nest.form.summary, inputs, None)?;
-    conform(nest.form, &domain)?;
-    // SAFETY: the caller's promise. The inputs have the types of the form, and broadcast to the domain.
-    Ok(unsafe { defer(cx, Work::Nest(*nest), inputs, domain, nest.form.dtype(), outline.text) }?
+fn adapt_value<'a, R: Rank>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>]) -> Value<'a, R> {
+    Value::settled(cx, typed.outline.text, typed.nest().form.dtype(), deferred(cx, typed, inputs))
+}
+
+fn deferred<'a>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>]) -> Result<Value<'a>> {
+    let ((domain, layout), nest) = (typed.domain(cx, inputs)?, *typed.nest());
+    // SAFETY: the inputs have the types of the form, and broadcast to the domain. The formula is no update.
+    Ok(unsafe { defer(cx, Work::Nest(nest), inputs, domain, nest.form.dtype(), typed.outline.text) }?
         .named(layout))
 }
 
-/// The form of a math function of `N` values of type `T`, all with the dense pattern `Out`.
-struct Applying<T, Out, const N: usize>(PhantomData<(T, Out)>);
+/// The summary of a math function of one or two values of that type.
+pub const fn reading(dtype: DType, count: usize) -> Summary {
+    Summary { reads: (dtype as u64 + 1) * if count == 1 { 0x1 } else { 0x11 }, ..Summary::NOTHING }
+}
 
-impl<T: Primitive, Out: Patterned, const N: usize> Formed for Applying<T, Out, N> {
+/// The form of a math function of the inputs `I` of type `T`, all with the dense pattern `Out`.
+struct Applying<T, Out, I>(PhantomData<(T, Out, I)>);
+
+impl<'a, T: Primitive, Out: Patterned, I: Inputs<'a>> Formed for Applying<T, Out, I> {
     const FORM: &'static Form = &{
-        let reads = (T::DTYPE as u64 + 1) * if N == 1 { 0x1 } else { 0x11 };
-        let inputs: [Pattern; N] = [*Out::PATTERN; N];
-        let mut form = Form::map(Summary { reads, ..Summary::NOTHING }, T::DTYPE, &inputs, Out::PATTERN);
-        form.cols = None;
-        form
+        let inputs = [*Out::PATTERN; 2];
+        let form =
+            Form::map(reading(T::DTYPE, I::COUNT), T::DTYPE, inputs.split_at(I::COUNT).0, Out::PATTERN);
+        Form { cols: None, ..form }
     };
 }
 
-/// A math function of one or two `inputs` of type `T`, which has the dense pattern `Out`.
-#[inline(always)]
-pub fn math<'a, T: Primitive, Out: Patterned + 'a, const N: usize>(
+/// A math function of values of type `T`, which has the dense pattern `Out`. One copy serves every function.
+#[inline(never)]
+pub fn math<'a, T: Primitive, Out: Patterned + 'a, R: Rank, I: Inputs<'a> + 'a>(
     cx: Cx<'a>,
     function: Function,
-    inputs: [Value<'a>; N],
-) -> Result<Value<'a>> {
+    inputs: &I,
+    text: &'static str,
+) -> Value<'a, R> {
+    assert!(const { size_of::<T>() == T::DTYPE.size() }, "only a constant is wider than its tag");
     assert!(
-        matches!((function, N), (Function::Unary(_), 1) | (Function::Binary(_), 2)),
+        matches!((function, I::COUNT), (Function::Unary(_), 1) | (Function::Binary(_), 2)),
         "the inputs of a math function"
     );
-    let kernel = cx.put(Routine::<_, Applying<T, Out, N>>(Math(function, T::DTYPE), PhantomData))?;
-    let nest = || Nest::new(kernel, Applying::<T, Out, N>::FORM, MATH_COST * size_of::<T>());
-    computed(cx, kernel, false, inputs, Outline::NONE, nest)
+    match cx.put(Routine::<_, Applying<T, Out, I>>(Math(function, T::DTYPE), PhantomData)) {
+        Ok(kernel) => computed(cx, kernel, MATH_COST * size_of::<T>(), false, inputs, &Outline::plain(text)),
+        Err(error) => Value::settled(cx, text, T::DTYPE, Err(error)),
+    }
 }
 
 /// The value of a formula of `inputs`, as a new tensor with the dense pattern `Out`.
 #[inline(always)]
-pub fn result<'a, F: Formula<Value: Element>, Inputs: Patterns, Out: Patterned, S: Shape, const N: usize>(
+pub fn result<'a, F: Formula<Value: Element>, Own: Patterns + 'a, Out: Patterned + 'a, S: Shape, R: Rank>(
     cx: Cx<'a>,
     formula: &'a F,
-    inputs: [Value<'a>; N],
+    inputs: &impl Inputs<'a>,
     outline: &Outline,
 ) -> Result<Tensor<F::Value, S>> {
     assert_is_no_update::<F>();
-    let kernel = MapNest::<F, Storing<F, Inputs, Out>>::of(formula);
-    let sizes = guard::domain::<Storing<F, Inputs, Out>, N>(&inputs);
-    if !guard::admits::<Storing<F, Inputs, Out>, N>(&inputs, &sizes, false) {
-        // SAFETY: the nest is the kernel's own.
-        return unsafe { adapt_tensor(cx, &adapted(formula, kernel, outline), outline, &mut { inputs }) };
+    let (kernel, mut sizes) =
+        (MapNest::<F, Storing<F, Own, Out>>::of(formula), Storing::<F, Own, Out>::SIZES);
+    if !guard::admits(cx, Storing::<F, Own, Out>::FORM, inputs, &mut sizes, false) {
+        return adapt_tensor(
+            cx,
+            &Typed::new(kernel, 0, formula.may_fault(), outline),
+            inputs.untyped().as_mut(),
+        );
     }
-    cx.check()?;
-    let extents = Extents::of_slots(sizes, const { Out::PATTERN.rank });
     // SAFETY: the extents are small and agree with the shape. The guard has admitted the inputs, and the nest fills
     // the tensor, which is new and dense.
     unsafe {
         Tensor::try_filled(
-            index_of::<S>(&extents)?,
+            shape_of::<S, Out>(&sizes)?,
             #[inline(always)]
             |first: *mut F::Value| {
-                guard::enter(
-                    cx,
-                    kernel,
-                    &inputs,
-                    (&Value::dense(first.cast(), F::Value::DTYPE, extents), 0),
-                    &sizes,
-                    outline,
-                )
+                let out =
+                    Value::<R>::dense(first.cast(), F::Value::DTYPE, &sizes, const { Out::PATTERN.rank });
+                guard::enter(cx, kernel, inputs, &out, 0, &sizes, outline.division)
             },
         )
     }
 }
 
-/// # Safety
-/// As for [`adapt_value`].
-#[inline(never)]
-unsafe fn adapt_tensor<'a, T: Element, S: Shape>(
-    cx: Cx<'a>,
-    nest: &Nest<'a>,
-    outline: &Outline,
-    inputs: &mut [Value<'a>],
-) -> Result<Tensor<T, S>> {
-    // SAFETY: the caller's promise.
-    Tensor::from_buffer(unsafe { adapt_result(cx, nest, outline, inputs) }?)
+#[inline]
+fn shape_of<S: Shape, Out: Patterned>(sizes: &Sizes) -> Result<S::Index> {
+    index_of::<S>(&{ *sizes }[MAX_RANK - Out::PATTERN.rank..])
 }
 
-/// # Safety
-/// As for [`adapt_value`].
-unsafe fn adapt_result<'a>(
+#[inline(never)]
+fn adapt_tensor<'a, T: Element, S: Shape>(
     cx: Cx<'a>,
-    nest: &Nest<'a>,
-    outline: &Outline,
+    typed: &Typed<'_, 'a>,
     inputs: &mut [Value<'a>],
-) -> Result<Buffer> {
-    cx.check()?;
-    let (summary, dtype): (_, DType) = (&nest.form.summary, nest.form.dtype());
-    let (domain, layout) = outline.meet(summary, inputs, None)?;
-    if summary.copies {
-        return inputs[summary.first_input()].into_buffer(cx);
+) -> Result<Tensor<T, S>> {
+    Tensor::from_buffer(adapt_result(cx, typed, inputs)?)
+}
+
+fn adapt_result<'a>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>]) -> Result<Buffer> {
+    let ((domain, layout), nest) = (typed.domain(cx, inputs)?, *typed.nest());
+    if nest.form.summary.copies {
+        return inputs[nest.form.summary.first_input()].into_buffer(cx);
     }
-    conform(nest.form, &domain)?;
     admit(cx, inputs)?;
     retain(inputs);
     let root = (domain.count() > 0)
-        .then(|| Deferred::new(cx, Work::Nest(*nest), inputs, domain, dtype, outline.text));
+        .then(|| Deferred::new(cx, Work::Nest(nest), inputs, domain, nest.form.dtype(), typed.outline.text));
     root.iter().try_for_each(|root| root.make_ready(cx))?;
-    // SAFETY: the caller's promise. The inputs broadcast to the buffer, which is new, and which the nest fills.
+    // SAFETY: the inputs have the types of the form and broadcast to the buffer, which is new, and which the nest fills.
     let buffer = unsafe {
-        Buffer::filled(dtype, domain, layout, |memory| {
+        Buffer::filled(nest.form.dtype(), domain, layout, |memory| {
             root.iter().try_for_each(|root| root.produce_ready(cx, &Sink::new(Walk::of(&memory))))
         })
     };
@@ -226,14 +198,15 @@ unsafe fn adapt_result<'a>(
     buffer
 }
 
-/// Writes a formula of `inputs` to a target with the pattern `Out`, unless that `is_dropped`.
+/// Writes a formula of `inputs` to a target with the pattern `Out`, unless that `is_dropped`. See [`Target`] for `commits`.
 #[inline(always)]
-pub fn assign<'a, F: Formula, Inputs: Patterns, Out: Patterned, const N: usize>(
+pub fn assign<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank>(
     cx: Cx<'a>,
     formula: &'a F,
-    inputs: [Value<'a>; N],
+    inputs: &impl Inputs<'a>,
     outline: &Outline,
-    target: Target<'a>,
+    value: &Value<'a, R>,
+    commits: bool,
     is_dropped: bool,
 ) -> Result<()> {
     if const {
@@ -242,19 +215,32 @@ pub fn assign<'a, F: Formula, Inputs: Patterns, Out: Patterned, const N: usize>(
     } {
         panic!("the element type of a target");
     }
-    let kernel = MapNest::<F, Storing<F, Inputs, Out>>::of(formula);
-    // SAFETY: the nest is the kernel's own, and a target may be written.
-    unsafe {
-        let admitted = guard::admits_write::<Storing<F, Inputs, Out>, N>(cx, &inputs, &target.value);
-        let (Some(overlaps), false) = (admitted, is_dropped | formula.may_fault()) else {
-            let nest = adapted(formula, kernel, outline);
-            return write::assign(cx, &nest, outline, &mut { inputs }, &{ target }, is_dropped);
-        };
-        cx.check()?;
-        if target.commits {
-            guard::enter(cx, kernel, &inputs, (&target.value, overlaps), target.value.sizes(), outline)
-        } else {
-            Ok(())
-        }
+    let (kernel, mut sizes) =
+        (MapNest::<F, Storing<F, Own, Out>>::of(formula), Storing::<F, Own, Out>::SIZES);
+    let (may_fault, mut overlaps) = (formula.may_fault(), 0);
+    if !guard::admits_write::<Storing<F, Own, Out>, R>(cx, inputs, value, &mut sizes, &mut overlaps)
+        | is_dropped
+        | may_fault
+    {
+        let typed = &Typed::new(kernel, 0, may_fault, outline);
+        return adapt_write(cx, typed, inputs.untyped().as_mut(), *value, commits, is_dropped);
     }
+    // SAFETY: the guard has admitted the inputs and the target, which may be written.
+    if commits {
+        unsafe { guard::enter(cx, kernel, inputs, value, overlaps, &sizes, outline.division) }
+    } else {
+        Ok(())
+    }
+}
+
+#[inline(never)]
+fn adapt_write<'a, R: Rank>(
+    cx: Cx<'a>,
+    typed: &Typed<'_, 'a>,
+    inputs: &mut [Value<'a>],
+    value: Value<'a, R>,
+    commits: bool,
+    is_dropped: bool,
+) -> Result<()> {
+    write::assign(cx, typed, inputs, &Target { value: value.untyped(), commits }, is_dropped)
 }

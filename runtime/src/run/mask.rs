@@ -4,15 +4,12 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use super::context::Cx;
-use super::cursor::Cursor;
 use super::value::Value;
 use crate::element::{DType, Primitive};
-use crate::error::{Error, Result, error};
+use crate::error::{Result, ensure};
 use crate::routine::indexed::Axis;
 use crate::routine::mask;
-use crate::strided::{
-    Bounds, Extents, LAST, Layout, MAX_RANK, Sizes, Strides, each_slot, flat_stride, reach,
-};
+use crate::strided::{Bounds, Extents, LAST, MAX_RANK, Strides, flat_stride, reach};
 
 #[derive(Clone, Copy)]
 pub struct Mask<'a> {
@@ -24,39 +21,32 @@ pub struct Mask<'a> {
 }
 
 impl<'a> Mask<'a> {
-    /// For the axes from the slot `from`.
-    #[inline(always)]
-    pub fn new(cursor: &Cursor<'a>, flags: Value<'a>, from: usize, end: usize) -> Result<Self> {
-        #[cold]
-        fn refusal(mask: Extents, sizes: Sizes, axis: usize) -> Error {
-            let sizes = &sizes[mask.slot_of(0)..];
-            error!(Shape, "a mask of shape {mask} does not fit the extents {sizes:?} from axis {axis}")
-        }
-        let (mut sizes, mut covered, mut fits, rank) =
-            ([1; MAX_RANK], [0; MAX_RANK], true, flags.extents.rank());
-        each_slot!(slot in rank => {
-            let theirs = from + slot + rank - MAX_RANK;
-            (sizes[slot], covered[slot]) = (cursor.from.sizes()[theirs], cursor.from.strides[theirs]);
-            fits &= sizes[slot] == flags.sizes()[slot];
-        });
-        if fits {
-            Ok(Self { flags, covered, end })
-        } else {
-            Err(refusal(flags.extents, sizes, cursor.axis(from)))
-        }
+    /// For the axes of `source` from the slot `from`.
+    pub fn new(source: &Value<'a>, flags: Value<'a>, from: usize, end: usize) -> Result<Self> {
+        let (slots, mut covered) = (from..from + flags.rank(), [0; MAX_RANK]);
+        let (sizes, axis) = (&source.sizes()[slots.clone()], from - source.extents.slot_of(0));
+        ensure!(
+            sizes.iter().eq(&*flags.extents),
+            Shape,
+            "a mask of shape {} does not fit the extents {sizes:?} from axis {axis}",
+            flags.extents
+        );
+        covered[flags.extents.slot_of(0)..]
+            .iter_mut()
+            .zip(slots)
+            .for_each(|(own, slot)| *own = source.strides[slot]);
+        Ok(Self { flags, covered, end })
     }
 
     /// The one stride that walks all the axes that it covers, if there is one.
-    #[inline(always)]
     pub fn flat_stride(&self) -> Option<isize> {
         flat_stride(&self.flags.extents, &self.covered)
     }
 
     /// The elements of `view` that it keeps, if they lie `stride` apart and there are no other axes.
-    #[inline(always)]
-    pub fn compress(&self, cx: Cx<'a>, view: Value<'a>, stride: isize) -> Result<Value<'a>> {
+    pub fn compress(&self, cx: Cx<'a>, view: &Value<'a>, stride: isize) -> Result<Value<'a>> {
         let extents = Extents::of_slots([1, 1, 1, 1, 1, self.flags.extents.count()], 1);
-        let all = Value { extents, strides: [0, 0, 0, 0, 0, stride], ..view };
+        let all = Value { extents, strides: [0, 0, 0, 0, 0, stride], ..*view };
         let all = if all.deferred.is_some() { all.in_memory(cx)? } else { all };
         // SAFETY: there is an element for each flag.
         let kept =
@@ -65,7 +55,6 @@ impl<'a> Mask<'a> {
     }
 
     /// The index that it stands for, its axis, and the offset of position 0 on that.
-    #[inline(always)]
     pub fn positions(&self, cx: Cx<'a>) -> Result<(Value<'a>, Axis, isize)> {
         let (flags, dtype, bounds) = (flags(cx, self.flags)?, usize::DTYPE, Bounds::Strict);
         let (kept, size, stride, low) = match self.flat_stride() {
@@ -84,30 +73,27 @@ impl<'a> Mask<'a> {
     }
 
     /// Whether `view` has room for the axes that it covers.
-    #[inline(always)]
     pub fn can_spread(&self, view: &Value<'_>) -> bool {
         view.extents.rank() + self.flags.extents.rank() <= MAX_RANK + 1
     }
 
-    /// The view with the masked axes whole, and the values and the flags laid along it.
-    #[inline(always)]
-    pub fn spread(&self, mut view: Value<'a>, mut values: Value<'a>) -> Result<(Value<'a>, [Value<'a>; 2])> {
-        let rank = self.flags.extents.rank();
-        each_slot!(_slot in rank - 1 => {
-            (view, values) = (view.with_axis_at(self.end - 1), values.with_axis_at(self.end - 1));
-        });
-        let mut sizes = *view.sizes();
-        each_slot!(slot in rank => {
-            let ours = slot + self.end - MAX_RANK;
-            (sizes[ours], view.strides[ours]) = (self.flags.sizes()[slot], self.covered[slot]);
-        });
-        (view.extents, view.layout) = (Extents::try_slots(sizes, view.extents.rank())?, Layout::NONE);
-        Ok((view, [values, self.flags.ending_at(self.end)]))
+    /// Makes the masked axes of `view` whole, lays the values along it, and gives the flags, laid along it too.
+    pub fn spread(&self, view: &mut Value<'a>, values: &mut Value<'a>) -> Result<Value<'a>> {
+        let mut flags = self.flags;
+        for _ in 1..flags.rank() {
+            view.insert_axis(self.end - 1);
+            values.insert_axis(self.end - 1);
+        }
+        for slot in flags.extents.slot_of(0)..MAX_RANK {
+            view.set(slot + self.end - MAX_RANK, flags.size(slot), self.covered[slot]);
+        }
+        Extents::try_slots(*view.sizes(), view.rank())?;
+        flags.end_at(self.end);
+        Ok(flags)
     }
 }
 
 /// The elements of a mask in row-major order.
-#[inline(always)]
 fn flags<'a>(cx: Cx<'a>, mask: Value<'a>) -> Result<&'a [bool]> {
     assert!(mask.dtype == DType::Bool, "the element type of a mask");
     let (first, len) = (mask.contiguous(cx)?.first(), mask.extents.count());
@@ -120,7 +106,6 @@ struct Kept(*mut u8, usize);
 
 impl Kept {
     /// `fill` writes the line, and has room for one more.
-    #[inline(always)]
     fn new<T>(cx: Cx<'_>, flags: &[bool], fill: impl FnOnce(&mut [MaybeUninit<T>])) -> Result<Self> {
         let count = mask::count(flags);
         let first = cx.allocate(count + 1, size_of::<T>())?;
@@ -130,7 +115,6 @@ impl Kept {
     }
 
     /// The line as a value of the type that it was filled with.
-    #[inline(always)]
     fn value<'a>(self, dtype: DType) -> Value<'a> {
         let extents = Extents::of_slots([1, 1, 1, 1, 1, self.1], 1);
         Value { base: self.0, strides: [0, 0, 0, 0, 0, 1], ..Value::zeros(dtype, extents) }

@@ -7,19 +7,21 @@
 //! | Modules | Job |
 //! |---|---|
 //! | [`context`], [`value`], [`threads`], [`scratch`], [`tape`] | What the rest works with |
-//! | [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
+//! | [`inputs`], [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
 //! | [`deferred`], [`tiling`], [`compute`], [`fold`], [`store`], [`produce`] | Deferred values: one type, a file for each job |
-//! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`join`], [`reduce`], [`axis`], [`product`] | The language's operations |
+//! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`join`], [`reduce`], [`compound`], [`axis`], [`product`] | The language's operations |
 //! | [`write`](mod@write), [`batch`] | Assignment, and statements on batches |
 
 pub mod axis;
 pub mod batch;
+pub mod compound;
 mod compute;
 pub mod context;
 pub mod cursor;
 pub mod deferred;
 mod fold;
 pub mod guard;
+pub mod inputs;
 pub mod join;
 pub mod map;
 pub mod mask;

@@ -42,8 +42,11 @@ fn meet(mut all: impl Iterator<Item = Met>) -> Result<Met> {
 }
 
 impl Outline {
-    /// For an operation of the library, whose caller names it.
-    pub const NONE: &'static Self = &Self { text: "", division: "", steps: &[] };
+    /// For an operation of the library.
+    #[inline(always)]
+    pub(crate) fn plain(text: &'static str) -> Self {
+        Self { text, division: text, steps: &[] }
+    }
 
     /// The extents and the layout of a formula of `inputs`, to which each that it reads broadcasts.
     pub(super) fn meet(

@@ -6,42 +6,29 @@ use std::slice;
 use smallvec::SmallVec;
 
 use super::context::Cx;
-use super::cursor::{Cursor, Selection, cannot_drop};
 use super::deferred::{Nest, Work, defer};
-use super::guard;
 use super::mask::Mask;
 use super::value::Value;
 use super::write::{Target, write};
 use crate::element::{DType, Number, Primitive, with_primitive};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure, error};
 use crate::nest::Form;
 use crate::routine::Kernel;
 use crate::routine::indexed::{Axis, Combine, Gather, Scatter, first_outside};
 use crate::routine::mask::Blend;
 use crate::schedule::limits::INDEX_COST;
-use crate::strided::{Bounds, Extents, MAX_RANK, Sizes, each_slot};
+use crate::strided::{Bounds, Extents, MAX_RANK, Sizes};
 
 const GATHER: &Form = &Form::with_fixed(1);
 const SCATTER: &Form = &Form { updates: true, is_ordered: true, ..Form::with_fixed(0) };
 const BLEND: &Form = &Form { updates: true, ..Form::ANY };
 
-/// Where an index stands in its subscript.
-#[derive(Clone, Copy)]
-pub struct Stand {
-    /// Its number among the indices, and how many there are.
-    pub number: usize,
-    pub count: usize,
-    /// The first slot of the operand that it covers.
-    pub from: usize,
-    /// The slot of the selection after the last that it gives.
-    pub end: usize,
-}
-
-/// Fewer than `N` indices of one subscript, which are no single numbers and have been checked.
-pub struct Picks<'a, const N: usize> {
+/// The indices of one subscript that are no single numbers. They have been checked.
+pub struct Picks<'a> {
     /// A place for the table or the values, and then each index, laid along its slots of the selection.
-    inputs: [Value<'a>; N],
-    axes: [Axis; N],
+    inputs: SmallVec<[Value<'a>; 1 + MAX_RANK]>,
+    axes: SmallVec<[Axis; MAX_RANK]>,
+    /// How many there will be.
     count: usize,
     /// The extents that the indices give, and 1 elsewhere.
     sizes: Sizes,
@@ -51,223 +38,167 @@ pub struct Picks<'a, const N: usize> {
     mask: Option<Mask<'a>>,
 }
 
-impl<'a, const N: usize> Picks<'a, N> {
-    #[inline(always)]
-    pub fn new() -> Self {
-        let axes = [Axis { dtype: DType::U8, bounds: Bounds::Strict, size: 1, stride: 0 }; N];
-        Self { inputs: [Value::NOTHING; N], axes, count: 0, sizes: [1; MAX_RANK], offset: 0, mask: None }
+impl<'a> Picks<'a> {
+    #[inline]
+    pub fn new(count: usize) -> Self {
+        Self {
+            inputs: SmallVec::new(),
+            axes: SmallVec::new(),
+            count,
+            sizes: [1; MAX_RANK],
+            offset: 0,
+            mask: None,
+        }
     }
 
-    /// Takes the next index, which is an integer tensor or a mask.
-    #[inline(always)]
+    /// Takes the next index, an integer tensor or a mask, for the axes of `source` from the slot `from`. Its own axes end
+    /// before the slot `end` of the selection.
     pub fn add(
         &mut self,
         cx: Cx<'a>,
-        cursor: &Cursor<'a>,
+        source: &Value<'a>,
         index: Value<'a>,
         bounds: Bounds,
-        Stand { number, count, from, end }: Stand,
+        (from, end): (usize, usize),
     ) -> Result<()> {
         if index.dtype == DType::Bool {
-            let mask = Mask::new(cursor, index, from, end)?;
-            self.mask = (count == 1).then_some(mask);
-            return if count == 1 { Ok(()) } else { self.add_positions(cx, number, &mask) };
+            self.mask = Some(Mask::new(source, index, from, end)?);
+            return if self.count == 1 { Ok(()) } else { self.list_mask(cx) };
         }
-        let (size, stride) = (cursor.from.sizes()[from], cursor.from.strides[from]);
-        let (allowed, limits) = (bounds.allowed(size), with_primitive!(integer I = index.dtype => I::LIMITS));
+        let (dtype, size, axis) = (index.dtype, source.size(from), from - source.extents.slot_of(0));
+        let (allowed, limits) = (bounds.allowed(size), with_primitive!(integer I = dtype => I::LIMITS));
         if limits.0 < allowed.0 || limits.1 > allowed.1 {
-            let (dtype, axis) = (index.dtype, cursor.axis(from));
-            index.inspect(cx, move |run, len| {
+            index.inspect(cx, &mut |run, len| {
                 // SAFETY: a run holds that many elements of the index's type.
                 let outside = unsafe { first_outside(dtype, run, len, allowed) };
                 outside.map_or(Ok(()), |index| bounds.locate(index, axis, size).map(drop))
             })?;
         }
-        self.lay(number, index, Axis { dtype: index.dtype, bounds, size, stride }, end)
+        self.lay(index, Axis { dtype, bounds, size, stride: source.stride(from) }, end)
     }
 
-    #[inline(always)]
-    fn add_positions(&mut self, cx: Cx<'a>, number: usize, mask: &Mask<'a>) -> Result<()> {
+    /// Turns the mask, if there is one, into its positions.
+    fn list_mask(&mut self, cx: Cx<'a>) -> Result<()> {
+        let Some(mask) = self.mask.take() else { return Ok(()) };
         let (positions, axis, offset) = mask.positions(cx)?;
         self.offset += offset;
-        self.lay(number, positions, axis, mask.end)
+        self.lay(positions, axis, mask.end)
     }
 
     /// Lays an index along the slots before `end`. Those of `at` end together, and broadcast.
-    #[inline(always)]
-    fn lay(&mut self, number: usize, index: Value<'a>, axis: Axis, end: usize) -> Result<()> {
-        #[cold]
-        fn refusal(sizes: Sizes, end: usize, theirs: Extents) -> Result<()> {
-            let first = sizes.iter().position(|&size| size != 1).unwrap_or(0).min(end - theirs.rank());
-            Extents::of_checked(&sizes[first..end]).broadcast(&theirs).map(drop)
+    fn lay(&mut self, mut index: Value<'a>, axis: Axis, end: usize) -> Result<()> {
+        let own = end - index.rank();
+        for (slot, &theirs) in (own..).zip(&*index.extents) {
+            if self.sizes[slot] == 1 {
+                self.sizes[slot] = theirs;
+            } else if theirs != 1 && theirs != self.sizes[slot] {
+                let first = self.sizes.iter().position(|&size| size != 1).unwrap_or(0).min(own);
+                Extents::of_checked(&self.sizes[first..end]).broadcast(&index.extents)?;
+            }
         }
-        let laid = index.ending_at(end);
-        each_slot!(slot in laid.extents.rank() => match (self.sizes[slot], laid.sizes()[slot]) {
-            (1, size) => self.sizes[slot] = size,
-            (ours, theirs) if theirs == 1 || theirs == ours => {}
-            _ => return refusal(self.sizes, end, index.extents),
-        });
-        (self.inputs[1 + number], self.axes[number], self.count) = (laid, axis, 1 + number);
+        index.end_at(end);
+        if self.inputs.is_empty() {
+            self.inputs.push(Value::NOTHING);
+        }
+        self.inputs.push(index);
+        self.axes.push(axis);
         Ok(())
     }
 
-    /// The view at position 0 of each indexed axis, with the extents that the indices give.
-    #[inline(always)]
-    fn spread(&self, mut view: Value<'a>) -> Result<Value<'a>> {
-        assert!(self.count > 0, "a subscript that picks has an index");
-        let (mut sizes, rank) = (*view.sizes(), view.extents.rank());
-        each_slot!(slot in rank => if self.sizes[slot] != 1 {
-            (sizes[slot], view.strides[slot]) = (self.sizes[slot], 0);
-        });
-        Ok(Value { extents: Extents::try_slots(sizes, rank)?, offset: view.offset + self.offset, ..view })
+    /// Gives `view`, which is at position 0 of each indexed axis, the extents of the indices.
+    fn spread(&mut self, cx: Cx<'a>, view: &mut Value<'a>) -> Result<()> {
+        self.list_mask(cx)?;
+        assert!(!self.axes.is_empty(), "a subscript that picks has an index");
+        for slot in (view.extents.slot_of(0)..MAX_RANK).filter(|&slot| self.sizes[slot] != 1) {
+            view.set(slot, self.sizes[slot], 0);
+        }
+        view.offset += self.offset;
+        Extents::try_slots(*view.sizes(), view.rank()).map(drop)
     }
 
-    /// Reads the selection.
-    #[inline(always)]
-    pub fn gather(mut self, cx: Cx<'a>, selection: Selection<'a>, text: &'static str) -> Result<Value<'a>> {
-        let view = selection.read()?;
-        if let Some(mask) = self.mask {
-            if let (1, Some(stride)) = (view.extents.rank(), mask.flat_stride()) {
-                return Ok(mask.compress(cx, view, stride)?.named(view.layout));
-            }
-            self.add_positions(cx, 0, &mask)?;
+    /// Reads the selection. `view` has extent 1 on the axes that the indices give.
+    pub fn gather(&mut self, cx: Cx<'a>, mut view: Value<'a>, text: &'static str) -> Result<Value<'a>> {
+        cx.check()?;
+        if let Some(mask) = &self.mask
+            && let (1, Some(stride)) = (view.rank(), mask.flat_stride())
+        {
+            return Ok(mask.compress(cx, &view, stride)?.named(view.layout));
         }
-        let (view, count) = (self.spread(view)?, self.count);
+        self.spread(cx, &mut view)?;
         if view.extents.count() > 0 && self.axes.iter().any(|axis| axis.bounds == Bounds::Dropped) {
             return Err(cannot_drop());
         }
         self.inputs[0] = view;
+        let nest = Nest::new(
+            cx.put(Gather { size: view.dtype.size(), axes: cx.put_all(&self.axes)? })?,
+            GATHER,
+            INDEX_COST,
+        );
         // SAFETY: the view is at position 0 of each axis. An index of an empty axis was refused unless it is empty too.
-        let gathered = unsafe {
-            if guard::admits_routine(&self.inputs, &view.extents) {
-                let (out, axes) = (Value::temporary(cx, view.dtype, view.extents)?, self.axes);
-                let kernel = Gather { size: view.dtype.size(), axes: &axes[..count] };
-                guard::enter_routine(&kernel, GATHER, &view.extents, out.walk_now(), &self.inputs, count + 1);
-                out
-            } else {
-                adapt_gather(cx, &mut { self.inputs }[..=count], &{ self.axes }[..count], text)?
-            }
-        };
-        Ok(gathered.named(view.layout))
+        Ok(unsafe { defer(cx, Work::Nest(nest), &mut self.inputs, view.extents, view.dtype, text) }?
+            .named(view.layout))
     }
 
-    /// Combines `values` into the selection of a target. `divides` says that a value of zero is an error.
-    #[inline(always)]
+    /// Combines `values` into the selection of a target, unless that `is_dropped`. `divides` says that a value of zero is
+    /// an error.
+    #[inline(never)]
     pub fn scatter<T: Primitive, C: Combine<T>>(
-        mut self,
+        &mut self,
         cx: Cx<'a>,
-        selection: Selection<'a>,
+        mut target: Target<'a>,
         values: Value<'a>,
+        is_dropped: bool,
         divides: bool,
-        commits: bool,
     ) -> Result<()> {
-        let mut view = selection.view;
-        assert!(view.dtype == T::DTYPE && values.dtype == T::DTYPE, "the element type of a target");
-        // If the value is the same for each true position of one mask, no list of positions is needed.
-        let blend = self.mask.filter(|mask| values.sizes()[mask.end - 1] == 1 && mask.can_spread(&view));
-        if blend.is_none() {
-            if let Some(mask) = self.mask {
-                self.add_positions(cx, 0, &mask)?;
-            }
-            view = self.spread(view)?;
+        assert!(target.value.dtype == T::DTYPE && values.dtype == T::DTYPE, "the element type of a target");
+        if !self.prepare(cx, &mut target.value, values, is_dropped, divides)? {
+            return Ok(());
+        }
+        let (scatter, blend) = (Scatter::<T, C>(&self.axes, PhantomData), Blend::<T, C>(PhantomData));
+        let (kernel, form): (&dyn Kernel, _) =
+            if self.mask.is_some() { (&blend, BLEND) } else { (&scatter, SCATTER) };
+        // SAFETY: the kernel is for the type of the target and of the values, and the inputs broadcast to the view.
+        unsafe { write(cx, &Nest::new(kernel, form, 0), &mut self.inputs, &target) }
+    }
+
+    /// Readies the inputs of a scatter, and tells whether there is anything to write. The mask stays if the value is the
+    /// same for each of its true positions, since no list of those is then needed.
+    fn prepare(
+        &mut self,
+        cx: Cx<'a>,
+        view: &mut Value<'a>,
+        mut values: Value<'a>,
+        is_dropped: bool,
+        divides: bool,
+    ) -> Result<bool> {
+        cx.check()?;
+        if !self.mask.as_ref().is_some_and(|mask| values.size(mask.end - 1) == 1 && mask.can_spread(view)) {
+            self.spread(cx, view)?;
         }
         values.extents.fill(&view.extents)?;
         values.layout.merge(view.layout)?;
-        if selection.is_dropped || self.axes.iter().any(|axis| axis.size == 0) {
-            return cx.check();
+        if is_dropped || self.axes.iter().any(|axis| axis.size == 0) {
+            return Ok(false);
         }
-        // SAFETY: the kernels are for the type of the target and of the values, and the inputs broadcast to the view.
-        unsafe {
-            if let Some(mask) = blend {
-                let (value, inputs) = mask.spread(view, values)?;
-                return combine(
-                    cx,
-                    &Blend::<T, C>(PhantomData),
-                    BLEND,
-                    inputs,
-                    2,
-                    Target { value, commits },
-                    divides,
-                );
-            }
-            self.inputs[0] = values;
-            let (axes, target) = (self.axes, Target { value: view, commits });
-            let kernel = Scatter::<T, C>(&axes[..self.count], PhantomData);
-            combine(cx, &kernel, SCATTER, self.inputs, 1 + self.count, target, divides)
+        if let Some(mask) = &self.mask {
+            self.inputs.extend([Value::NOTHING, mask.spread(view, &mut values)?]);
         }
+        self.inputs[0] =
+            if divides && view.extents.count() > 0 { nonzero_divisors(cx, values)? } else { values };
+        Ok(true)
     }
 }
 
-/// # Safety
-/// `inputs` are those of a [`Gather`] over `axes`, and the first has the extents of the result.
-unsafe fn adapt_gather<'a>(
-    cx: Cx<'a>,
-    inputs: &mut [Value<'a>],
-    axes: &[Axis],
-    text: &'static str,
-) -> Result<Value<'a>> {
-    let Value { dtype, extents, .. } = inputs[0];
-    let nest = Nest::new(cx.put(Gather { size: dtype.size(), axes: cx.put_all(axes)? })?, GATHER, INDEX_COST);
-    // SAFETY: the caller's promise.
-    unsafe { defer(cx, Work::Nest(nest), inputs, extents, dtype, text) }
-}
-
-/// Runs a kernel that updates a target from the first `count` inputs.
-///
-/// # Safety
-/// As for [`write`].
-#[inline(always)]
-unsafe fn combine<'a, const N: usize>(
-    cx: Cx<'a>,
-    kernel: &impl Kernel,
-    form: &'static Form,
-    inputs: [Value<'a>; N],
-    count: usize,
-    target: Target<'a>,
-    divides: bool,
-) -> Result<()> {
-    let extents = &target.value.extents;
-    // SAFETY: the caller's promise. No input that is admitted overlaps the target.
-    unsafe {
-        if divides || !guard::admits_routine(&inputs, extents) || inputs.iter().any(Value::is_of_target) {
-            return adapt_combine(
-                cx,
-                &Nest::new(kernel, form, 0),
-                &{ inputs }[..count],
-                &{ target },
-                divides,
-            );
-        }
-        cx.check()?;
-        if target.commits {
-            guard::enter_routine(kernel, form, extents, target.value.walk_now(), &inputs, count);
-        }
-    }
-    Ok(())
-}
-
-/// # Safety
-/// As for [`write`].
-unsafe fn adapt_combine<'a>(
-    cx: Cx<'a>,
-    nest: &Nest<'_>,
-    inputs: &[Value<'a>],
-    target: &Target<'a>,
-    divides: bool,
-) -> Result<()> {
-    let mut inputs = SmallVec::<[_; 4]>::from_slice(inputs);
-    if divides && target.value.extents.count() > 0 {
-        inputs[0] = nonzero_divisors(cx, inputs[0])?;
-    }
-    // SAFETY: the caller's promise.
-    unsafe { write(cx, nest, &mut inputs, target) }
+#[cold]
+pub(super) fn cannot_drop() -> Error {
+    error!(Index, "only a target can drop an index")
 }
 
 /// A copy of integers, none of which is zero.
 fn nonzero_divisors<'a>(cx: Cx<'a>, mut divisors: Value<'a>) -> Result<Value<'a>> {
     divisors.normalise();
     let (divisors, size) = (divisors.snapshot(cx)?, divisors.dtype.size());
-    divisors.inspect(cx, |run, len| {
+    divisors.inspect(cx, &mut |run, len| {
         // SAFETY: a run holds that many integers of this size.
         let bytes = unsafe { slice::from_raw_parts(run, len * size) };
         let is_nonzero = |number: &[u8]| number.iter().any(|&byte| byte != 0);

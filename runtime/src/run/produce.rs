@@ -300,9 +300,8 @@ impl<'a> Value<'a> {
     }
 
     /// The elements, contiguous and in row-major order. They are copied only if need be, or if they are a target's.
-    #[inline(always)]
     pub(crate) fn contiguous(self, cx: Cx<'a>) -> Result<Self> {
-        if self.is_dense() && !self.is_of_target() { Ok(self) } else { self.copied(cx) }
+        if self.is_dense() && self.target_of.is_none() { Ok(self) } else { self.copied(cx) }
     }
 
     /// The elements in a buffer of their own.
@@ -329,24 +328,14 @@ impl<'a> Value<'a> {
     }
 
     /// Calls `inspect` with the distinct elements in row-major order, as pointers to runs and their lengths.
-    #[inline(always)]
     pub(super) fn inspect(
-        self,
-        cx: Cx<'a>,
-        mut inspect: impl FnMut(*const u8, usize) -> Result<()>,
-    ) -> Result<()> {
-        match self.extents.count() {
-            0 => Ok(()),
-            count if self.is_dense() => inspect(self.first(), count),
-            _ => self.inspect_tiles(cx, &mut { inspect }),
-        }
-    }
-
-    fn inspect_tiles(
         mut self,
         cx: Cx<'a>,
         inspect: &mut dyn FnMut(*const u8, usize) -> Result<()>,
     ) -> Result<()> {
+        if self.extents.count() == 0 {
+            return Ok(());
+        }
         admit(cx, std::slice::from_mut(&mut self))?;
         let own = self.own_extents();
         if self.deferred.is_none() && self.strides == own.row_major() {

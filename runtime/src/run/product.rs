@@ -7,7 +7,8 @@ use std::alloc::Layout;
 use std::marker::PhantomData;
 
 use super::context::Cx;
-use super::deferred::{Whole, Work, defer};
+use super::deferred::{Whole, Work, admit, defer};
+use super::inputs::Inputs;
 use super::outline::Outline;
 use super::reduce::{self, Finish, Folded};
 use super::value::Value;
@@ -18,11 +19,13 @@ use crate::nest::fold::{Prod, Sum};
 use crate::nest::formula::Apply;
 use crate::nest::route::Route;
 use crate::nest::{
-    Form, Formed, Formula, MAX_INPUTS, MAX_LANES, Pattern, Patterned, Patterns, Summary, Walk,
+    Dense, Form, Formed, Formula, MAX_INPUTS, MAX_LANES, Pattern, Patterned, Patterns, Summary, Walk,
 };
 use crate::routine::matmul::{self, Matrices};
 use crate::routine::pack::Grid;
 use crate::schedule::limits::TASK_COST;
+use crate::shape::axes::Axes;
+use crate::shape::nat::Nat;
 use crate::simd::Tier;
 use crate::strided::{Extents, LAST, MAX_RANK, Memory, Slots};
 use crate::tensor::Storage;
@@ -34,10 +37,10 @@ pub type Factors<A, B> = Apply<Prod, (A, B)>;
 
 /// The form that sums the products of `A` and `B`, whose values have the patterns `Left` and `Right`. Its axes are the
 /// stack's, the rows, the inner one and the columns, but for those that a vector lacks.
-struct Contracting<A, B, Inputs, Left, Right>(PhantomData<(A, B, Inputs, Left, Right)>);
+struct Contracting<A, B, Own, Left, Right>(PhantomData<(A, B, Own, Left, Right)>);
 
-impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned, Right: Patterned>
-    Contracting<A, B, Inputs, Left, Right>
+impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Patterned, Right: Patterned>
+    Contracting<A, B, Own, Left, Right>
 {
     /// The slot of the axis that each side gains, if any.
     const NEW_AXES: (Option<usize>, Option<usize>) = match (Left::PATTERN.rank, Right::PATTERN.rank) {
@@ -46,6 +49,8 @@ impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned
         _ => (Some(LAST), Some(ROW - 1)),
     };
     const INNER: usize = if Right::PATTERN.rank == 1 { LAST } else { ROW };
+    /// From the totals to the product.
+    const ROUTE: &'static Route = &Route::removal(1 << Self::INNER, Self::FORM.domain.rank);
 
     const SUITS: bool = {
         let (left, right) = (Left::PATTERN, Right::PATTERN);
@@ -64,7 +69,6 @@ impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned
     };
 
     /// The slot of the axis that input number `k` gains, if any.
-    #[inline(always)]
     const fn new_axis(k: usize) -> Option<usize> {
         if A::SUMMARY.dtype_of(k).is_some() { Self::NEW_AXES.0 } else { Self::NEW_AXES.1 }
     }
@@ -74,15 +78,15 @@ const fn widened(pattern: &Pattern, slot: Option<usize>) -> Pattern {
     if let Some(slot) = slot { pattern.with_axis_at(slot) } else { *pattern }
 }
 
-impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned, Right: Patterned> Formed
-    for Contracting<A, B, Inputs, Left, Right>
+impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Patterned, Right: Patterned> Formed
+    for Contracting<A, B, Own, Left, Right>
 {
     const FORM: &'static Form = &{
         let (left, right) =
             (widened(Left::PATTERN, Self::NEW_AXES.0), widened(Right::PATTERN, Self::NEW_AXES.1));
         let (mut inputs, mut extents, mut at) = ([left; MAX_INPUTS], left.extents, 0);
-        while at < Inputs::ALL.len() {
-            (inputs[at], at) = (widened(&Inputs::ALL[at], Self::new_axis(at)), at + 1);
+        while at < Own::ALL.len() {
+            (inputs[at], at) = (widened(&Own::ALL[at], Self::new_axis(at)), at + 1);
         }
         at = 0;
         while at < MAX_RANK {
@@ -95,95 +99,68 @@ impl<A: Formula, B: Formula<Value = A::Value>, Inputs: Patterns, Left: Patterned
         Form::fold(
             Factors::<A, B>::SUMMARY,
             A::Value::DTYPE,
-            inputs.split_at(Inputs::ALL.len()).0,
+            inputs.split_at(Own::ALL.len()).0,
             &domain,
             Slots(1 << Self::INNER),
         )
     };
 }
 
-/// The product of two formulas, whose values have the dense patterns `Left` and `Right`.
+/// The product of two formulas, whose values have the axes `Left` and `Right`.
 #[inline(always)]
 pub fn product<
     'a,
     A: Formula,
     B: Formula<Value = A::Value>,
-    Inputs: Patterns + 'a,
-    Left: Patterned + 'a,
-    Right: Patterned + 'a,
-    const N: usize,
+    Own: Patterns + 'a,
+    Left: Axes,
+    Right: Axes,
+    R: Nat,
 >(
     cx: Cx<'a>,
     factors: &'a Factors<A, B>,
-    inputs: [Value<'a>; N],
+    inputs: &impl Inputs<'a>,
     outlines: &[Outline; 2],
     text: &'static str,
-) -> Result<Value<'a>> {
-    if const { !Contracting::<A, B, Inputs, Left, Right>::SUITS } {
-        let a = map::value::<A, Inputs, Left, N>(cx, &factors.arguments.0, inputs, &outlines[0])?;
-        let b = map::value::<B, Inputs, Right, N>(cx, &factors.arguments.1, inputs, &outlines[1])?;
-        return multiply(cx, a, b, text);
+) -> Value<'a, R> {
+    type Of<A, B, Own, Left, Right> = Contracting<A, B, Own, Dense<Left>, Dense<Right>>;
+    if const { !Of::<A, B, Own, Left, Right>::SUITS } {
+        let a = map::value::<A, Own, Dense<Left>, Left::Len>(cx, &factors.arguments.0, inputs, &outlines[0]);
+        let b =
+            map::value::<B, Own, Dense<Right>, Right::Len>(cx, &factors.arguments.1, inputs, &outlines[1]);
+        return Value::settled(cx, text, A::Value::DTYPE, multiply(cx, (a, b).untyped().as_mut(), text));
     }
-    let (mut widened, outline) = (inputs, &Outline { text, division: text, steps: &[] });
-    guard::each_input!(k in N of Contracting<A, B, Inputs, Left, Right> => {
-        if let Some(slot) = Contracting::<A, B, Inputs, Left, Right>::new_axis(k) {
-            widened[k] = inputs[k].with_axis_at(slot);
-        }
-    });
-    let (sizes, how) =
-        (guard::domain::<Contracting<A, B, Inputs, Left, Right>, N>(&widened), Finish::Total(Some(0)));
-    let mut is_unnamed = true;
-    guard::each_input!(k in N of Contracting<A, B, Inputs, Left, Right> => is_unnamed &= inputs[k].layout.is_none());
-    let totals = if is_unnamed
-        && reduce::admits::<Factors<A, B>, Contracting<A, B, Inputs, Left, Right>, Sum, N>(&widened, &sizes)
-    {
-        // SAFETY: the guard has admitted them.
-        unsafe {
-            reduce::enter::<_, Contracting<A, B, Inputs, Left, Right>, Sum, N>(
-                cx, factors, &widened, &sizes, outline, how,
-            )
-        }?
-    } else {
-        let folded = Folded::of::<_, Contracting<A, B, Inputs, Left, Right>, Sum>(factors, outline);
-        let new_axes = Contracting::<A, B, Inputs, Left, Right>::NEW_AXES;
-        adapt(
-            cx,
-            &folded,
-            const { &[A::SUMMARY, B::SUMMARY] },
-            [new_axes.0, new_axes.1],
-            outlines,
-            text,
-            &mut { inputs },
-        )?
-        .computed()
-    };
-    Ok(totals.routed(
-        const {
-            &Route::removal(
-                1 << Contracting::<A, B, Inputs, Left, Right>::INNER,
-                Contracting::<A, B, Inputs, Left, Right>::FORM.domain.rank,
-            )
-        },
-    ))
+    let totals = reduce::fold::<_, Of<A, B, Own, Left, Right>, Sum, R::Next>(
+        cx,
+        factors,
+        inputs,
+        &Outline::plain(text),
+        Finish::Total(Some(0)),
+        text,
+        #[inline(always)]
+        |folded, cx, inputs| adapt(cx, folded, const { &[A::SUMMARY, B::SUMMARY] }, outlines, inputs),
+    );
+    totals.routed(Of::<A, B, Own, Left, Right>::ROUTE)
 }
 
 /// Checks each side and their product, and sums that over the inputs with their new axes.
 #[inline(never)]
 fn adapt<'a>(
     cx: Cx<'a>,
-    folded: &Folded<'a>,
+    folded: Folded<'_, 'a>,
     sides: &[Summary; 2],
-    new_axes: [Option<usize>; 2],
     outlines: &[Outline; 2],
-    text: &'static str,
     inputs: &mut [Value<'a>],
 ) -> Result<Value<'a>> {
+    cx.check()?;
     Shapes::of(&outlines[0].meet(&sides[0], inputs, None)?.0, &outlines[1].meet(&sides[1], inputs, None)?.0)?;
-    for (k, input) in inputs.iter_mut().enumerate() {
-        let side = usize::from(sides[0].dtype_of(k).is_none());
-        *input = new_axes[side].map_or(input.named(Default::default()), |slot| input.with_axis_at(slot));
+    for (input, expect) in inputs.iter_mut().zip(&folded.form().operands[1..]) {
+        input.layout = Default::default();
+        if expect.shifted > 0 {
+            input.insert_axis(expect.shifted - 1);
+        }
     }
-    reduce::adapt(cx, folded, &Outline { text, division: text, steps: &[] }, inputs, Finish::Total(Some(0)))
+    folded.adapt(cx, inputs)
 }
 
 /// The extents of a product.
@@ -228,10 +205,12 @@ fn joined(parts: [&[usize]; 3]) -> Result<Extents> {
     Extents::new(&sizes[..rank])
 }
 
-/// The library's product of two values of one type. Its guard admits small matrices in memory, or one row of them.
-#[inline(always)]
-fn multiply<'a>(cx: Cx<'a>, a: Value<'a>, b: Value<'a>, text: &'static str) -> Result<Value<'a>> {
-    let (dtype, ranks) = (a.dtype, [a.extents.rank(), b.extents.rank()]);
+/// The library's product of two values of one type. Small matrices in memory, or one row of them, are multiplied at once.
+fn multiply<'a>(cx: Cx<'a>, sides: &mut [Value<'a>], text: &'static str) -> Result<Value<'a>> {
+    cx.check()?;
+    admit(cx, sides)?;
+    let (a, b) = (&sides[0], &sides[1]);
+    let (dtype, ranks) = (a.dtype, [a.rank(), b.rank()]);
     assert!(
         dtype == b.dtype && !matches!(dtype, DType::Bool | DType::F16 | DType::Bf16),
         "the element type of a product"
@@ -245,10 +224,10 @@ fn multiply<'a>(cx: Cx<'a>, a: Value<'a>, b: Value<'a>, text: &'static str) -> R
         && guard::is_small(&a.extents) & guard::is_small(&b.extents)
         && a.extents.count() * n <= matmul::LIGHT;
     if !is_admitted {
-        return Ok(adapt_library(cx, &{ a }, &{ b }, text)?.computed());
+        return adapt_library(cx, a, b, text);
     }
     let out = Value::temporary(cx, dtype, Extents::of_slots([1, 1, 1, count, m, n], ranks[0]))?;
-    let [a, b] = [Matrices::of(&a.walk_now()), Matrices::of(&b.walk_now())];
+    let [a, b] = [Matrices::of(&a.walk()), Matrices::of(&b.walk())];
     let is_tall = ranks == [3, 2] && a.step == a.first.row.wrapping_mul(m as isize);
     let (count, m) = if is_tall { (1, count * m) } else { (count, m) };
     // SAFETY: these are the extents of both operands, none is 0, and the temporary is new.
@@ -256,14 +235,16 @@ fn multiply<'a>(cx: Cx<'a>, a: Value<'a>, b: Value<'a>, text: &'static str) -> R
     Ok(out)
 }
 
-#[inline(never)]
 fn adapt_library<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) -> Result<Value<'a>> {
     let dtype = a.dtype;
     let Shapes { stack, sizes: [m, k, n], result } = Shapes::of(&a.extents, &b.extents)?;
     if k == 0 {
         return Ok(Value::zeros(dtype, result));
     }
-    let b = if b.extents.rank() == 1 { b.with_axis_at(LAST) } else { *b };
+    let mut b = *b;
+    if b.rank() == 1 {
+        b.insert_axis(LAST);
+    }
     // Many matrices times one are a single taller product, if they need no copy for it.
     let is_tall =
         stack.rank() > 0 && b.extents.rank() == 2 && a.strides[ROW] == k as isize && a.strides[LAST] == 1;

@@ -3,17 +3,20 @@
 use std::marker::PhantomData;
 
 use super::context::Cx;
-use super::deferred::{Folding, Nest, Work, conform, defer};
+use super::deferred::{Folding, Nest, Typed, Work, defer};
 use super::guard;
-use super::map::{adapted, assert_is_no_update};
+use super::inputs::Inputs;
+use super::map::assert_is_no_update;
 use super::outline::Outline;
 use super::value::Value;
 use crate::element::{DType, Number, Primitive};
 use crate::error::{Result, error};
 use crate::nest::fold::{Fold, Totals, finish};
-use crate::nest::{FoldNest, Form, Formed, Formula, Patterned, Patterns, Walk};
+use crate::nest::{FoldNest, Form, Formed, Formula, Patterned, Patterns};
 use crate::routine::search::Search;
 use crate::routine::{Accumulator, Scale};
+use crate::schedule::count;
+use crate::shape::rank::Rank;
 use crate::strided::{Extents, Layout, MAX_RANK, Sizes, Slots, each_slot};
 
 /// What a reduction makes of its totals.
@@ -46,120 +49,95 @@ pub const fn slots_of(from_start: u8, from_end: u8, rank: usize) -> Slots {
     Slots((from_start << (MAX_RANK - rank) | from_end.reverse_bits() >> (8 - MAX_RANK)) & all)
 }
 
-/// The form that folds the formula `F` of `Inputs`, whose value has the pattern `Domain`, over those axes.
-pub struct Reducing<F, Inputs, Domain, const FROM_START: u8, const FROM_END: u8>(
-    PhantomData<(F, Inputs, Domain)>,
-);
+/// The form that folds the formula `F` of inputs with the patterns `Own`, whose value has the pattern `Domain`, over those axes.
+pub struct Reducing<F, Own, Domain, const FROM_START: u8, const FROM_END: u8>(PhantomData<(F, Own, Domain)>);
 
-impl<F: Formula, Inputs: Patterns, Domain: Patterned, const FROM_START: u8, const FROM_END: u8> Formed
-    for Reducing<F, Inputs, Domain, FROM_START, FROM_END>
+impl<F: Formula, Own: Patterns, Domain: Patterned, const FROM_START: u8, const FROM_END: u8> Formed
+    for Reducing<F, Own, Domain, FROM_START, FROM_END>
 {
     const FORM: &'static Form = &Form::fold(
         F::SUMMARY,
         F::Value::DTYPE,
-        Inputs::ALL,
+        Own::ALL,
         Domain::PATTERN,
         slots_of(FROM_START, FROM_END, Domain::PATTERN.rank),
     );
 }
 
+/// A reduction that its guard has not admitted: a nest, its own accumulator, and what becomes of the totals.
+pub struct Folded<'o, 'a>(Typed<'o, 'a>, &'static Accumulator, Finish);
+
 /// Folds a formula of `inputs` with `O`, in the form `S`, which is for that formula. The reduced axes stay, with extent 1.
+/// What the guard does not admit is given to `adapt`.
 #[inline(always)]
-pub fn fold<'a, F: Formula, S: Formed + 'a, O: Fold, const N: usize>(
+pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
     cx: Cx<'a>,
     formula: &'a F,
-    inputs: [Value<'a>; N],
-    outline: &Outline,
+    inputs: &impl Inputs<'a>,
+    outline: &'o Outline,
     how: Finish,
-) -> Result<Value<'a>> {
-    let sizes = guard::domain::<S, N>(&inputs);
-    if admits::<F, S, O, N>(&inputs, &sizes) {
-        // SAFETY: the guard has admitted them.
-        return unsafe { enter::<F, S, O, N>(cx, formula, &inputs, &sizes, outline, how) };
-    }
-    Ok(adapt(cx, &Folded::of::<F, S, O>(formula, outline), outline, &mut { inputs }, how)?.computed())
-}
-
-#[inline(always)]
-pub(super) fn admits<F: Formula, S: Formed, O: Fold, const N: usize>(
-    inputs: &[Value<'_>; N],
-    sizes: &Sizes,
-) -> bool {
+    text: &'static str,
+    adapt: impl FnOnce(Folded<'o, 'a>, Cx<'a>, &mut [Value<'a>]) -> Result<Value<'a>>,
+) -> Value<'a, R> {
     assert_is_no_update::<F>();
-    assert!(
-        const { S::FORM.summary.reads == F::SUMMARY.reads && size_of::<F::Value>() == S::FORM.dtype().size() }
-    );
-    guard::admits::<S, N>(inputs, sizes, const { Totals::<F::Value, O>::ACCUMULATOR.rounds })
+    if const { S::FORM.summary.reads != F::SUMMARY.reads || size_of::<F::Value>() != S::FORM.dtype().size() }
+    {
+        panic!("the form of a reduction");
+    }
+    let (kernel, accumulator) = (FoldNest::<F, S, O>::of(formula), Totals::<F::Value, O>::ACCUMULATOR);
+    let (dtype, mut sizes) = (F::Value::DTYPE, S::SIZES);
+    let is_admitted = guard::admits(cx, S::FORM, inputs, &mut sizes, accumulator.rounds);
+    let mut kept = sizes;
+    let terms = collapse(&mut kept, S::FORM);
+    if is_admitted && let Some(first) = cx.try_allocate(count(&kept), size_of::<F::Value>()) {
+        let (first, len) = (first.as_ptr(), count(&kept));
+        // SAFETY: the guard has admitted the inputs. The totals are new and dense, and are started if the nest adds to them.
+        unsafe {
+            let out = Value::dense(first, dtype, &kept, const { S::FORM.domain.rank });
+            if const { S::FORM.updates && S::FORM.has_few_totals() } {
+                Totals::<F::Value, O>::start(first, len);
+            } else if const { S::FORM.updates } {
+                (accumulator.start)(first, len);
+            }
+            if let Err(error) = guard::enter(cx, kernel, inputs, &out, 0, &sizes, outline.division) {
+                cx.fail(error);
+            }
+            if const { S::FORM.has_few_totals() } {
+                finish::<F::Value>(first, len, how.scale(terms));
+            } else if let Finish::Mean { .. } = how {
+                (accumulator.finish)(first, len, how.scale(terms));
+            }
+            return out;
+        }
+    }
+    let folded = Folded(Typed::new(kernel, 0, formula.may_fault(), outline), accumulator, how);
+    Value::<R>::settled(cx, text, dtype, adapt(folded, cx, inputs.untyped().as_mut())).computed()
 }
 
-/// # Safety
-/// [`admits`] has passed the inputs.
+/// Sets the reduced slots to 1, and gives the number of terms in each total.
 #[inline(always)]
-pub(super) unsafe fn enter<'a, F: Formula, S: Formed, O: Fold, const N: usize>(
-    cx: Cx<'a>,
-    formula: &F,
-    inputs: &[Value<'a>; N],
-    sizes: &Sizes,
-    outline: &Outline,
-    how: Finish,
-) -> Result<Value<'a>> {
-    let (mut kept, mut terms) = (*sizes, 1);
-    each_slot!(slot in const { S::FORM.domain.rank } => if S::FORM.reduced.has(slot) {
-        terms *= std::mem::replace(&mut kept[slot], 1);
+fn collapse(sizes: &mut Sizes, form: &Form) -> usize {
+    let mut terms = 1_usize;
+    each_slot!(slot in form.domain.rank => if form.reduced.has(slot) {
+        (terms, sizes[slot]) = (terms.wrapping_mul(sizes[slot]), 1);
     });
-    let out = Value::temporary(cx, F::Value::DTYPE, Extents::of_slots(kept, const { S::FORM.domain.rank }))?;
-    let (accumulator, len) = (Totals::<F::Value, O>::ACCUMULATOR, out.extents.count());
-    // SAFETY: the caller's promise. The totals are new and dense, and are started if the nest adds to them.
-    unsafe {
-        if const { S::FORM.updates && S::FORM.has_few_totals() } {
-            Totals::<F::Value, O>::start(out.base, len);
-        } else if const { S::FORM.updates } {
-            (accumulator.start)(out.base, len);
-        }
-        guard::enter(cx, FoldNest::<F, S, O>::of(formula), inputs, (&out, 0), sizes, outline)?;
-        if const { S::FORM.has_few_totals() } {
-            finish::<F::Value>(out.base, len, how.scale(terms));
-        } else if let Finish::Mean { .. } = how {
-            (accumulator.finish)(out.base, len, how.scale(terms));
-        }
-    }
-    Ok(out)
+    terms
 }
 
-/// The nest of a typed form, with its own accumulator.
-pub(super) struct Folded<'a>(Nest<'a>, &'static Accumulator);
-
-impl<'a> Folded<'a> {
-    #[inline(always)]
-    pub fn of<F: Formula, S: Formed + 'a, O: Fold>(formula: &'a F, outline: &Outline) -> Self {
-        Self(adapted(formula, FoldNest::<F, S, O>::of(formula), outline), Totals::<F::Value, O>::ACCUMULATOR)
+impl<'a> Folded<'_, 'a> {
+    pub(super) fn form(&self) -> &'static Form {
+        self.0.nest().form
     }
-}
 
-#[inline(never)]
-pub(super) fn adapt<'a>(
-    cx: Cx<'a>,
-    Folded(nest, accumulator): &Folded<'a>,
-    outline: &Outline,
-    inputs: &mut [Value<'a>],
-    how: Finish,
-) -> Result<Value<'a>> {
-    let (domain, layout) = outline.meet(&nest.form.summary, inputs, None)?;
-    conform(nest.form, &domain)?;
-    let folding = Folding { accumulator, reduced: nest.form.reduced, scale: Scale::NONE };
-    // SAFETY: the inputs have the types of the form, and broadcast to the domain.
-    Ok(unsafe {
-        reduce(
-            cx,
-            Nest { folding: Some(folding), ..*nest },
-            inputs,
-            domain,
-            nest.form.dtype(),
-            how,
-            outline.text,
-        )
-    }?
-    .named(layout))
+    #[inline(never)]
+    pub fn adapt(self, cx: Cx<'a>, inputs: &mut [Value<'a>]) -> Result<Value<'a>> {
+        let (Self(typed, accumulator, how), form) = (&self, self.form());
+        let (domain, layout) = typed.domain(cx, inputs)?;
+        let folding = Some(Folding { accumulator, reduced: form.reduced, scale: Scale::NONE });
+        let nest = Nest { folding, ..*typed.nest() };
+        // SAFETY: the inputs have the types of the form, and broadcast to the domain.
+        Ok(unsafe { reduce(cx, nest, inputs, domain, form.dtype(), *how, typed.outline.text) }?.named(layout))
+    }
 }
 
 /// # Safety
@@ -195,37 +173,17 @@ const SEARCH: &Form = &Form { updates: true, ..Form::with_fixed(2) };
 
 /// The `i64` position of each least or `GREATEST` element of type `T`, in row-major order over the `reduced` slots.
 /// Those stay, with extent 1.
-#[inline(always)]
+#[inline(never)]
 pub fn search<'a, T: Primitive, const GREATEST: bool>(
     cx: Cx<'a>,
-    x: Value<'a>,
+    x: &Value<'a>,
     reduced: Slots,
 ) -> Result<Value<'a>> {
     assert!(x.dtype == T::DTYPE && size_of::<T>() == T::DTYPE.size(), "the element type of a search");
-    let (kernel, accumulator) = (Search::<T, GREATEST>::KERNEL, Search::<T, GREATEST>::ACCUMULATOR);
-    let inputs = [x.named(Layout::NONE), Value::positions(x.extents.collapsed(Slots(!reduced.0)))];
-    // SAFETY: a search takes values of its type and their positions. Its totals are new and are started, and it leaves
-    // `i64` in their place.
-    let found = unsafe {
-        if guard::admits_routine(&inputs, &x.extents) {
-            let kept = x.extents.collapsed(reduced);
-            let found = Value::dense(cx.allocate(kept.count(), accumulator.size)?, DType::I64, kept);
-            (accumulator.start)(found.base, kept.count());
-            guard::enter_routine(
-                kernel,
-                SEARCH,
-                &x.extents,
-                Walk { size: accumulator.size, ..found.walk_now() },
-                &inputs,
-                2,
-            );
-            (accumulator.finish)(found.base, kept.count(), Scale::NONE);
-            found
-        } else {
-            let folding = Some(Folding { accumulator, reduced, scale: Scale::NONE });
-            let nest = Nest { folding, ..Nest::new(kernel, SEARCH, 8) };
-            reduce(cx, nest, &mut { inputs }, x.extents, DType::I64, Finish::Total(None), "")?.computed()
-        }
-    };
-    Ok(found.named(x.layout))
+    let folding =
+        Some(Folding { accumulator: Search::<T, GREATEST>::ACCUMULATOR, reduced, scale: Scale::NONE });
+    let nest = Nest { folding, ..Nest::new(Search::<T, GREATEST>::KERNEL, SEARCH, 8) };
+    let inputs = &mut [x.named(Layout::NONE), Value::positions(x.extents.collapsed(Slots(!reduced.0)))];
+    // SAFETY: a search takes values of its type and their positions, and gives `i64`.
+    Ok(unsafe { reduce(cx, nest, inputs, x.extents, DType::I64, Finish::Total(None), "") }?.named(x.layout))
 }

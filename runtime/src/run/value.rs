@@ -1,13 +1,38 @@
 //! A tensor inside a statement: strided elements, which are in memory or are yet to be computed.
 
-use std::ptr;
+use std::ptr::{self, NonNull};
 
 use super::context::Cx;
 use super::deferred::Deferred;
-use crate::element::{DType, Number};
-use crate::error::{Error, Result, error};
-use crate::nest::{Pattern, Walk};
-use crate::strided::{Extents, Layout, MAX_RANK, Memory, Sizes, Strides, each_slot, flat_stride};
+use crate::element::{DType, Element, Number};
+use crate::error::Result;
+use crate::nest::Walk;
+use crate::shape::Shape;
+use crate::shape::axes::Axes;
+use crate::shape::rank::Rank;
+use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, Run, Sizes, Strides, each_slot, flat_stride};
+use crate::tensor::RawView;
+
+/// A rank that is known only at run time. The library's own code works with this one.
+pub enum Any {}
+
+// SAFETY: `Extents` is `repr(C)`, and starts with its slots.
+unsafe impl Rank for Any {
+    type Extents = Extents;
+    type Strides = Strides;
+    const SLOTS: usize = MAX_RANK;
+
+    #[inline(always)]
+    fn ones(rank: usize) -> (Extents, Strides) {
+        assert!(rank <= MAX_RANK, "a tensor has at most 6 axes");
+        (Extents::of_slots([1; MAX_RANK], rank), [0; MAX_RANK])
+    }
+
+    #[inline(always)]
+    fn of(extents: &Extents) -> usize {
+        extents.rank()
+    }
+}
 
 /// Elements that can be read for `'a`.
 ///
@@ -18,44 +43,238 @@ use crate::strided::{Extents, Layout, MAX_RANK, Memory, Sizes, Strides, each_slo
 /// 3. Nothing writes the elements for `'a`, unless `target_of` says that they are those of a statement's target.
 ///
 /// A view of a deferred value is thus made as any other is, and computes nothing.
-#[derive(Clone, Copy)]
-pub struct Value<'a> {
+pub struct Value<'a, R: Rank = Any> {
     pub(super) base: *mut u8,
     pub(super) offset: isize,
     pub(super) deferred: Option<&'a Deferred<'a>>,
-    pub(super) target_of: Option<*const ()>,
+    pub(super) target_of: Option<NonNull<()>>,
     pub(super) dtype: DType,
-    pub(super) extents: Extents,
-    pub(super) strides: Strides,
+    pub(super) extents: R::Extents,
+    pub(super) strides: R::Strides,
     pub(super) layout: Layout,
 }
 
-impl<'a> Value<'a> {
-    /// The place of a constant among a nest's inputs, which no loop reads.
-    pub const NOTHING: Self = Self::zeros(DType::Bool, Extents::SCALAR);
+impl<R: Rank> Clone for Value<'_, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
 
-    /// # Safety
-    /// The elements are initialised, and nothing writes them for `'a`.
+impl<R: Rank> Copy for Value<'_, R> {}
+
+/// What expansions inline. Each slot is a constant there, and nothing gives a `Result` of a value: either would cost
+/// the optimiser many times the work.
+impl<'a, R: Rank> Value<'a, R> {
+    /// One zero with that many axes.
     #[inline(always)]
-    pub(crate) unsafe fn of(memory: &Memory) -> Self {
-        let Memory { ptr, dtype, extents, strides, layout } = *memory;
-        Self { base: ptr, offset: 0, deferred: None, target_of: None, dtype, extents, strides, layout }
+    pub(crate) fn zero(dtype: DType, rank: usize) -> Self {
+        let ((extents, strides), base) = (R::ones(rank), Value::NOTHING.base);
+        Self {
+            base,
+            offset: 0,
+            deferred: None,
+            target_of: None,
+            dtype,
+            extents,
+            strides,
+            layout: Layout::NONE,
+        }
     }
 
     /// Contiguous elements in row-major order.
     ///
     /// # Safety
-    /// As for [`Value::of`], by the time that they are read.
+    /// They are initialised by the time that they are read, and nothing else writes them for `'a`. The last `rank` of
+    /// `sizes` pass [`Extents::new`].
     #[inline(always)]
-    pub(crate) unsafe fn dense(ptr: *mut u8, dtype: DType, extents: Extents) -> Self {
-        let ([_, a, b, c, d, e], mut strides) = (*extents.slots(), [0; MAX_RANK]);
-        let all = [a * (b * (c * (d * e))), b * (c * (d * e)), c * (d * e), d * e, e, 1];
-        each_slot!(slot in extents.rank() => strides[slot] = all[slot] as isize);
-        Self { base: ptr, strides, ..Self::zeros(dtype, extents) }
+    pub(super) unsafe fn dense(base: *mut u8, dtype: DType, sizes: &Sizes, rank: usize) -> Self {
+        let (mut value, mut step) = (Self::zero(dtype, rank), 1);
+        value.base = base;
+        each_slot!(turn in rank => {
+            let slot = LAST + MAX_RANK - rank - turn;
+            value.set(slot, sizes[slot], advance(&mut step, sizes[slot]));
+        });
+        value
+    }
+
+    /// The elements of a tensor, or of a view if it has `strides`. Static extents become constants.
+    ///
+    /// # Safety
+    /// As for [`Value::dense`], and `extents` agree with `S`.
+    #[inline(always)]
+    pub(crate) unsafe fn lent<S: Shape>(
+        base: *const u8,
+        dtype: DType,
+        extents: &S::Index,
+        strides: Option<&S::Strides>,
+        layout: Layout,
+    ) -> Self {
+        let (mut value, mut step) = (Self::zero(dtype, const { S::STATIC.len() }), 1);
+        (value.base, value.layout) = (base.cast_mut(), layout);
+        each_slot!(turn in const { S::STATIC.len() } => {
+            let axis = LAST - turn;
+            let slot = axis + MAX_RANK - const { S::STATIC.len() };
+            let size = if let Some(size) = <S::Axes as Axes>::SLOTS[slot] { size } else { extents.as_ref()[axis] };
+            value.set(slot, size, if let Some(strides) = strides { strides.as_ref()[axis] } else { advance(&mut step, size) });
+        });
+        value
+    }
+
+    /// # Safety
+    /// The view is valid, and nothing writes its elements for `'a`.
+    #[inline(always)]
+    pub(crate) unsafe fn of_view<T: Element, S: Shape>(view: &RawView<T, S>) -> Self {
+        let (first, extents, strides, layout) = view.parts();
+        // SAFETY: the caller's promise.
+        unsafe { Self::lent::<S>(first, T::DTYPE, extents, Some(strides), layout) }
+    }
+
+    /// The result of the library's operation `text`. If that has failed, the context keeps the error.
+    #[inline(never)]
+    pub(crate) fn settled(cx: Cx<'a>, text: &'static str, dtype: DType, result: Result<Value<'a>>) -> Self {
+        match result {
+            Ok(value) => {
+                assert!(value.dtype == dtype, "the element type of a value");
+                value.ranked()
+            }
+            Err(error) => {
+                cx.refuse(error, text);
+                Self::zero(dtype, R::SLOTS)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn rank(&self) -> usize {
+        R::of(&self.extents)
+    }
+
+    #[inline(always)]
+    fn axis(&self, slot: usize) -> (usize, isize) {
+        let at = (slot + R::SLOTS).wrapping_sub(MAX_RANK);
+        if at >= R::SLOTS {
+            return (1, 0);
+        }
+        // SAFETY: each has that many slots, as `Rank` promises.
+        unsafe {
+            (
+                *(&raw const self.extents).cast::<usize>().add(at),
+                *(&raw const self.strides).cast::<isize>().add(at),
+            )
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn size(&self, slot: usize) -> usize {
+        self.axis(slot).0
+    }
+
+    #[inline(always)]
+    pub(super) fn stride(&self, slot: usize) -> isize {
+        self.axis(slot).1
+    }
+
+    /// Whoever calls this keeps the invariants.
+    #[inline(always)]
+    pub(super) fn set(&mut self, slot: usize, size: usize, stride: isize) {
+        let at = (slot + R::SLOTS).wrapping_sub(MAX_RANK);
+        if at < R::SLOTS {
+            // SAFETY: each has that many slots, as `Rank` promises.
+            unsafe {
+                *(&raw mut self.extents).cast::<usize>().add(at) = size;
+                *(&raw mut self.strides).cast::<isize>().add(at) = stride;
+            }
+        }
+    }
+
+    /// Keeps a run of one axis, which lies within that.
+    #[inline(always)]
+    pub(crate) fn narrow(&mut self, slot: usize, run: Run) {
+        // An empty slice may start past the end, and the stride of a single element is arbitrary. Neither is followed.
+        let stride = self.stride(slot);
+        self.offset = self.offset.wrapping_add(stride.wrapping_mul(run.start as isize));
+        self.set(slot, run.len, stride.wrapping_mul(run.step));
+    }
+
+    /// Its first element with that many axes, whose extents are yet to be set.
+    #[inline(always)]
+    pub(super) fn first_as<To: Rank>(&self, rank: usize) -> Value<'a, To> {
+        let (Self { base, offset, deferred, target_of, dtype, layout, .. }, (extents, strides)) =
+            (self, To::ones(rank));
+        Value {
+            base: *base,
+            offset: *offset,
+            deferred: *deferred,
+            target_of: *target_of,
+            dtype: *dtype,
+            extents,
+            strides,
+            layout: *layout,
+        }
+    }
+
+    /// The same value under another type. Panics if that gives another rank.
+    #[inline(always)]
+    pub(crate) fn ranked<To: Rank>(&self) -> Value<'a, To> {
+        let mut value = self.first_as(self.rank());
+        each_slot!(slot in R::SLOTS => value.set(slot, self.size(slot), self.stride(slot)));
+        value
+    }
+
+    /// For the library's own code. One copy serves each rank.
+    #[inline(never)]
+    pub(crate) fn untyped(self) -> Value<'a> {
+        self.ranked()
+    }
+
+    /// Notes that the elements are those of the target of `cx`'s statement.
+    #[inline(always)]
+    pub(crate) fn put_in_target(&mut self, cx: Cx<'_>) {
+        self.target_of = NonNull::new(cx.identity().cast_mut());
+    }
+
+    /// Panics unless the value may be read in `cx` now. A deferred one is checked when it is computed.
+    #[inline(always)]
+    pub(crate) fn vouch(&self, cx: Cx<'_>) {
+        if let Some(owner) = self.target_of {
+            cx.vouch(owner.as_ptr());
+        }
+    }
+
+    /// The result of a call, which is none of the target's elements. Saying so spares the guards a test, and the copy
+    /// lets the optimiser keep it in registers.
+    #[inline(always)]
+    pub(crate) fn computed(&self) -> Self {
+        debug_assert!(self.target_of.is_none());
+        Self { target_of: None, ..*self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn named(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+}
+
+/// The stride of a dense axis of that size. `step` becomes that of the axis before it.
+#[inline(always)]
+fn advance(step: &mut isize, size: usize) -> isize {
+    let own = *step;
+    *step *= size as isize;
+    own
+}
+
+impl<'a> Value<'a> {
+    /// The place of a constant among a nest's inputs, which no loop reads.
+    pub(crate) const NOTHING: Self = Self::zeros(DType::Bool, Extents::SCALAR);
+
+    /// # Safety
+    /// The elements are initialised, and nothing writes them for `'a`.
+    pub(crate) unsafe fn of(memory: &Memory) -> Self {
+        let Memory { ptr, dtype, extents, strides, layout } = *memory;
+        Self { base: ptr, offset: 0, deferred: None, target_of: None, dtype, extents, strides, layout }
     }
 
     /// Zeros that take no memory. Being empty, they also stand in for any value without elements.
-    #[inline(always)]
     pub(crate) const fn zeros(dtype: DType, extents: Extents) -> Self {
         let (base, strides) = (ptr::from_ref(&0_u64).cast_mut().cast(), [0; MAX_RANK]);
         Self {
@@ -72,16 +291,15 @@ impl<'a> Value<'a> {
 
     /// The row-major position of each element, as the address of a byte that is not there. Only a kernel that says so
     /// may be given this.
-    #[inline(always)]
     pub(super) fn positions(extents: Extents) -> Self {
         Self { base: ptr::null_mut(), strides: extents.row_major(), ..Self::zeros(DType::U8, extents) }
     }
 
-    /// Uninitialised dense elements in the context's memory.
-    #[inline(always)]
+    /// Uninitialised dense elements in the context's memory. Whoever asks for them fills them before any other code has
+    /// the value.
     pub(super) fn temporary(cx: Cx<'a>, dtype: DType, extents: Extents) -> Result<Self> {
-        // SAFETY: the memory is new, and whoever asked for it fills it before any other code has the value.
-        Ok(unsafe { Self::dense(cx.allocate(extents.count(), dtype.size())?, dtype, extents) })
+        let base = cx.allocate(extents.count(), dtype.size())?;
+        Ok(Self { base, strides: extents.row_major(), ..Self::zeros(dtype, extents) })
     }
 
     /// A small tensor whose elements convert as constants do.
@@ -99,73 +317,24 @@ impl<'a> Value<'a> {
         Ok(value)
     }
 
-    /// The same elements as those of the target of `cx`'s statement.
-    #[inline(always)]
-    pub(crate) fn in_target(self, cx: Cx<'_>) -> Self {
-        Self { target_of: Some(cx.identity()), ..self }
-    }
-
-    /// Panics unless the value may be read in `cx` now. A deferred one is checked when it is computed.
-    #[inline(always)]
-    pub(crate) fn vouched(self, cx: Cx<'_>) -> Self {
-        if let Some(owner) = self.target_of {
-            cx.vouch(owner);
-        }
-        self
-    }
-
-    /// The result of an operation, which is none of the target's elements. Saying so spares the guards a test.
-    #[inline(always)]
-    pub(crate) fn computed(self) -> Self {
-        debug_assert!(self.target_of.is_none());
-        Self { target_of: None, ..self }
-    }
-
-    #[inline(always)]
     pub(crate) fn dtype(&self) -> DType {
         self.dtype
     }
 
-    #[inline(always)]
     pub(crate) fn extents(&self) -> &Extents {
         &self.extents
     }
 
-    #[inline(always)]
     pub(crate) fn sizes(&self) -> &Sizes {
         self.extents.slots()
     }
 
-    #[inline(always)]
-    pub(crate) fn named(self, layout: Layout) -> Self {
-        Self { layout, ..self }
-    }
-
-    /// Checks the value against its static type, and from here on lets the optimiser know that.
-    #[inline(always)]
-    pub(crate) fn typed(mut self, dtype: DType, pattern: &'static Pattern) -> Result<Self> {
-        let (mut sizes, mut agrees) =
-            ([1; MAX_RANK], self.extents.rank() == pattern.rank && self.dtype == dtype);
-        let strides = std::mem::take(&mut self.strides);
-        each_slot!(slot in pattern.rank => {
-            sizes[slot] = if let Some(size) = pattern.extents[slot] { size } else { self.sizes()[slot] };
-            self.strides[slot] = strides[slot];
-            agrees &= sizes[slot] == self.sizes()[slot];
-        });
-        if !agrees {
-            return Err(mistyped(self.dtype == dtype, self.extents, pattern));
-        }
-        Ok(Self { dtype, extents: Extents::of_slots(sizes, pattern.rank), ..self })
-    }
-
     /// The first element, if it is in memory.
-    #[inline(always)]
     pub(super) fn first(&self) -> *mut u8 {
         self.base.wrapping_offset(self.offset.wrapping_mul(self.dtype.size() as isize))
     }
 
     /// Sets the stride to 0 wherever the extent is 1, so that it broadcasts.
-    #[inline]
     pub(super) fn normalise(&mut self) {
         for (stride, &size) in self.strides.iter_mut().zip(self.extents.slots()) {
             *stride = if size > 1 { *stride } else { 0 };
@@ -173,35 +342,16 @@ impl<'a> Value<'a> {
     }
 
     /// Whether the elements are in memory, contiguous and in row-major order.
-    #[inline(always)]
     pub(super) fn is_dense(&self) -> bool {
         self.deferred.is_none() && flat_stride(&self.extents, &self.strides) == Some(1)
     }
 
-    /// Whether they are those of a statement's target.
-    #[inline(always)]
-    pub(super) fn is_of_target(&self) -> bool {
-        self.target_of.is_some()
-    }
-
-    /// Where the elements are, as they broadcast, if the value is not deferred.
-    #[inline(always)]
-    pub(super) fn walk_now(&self) -> Walk {
-        let mut strides = [0; MAX_RANK];
-        each_slot!(slot in self.extents.rank() => if self.sizes()[slot] > 1 {
-            strides[slot] = self.strides[slot];
-        });
-        Walk { ptr: self.first(), size: self.dtype.size(), strides }
-    }
-
     /// The operation that must be computed before these elements can be read.
-    #[inline]
     pub(super) fn pending(&self) -> Option<&'a Deferred<'a>> {
         self.deferred.filter(|deferred| deferred.stored().is_none())
     }
 
     /// Where the elements are, if the value is normalised and nothing is pending.
-    #[inline]
     pub(super) fn walk(&self) -> Walk {
         let ptr = self
             .deferred
@@ -235,13 +385,4 @@ impl<'a> Value<'a> {
             .filter(|&slot| self.strides[slot] == 0)
             .fold(self.extents, |own, slot| own.narrowed(slot, 1))
     }
-}
-
-#[cold]
-pub(super) fn mistyped(has_dtype: bool, extents: Extents, pattern: &Pattern) -> Error {
-    assert!(has_dtype, "the element type of a value");
-    let axes = pattern.extents[MAX_RANK - pattern.rank..]
-        .iter()
-        .map(|size| size.map_or("_".into(), |n| n.to_string()));
-    error!(Shape, "shape {extents} does not have the type shape![{}]", axes.collect::<Vec<_>>().join(", "))
 }

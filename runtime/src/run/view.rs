@@ -6,73 +6,36 @@ use super::context::Cx;
 use super::value::Value;
 use crate::error::{Error, Result, ensure, error};
 use crate::nest::route::{Origin, Route};
-use crate::strided::{Extents, LAST, Layout, MAX_RANK, each_slot, flat_stride, reshaped};
+use crate::shape::rank::Rank;
+use crate::strided::{Extents, LAST, Layout, MAX_RANK, each_slot, reshaped};
 
 /// An integer that counts elements. `what` names it in an error.
-#[inline(always)]
 pub fn size_of(size: i128, what: &str) -> Result<usize> {
-    #[cold]
-    fn refusal(size: i128, what: &str) -> Error {
-        if size < 0 {
-            error!(Shape, "{what} {size} is negative")
-        } else {
-            error!(TooLarge, "{what} {size} is too large")
-        }
-    }
-    if size as u128 <= isize::MAX as u128 { Ok(size as usize) } else { Err(refusal(size, what)) }
+    ensure!(size >= 0, Shape, "{what} {size} is negative");
+    ensure!(size <= isize::MAX as i128, TooLarge, "{what} {size} is too large");
+    Ok(size as usize)
 }
 
-impl<'a> Value<'a> {
-    /// Checks the rank for which a route was worked out.
-    #[inline(always)]
-    pub(crate) fn has_rank(&self, rank: usize) -> Result<()> {
-        #[cold]
-        fn refusal(ours: usize, rank: usize) -> Error {
-            error!(Shape, "a value of rank {ours} stands where one of rank {rank} should")
-        }
-        if self.extents.rank() == rank { Ok(()) } else { Err(refusal(self.extents.rank(), rank)) }
-    }
-
+impl<'a, R: Rank> Value<'a, R> {
     /// The axes of a route that was worked out for this rank, without names. Any that it drops have extent 1.
     #[inline(always)]
-    pub(crate) fn routed(self, route: &Route) -> Self {
-        let (mut sizes, mut strides) = ([1; MAX_RANK], [0; MAX_RANK]);
-        each_slot!(slot in route.rank => if let Origin::Slot(old, _) = route.origins[slot] {
-            (sizes[slot], strides[slot]) = (self.sizes()[old], self.strides[old]);
+    pub(crate) fn routed<To: Rank>(&self, route: &Route) -> Value<'a, To> {
+        let mut view = self.first_as(route.rank);
+        view.layout = Layout::NONE;
+        each_slot!(slot in To::SLOTS => if let Origin::Slot(old, _) = route.origins[slot] {
+            view.set(slot, self.size(old), self.stride(old));
         });
-        Self { extents: Extents::of_slots(sizes, route.rank), strides, layout: Layout::NONE, ..self }
+        view
     }
 
     /// Like [`Value::routed`], with the names of the axes.
     #[inline(always)]
-    pub(crate) fn routed_with_names(self, route: &Route) -> Self {
-        let layout =
-            if self.layout.is_none() { self.layout } else { route.layout(self.layout, self.extents.rank()) };
-        self.routed(route).named(layout)
-    }
-
-    /// With a new axis of extent 1 in `slot`, as [`Pattern::with_axis_at`](crate::nest::Pattern::with_axis_at) has.
-    #[inline(always)]
-    pub(crate) fn with_axis_at(self, slot: usize) -> Self {
-        let (rank, mut sizes, mut strides) = (self.extents.rank(), *self.sizes(), self.strides);
-        each_slot!(at in MAX_RANK => if at < slot {
-            (sizes[at], strides[at]) = (self.sizes()[(at + 1) % MAX_RANK], self.strides[(at + 1) % MAX_RANK]);
-        });
-        (sizes[slot], strides[slot]) = (1, 0);
-        assert!(rank < MAX_RANK, "there is no room for another axis");
-        Self {
-            extents: Extents::of_slots(sizes, rank + usize::from(rank + slot >= LAST)),
-            strides,
-            layout: Layout::NONE,
-            ..self
+    pub(crate) fn routed_with_names<To: Rank>(&self, route: &Route) -> Value<'a, To> {
+        let mut view = self.routed(route);
+        if route.names_an_axis || !self.layout.is_none() {
+            view.layout = route.layout(self.layout, self.rank());
         }
-    }
-
-    /// With axes of extent 1 after its own, which then end before the slot `end`.
-    #[inline(always)]
-    pub(super) fn ending_at(mut self, end: usize) -> Self {
-        each_slot!(_slot in MAX_RANK - end => self = self.with_axis_at(LAST));
-        self
+        view
     }
 
     /// Checks that a slot has extent 1.
@@ -86,29 +49,60 @@ impl<'a> Value<'a> {
                 slot - extents.slot_of(0)
             )
         }
-        if self.sizes()[slot] == 1 { Ok(()) } else { Err(refusal(self.extents, slot)) }
+        if self.size(slot) == 1 { Ok(()) } else { Err(refusal(self.untyped().extents, slot)) }
     }
 
-    /// Windows along `slot`, for which [`Route::windows`] was worked out.
+    /// Turns the axes of [`Route::windows`] into windows, which start along the slot before `slot`. If that fails, each
+    /// has one element.
     #[inline(always)]
-    pub(crate) fn windows(self, route: &Route, slot: usize, size: usize, step: usize) -> Result<Self> {
+    pub(crate) fn slide(&mut self, slot: usize, size: i128, step: i128) -> Result<()> {
+        /// The number of windows, for the arguments that need a closer look.
         #[cold]
-        fn refusal(size: usize, step: usize) -> Error {
-            error!(Shape, "windows need a size and a step above 0, not {size} and {step}")
+        fn checked(mut extents: Extents, slot: usize, size: i128, step: i128) -> Result<usize> {
+            let (size, step) = (size_of(size, "the window size")?, size_of(step, "the step")?);
+            ensure!(
+                size > 0 && step > 0,
+                Shape,
+                "windows need a size and a step above 0, not {size} and {step}"
+            );
+            let (mut sizes, len) = (*extents.slots(), extents.slots()[slot]);
+            (sizes[slot], sizes[LAST]) = (len.checked_sub(size).map_or(0, |rest| rest / step + 1), size);
+            extents = Extents::try_slots(sizes, extents.rank())?;
+            Ok(extents.slots()[slot])
         }
-        if size == 0 || step == 0 {
-            return Err(refusal(size, step));
-        }
-        let mut view = self.routed(route);
-        let (mut sizes, len) = (*view.sizes(), self.sizes()[slot]);
-        (sizes[slot - 1], sizes[LAST]) = (if len < size { 0 } else { (len - size) / step + 1 }, size);
-        view.strides[slot - 1] = view.strides[slot - 1].wrapping_mul(step as isize);
-        view.extents = Extents::of_slots(sizes, route.rank);
+        self.set(LAST, 1, 0);
         // Only long windows, or windows on a vast value, can have more elements than can be counted.
-        if (size | self.extents.count().wrapping_sub(1)) >> (isize::BITS / 2 - 1) != 0 {
-            Extents::new(&{ view.extents })?;
+        let (len, mut count) = (self.size(slot - 1), 1);
+        each_slot!(own in R::SLOTS => count *= self.size(own));
+        let is_plain = |number: i128| (1..1 << (isize::BITS / 2 - 1)).contains(&number);
+        let starts = if is_plain(size) & is_plain(step) & is_plain(count as i128) && size as usize <= len {
+            (len - size as usize) / step as usize + 1
+        } else {
+            checked(self.untyped().extents, slot - 1, size, step)?
+        };
+        let stride = self.stride(slot - 1);
+        self.set(slot - 1, starts, stride.wrapping_mul(step as isize));
+        self.set(LAST, size as usize, stride);
+        Ok(())
+    }
+}
+
+impl<'a> Value<'a> {
+    /// Gives it a new axis of extent 1 in `slot`, as [`Pattern::with_axis_at`](crate::nest::Pattern::with_axis_at) does,
+    /// and no names.
+    pub(crate) fn insert_axis(&mut self, slot: usize) {
+        let (rank, mut sizes) = (self.rank(), *self.sizes());
+        assert!(rank < MAX_RANK, "there is no room for another axis");
+        for own in 0..slot {
+            (sizes[own], self.strides[own]) = (sizes[own + 1], self.strides[own + 1]);
         }
-        Ok(view)
+        (sizes[slot], self.strides[slot], self.layout) = (1, 0, Layout::NONE);
+        self.extents = Extents::of_slots(sizes, rank + usize::from(rank + slot >= LAST));
+    }
+
+    /// Adds axes of extent 1 after its own, which then end before the slot `end`.
+    pub(super) fn end_at(&mut self, end: usize) {
+        (end..MAX_RANK).for_each(|_| self.insert_axis(LAST));
     }
 
     /// The slots with these names.
@@ -149,11 +143,12 @@ impl<'a> Value<'a> {
     }
 
     /// A reduction over the axes of `whole` with these names, with each put back with extent 1.
-    pub(crate) fn named_back(self, whole: &Self, names: &str) -> Result<Self> {
+    pub(crate) fn named_back(mut self, whole: &Self, names: &str) -> Result<Self> {
         let mut named = whole.slots_named(names)?;
-        self.has_rank(whole.extents.rank() - named.len())?;
+        assert!(self.rank() + named.len() == whole.rank(), "the rank of a value");
         named.sort_unstable();
-        Ok(named.into_iter().rev().fold(self, Self::with_axis_at).named(whole.layout))
+        named.into_iter().rev().for_each(|slot| self.insert_axis(slot));
+        Ok(self.named(whole.layout))
     }
 
     pub(crate) fn broadcast_to(mut self, extents: Extents) -> Result<Self> {
@@ -163,38 +158,27 @@ impl<'a> Value<'a> {
     }
 
     /// One of `wanted` may be -1, which takes what is left. The elements are copied if strides cannot express it.
-    #[inline(always)]
-    pub(crate) fn reshape<const N: usize>(self, cx: Cx<'a>, wanted: [i128; N]) -> Result<Self> {
-        #[cold]
-        fn refusal(old: Extents, wanted: &[i128]) -> Error {
-            error!(Shape, "cannot reshape the {} elements of shape {old} to {wanted:?}", old.count())
+    pub(crate) fn reshape(&self, cx: Cx<'a>, wanted: &[i128]) -> Result<Self> {
+        let (open, count) = (wanted.iter().position(|&size| size == -1), self.extents.count());
+        let mut sizes = SmallVec::<[_; MAX_RANK]>::new();
+        for (axis, &size) in wanted.iter().enumerate() {
+            sizes.push(if open == Some(axis) { 1 } else { size_of(size, "the extent")? });
         }
-        assert!(N <= MAX_RANK, "a tensor has at most 6 axes");
-        let (mut sizes, mut open, count) = ([1; MAX_RANK], None, self.extents.count());
-        each_slot!(slot in N => match wanted[slot + N - MAX_RANK] {
-            -1 if open.is_none() => open = Some(slot),
-            size => sizes[slot] = size_of(size, "the extent")?,
-        });
-        let known = Extents::try_slots(sizes, N)?.count();
-        each_slot!(slot in N => if open == Some(slot) && known > 0 {
-            sizes[slot] = count / known;
-        });
-        let extents = Extents::of_slots(sizes, N);
-        if extents.count() != count || open.is_some() && known == 0 {
-            return Err(refusal(self.extents, &{ wanted }));
+        let known = Extents::new(&sizes)?.count();
+        if let Some(axis) = open {
+            sizes[axis] = count.checked_div(known).unwrap_or(0);
         }
-        let whole = match flat_stride(&self.extents, &self.strides) {
-            Some(1) => Self { strides: extents.row_major(), ..self },
-            _ => self.restrided(cx, extents)?,
+        let extents = Extents::of_checked(&sizes);
+        ensure!(
+            extents.count() == count && (open.is_none() || known > 0),
+            Shape,
+            "cannot reshape the {count} elements of shape {} to {wanted:?}",
+            self.extents
+        );
+        let (whole, strides) = match reshaped(&self.extents, &self.strides, &extents) {
+            Some(strides) => (*self, strides),
+            None => (self.gathered(cx)?, extents.row_major()),
         };
-        Ok(Self { extents, layout: Layout::NONE, ..whole })
-    }
-
-    /// The elements, or a copy of them, with the strides of `new`.
-    fn restrided(self, cx: Cx<'a>, new: Extents) -> Result<Self> {
-        Ok(match reshaped(&self.extents, &self.strides, &new) {
-            Some(strides) => Self { strides, ..self },
-            None => Self { strides: new.row_major(), ..self.gathered(cx)? },
-        })
+        Ok(Self { extents, strides, layout: Layout::NONE, ..whole })
     }
 }

@@ -4,8 +4,8 @@
 use std::cmp::Ordering;
 
 use super::context::Cx;
-use super::deferred::{Deferred, Nest, Profile, Work, admit, conform};
-use super::outline::Outline;
+use super::deferred::{Deferred, Nest, Profile, Typed, Work, admit};
+use super::guard;
 use super::produce::Sink;
 use super::store::{new_walk, release, retain};
 use super::value::Value;
@@ -15,7 +15,6 @@ use crate::schedule::limits::SMALL;
 use crate::strided::{MAX_RANK, Memory, Slots};
 
 /// Elements that a statement may write, and that are distinct.
-#[derive(Clone, Copy)]
 pub struct Target<'a> {
     pub value: Value<'a>,
     /// If not, everything is checked and all memory is obtained, but nothing is written.
@@ -23,19 +22,16 @@ pub struct Target<'a> {
 }
 
 /// Assigns a formula that its guard has not admitted. Nothing is written if `is_dropped`.
-///
-/// # Safety
-/// The kernel has the form of the nest, which is typed.
 #[inline(never)]
-pub(super) unsafe fn assign<'a>(
+pub(super) fn assign<'a>(
     cx: Cx<'a>,
-    nest: &Nest<'a>,
-    outline: &Outline,
+    typed: &Typed<'_, 'a>,
     inputs: &mut [Value<'a>],
     target: &Target<'a>,
     is_dropped: bool,
 ) -> Result<()> {
-    let selection = &target.value;
+    let (selection, nest, outline) = (&target.value, typed.nest(), typed.outline);
+    cx.check()?;
     assert_eq!(nest.form.operands[0].dtype, Some(selection.dtype), "the element type of a target");
     let (extents, layout) = outline.meet(&nest.form.summary, inputs, Some(selection))?;
     if let Err(error) = extents.fill(&selection.extents) {
@@ -44,9 +40,9 @@ pub(super) unsafe fn assign<'a>(
         return Err(error);
     }
     layout.merge(selection.layout)?;
-    conform(nest.form, &selection.extents)?;
-    // SAFETY: the caller's promise, and the inputs broadcast to the target.
-    if is_dropped { cx.check() } else { unsafe { write(cx, nest, inputs, target) } }
+    typed.conform(&selection.extents)?;
+    // SAFETY: the inputs and the target have the types of the form, and the inputs broadcast to the target.
+    if is_dropped { Ok(()) } else { unsafe { write(cx, nest, inputs, target) } }
 }
 
 /// Runs a nest over a target.
@@ -55,7 +51,7 @@ pub(super) unsafe fn assign<'a>(
 /// The kernel has the form of the nest, takes `inputs`, which broadcast to the target, and gives the target's type.
 pub(super) unsafe fn write<'a>(
     cx: Cx<'a>,
-    nest: &Nest<'a>,
+    nest: &Nest<'_>,
     inputs: &mut [Value<'a>],
     target: &Target<'a>,
 ) -> Result<()> {
@@ -65,6 +61,15 @@ pub(super) unsafe fn write<'a>(
         return Ok(());
     }
     admit(cx, inputs)?;
+    if guard::admits_routine(nest.form, inputs, &out.extents)
+        && inputs.iter().all(|input| input.target_of.is_none())
+    {
+        if target.commits {
+            // SAFETY: the caller's promise. The guard has admitted the inputs, and none overlaps the target.
+            unsafe { guard::enter_routine(nest.kernel, nest.form, &out.extents, Walk::of(&out), inputs) };
+        }
+        return Ok(());
+    }
     retain(inputs);
     let mut sink = Sink::new(Walk::of(&out));
     let overlap = Overlap { cx, out: &out, is_scattered: nest.form.operands[0].is_fixed, walk: 0 };

@@ -3,9 +3,9 @@
 use crate::strided::{MAX_RANK, Sizes};
 
 /// The number of elements.
-#[inline]
+#[inline(always)]
 pub fn count(sizes: &Sizes) -> usize {
-    sizes.iter().product()
+    sizes[0] * sizes[1] * sizes[2] * sizes[3] * sizes[4] * sizes[5]
 }
 
 /// Grows `tile` towards `sizes`, one slot of `order` after another, while it has at most `most` elements.

@@ -7,6 +7,7 @@ pub mod axes;
 pub mod bits;
 pub mod broadcast;
 pub mod nat;
+pub mod rank;
 #[doc(hidden)]
 pub mod table;
 

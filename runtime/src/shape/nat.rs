@@ -3,13 +3,14 @@
 use super::Fixed;
 use super::axes::{Axes, Extent, One};
 use super::bits::{Bit, No, Yes};
+use super::rank::Rank;
 
 /// The count `K`.
 #[derive(Clone, Copy, Default)]
 pub struct N<const K: usize>;
 
 /// A count from 0 to 15. Arithmetic saturates at both ends.
-pub trait Nat: Copy + Default + 'static {
+pub trait Nat: Rank + Copy + Default {
     type Next: Nat;
     type Previous: Nat;
     type Positive: Bit;

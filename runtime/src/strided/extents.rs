@@ -35,6 +35,7 @@ impl Slots {
 /// Up to [`MAX_RANK`] extents, which it derefs to. The product of those that are not zero fits in `isize`,
 /// so no product of some of them overflows.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
 pub struct Extents {
     slots: [usize; MAX_RANK],
     rank: usize,

@@ -3,16 +3,13 @@
 use super::MAX_RANK;
 use crate::error::{Result, ensure, error};
 
-/// One ASCII letter for each axis, or none at all.
+/// One ASCII letter for each axis, or none at all. Zeros follow them.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(align(8))]
-pub struct Layout {
-    names: [u8; MAX_RANK + 1],
-    len: u8,
-}
+pub struct Layout([u8; 8]);
 
 impl Layout {
-    pub const NONE: Self = Self { names: [0; MAX_RANK + 1], len: 0 };
+    pub const NONE: Self = Self([0; 8]);
 
     /// Parses the layout of a tensor with `rank` axes. The empty string is no layout.
     pub fn new(text: &str, rank: usize) -> Result<Self> {
@@ -29,26 +26,30 @@ impl Layout {
     /// The layout with these names, or none if one of them is missing or is not a letter.
     pub fn of_names(names: impl IntoIterator<Item = Option<u8>>) -> Self {
         let mut layout = Self::NONE;
-        for name in names.into_iter().take(MAX_RANK) {
+        for (place, name) in layout.0[..MAX_RANK].iter_mut().zip(names) {
             let Some(name) = name.filter(u8::is_ascii_alphabetic) else { return Self::NONE };
-            layout.names[layout.len as usize] = name;
-            layout.len += 1;
+            *place = name;
         }
         layout
     }
 
     #[inline(always)]
     pub fn is_none(&self) -> bool {
-        self.len == 0
+        u64::from_ne_bytes(self.0) == 0
+    }
+
+    #[inline]
+    fn len(&self) -> usize {
+        self.0.len() - u64::from_le_bytes(self.0).leading_zeros() as usize / 8
     }
 
     pub fn as_str(&self) -> &str {
-        std::str::from_utf8(&self.names[..self.len as usize]).expect("names are ASCII")
+        std::str::from_utf8(&self.0[..self.len()]).expect("names are ASCII")
     }
 
     #[inline]
     pub fn name(&self, axis: usize) -> Option<u8> {
-        (axis < self.len as usize).then(|| self.names[axis])
+        self.0[..self.len()].get(axis).copied()
     }
 
     /// The one axis that has this name.
@@ -71,7 +72,7 @@ impl Layout {
     }
 
     fn merge_names(self, other: Self) -> Result<Self> {
-        let (long, short) = if self.len >= other.len { (self, other) } else { (other, self) };
+        let (long, short) = if self.len() >= other.len() { (self, other) } else { (other, self) };
         let fits = short.is_none() || long == short || long.as_str().ends_with(short.as_str());
         ensure!(fits, Layout, "layouts {:?} and {:?} conflict", self.as_str(), other.as_str());
         Ok(long)
@@ -80,6 +81,6 @@ impl Layout {
     /// This layout if it names `rank` axes, else none.
     #[inline]
     pub fn covering(self, rank: usize) -> Self {
-        if self.len as usize == rank { self } else { Self::NONE }
+        if self.len() == rank { self } else { Self::NONE }
     }
 }

@@ -27,7 +27,7 @@ macro_rules! each_slot {
         $crate::strided::each_slot!(@ $slot, $rank, $body, 0 1 2 3 4 5)
     };
     (@ $slot:ident, $rank:expr, $body:expr, $($number:literal)*) => {{$(
-        if $rank >= $crate::strided::MAX_RANK - $number {
+        if $rank > $crate::strided::LAST - $number {
             let $slot: usize = $number;
             $body;
         }

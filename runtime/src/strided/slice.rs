@@ -18,7 +18,7 @@ impl Run {
         Self { start: 0, len: size, step: 1 }
     }
 
-    /// Python's `start:stop:step`, for a step that is not 0. No part is `isize::MIN`; see [`Run::part`].
+    /// Python's `start:stop:step`, which is empty if the step is 0. No part is `isize::MIN`; see [`Run::part`].
     #[inline(always)]
     pub fn slice(start: Option<isize>, stop: Option<isize>, step: isize, size: usize) -> Self {
         // A backward slice is the mirror image of a forward one, in which position `p` is `!p`.
@@ -26,8 +26,18 @@ impl Run {
         let first = if let Some(start) = start { clamp(start ^ flip, size) } else { 0 };
         let end = if let Some(stop) = stop { clamp(stop ^ flip, size) } else { size };
         let distance = if end > first { (end - first) as usize } else { 0 };
-        let len = if step == 1 || step == -1 { distance } else { distance.div_ceil(step.unsigned_abs()) };
+        let len = match step {
+            0 => 0,
+            1 | -1 => distance,
+            _ => distance.div_ceil(step.unsigned_abs()),
+        };
         Self { start: (if step < 0 { size - 1 - first } else { first }) as usize, len, step }
+    }
+
+    /// The error for a step of 0.
+    #[cold]
+    pub fn refusal() -> Error {
+        error!(Index, "the step of a slice is 0")
     }
 
     /// A bound or a step, cut down to what can matter on any axis.

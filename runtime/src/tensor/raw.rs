@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use crate::element::Element;
 use crate::error::{Result, ensure};
 use crate::shape::Shape;
-use crate::strided::{Extents, Layout, MAX_RANK, Memory, each_slot};
+use crate::strided::{Extents, Layout, MAX_RANK, Memory};
 
 /// A view without a lifetime. Like [`Memory`], it only describes elements and grants no access to them.
 ///
@@ -116,14 +116,15 @@ impl<T: Element, S: Shape> RawView<T, S> {
         Ok(Self::strided(ptr.unwrap_or(NonNull::dangling()), extents, strides, memory.layout))
     }
 
+    /// The first element, the extents, the strides and the layout.
     #[inline(always)]
+    pub fn parts(&self) -> (*const u8, &S::Index, &S::Strides, Layout) {
+        (self.ptr.as_ptr().cast(), &self.extents, &self.strides, self.layout)
+    }
+
     pub fn memory(&self) -> Memory {
-        let (shape, mut sizes, mut strides) = (self.shape(), [1; MAX_RANK], [0; MAX_RANK]);
-        let first = MAX_RANK - S::STATIC.len();
-        each_slot!(slot in const { S::STATIC.len() } => {
-            (sizes[slot], strides[slot]) = (shape.as_ref()[slot - first], self.strides.as_ref()[slot - first])
-        });
-        let extents = Extents::of_slots(sizes, S::STATIC.len());
+        let (extents, mut strides) = (Extents::of_checked(self.extents.as_ref()), [0; MAX_RANK]);
+        strides[extents.slot_of(0)..].copy_from_slice(self.strides.as_ref());
         Memory { ptr: self.ptr.as_ptr().cast(), dtype: T::DTYPE, extents, strides, layout: self.layout }
     }
 
@@ -137,7 +138,7 @@ impl<T: Element, S: Shape> RawView<T, S> {
         extents
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn len(&self) -> usize {
         self.shape().as_ref().iter().product()
     }

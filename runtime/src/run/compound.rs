@@ -1,0 +1,93 @@
+//! The functions that are composed of reductions and elementwise work. One copy serves each type and pattern.
+
+use std::marker::PhantomData;
+
+use super::context::Cx;
+use super::map;
+use super::outline::Outline;
+use super::reduce::{Finish, Folded, Reducing, fold, slots_of};
+use super::value::Value;
+use crate::element::Primitive;
+use crate::nest::fold::{DIFFERENCE, Fold, Greatest, Pair, QUOTIENT, SQUARED_DIFFERENCE, Sum};
+use crate::nest::formula::{Apply, Leaf};
+use crate::nest::{Pattern, Patterned};
+use crate::routine::math::{Function, Unary};
+use crate::shape::rank::Rank;
+
+/// One of the functions of a value of type `T` and a total of its row.
+type Beside<T, const WHICH: u8> = Apply<Pair<WHICH>, (Leaf<T, 0>, Leaf<T, 1>)>;
+
+const fn beside<'a, T, const WHICH: u8>() -> &'a Beside<T, WHICH> {
+    &Apply { function: Pair, arguments: (Leaf(PhantomData), Leaf(PhantomData)) }
+}
+
+/// The totals of a reduction of the pattern `P`, with its axes kept.
+struct Collapsed<P, const START: u8, const END: u8>(PhantomData<P>);
+
+impl<P: Patterned, const START: u8, const END: u8> Patterned for Collapsed<P, START, END> {
+    const PATTERN: &'static Pattern = &P::PATTERN.collapsed(slots_of(START, END, P::PATTERN.rank));
+}
+
+/// Dense elements with the extents of the pattern `P`.
+type Packed<P> = Collapsed<P, 0, 0>;
+
+/// Folds a value with the pattern `P`.
+#[inline(always)]
+fn totals<'a, T: Primitive, P: Patterned + 'a, R: Rank, O: Fold, const START: u8, const END: u8>(
+    cx: Cx<'a>,
+    x: Value<'a, R>,
+    how: Finish,
+    outline: &Outline,
+) -> Value<'a, R> {
+    fold::<Leaf<T, 0>, Reducing<Leaf<T, 0>, (P,), Packed<P>, START, END>, O, R>(
+        cx,
+        &Leaf(PhantomData),
+        &(x,),
+        outline,
+        how,
+        outline.text,
+        Folded::adapt,
+    )
+}
+
+/// In two passes, so that an offset in the data cancels nothing. The reduced axes stay.
+#[inline(never)]
+pub fn variance<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, const END: u8>(
+    cx: Cx<'a>,
+    x: Value<'a, R>,
+    how: Finish,
+    text: &'static str,
+) -> Value<'a, R> {
+    let outline = &Outline::plain(text);
+    let mean = totals::<T, P, R, Sum, START, END>(cx, x, Finish::MEAN, outline);
+    fold::<
+        _,
+        Reducing<Beside<T, SQUARED_DIFFERENCE>, (P, Collapsed<P, START, END>), Packed<P>, START, END>,
+        Sum,
+        R,
+    >(cx, beside::<T, SQUARED_DIFFERENCE>(), &(x, mean), outline, how, text, Folded::adapt)
+}
+
+#[inline(never)]
+pub fn softmax<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, const END: u8>(
+    cx: Cx<'a>,
+    x: Value<'a, R>,
+    text: &'static str,
+) -> Value<'a, R> {
+    let (outline, how) = (&Outline::plain(text), Finish::Total(Some(0)));
+    let peak = totals::<T, P, R, Greatest, START, END>(cx, x, how, outline);
+    let shifted = map::value::<_, (P, Collapsed<P, START, END>), Packed<P>, R>(
+        cx,
+        beside::<T, DIFFERENCE>(),
+        &(x, peak),
+        outline,
+    );
+    let weights = map::math::<T, Packed<P>, R, _>(cx, Function::Unary(Unary::Exp), &(shifted,), text);
+    let total = totals::<T, Packed<P>, R, Sum, START, END>(cx, weights, how, outline);
+    map::value::<_, (Packed<P>, Collapsed<P, START, END>), Packed<P>, R>(
+        cx,
+        beside::<T, QUOTIENT>(),
+        &(weights, total),
+        outline,
+    )
+}

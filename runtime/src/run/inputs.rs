@@ -1,0 +1,154 @@
+//! The inputs of a nest, each with the rank of its type, and what the guard reads from each.
+//!
+//! Every function here is given a constant form, so only a few comparisons of it are left once it is inlined. They are
+//! generic over ranks alone, which spares the compiler a copy for each statement.
+
+use super::value::Value;
+use crate::nest::{Expect, Form, Walk, each_arity};
+use crate::routine::Track;
+use crate::shape::rank::Rank;
+use crate::strided::{LAST, MAX_RANK, Sizes, each_slot};
+
+/// The addresses of the lowest and the highest element.
+pub(super) type Span = (usize, usize);
+
+/// A tuple of values. Number `k` is the operand `1 + k` of a form.
+pub trait Inputs<'a>: Copy {
+    const COUNT: usize;
+
+    /// Whether each [suits](Value::suits).
+    fn suit(&self, form: &Form, sizes: &mut Sizes, must_be_apart: bool) -> bool;
+    /// A bit for each operand that is of the target and reaches into `span`.
+    fn overlaps(&self, form: &Form, span: Span) -> u32;
+    /// Whether the rows of each go on where its columns end.
+    fn continue_after(&self, form: &Form, cols: usize) -> bool;
+    fn tracks(&self, form: &Form, out: Track) -> impl AsMut<[Track]>;
+    fn walks(&self, form: &Form, out: Walk) -> impl AsMut<[Walk]>;
+    /// Number `k`, which has that rank.
+    fn get<R: Rank>(&self, k: usize) -> Value<'a, R>;
+    /// As the adapter takes them.
+    fn untyped(self) -> impl AsMut<[Value<'a>]>;
+}
+
+macro_rules! inputs {
+    ($($Own:ident $k:tt)*) => {
+        #[allow(unused_variables, reason = "a formula may have no input")]
+        impl<'a, $($Own: Rank),*> Inputs<'a> for ($(Value<'a, $Own>,)*) {
+            const COUNT: usize = <[usize]>::len(&[$($k),*]);
+
+            #[inline(always)]
+            fn suit(&self, form: &Form, sizes: &mut Sizes, must_be_apart: bool) -> bool {
+                true $(& self.$k.suits(form, &form.operands[1 + $k], sizes, must_be_apart))*
+            }
+
+            #[inline(always)]
+            fn overlaps(&self, form: &Form, span: Span) -> u32 {
+                0 $(| (self.$k.reaches(&form.operands[1 + $k], span) as u32) << (1 + $k))*
+            }
+
+            #[inline(always)]
+            fn continue_after(&self, form: &Form, cols: usize) -> bool {
+                true $(& self.$k.track(form, &form.operands[1 + $k]).continues(cols))*
+            }
+
+            #[inline(always)]
+            fn tracks(&self, form: &Form, out: Track) -> impl AsMut<[Track]> {
+                [out, $(self.$k.track(form, &form.operands[1 + $k])),*]
+            }
+
+            #[inline(always)]
+            fn walks(&self, form: &Form, out: Walk) -> impl AsMut<[Walk]> {
+                [out, $(self.$k.walk_in(&form.operands[1 + $k])),*]
+            }
+
+            #[inline(always)]
+            fn get<R: Rank>(&self, k: usize) -> Value<'a, R> {
+                match k {
+                    $($k => self.$k.ranked(),)*
+                    _ => panic!("a formula reads an input that it lacks"),
+                }
+            }
+
+            #[inline(never)]
+            fn untyped(self) -> impl AsMut<[Value<'a>]> {
+                [$(self.$k.untyped()),*]
+            }
+        }
+    };
+}
+each_arity!(inputs);
+
+impl<R: Rank> Value<'_, R> {
+    /// Whether it is in memory, has no names to check, and has the expected type, extents and steps. It sets the
+    /// `sizes` that it is the first to have.
+    #[inline(always)]
+    pub(super) fn suits(&self, form: &Form, expect: &Expect, sizes: &mut Sizes, must_be_apart: bool) -> bool {
+        let Some(dtype) = expect.dtype else { return true };
+        let mut suits = self.deferred.is_none() & self.layout.is_none() & (self.dtype as u8 == dtype as u8);
+        if must_be_apart && !expect.of_target {
+            suits &= self.target_of.is_none();
+        }
+        each_slot!(own in R::SLOTS => {
+            let (size, slot) = (self.size(own), own - (own < expect.shifted) as usize);
+            if expect.leads.has(slot) {
+                sizes[slot] = size;
+            } else {
+                suits &= size == if expect.varies.has(slot) { sizes[slot] } else { 1 };
+            }
+        });
+        if let (Some(step), true) = (expect.col, expect.varies.has(form.col())) {
+            suits &= (self.step(expect, form.col()) == step) | (sizes[form.col()] == 1);
+        }
+        if let (Some(step), true) = (expect.lane, form.width > 1 && expect.varies.has(LAST)) {
+            suits &= self.step(expect, LAST) == step;
+        }
+        suits
+    }
+
+    /// Its stride along a slot of the nest.
+    #[inline(always)]
+    fn step(&self, expect: &Expect, slot: usize) -> isize {
+        if expect.varies.has(slot) { self.stride(slot + (slot + 1 < expect.shifted) as usize) } else { 0 }
+    }
+
+    #[inline(always)]
+    fn start(&self, expect: &Expect) -> *mut u8 {
+        self.base.wrapping_offset(self.offset.wrapping_mul(expect.size as isize))
+    }
+
+    #[inline(always)]
+    pub(super) fn span(&self, expect: &Expect) -> Span {
+        let (mut low, mut high) = (self.start(expect).addr(), self.start(expect).addr());
+        each_slot!(slot in R::SLOTS => {
+            let reach = (self.size(slot) as isize - 1).wrapping_mul(self.stride(slot)).wrapping_mul(expect.size as isize);
+            let back = reach & reach >> (isize::BITS - 1);
+            (low, high) = (low.wrapping_add_signed(back), high.wrapping_add_signed(reach ^ back));
+        });
+        (low, high)
+    }
+
+    #[inline(always)]
+    fn reaches(&self, expect: &Expect, theirs: Span) -> bool {
+        expect.of_target && {
+            let ours = self.span(expect);
+            self.target_of.is_some() & (ours.1 >= theirs.0) & (theirs.1 >= ours.0)
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn track(&self, form: &Form, expect: &Expect) -> Track {
+        Track {
+            ptr: self.start(expect),
+            row: if form.loops > 1 { self.step(expect, form.order[1]) } else { 0 },
+            col: if let Some(step) = expect.col { step } else { self.step(expect, form.col()) },
+            lane: if let Some(step) = expect.lane { step } else { self.step(expect, LAST) },
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn walk_in(&self, expect: &Expect) -> Walk {
+        let mut strides = [0; MAX_RANK];
+        each_slot!(slot in MAX_RANK => strides[slot] = self.step(expect, slot));
+        Walk { ptr: self.start(expect), size: expect.size, strides }
+    }
+}
