@@ -38,7 +38,7 @@ impl<X: Sample<Shape: Prepend>> Batch<X> {
         }
         let (dtype, extents) = (X::Element::DTYPE, Extents::new(&sizes)?);
         let fill = Memory::dense(std::ptr::from_ref(&fill).cast_mut().cast(), dtype, Extents::SCALAR);
-        let mut room = room::<0>();
+        let mut room = room::<1>();
         let cx = &Context::new(false, &mut room);
         let write = |whole: Memory| {
             self.iter().enumerate().try_for_each(|(at, sample)| {

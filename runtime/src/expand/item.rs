@@ -196,7 +196,7 @@ fn index<'s, X: Argument + 's, R: Rank>(
     };
     match located {
         Ok(Some(start)) => value.narrow(stand.0, Run { start, len: 1, step: 0 }),
-        Ok(None) => cursor.is_dropped = true,
+        Ok(None) => cursor.skip(),
         Err(error) => cursor.refuse(error),
     }
 }

@@ -113,7 +113,7 @@ unsafe impl<H: Sync> Sync for Written<'_, H> {}
 impl<H: Source> Source for Written<'_, H> {
     #[inline(always)]
     fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
-        cx.vouch(self.owner.identity());
+        cx.vouch(self.owner.identity);
         let mut value = self.holder.read(cx);
         value.put_in_target(self.owner);
         value

@@ -83,7 +83,7 @@ macro_rules! operations {
 operations! {
     self, cx, text, dtype, R;
     [F: Formula, I: Inputs, A: Axes] Region<'_, F, I, A> =>
-        map::value::<F, I::Patterns, Dense<A>, R>(cx, self.formula, &self.inputs.values(cx, const { &F::SUMMARY }), self.outline),
+        map::value::<F, I::Patterns, Dense<A>, R, _>(cx, self.formula, &self.inputs.values(cx, const { &F::SUMMARY }), self.outline),
         if let Some(value) = self.formula.uniform() { Some(Number::of(value)) } else { None };
 
     [F: Formula, I: Input, A: Axes] Alias<'_, F, I, A> => self.0.run(cx, text, dtype), self.0.constant(cx, text);
@@ -123,7 +123,7 @@ operations! {
 
     [F: Formula, G: Formula<Value = F::Value>, I: Inputs, A: Axes, B: Axes] Product<'_, F, G, I, A, B> => {
         let inputs = &self.1.values(cx, const { &Factors::<F, G>::SUMMARY });
-        product::product::<F, G, I::Patterns, A, B, R>(cx, &self.0.0, inputs, self.2, text)
+        product::Multiplying::<F, G, I::Patterns, A, B>::product(cx, &self.0.0, inputs, self.2, text)
     };
 }
 

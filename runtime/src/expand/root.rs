@@ -58,20 +58,15 @@ trait Job {
     }
 }
 
-/// A new tensor with the axes `A` and the shape `S`.
-struct Evaluation<'a, F, I, A, S>(&'a F, I, &'static Outline, PhantomData<(A, S)>);
+/// A new tensor with the axes `A`.
+struct Evaluation<'a, F, I, A>(&'a F, I, &'static Outline, PhantomData<A>);
 
-impl<F: Formula<Value: Element>, I: Inputs, A: Axes, S: Shape> Job for Evaluation<'_, F, I, A, S> {
-    type Result = Tensor<F::Value, S>;
+impl<F: Formula<Value: Element>, I: Inputs, A: Axes + ToShape> Job for Evaluation<'_, F, I, A> {
+    type Result = Tensor<F::Value, A::Shape>;
 
     #[inline(always)]
     fn run<'s>(&'s self, cx: Cx<'s>) -> Result<Self::Result> {
-        map::result::<F, I::Patterns, Dense<A>, S, A::Len>(
-            cx,
-            self.0,
-            &self.1.values(cx, const { &F::SUMMARY }),
-            self.2,
-        )
+        map::result::<F, I::Patterns, A>(cx, self.0, &self.1.values(cx, const { &F::SUMMARY }), self.2)
     }
 }
 
@@ -91,62 +86,76 @@ where
     K: Kind,
 {
     let formula = x.convert::<T>(cx, outline.text);
-    Evaluation::<_, I, A, A::Shape>(&formula, inputs, outline, PhantomData).results::<K>(
-        cx,
-        outline.text,
-        operands,
-    )
+    Evaluation::<_, I, A>(&formula, inputs, outline, PhantomData).results::<K>(cx, outline.text, operands)
 }
 
-/// Writes a formula on the inputs `I` to what `P` selects from the target `H`, whose axes are `Whole`. With an index
-/// tensor, the formula has the axes `A`, and is combined with the operator `O`.
-struct Writing<'a, H, P, F, I, Whole, A, O> {
+/// Combines the formula `F` on the inputs `I`, by the operator `O`, into what `P` selects from the target `H`. The axes
+/// of that are `Whole`, and those of the formula `A`.
+struct Writing<'a, H, P, F: Formula, I, Whole, A, O> {
     target: &'a H,
     path: P,
-    formula: &'a F,
+    update: &'a Update<O, F>,
     inputs: I,
     outline: &'static Outline,
-    types: PhantomData<(Whole, A, O)>,
+    types: PhantomData<(Whole, A)>,
 }
+
+type Update<O, F> = Apply<O, (Current<<F as Formula>::Value, false>, F)>;
 
 impl<H: Source, P: Path, F: Formula, I: Inputs, Whole: Axes, A: Axes, O> Writing<'_, H, P, F, I, Whole, A, O>
 where
-    O: Function<(F::Value, F::Value), Value = F::Value> + Default,
+    O: Operator + Function<(F::Value, F::Value), Value = F::Value> + Default,
 {
     #[inline(always)]
-    fn start<K: Kind>(&self, cx: Cx<'_>, operands: &[Samples]) -> Result<()> {
-        if const { K::BATCHED } {
-            // SAFETY: the statement is made of sources and a formula, and each sample of its target is its own.
-            unsafe { Batches::new(cx, operands)?.assign(self) }
-        } else {
-            self.run(cx, self.target.read(cx), true)
-        }
+    fn single(&self, cx: Cx<'_>, _: &[Samples]) -> Result<()> {
+        self.run(cx, self.target.read(cx), true)
+    }
+
+    fn batched(&self, cx: Cx<'_>, operands: &[Samples]) -> Result<()> {
+        // SAFETY: the statement is made of sources and a formula, and each sample of its target is its own.
+        unsafe { Batches::new(cx, operands)?.assign(self) }
     }
 
     #[inline(always)]
     fn run<'s>(&'s self, cx: Cx<'s>, whole: Value<'s, Whole::Len>, commits: bool) -> Result<()> {
-        let (inputs, text) = (&self.inputs.values(cx, const { &F::SUMMARY }), self.outline.text);
-        if const { P::INDICES > 0 } {
-            let values =
-                map::value::<F, I::Patterns, Dense<A>, A::Len>(cx, self.formula, inputs, self.outline);
-            let picks = &mut Picks::new(P::INDICES);
-            let cursor = &mut Cursor::new(cx, text, Some(picks));
-            let target =
-                Target { value: self.path.follow::<Dense<Whole>, _>(cursor, whole).untyped(), commits };
-            let is_dropped = cursor.is_dropped;
-            return picks.scatter::<F::Value, Combining<O>>(
-                cx,
-                target,
-                values.untyped(),
-                is_dropped,
-                O::TRAPS,
-            );
-        }
-        let cursor = &mut Cursor::new(cx, text, None);
+        let run = const {
+            if P::INDICES > 0 {
+                Self::scatter
+            } else if O::REPLACES {
+                Self::replace
+            } else {
+                Self::update
+            }
+        };
+        run(self, cx, whole, commits)
+    }
+
+    #[inline(always)]
+    fn replace<'s>(&'s self, cx: Cx<'s>, whole: Value<'s, Whole::Len>, commits: bool) -> Result<()> {
+        self.store(cx, &self.update.arguments.1, whole, commits)
+    }
+
+    #[inline(always)]
+    fn update<'s>(&'s self, cx: Cx<'s>, whole: Value<'s, Whole::Len>, commits: bool) -> Result<()> {
+        self.store(cx, self.update, whole, commits)
+    }
+
+    #[inline(always)]
+    fn store<'s, G: Formula>(
+        &'s self,
+        cx: Cx<'s>,
+        formula: &'s G,
+        whole: Value<'s, Whole::Len>,
+        commits: bool,
+    ) -> Result<()> {
+        let (inputs, cursor) = (
+            &self.inputs.values(cx, const { &G::SUMMARY }),
+            &mut Cursor::new(cx, self.outline.text, true, None),
+        );
         let target = &self.path.follow::<Dense<Whole>, _>(cursor, whole);
-        map::assign::<F, I::Patterns, P::Pattern<Dense<Whole>>, _>(
+        map::assign::<G, I::Patterns, P::Pattern<Dense<Whole>>, _>(
             cx,
-            self.formula,
+            formula,
             inputs,
             self.outline,
             target,
@@ -154,12 +163,27 @@ where
             cursor.is_dropped,
         )
     }
+
+    #[inline(always)]
+    fn scatter<'s>(&'s self, cx: Cx<'s>, whole: Value<'s, Whole::Len>, commits: bool) -> Result<()> {
+        let (inputs, picks) = (&self.inputs.values(cx, const { &F::SUMMARY }), &mut Picks::new(P::INDICES));
+        let values = map::value::<F, I::Patterns, Dense<A>, A::Len, _>(
+            cx,
+            &self.update.arguments.1,
+            inputs,
+            self.outline,
+        );
+        let cursor = &mut Cursor::new(cx, self.outline.text, true, Some(picks));
+        let target = Target { value: self.path.follow::<Dense<Whole>, _>(cursor, whole).untyped(), commits };
+        let is_dropped = cursor.is_dropped;
+        picks.scatter::<F::Value, Combining<O>>(cx, target, values.untyped(), is_dropped, O::TRAPS)
+    }
 }
 
 impl<H: Source, P: Path, F: Formula, I: Inputs, Whole: Axes, A: Axes, O> Assignment
     for Writing<'_, H, P, F, I, Whole, A, O>
 where
-    O: Function<(F::Value, F::Value), Value = F::Value> + Default,
+    O: Operator + Function<(F::Value, F::Value), Value = F::Value> + Default,
 {
     fn whole<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
         self.target.read(cx)
@@ -210,14 +234,10 @@ pub fn assign<
 where
     O: Operator + Updates<T> + Default,
 {
-    let (target, types) = (&target.0, PhantomData::<(Whole, Own, O)>);
-    let written = if const { P::INDICES > 0 || O::REPLACES } {
-        Writing { target, path, formula: &value.0, inputs, outline, types }.start::<K>(cx, operands)
-    } else {
-        let formula = &Apply { function: operator, arguments: (Current::<T, false>::new(), value.0) };
-        Writing { target, path, formula, inputs, outline, types }.start::<K>(cx, operands)
-    };
-    match written {
+    let update = &Apply { function: operator, arguments: (Current::new(), value.0) };
+    let writing =
+        &Writing { target: &target.0, path, update, inputs, outline, types: PhantomData::<(Whole, Own)> };
+    match (const { if K::BATCHED { Writing::batched } else { Writing::single } })(writing, cx, operands) {
         Ok(()) => Ok(()),
         Err(error) => Err(cx.blame(error, outline.text)),
     }
@@ -233,9 +253,9 @@ impl<H: Source, P: Path, Whole: Axes, T: Element, S: Shape, X: Send> Job
 
     #[inline(always)]
     fn run<'s>(&'s self, cx: Cx<'s>) -> Result<X> {
-        let cursor = &mut Cursor::new(cx, "", None);
-        let mut view = self.1.follow::<Dense<Whole>, Whole::Len>(cursor, self.0.read(cx));
-        cursor.read(&mut view);
+        let cursor = &mut Cursor::new(cx, "", false, None);
+        let view = self.1.follow::<Dense<Whole>, Whole::Len>(cursor, self.0.read(cx));
+        // A selection that was refused has left its error.
         cx.check()?;
         // This is a selection of the operand's elements, so it is valid.
         Ok(self.2(RawView::of_memory(&view.ranked::<Any>().memory())?))

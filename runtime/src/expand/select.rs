@@ -255,15 +255,14 @@ impl<X: Input, S: Selector> Operation for Select<X, S> {
     {
         let from = &mut self.0.settled(cx);
         if const { S::INDICES == 0 } {
-            let cursor = &mut Cursor::new(cx, text, None);
+            let cursor = &mut Cursor::new(cx, text, false, None);
             let mut view = Routed::<X::Pattern, S>::select(self.1, cursor, from);
             cursor.read(&mut view);
             return view;
         }
         let picks = &mut Picks::new(S::INDICES);
-        let cursor = &mut Cursor::new(cx, text, Some(picks));
-        let mut view = Routed::<X::Pattern, S>::select::<_, R>(self.1, cursor, from);
-        cursor.read(&mut view);
+        let cursor = &mut Cursor::new(cx, text, false, Some(picks));
+        let view = Routed::<X::Pattern, S>::select::<_, R>(self.1, cursor, from);
         Value::<R>::settled(cx, text, dtype, picks.gather(cx, view.untyped(), text)).computed()
     }
 }

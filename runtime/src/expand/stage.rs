@@ -57,7 +57,7 @@ impl<P, Own: Rank, Nature: Constancy, K: Kind> Source for Staged<'_, P, Own, Nat
             number.read(cx)
         } else if const { K::BATCHED } {
             let Outcome::Batched(each, owner) = self.0 else { skipped() };
-            cx.vouch(owner.identity());
+            cx.vouch(owner.identity);
             each.value(cx).ranked()
         } else {
             let Outcome::Single(value) = &self.0 else { skipped() };
@@ -108,19 +108,38 @@ pub fn stage<'a, O: Operation + 'a, T: Promote<Nature: Constancy>, A: Axes, K: K
     ty: Type<T, A, K>,
     operation: O,
 ) -> Stage<'a, O, T, A, K> {
-    let dtype = T::Settled::DTYPE;
-    if const { T::Nature::IS_CONSTANT } {
-        unused(cx, text, ty, operation)
-    } else if const { K::BATCHED } {
-        let each = cx.put(PerSample { operation, text, dtype, rank: PhantomData::<A::Len> });
-        // After a failure no sample runs.
-        let outcome = each
-            .map_err(|error| cx.refuse(error, text))
-            .map_or(Outcome::Skipped, |each| Outcome::Batched(each, cx));
-        held(Staged(outcome, PhantomData))
-    } else {
-        held(Staged(Outcome::Single(operation.run(cx, text, dtype)), PhantomData))
-    }
+    let start = const {
+        if T::Nature::IS_CONSTANT {
+            unused::<O, T, A, K>
+        } else if K::BATCHED {
+            batched::<O, T, A, K>
+        } else {
+            single::<O, T, A, K>
+        }
+    };
+    start(cx, text, ty, operation)
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn single<'a, O: Operation + 'a, T: Promote, A: Axes, K>(
+    cx: Cx<'a>,
+    text: &'static str,
+    _: Type<T, A, K>,
+    operation: O,
+) -> Stage<'a, O, T, A, K> {
+    held(Staged(Outcome::Single(operation.run(cx, text, T::Settled::DTYPE)), PhantomData))
+}
+
+fn batched<'a, O: Operation + 'a, T: Promote, A: Axes, K>(
+    cx: Cx<'a>,
+    text: &'static str,
+    _: Type<T, A, K>,
+    operation: O,
+) -> Stage<'a, O, T, A, K> {
+    let each = cx.put(PerSample { operation, text, dtype: T::Settled::DTYPE, rank: PhantomData::<A::Len> });
+    // After a failure no sample runs.
+    let each = each.map_err(|error| cx.refuse(error, text));
+    held(Staged(each.map_or(Outcome::Skipped, |each| Outcome::Batched(each, cx)), PhantomData))
 }
 
 /// Like [`stage`], for a value that reaches no result or target. It is only type-checked, unless it is a constant.

@@ -1,5 +1,7 @@
 //! Values that must outlive a write: a stored `let`, an extern stage's result, and a read of the target.
 
+use std::mem::ManuallyDrop;
+
 use super::held::{Held, held};
 use super::place::Written;
 use super::source::{Arg, Erased, Expected, Source, natural_pattern};
@@ -136,7 +138,20 @@ pub fn finish<T: Element, A: ToShape, K: Kind>(
 
 /// An operand that is spelt like the target, without its borrow. It holds a copy if it is a scalar, or another variable
 /// of that name, which `macro_rules!` allows.
-pub struct Detached(Option<Stored>);
+pub struct Detached(ManuallyDrop<Option<Stored>>);
+
+/// Inlined, the code that frees a copy would keep the optimiser from seeing that there is none.
+impl Drop for Detached {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[cold]
+        #[inline(never)]
+        fn free(_: Stored) {}
+        if let Some(copy) = self.0.take() {
+            free(copy);
+        }
+    }
+}
 
 impl Source for Detached {
     fn read<'s, R: Rank>(&'s self, cx: Cx<'s>) -> Value<'s, R> {
@@ -145,12 +160,12 @@ impl Source for Detached {
 
     #[inline(always)]
     fn samples(&self) -> Samples {
-        if let Some(copy) = &self.0 { copy.samples() } else { Samples::NONE }
+        if let Some(copy) = &*self.0 { copy.samples() } else { Samples::NONE }
     }
 
     #[inline(always)]
     fn constant(&self) -> Option<Number> {
-        if let Some(copy) = &self.0 { copy.constant() } else { None }
+        if let Some(copy) = &*self.0 { copy.constant() } else { None }
     }
 }
 
@@ -172,10 +187,9 @@ pub fn detach<H: Source, T: Promote<Nature: Constancy>, A, K: Kind>(
     is_target: bool,
     operand: Held<H, T, A, K>,
 ) -> Result<Held<Detached, T, A, K>> {
-    if is_target && !T::Nature::IS_CONSTANT {
-        return Ok(held(Detached(None)));
-    }
-    Ok(held(Detached(Some(keep(cx, text, &[operand.samples()], &operand)?.0))))
+    let is_copied = !is_target || T::Nature::IS_CONSTANT;
+    let copy = if is_copied { Some(keep(cx, text, &[operand.samples()], &operand)?.0) } else { None };
+    Ok(held(Detached(ManuallyDrop::new(copy))))
 }
 
 /// An operand that has been detached, and the target through which it is read.

@@ -137,6 +137,7 @@ impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
 
 impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
     type Operand = Track;
+    const IS_WIDE: bool = !(Self::IS_SPREAD && S::FORM.reduced.has(S::FORM.col()));
 
     #[inline(always)]
     unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {
@@ -171,7 +172,7 @@ impl<F: Formula, S: Formed, O: Fold> Compiled for FoldNest<F, S, O> {
 /// As for [`Kernel::run`], with the tracks of `at`.
 #[inline(always)]
 unsafe fn store<F: Formula, S: Formed>(formula: &F, mut at: Position, rows: usize, cols: usize) -> bool {
-    let (cols, mut fault) = (if let Some(cols) = const { S::FORM.cols } { cols } else { cols }, false);
+    let ([rows, cols], mut fault) = (block::<S>(rows, cols), false);
     while at.row < rows as isize {
         // SAFETY: the caller's promise. Where the steps say so, the row is contiguous.
         unsafe {
@@ -181,6 +182,16 @@ unsafe fn store<F: Formula, S: Formed>(formula: &F, mut at: Position, rows: usiz
         at.row += 1;
     }
     fault
+}
+
+/// The rows and the columns, as constants where the form gives them. A form with one loop has one row.
+#[inline(always)]
+fn block<S: Formed>(rows: usize, cols: usize) -> [usize; 2] {
+    debug_assert!(S::FORM.loops > 1 || rows == 1);
+    [
+        if const { S::FORM.loops == 1 } { 1 } else { rows },
+        if let Some(cols) = const { S::FORM.cols } { cols } else { cols },
+    ]
 }
 
 const fn is_contiguous<S: Formed>() -> bool {
@@ -371,8 +382,8 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     /// As for [`Kernel::run`], with the tracks of `at`.
     #[inline(always)]
     unsafe fn fold_rows(&self, mut at: Position, rows: usize, cols: usize) -> bool {
-        let (cols, mut fault) =
-            ((if let Some(cols) = const { S::FORM.cols } { cols } else { cols }) as isize, false);
+        let [rows, cols] = block::<S>(rows, cols);
+        let (cols, mut fault) = (cols as isize, false);
         // SAFETY: the caller's promise.
         unsafe {
             while at.row < rows as isize {

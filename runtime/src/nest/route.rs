@@ -182,6 +182,7 @@ impl Route {
     }
 
     /// The names of the view's axes, given those of the `rank` old ones.
+    #[cold]
     pub fn layout(&self, old: Layout, rank: usize) -> Layout {
         Layout::of_names(self.origins[MAX_RANK - self.rank..].iter().map(|origin| match *origin {
             Origin::Slot(slot, _) => old.name(slot + rank - MAX_RANK),

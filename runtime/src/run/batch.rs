@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use super::context::{Context, Cx, Sample};
+use super::context::{Context, Cx, Identity, Sample};
 use super::scratch::Scratch;
 use super::threads::{Shared, Threads};
 use super::value::Value;
@@ -46,7 +46,7 @@ impl<'b> Batches<'b> {
     /// For a statement on `operands`.
     pub fn new(cx: Cx<'b>, operands: &[Samples]) -> Result<Self> {
         cx.check()?;
-        cx.vouch(cx.address());
+        cx.vouch(cx.address);
         let count =
             operands.iter().find_map(|operand| operand.count).expect("a batched statement has a batch");
         let mut bytes = 0_usize;
@@ -64,9 +64,9 @@ impl<'b> Batches<'b> {
 
     /// Calls `work` for each sample in order, on this thread.
     pub fn in_order(&self, work: &mut dyn FnMut(Cx<'_>) -> Result<()>) -> Result<()> {
-        let (threads, owner, shared) = (self.cx.threads, self.cx.address(), Mutex::new(()));
+        let (threads, owner, shared) = (self.cx.threads, self.cx.address, Mutex::new(()));
         let _busy = self.cx.busy();
-        (0..self.count).try_for_each(|index| in_sample(threads, &sample(index, owner, &shared, None), work))
+        (0..self.count).try_for_each(|index| in_sample(threads, owner, &sample(index, &shared, None), work))
     }
 
     /// Calls `work` for each sample, on any thread. With `has_scratch`, each thread obtains that memory first.
@@ -78,16 +78,15 @@ impl<'b> Batches<'b> {
             (self.cx.threads, self.count, (TASK_COST / self.cost).max(1), Mutex::new(()));
         // SAFETY: the caller's promise. The values that samples share are stored under the lock, and the owner's
         // context is not touched.
-        let captured = unsafe { Shared::new((work, self.cx.address())) };
+        let (work, owner) = (unsafe { Shared::new(work) }, self.cx.address);
         let _busy = self.cx.busy();
         threads.share(count.div_ceil(each), self.cost.saturating_mul(count), &|turns| {
-            let (&(work, owner), mut memory) =
-                (captured.get(), has_scratch.then(|| Scratch::allocate(SCRATCH)).transpose()?);
+            let mut memory = has_scratch.then(|| Scratch::allocate(SCRATCH)).transpose()?;
             let scratch = memory.as_mut().map(Storage::as_mut_ptr);
             turns.take(&mut |task| {
                 let mut indices = task * each..count.min((task + 1) * each);
                 indices.try_for_each(|index| {
-                    in_sample(threads, &sample(index, owner, &shared, scratch), &mut |cx| work(cx))
+                    in_sample(threads, owner, &sample(index, &shared, scratch), &mut |cx| work.get()(cx))
                 })
             })
         })
@@ -171,10 +170,9 @@ pub trait Assignment {
     fn write<'s>(&'s self, cx: Cx<'s>, whole: Target<'s>) -> Result<()>;
 }
 
-fn sample<'r>(index: usize, owner: *const (), shared: &'r Mutex<()>, scratch: Option<*mut u8>) -> Sample<'r> {
+fn sample<'r>(index: usize, shared: &'r Mutex<()>, scratch: Option<*mut u8>) -> Sample<'r> {
     Sample {
         index,
-        owner,
         shared,
         scratch,
         took_heap: Cell::new(false),
@@ -185,12 +183,13 @@ fn sample<'r>(index: usize, owner: *const (), shared: &'r Mutex<()>, scratch: Op
 
 fn in_sample(
     threads: Threads,
+    owner: Identity,
     sample: &Sample<'_>,
     work: &mut dyn FnMut(Cx<'_>) -> Result<()>,
 ) -> Result<()> {
     let mut room = MaybeUninit::<[u128; ROOM]>::uninit();
     let mut cx = Context::new(threads == Threads::Serial, &mut room);
-    cx.sample = Some(sample);
+    (cx.sample, cx.identity) = (Some(sample), owner);
     let result = work(&cx);
     cx.check().and(result).map_err(|error| error.in_sample(sample.index))
 }

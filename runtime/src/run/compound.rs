@@ -76,7 +76,7 @@ pub fn softmax<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, co
 ) -> Value<'a, R> {
     let (outline, how) = (&Outline::plain(text), Finish::Total(Some(0)));
     let peak = totals::<T, P, R, Greatest, START, END>(cx, x, how, outline);
-    let shifted = map::value::<_, (P, Collapsed<P, START, END>), Packed<P>, R>(
+    let shifted = map::value::<_, (P, Collapsed<P, START, END>), Packed<P>, R, _>(
         cx,
         beside::<T, DIFFERENCE>(),
         &(x, peak),
@@ -84,7 +84,7 @@ pub fn softmax<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, co
     );
     let weights = map::math::<T, Packed<P>, R, _>(cx, Function::Unary(Unary::Exp), &(shifted,), text);
     let total = totals::<T, Packed<P>, R, Sum, START, END>(cx, weights, how, outline);
-    map::value::<_, (Packed<P>, Collapsed<P, START, END>), Packed<P>, R>(
+    map::value::<_, (Packed<P>, Collapsed<P, START, END>), Packed<P>, R, _>(
         cx,
         beside::<T, QUOTIENT>(),
         &(weights, total),

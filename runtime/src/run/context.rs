@@ -4,6 +4,7 @@ use std::alloc::Layout;
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
+use std::num::NonZeroUsize;
 use std::ptr::{self, NonNull};
 use std::sync::Mutex;
 
@@ -23,6 +24,10 @@ pub fn room<const WORDS: usize>() -> MaybeUninit<[u128; WORDS]> {
     MaybeUninit::uninit()
 }
 
+/// Tells a context from any other.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Identity(NonZeroUsize);
+
 /// A context that outlives all values made with it.
 pub type Cx<'a> = &'a Context<'a>;
 
@@ -35,6 +40,10 @@ pub struct Context<'r> {
     blocks: Cell<*const Block>,
     /// Whether a loop is running, which may call the user's closure.
     is_busy: Cell<bool>,
+    /// The address of its room, which no other context has.
+    pub(super) address: Identity,
+    /// That of the macro call's context. It is not touched while its samples run.
+    pub(crate) identity: Identity,
     pub(super) threads: Threads,
     pub(super) sample: Option<&'r Sample<'r>>,
     borrow: PhantomData<&'r mut [Word]>,
@@ -64,9 +73,7 @@ pub(super) struct Block {
 /// What the context of one sample knows of its batch.
 pub(super) struct Sample<'r> {
     pub index: usize,
-    /// The context of the macro call, which is not touched while its samples run.
-    pub owner: *const (),
-    /// Guards the owner's deferred values.
+    /// Guards the macro call's deferred values.
     pub shared: &'r Mutex<()>,
     /// This thread's scratch memory, if it was obtained beforehand.
     pub scratch: Option<*mut u8>,
@@ -80,7 +87,11 @@ pub(super) struct Sample<'r> {
 impl<'r> Context<'r> {
     #[inline(always)]
     pub fn new<const WORDS: usize>(serial: bool, room: &'r mut MaybeUninit<[u128; WORDS]>) -> Self {
+        const { assert!(WORDS > 0) };
+        let address = Identity(NonNull::from_ref(room).addr());
         Self {
+            address,
+            identity: address,
             error: ManuallyDrop::new(Cell::new(None)),
             room: Cell::new((room.as_mut_ptr().cast(), size_of_val(room))),
             blocks: Cell::new(ptr::null()),
@@ -121,26 +132,15 @@ impl<'r> Context<'r> {
         if self.has_failed() { self.error.take().map_or(Ok(()), Err) } else { Ok(()) }
     }
 
-    /// What tells this macro call from any other.
-    #[inline(always)]
-    pub(crate) fn identity(&self) -> *const () {
-        if let Some(sample) = self.sample { sample.owner } else { self.address() }
-    }
-
-    #[inline(always)]
-    pub(super) fn address(&self) -> *const () {
-        ptr::from_ref(self).cast()
-    }
-
     /// Panics unless a value of the call `owner` may be used now. No expansion fails this. It keeps a closure from
     /// reaching, through hidden items, the target or the temporaries of the loop that calls it.
     #[inline(always)]
-    pub(crate) fn vouch(&self, owner: *const ()) {
+    pub(crate) fn vouch(&self, owner: Identity) {
         #[cold]
         fn refuse() -> ! {
             panic!("a value is used outside its statement")
         }
-        if self.is_busy.get() || owner != self.identity() {
+        if self.is_busy.get() | (owner != self.identity) {
             refuse();
         }
     }

@@ -14,6 +14,7 @@ pub struct Cursor<'p, 'a> {
     text: &'static str,
     /// Whether an index was dropped or refused. The selection's elements must then not be touched.
     pub is_dropped: bool,
+    is_target: bool,
     /// Takes the lists, index tensors and masks, if any are allowed.
     pub picks: Option<&'p mut Picks<'a>>,
 }
@@ -21,8 +22,8 @@ pub struct Cursor<'p, 'a> {
 impl<'p, 'a> Cursor<'p, 'a> {
     /// `text` names the operation in its errors.
     #[inline(always)]
-    pub fn new(cx: Cx<'a>, text: &'static str, picks: Option<&'p mut Picks<'a>>) -> Self {
-        Self { cx, text, is_dropped: false, picks }
+    pub fn new(cx: Cx<'a>, text: &'static str, is_target: bool, picks: Option<&'p mut Picks<'a>>) -> Self {
+        Self { cx, text, is_dropped: false, is_target, picks }
     }
 
     /// Leaves an error with the context, and drops the selection.
@@ -30,6 +31,12 @@ impl<'p, 'a> Cursor<'p, 'a> {
     pub fn refuse(&mut self, error: Error) {
         self.cx.refuse(error, self.text);
         self.is_dropped = true;
+    }
+
+    /// Drops the selection of a target, for an index outside its axis.
+    #[inline(always)]
+    pub fn skip(&mut self) {
+        if self.is_target { self.is_dropped = true } else { self.refuse(cannot_drop()) }
     }
 
     /// The axes of a subscript's route, with their names.
@@ -45,11 +52,10 @@ impl<'p, 'a> Cursor<'p, 'a> {
         value.routed_with_names(route)
     }
 
-    /// Makes a selection fit to be read. Zeros stand in for one that was dropped.
+    /// Makes a selection fit to be read. Zeros stand in for one that was refused.
     #[inline(always)]
     pub fn read<R: Rank>(&self, view: &mut Value<'a, R>) {
         if self.is_dropped {
-            self.cx.refuse(cannot_drop(), self.text);
             (view.base, view.offset, view.deferred) = (Value::NOTHING.base, 0, None);
             each_slot!(slot in R::SLOTS => view.set(slot, view.size(slot), 0));
         }

@@ -3,17 +3,18 @@
 use std::cell::Cell;
 use std::sync::PoisonError;
 
-use super::context::{Block, Cx};
+use super::context::{Block, Cx, Identity};
 use super::guard;
 use super::outline::Outline;
 use super::produce::Sink;
 use super::value::Value;
 use crate::element::DType;
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::nest::{Compiled, Form, Formed, Walk};
 use crate::routine::{Accumulator, Kernel, Scale};
 use crate::schedule::limits::{CLOSURE_COST, LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL};
 use crate::strided::{Extents, Layout, MAX_RANK, Memory, Slots};
+use crate::tensor::check_type;
 
 /// A kernel, and what must be known to feed it.
 #[derive(Clone, Copy)]
@@ -99,16 +100,10 @@ impl<'o, 'a> Typed<'o, 'a> {
     /// Checks that the form's static extents are those of `domain`.
     pub fn conform(&self, domain: &Extents) -> Result<()> {
         let own = &self.nest.form.domain;
-        if (0..MAX_RANK).all(|slot| own.extents[slot].is_none_or(|size| size == domain.slots()[slot])) {
-            return Ok(());
-        }
-        let axes =
-            own.extents[MAX_RANK - own.rank..].iter().map(|size| size.map_or("_".into(), |n| n.to_string()));
-        Err(error!(
-            Shape,
-            "shape {domain} does not have the type shape![{}]",
-            axes.collect::<Vec<_>>().join(", ")
-        ))
+        check_type(
+            &domain.slots()[MAX_RANK - own.rank.max(domain.rank())..],
+            &own.extents[MAX_RANK - own.rank..],
+        )
     }
 }
 
@@ -161,7 +156,7 @@ pub struct Deferred<'a> {
     /// Whether it, or a deferred input, reads the statement's target.
     pub(super) reads_target: bool,
     /// The context that made it.
-    owner: *const (),
+    owner: Identity,
     /// Holds its stored result. The root of a statement has none.
     pub(super) block: Option<&'a Block>,
     pub(super) stored: Cell<Option<*mut u8>>,
@@ -234,7 +229,7 @@ impl<'a> Deferred<'a> {
             text,
             may_fault,
             reads_target,
-            owner: cx.address(),
+            owner: cx.address,
             block: None,
             stored,
             users,
@@ -261,8 +256,8 @@ pub(super) fn admit<'a>(cx: Cx<'a>, inputs: &mut [Value<'a>]) -> Result<()> {
     for input in inputs {
         input.normalise();
         let Some(deferred) = input.deferred else { continue };
-        cx.vouch(if deferred.owner == cx.address() { cx.identity() } else { deferred.owner });
-        if let Some(sample) = cx.sample.filter(|_| deferred.owner != cx.address()) {
+        cx.vouch(if deferred.owner == cx.address { cx.identity } else { deferred.owner });
+        if let Some(sample) = cx.sample.filter(|_| deferred.owner != cx.address) {
             let _alone = sample.shared.lock().unwrap_or_else(PoisonError::into_inner);
             let took = (sample.took_heap.get(), sample.took_scratch.get());
             (input.base, input.deferred) = (deferred.keep(cx)?, None);

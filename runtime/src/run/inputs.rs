@@ -27,7 +27,13 @@ pub trait Inputs<'a>: Copy {
     /// Number `k`, which has that rank.
     fn get<R: Rank>(&self, k: usize) -> Value<'a, R>;
     /// As the adapter takes them.
-    fn untyped(self) -> impl AsMut<[Value<'a>]>;
+    fn erase(&mut self) -> impl AsMut<[Value<'a>]> + use<'a, Self>;
+
+    /// The same from a copy, so that the direct way can keep them in registers.
+    #[inline(always)]
+    fn untyped(&self) -> impl AsMut<[Value<'a>]> + use<'a, Self> {
+        { *self }.erase()
+    }
 }
 
 macro_rules! inputs {
@@ -70,7 +76,7 @@ macro_rules! inputs {
             }
 
             #[inline(never)]
-            fn untyped(self) -> impl AsMut<[Value<'a>]> {
+            fn erase(&mut self) -> impl AsMut<[Value<'a>]> + use<'a, $($Own),*> {
                 [$(self.$k.untyped()),*]
             }
         }

@@ -15,14 +15,17 @@ use super::value::Value;
 use super::write::{self, Target};
 use crate::element::{DType, Element, Primitive};
 use crate::error::Result;
-use crate::nest::{Compiled, Form, Formed, Formula, MapNest, Patterned, Patterns, Routine, Summary, Walk};
+use crate::nest::{
+    Compiled, Dense, Form, Formed, Formula, MapNest, Patterned, Patterns, Routine, Summary, Walk,
+};
 use crate::routine::math::{Function, Math};
 use crate::schedule::count;
 use crate::schedule::limits::MATH_COST;
-use crate::shape::Shape;
+use crate::shape::axes::Axes;
 use crate::shape::rank::Rank;
-use crate::strided::{MAX_RANK, Sizes};
-use crate::tensor::{Buffer, Tensor, index_of};
+use crate::shape::{Shape, ToShape};
+use crate::strided::{MAX_RANK, Sizes, each_slot};
+use crate::tensor::{Buffer, Tensor};
 
 /// The form that writes the formula `F` of inputs with the patterns `Own` to `Out`.
 struct Storing<F, Own, Out>(PhantomData<(F, Own, Out)>);
@@ -41,16 +44,35 @@ pub(super) fn assert_is_no_update<F: Formula>() {
 
 /// The value of a formula of `inputs`, which have the patterns `Own`. It has the dense pattern `Out`.
 #[inline(always)]
-pub fn value<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank>(
+pub fn value<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank, I: Inputs<'a>>(
     cx: Cx<'a>,
     formula: &'a F,
-    inputs: &impl Inputs<'a>,
+    inputs: &I,
+    outline: &Outline,
+) -> Value<'a, R> {
+    (const { if F::SUMMARY.copies { copy::<F, I, R> } else { compute::<F, Own, Out, I, R> } })(
+        cx, formula, inputs, outline,
+    )
+}
+
+#[inline(always)]
+fn copy<'a, F: Formula, I: Inputs<'a>, R: Rank>(
+    _: Cx<'a>,
+    _: &'a F,
+    inputs: &I,
+    _: &Outline,
+) -> Value<'a, R> {
+    inputs.get(const { F::SUMMARY.first_input() })
+}
+
+#[inline(always)]
+fn compute<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, I: Inputs<'a>, R: Rank>(
+    cx: Cx<'a>,
+    formula: &'a F,
+    inputs: &I,
     outline: &Outline,
 ) -> Value<'a, R> {
     assert_is_no_update::<F>();
-    if const { F::SUMMARY.copies } {
-        return inputs.get(const { F::SUMMARY.first_input() });
-    }
     if const { size_of::<F::Value>() != F::Value::DTYPE.size() } {
         panic!("only a constant is wider than its tag");
     }
@@ -131,42 +153,44 @@ pub fn math<'a, T: Primitive, Out: Patterned + 'a, R: Rank, I: Inputs<'a> + 'a>(
     }
 }
 
-/// The value of a formula of `inputs`, as a new tensor with the dense pattern `Out`.
+/// The value of a formula of `inputs`, as a new tensor with the axes `A`.
 #[inline(always)]
-pub fn result<'a, F: Formula<Value: Element>, Own: Patterns + 'a, Out: Patterned + 'a, S: Shape, R: Rank>(
+pub fn result<'a, F: Formula<Value: Element>, Own: Patterns + 'a, A: Axes + ToShape>(
     cx: Cx<'a>,
     formula: &'a F,
     inputs: &impl Inputs<'a>,
     outline: &Outline,
-) -> Result<Tensor<F::Value, S>> {
+) -> Result<Tensor<F::Value, A::Shape>> {
     assert_is_no_update::<F>();
     let (kernel, mut sizes) =
-        (MapNest::<F, Storing<F, Own, Out>>::of(formula), Storing::<F, Own, Out>::SIZES);
-    if !guard::admits(cx, Storing::<F, Own, Out>::FORM, inputs, &mut sizes, false) {
+        (MapNest::<F, Storing<F, Own, Dense<A>>>::of(formula), Storing::<F, Own, Dense<A>>::SIZES);
+    if !guard::admits(cx, Storing::<F, Own, Dense<A>>::FORM, inputs, &mut sizes, false) {
         return adapt_tensor(
             cx,
             &Typed::new(kernel, 0, formula.may_fault(), outline),
             inputs.untyped().as_mut(),
         );
     }
-    // SAFETY: the extents are small and agree with the shape. The guard has admitted the inputs, and the nest fills
+    // SAFETY: the guard has admitted the inputs, so the extents are small and are the static ones of `A`. And the nest fills
     // the tensor, which is new and dense.
     unsafe {
         Tensor::try_filled(
-            shape_of::<S, Out>(&sizes)?,
+            shape_of::<A>(&sizes),
             #[inline(always)]
             |first: *mut F::Value| {
-                let out =
-                    Value::<R>::dense(first.cast(), F::Value::DTYPE, &sizes, const { Out::PATTERN.rank });
+                let out = Value::<A::Len>::dense(first.cast(), F::Value::DTYPE, &sizes, A::Len::SLOTS);
                 guard::enter(cx, kernel, inputs, &out, 0, &sizes, outline.division)
             },
         )
     }
 }
 
-#[inline]
-fn shape_of<S: Shape, Out: Patterned>(sizes: &Sizes) -> Result<S::Index> {
-    index_of::<S>(&{ *sizes }[MAX_RANK - Out::PATTERN.rank..])
+#[inline(always)]
+fn shape_of<A: ToShape>(sizes: &Sizes) -> <A::Shape as Shape>::Index {
+    let mut shape = <A::Shape as Shape>::Index::default();
+    let first = MAX_RANK - const { A::Shape::STATIC.len() };
+    each_slot!(slot in const { A::Shape::STATIC.len() } => shape.as_mut()[slot - first] = sizes[slot]);
+    shape
 }
 
 #[inline(never)]

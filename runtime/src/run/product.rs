@@ -35,25 +35,23 @@ const ROW: usize = LAST - 1;
 /// The two sides of a product, each a formula of some of the inputs.
 pub type Factors<A, B> = Apply<Prod, (A, B)>;
 
-/// The form that sums the products of `A` and `B`, whose values have the patterns `Left` and `Right`. Its axes are the
+/// The product of the formulas `A` and `B`, whose values have the axes `Left` and `Right`. The axes of its form are the
 /// stack's, the rows, the inner one and the columns, but for those that a vector lacks.
-struct Contracting<A, B, Own, Left, Right>(PhantomData<(A, B, Own, Left, Right)>);
+pub struct Multiplying<A, B, Own, Left, Right>(PhantomData<(A, B, Own, Left, Right)>);
 
-impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Patterned, Right: Patterned>
-    Contracting<A, B, Own, Left, Right>
+impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Axes, Right: Axes>
+    Multiplying<A, B, Own, Left, Right>
 {
     /// The slot of the axis that each side gains, if any.
-    const NEW_AXES: (Option<usize>, Option<usize>) = match (Left::PATTERN.rank, Right::PATTERN.rank) {
+    const NEW_AXES: (Option<usize>, Option<usize>) = match (Left::Len::VALUE, Right::Len::VALUE) {
         (_, 1) => (None, None),
         (1, _) => (Some(LAST), None),
         _ => (Some(LAST), Some(ROW - 1)),
     };
-    const INNER: usize = if Right::PATTERN.rank == 1 { LAST } else { ROW };
-    /// From the totals to the product.
-    const ROUTE: &'static Route = &Route::removal(1 << Self::INNER, Self::FORM.domain.rank);
+    const INNER: usize = if Right::Len::VALUE == 1 { LAST } else { ROW };
 
     const SUITS: bool = {
-        let (left, right) = (Left::PATTERN, Right::PATTERN);
+        let (left, right) = (Dense::<Left>::PATTERN, Dense::<Right>::PATTERN);
         let is_tiny = matches!(
             (Self::FORM.domain.extents[ROW], right.extents[LAST]),
             (Some(..=MAX_LANES), Some(..=MAX_LANES))
@@ -78,12 +76,14 @@ const fn widened(pattern: &Pattern, slot: Option<usize>) -> Pattern {
     if let Some(slot) = slot { pattern.with_axis_at(slot) } else { *pattern }
 }
 
-impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Patterned, Right: Patterned> Formed
-    for Contracting<A, B, Own, Left, Right>
+impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Axes, Right: Axes> Formed
+    for Multiplying<A, B, Own, Left, Right>
 {
     const FORM: &'static Form = &{
-        let (left, right) =
-            (widened(Left::PATTERN, Self::NEW_AXES.0), widened(Right::PATTERN, Self::NEW_AXES.1));
+        let (left, right) = (
+            widened(Dense::<Left>::PATTERN, Self::NEW_AXES.0),
+            widened(Dense::<Right>::PATTERN, Self::NEW_AXES.1),
+        );
         let (mut inputs, mut extents, mut at) = ([left; MAX_INPUTS], left.extents, 0);
         while at < Own::ALL.len() {
             (inputs[at], at) = (widened(&Own::ALL[at], Self::new_axis(at)), at + 1);
@@ -106,41 +106,59 @@ impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Patterned, R
     };
 }
 
-/// The product of two formulas, whose values have the axes `Left` and `Right`.
-#[inline(always)]
-pub fn product<
-    'a,
-    A: Formula,
-    B: Formula<Value = A::Value>,
-    Own: Patterns + 'a,
-    Left: Axes,
-    Right: Axes,
-    R: Nat,
->(
-    cx: Cx<'a>,
-    factors: &'a Factors<A, B>,
-    inputs: &impl Inputs<'a>,
-    outlines: &[Outline; 2],
-    text: &'static str,
-) -> Value<'a, R> {
-    type Of<A, B, Own, Left, Right> = Contracting<A, B, Own, Dense<Left>, Dense<Right>>;
-    if const { !Of::<A, B, Own, Left, Right>::SUITS } {
-        let a = map::value::<A, Own, Dense<Left>, Left::Len>(cx, &factors.arguments.0, inputs, &outlines[0]);
-        let b =
-            map::value::<B, Own, Dense<Right>, Right::Len>(cx, &factors.arguments.1, inputs, &outlines[1]);
-        return Value::settled(cx, text, A::Value::DTYPE, multiply(cx, (a, b).untyped().as_mut(), text));
+impl<'a, A: Formula, B: Formula<Value = A::Value>, Own: Patterns + 'a, Left: Axes, Right: Axes>
+    Multiplying<A, B, Own, Left, Right>
+{
+    /// `outlines` are those of the two sides.
+    #[inline(always)]
+    pub fn product<I: Inputs<'a>, R: Nat>(
+        cx: Cx<'a>,
+        factors: &'a Factors<A, B>,
+        inputs: &I,
+        outlines: &[Outline; 2],
+        text: &'static str,
+    ) -> Value<'a, R> {
+        (const { if Self::SUITS { Self::folded::<I, R> } else { Self::by_library::<I, R> } })(
+            cx, factors, inputs, outlines, text,
+        )
     }
-    let totals = reduce::fold::<_, Of<A, B, Own, Left, Right>, Sum, R::Next>(
-        cx,
-        factors,
-        inputs,
-        &Outline::plain(text),
-        Finish::Total(Some(0)),
-        text,
-        #[inline(always)]
-        |folded, cx, inputs| adapt(cx, folded, const { &[A::SUMMARY, B::SUMMARY] }, outlines, inputs),
-    );
-    totals.routed(Of::<A, B, Own, Left, Right>::ROUTE)
+
+    #[inline(always)]
+    fn folded<I: Inputs<'a>, R: Nat>(
+        cx: Cx<'a>,
+        factors: &'a Factors<A, B>,
+        inputs: &I,
+        outlines: &[Outline; 2],
+        text: &'static str,
+    ) -> Value<'a, R> {
+        let totals = reduce::fold::<_, Self, Sum, R::Next>(
+            cx,
+            factors,
+            inputs,
+            &Outline::plain(text),
+            Finish::Total(Some(0)),
+            text,
+            #[inline(always)]
+            |folded, cx, inputs| adapt(cx, folded, const { &[A::SUMMARY, B::SUMMARY] }, outlines, inputs),
+        );
+        totals.routed(const { &Route::removal(1 << Self::INNER, Self::FORM.domain.rank) })
+    }
+
+    #[inline(always)]
+    fn by_library<I: Inputs<'a>, R: Nat>(
+        cx: Cx<'a>,
+        factors: &'a Factors<A, B>,
+        inputs: &I,
+        outlines: &[Outline; 2],
+        text: &'static str,
+    ) -> Value<'a, R> {
+        let a =
+            map::value::<A, Own, Dense<Left>, Left::Len, I>(cx, &factors.arguments.0, inputs, &outlines[0]);
+        let b =
+            map::value::<B, Own, Dense<Right>, Right::Len, I>(cx, &factors.arguments.1, inputs, &outlines[1]);
+        Value::<R>::settled(cx, text, A::Value::DTYPE, multiply(cx, (a, b).untyped().as_mut(), text))
+            .computed()
+    }
 }
 
 /// Checks each side and their product, and sums that over the inputs with their new axes.

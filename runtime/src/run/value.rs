@@ -1,8 +1,8 @@
 //! A tensor inside a statement: strided elements, which are in memory or are yet to be computed.
 
-use std::ptr::{self, NonNull};
+use std::ptr;
 
-use super::context::Cx;
+use super::context::{Cx, Identity};
 use super::deferred::Deferred;
 use crate::element::{DType, Element, Number};
 use crate::error::Result;
@@ -47,7 +47,7 @@ pub struct Value<'a, R: Rank = Any> {
     pub(super) base: *mut u8,
     pub(super) offset: isize,
     pub(super) deferred: Option<&'a Deferred<'a>>,
-    pub(super) target_of: Option<NonNull<()>>,
+    pub(super) target_of: Option<Identity>,
     pub(super) dtype: DType,
     pub(super) extents: R::Extents,
     pub(super) strides: R::Strides,
@@ -230,14 +230,14 @@ impl<'a, R: Rank> Value<'a, R> {
     /// Notes that the elements are those of the target of `cx`'s statement.
     #[inline(always)]
     pub(crate) fn put_in_target(&mut self, cx: Cx<'_>) {
-        self.target_of = NonNull::new(cx.identity().cast_mut());
+        self.target_of = Some(cx.identity);
     }
 
     /// Panics unless the value may be read in `cx` now. A deferred one is checked when it is computed.
     #[inline(always)]
     pub(crate) fn vouch(&self, cx: Cx<'_>) {
         if let Some(owner) = self.target_of {
-            cx.vouch(owner.as_ptr());
+            cx.vouch(owner);
         }
     }
 

@@ -15,7 +15,7 @@ pub use batch::Batch;
 pub use buffer::Buffer;
 pub use common::{Sample, SampleMut};
 pub use owned::Tensor;
-pub use raw::{RawView, index_of};
+pub use raw::{RawView, check_type};
 pub use storage::{Storage, reserved};
 pub use view::View;
 pub use view_mut::ViewMut;

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use crate::element::Element;
 use crate::error::{Result, ensure};
 use crate::shape::Shape;
-use crate::strided::{Extents, Layout, MAX_RANK, Memory};
+use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, each_slot};
 
 /// A view without a lifetime. Like [`Memory`], it only describes elements and grants no access to them.
 ///
@@ -31,20 +31,26 @@ impl<T, S: Shape> Clone for RawView<T, S> {
 impl<T, S: Shape> Copy for RawView<T, S> {}
 
 /// Checks extents against a shape type.
-#[inline(always)]
-pub fn index_of<S: Shape>(extents: &[usize]) -> Result<S::Index> {
-    #[cold]
-    fn mismatch(extents: &[usize], wanted: &[Option<usize>]) -> crate::Error {
-        let axes: Vec<_> = wanted.iter().map(|size| size.map_or("_".into(), |n| n.to_string())).collect();
-        crate::error::error!(Shape, "shape {extents:?} does not have the type shape![{}]", axes.join(", "))
-    }
-    let agrees = |(wanted, size): (&Option<usize>, &usize)| wanted.is_none_or(|wanted| wanted == *size);
-    if extents.len() != S::STATIC.len() || !S::STATIC.iter().zip(extents).all(agrees) {
-        return Err(mismatch(extents, S::STATIC));
-    }
+#[inline]
+pub(super) fn index_of<S: Shape>(extents: &[usize]) -> Result<S::Index> {
+    check_type(extents, S::STATIC)?;
     let mut index = S::Index::default();
     index.as_mut().copy_from_slice(extents);
     Ok(index)
+}
+
+pub fn check_type(extents: &[usize], wanted: &[Option<usize>]) -> Result<()> {
+    let agrees = |(wanted, size): (&Option<usize>, &usize)| wanted.is_none_or(|wanted| wanted == *size);
+    let axes = || {
+        wanted.iter().map(|size| size.map_or("_".into(), |n| n.to_string())).collect::<Vec<_>>().join(", ")
+    };
+    ensure!(
+        extents.len() == wanted.len() && wanted.iter().zip(extents).all(agrees),
+        Shape,
+        "shape {extents:?} does not have the type shape![{}]",
+        axes()
+    );
+    Ok(())
 }
 
 /// Checks that `len` elements fill `extents` exactly.
@@ -132,15 +138,17 @@ impl<T: Element, S: Shape> RawView<T, S> {
     #[inline(always)]
     pub fn shape(&self) -> S::Index {
         let mut extents = self.extents;
-        for (size, wanted) in extents.as_mut().iter_mut().zip(S::STATIC) {
-            *size = wanted.unwrap_or(*size);
-        }
+        each_slot!(slot in const { S::STATIC.len() } => if let Some(size) = S::STATIC[LAST - slot] {
+            extents.as_mut()[LAST - slot] = size;
+        });
         extents
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.shape().as_ref().iter().product()
+        let (shape, mut len) = (self.shape(), 1);
+        each_slot!(slot in const { S::STATIC.len() } => len *= shape.as_ref()[LAST - slot]);
+        len
     }
 
     #[inline(always)]
