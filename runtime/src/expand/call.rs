@@ -16,16 +16,16 @@ use crate::strided::MAX_RANK;
 
 /// Defines a stage for each row: its arguments, which it takes in the order in which they are written, and its call.
 macro_rules! calls {
-    ($cx:ident, $text:ident; $($(#[$doc:meta])* $name:ident ($($argument:ident: $t:ty),*) => $call:expr;)*) => {$(
+    ($cx:ident, $text:ident; $($(#[$doc:meta])* $name:ident $(<$N:ident>)? ($($argument:ident: $t:ty),*) => $call:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
-        pub struct $name<'a>($(pub $t),*);
+        pub struct $name<'a $(, const $N: usize)?>($(pub $t),*);
 
-        impl Expected for $name<'_> {
+        impl<$(const $N: usize)?> Expected for $name<'_ $(, $N)?> {
             type Pattern<A: Axes> = OfTarget<A>;
         }
 
-        impl<'a> $name<'a> {
+        impl<'a $(, const $N: usize)?> $name<'a $(, $N)?> {
             #[allow(unused_variables, reason = "only work that may be deferred needs the text")]
             fn call(self, $cx: Cx<'a>, $text: &'static str) -> Result<Value<'a>> {
                 let Self($($argument),*) = self;
@@ -34,13 +34,13 @@ macro_rules! calls {
             }
         }
 
-        impl Operation for $name<'_> {
+        impl<$(const $N: usize)?> Operation for $name<'_ $(, $N)?> {
             #[inline(always)]
             fn run<'s, R: Nat>(self, cx: Cx<'s>, text: &'static str, dtype: DType) -> Value<'s, R>
             where
                 Self: 's,
             {
-                Value::settled(cx, text, dtype, <$name<'s>>::call(self, cx, text))
+                Value::settled(cx, text, dtype, <$name<'s $(, $N)?>>::call(self, cx, text))
             }
         }
     )*};
@@ -65,8 +65,8 @@ calls! {
     };
     BroadcastTo(x: Arg<'a>, sizes: &'a [Arg<'a>]) => x.value(cx).broadcast_to(extents(sizes, cx)?);
     Zeros(dtype: DType, sizes: &'a [Arg<'a>]) => Ok(Value::zeros(dtype, extents(sizes, cx)?));
-    Concat(parts: &'a [Arg<'a>], number: i32) => join::concat(cx, &values(cx, parts), number);
-    Stack(parts: &'a [Arg<'a>], number: i32) => join::stack(cx, &mut values(cx, parts), number);
+    Concat<N>(parts: &'a [Arg<'a>; N], number: i32) => join::concat(cx, read(cx, parts, &mut [Value::NOTHING; N]), number);
+    Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => join::stack(cx, read(cx, parts, &mut [Value::NOTHING; N]), number);
     Roll(x: Arg<'a>, shift: Arg<'a>, number: i32) => join::roll(cx, &x.value(cx), integer(shift, cx)?, number);
     Pad(x: Arg<'a>, widths: [Arg<'a>; 2], number: i32, mode: Padding, value: Option<Arg<'a>>) => {
         let (x, widths) = (x.value(cx), [size(widths[0], cx, "the width")?, size(widths[1], cx, "the width")?]);
@@ -79,6 +79,7 @@ calls! {
         join::linspace(cx, number(start, cx)?.cast(), number(stop, cx)?.cast(), size(count, cx, "the count")?);
 }
 
-fn values<'s>(cx: Cx<'s>, parts: &[Arg<'s>]) -> SmallVec<[Value<'s>; 4]> {
-    parts.iter().map(|part| part.value(cx)).collect()
+fn read<'v, 's>(cx: Cx<'s>, parts: &[Arg<'s>], values: &'v mut [Value<'s>]) -> &'v mut [Value<'s>] {
+    parts.iter().zip(&mut *values).for_each(|(part, value)| part.put(cx, value));
+    values
 }

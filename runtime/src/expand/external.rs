@@ -104,7 +104,7 @@ fn run<'s>(
     results: &mut [Vec<Buffer>],
     call: &mut dyn FnMut(Frame<'_>) -> Result<(), Cause>,
 ) -> Result<()> {
-    let dense = inputs.iter().map(|input| Ok(input.value(cx).contiguous(cx)?.memory()));
+    let dense = inputs.iter().map(|input| input.value(cx).dense_memory(cx));
     let dense = dense.collect::<Result<SmallVec<[_; 4]>>>()?;
     let mut places = SmallVec::<[_; 4]>::new();
     for (&(dtype, sizes), samples) in outputs.iter().zip(results) {

@@ -8,7 +8,7 @@ use crate::element::{Constancy, DType, Primitive, Promote};
 use crate::error::Result;
 use crate::nest::route::{MAX_MOVES, Move, Route};
 use crate::run::cursor::Cursor;
-use crate::run::pick::{self, Picks};
+use crate::run::pick::{self, Picker};
 use crate::run::{Cx, Value};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
@@ -25,8 +25,14 @@ pub trait Argument: Copy {
     /// If it cannot be had, the context keeps the error.
     fn integer(self, cx: Cx<'_>) -> Option<i128>;
 
-    /// The source of an index with axes.
-    fn arg<'s>(self) -> Arg<'s>
+    /// Gives an index with axes to the cursor's picker.
+    fn pick<'s, R: Rank>(
+        self,
+        _: &mut Cursor<'_, 's, impl Picker<'s>>,
+        _: &Value<'s, R>,
+        _: Bounds,
+        _: Stand,
+    ) -> Result<()>
     where
         Self: 's,
     {
@@ -71,12 +77,45 @@ impl<H: Source, T: Promote<Nature: Constancy>, A: Axes, K> Argument for &Held<H,
     }
 
     #[inline(always)]
-    fn arg<'s>(self) -> Arg<'s>
+    fn pick<'s, R: Rank>(
+        self,
+        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
+        source: &Value<'s, R>,
+        mut bounds: Bounds,
+        stand: Stand,
+    ) -> Result<()>
     where
         Self: 's,
     {
-        &self.0
+        let index: Value<'s, A::Len> = match self.0.items() {
+            Some(items) => listed(
+                cursor.cx,
+                items,
+                &mut bounds,
+                stand.0 + source.rank() - MAX_RANK,
+                source.size(stand.0),
+            )?
+            .ranked(),
+            None => self.0.read(cursor.cx),
+        };
+        let is_mask = index.dtype() == DType::Bool;
+        assert!(
+            A::Len::VALUE > 0 && is_mask == (T::Repr::DTYPE == DType::Bool),
+            "the element type of an index"
+        );
+        cursor.picker.add(cursor.cx, source, &index, bounds, stand)
     }
+}
+
+fn listed<'s>(
+    cx: Cx<'s>,
+    items: &[Arg<'s>],
+    bounds: &mut Bounds,
+    axis: usize,
+    size: usize,
+) -> Result<Value<'s>> {
+    let items = items.iter().map(|&item| integer(item, cx)).collect::<Result<SmallVec<[_; 8]>>>()?;
+    pick::listed(cx, &items, bounds, axis, size)
 }
 
 /// Where an item stands: the first old slot that it covers, and the new slot after the last that it gives.
@@ -88,7 +127,7 @@ pub trait Item: Copy {
 
     /// Narrows the axes that it covers.
     #[inline(always)]
-    fn apply<'s, R: Rank>(self, _: &mut Cursor<'_, 's>, _: &mut Value<'s, R>, _: Stand)
+    fn apply<'s, R: Rank>(self, _: &mut Cursor<'_, 's, impl Picker<'s>>, _: &mut Value<'s, R>, _: Stand)
     where
         Self: 's,
     {
@@ -135,7 +174,7 @@ macro_rules! items {
             const MOVE: Move = $move;
 
             #[inline(always)]
-            fn apply<'s, R: Rank>($this, $cursor: &mut Cursor<'_, 's>, $value: &mut Value<'s, R>, $stand: Stand)
+            fn apply<'s, R: Rank>($this, $cursor: &mut Cursor<'_, 's, impl Picker<'s>>, $value: &mut Value<'s, R>, $stand: Stand)
             where
                 Self: 's,
             {
@@ -178,18 +217,17 @@ impl<A: Argument, B: Argument> Range<A, B> {
     }
 }
 
-/// Holds an axis at one position, or at position 0 for an index with axes, which is added to the cursor's picks.
+/// Holds an axis at one position, or at position 0 for an index with axes, which the cursor's picker takes.
 #[inline(always)]
 fn index<'s, X: Argument + 's, R: Rank>(
     index: X,
     bounds: Bounds,
-    cursor: &mut Cursor<'_, 's>,
+    cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
     value: &mut Value<'s, R>,
     stand: Stand,
 ) {
     let located = if const { X::MOVE.picks() } {
-        let picks = cursor.picks.as_deref_mut().expect("a list, tensor or mask cannot give a view");
-        add(cursor.cx, picks, &value.untyped(), index.arg(), X::MOVE, bounds, stand).map(|()| Some(0))
+        index.pick(cursor, value, bounds, stand).map(|()| Some(0))
     } else {
         let index = if let Some(index) = index.integer(cursor.cx) { index } else { 0 };
         bounds.locate(index, stand.0 + value.rank() - MAX_RANK, value.size(stand.0))
@@ -201,28 +239,6 @@ fn index<'s, X: Argument + 's, R: Rank>(
     }
 }
 
-fn add<'s>(
-    cx: Cx<'s>,
-    picks: &mut Picks<'s>,
-    source: &Value<'s>,
-    index: Arg<'s>,
-    expected: Move,
-    bounds: Bounds,
-    stand: Stand,
-) -> Result<()> {
-    let (index, bounds) = match index.as_list() {
-        Some(items) => {
-            let items = items.iter().map(|&item| integer(item, cx)).collect::<Result<SmallVec<[_; 8]>>>()?;
-            pick::listed(cx, &items, bounds, stand.0 + source.rank() - MAX_RANK, source.size(stand.0))?
-        }
-        None => (index.value(cx), bounds),
-    };
-    cx.check()?;
-    let (covers, gives) = if index.dtype() == DType::Bool { (index.rank(), 1) } else { (1, index.rank()) };
-    assert!(index.rank() > 0 && expected == Move::Pick { covers, gives }, "the type of an index");
-    picks.add(cx, source, index, bounds, stand)
-}
-
 /// A list of items: `()`, or the first and the rest.
 pub trait Items: Copy {
     const MOVES: [Option<Move>; MAX_MOVES] = [None; MAX_MOVES];
@@ -231,8 +247,13 @@ pub trait Items: Copy {
 
     /// The first is the item with this `number` in the route.
     #[inline(always)]
-    fn apply<'s, R: Rank>(self, _: &mut Cursor<'_, 's>, _: &mut Value<'s, R>, _: &Route, _number: usize)
-    where
+    fn apply<'s, R: Rank>(
+        self,
+        _: &mut Cursor<'_, 's, impl Picker<'s>>,
+        _: &mut Value<'s, R>,
+        _: &Route,
+        _number: usize,
+    ) where
         Self: 's,
     {
     }
@@ -252,7 +273,7 @@ impl<First: Item, Rest: Items> Items for (First, Rest) {
     #[inline(always)]
     fn apply<'s, R: Rank>(
         self,
-        cursor: &mut Cursor<'_, 's>,
+        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
         value: &mut Value<'s, R>,
         route: &Route,
         number: usize,

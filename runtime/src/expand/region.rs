@@ -114,7 +114,7 @@ operations! {
     [T: Primitive, X: Input, const GREATEST: bool, const START: u8, const END: u8, const KEEP: bool]
     Search<T, X, GREATEST, START, END, KEEP> => {
         let (x, reduced) = (self.0.input(cx, Some(T::DTYPE)), const { slots_of(START, END, X::Rank::SLOTS) });
-        let found = reduce::search::<T, GREATEST>(cx, &x.untyped(), reduced);
+        let found = reduce::search::<T, _, GREATEST>(cx, &x, reduced);
         Over::<START, END, KEEP>::result(&Value::<X::Rank>::settled(cx, text, dtype, found).computed())
     };
 

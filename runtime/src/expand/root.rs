@@ -148,9 +148,10 @@ where
         whole: Value<'s, Whole::Len>,
         commits: bool,
     ) -> Result<()> {
+        let none = &mut ();
         let (inputs, cursor) = (
             &self.inputs.values(cx, const { &G::SUMMARY }),
-            &mut Cursor::new(cx, self.outline.text, true, None),
+            &mut Cursor::new(cx, self.outline.text, true, none),
         );
         let target = &self.path.follow::<Dense<Whole>, _>(cursor, whole);
         map::assign::<G, I::Patterns, P::Pattern<Dense<Whole>>, _>(
@@ -166,17 +167,17 @@ where
 
     #[inline(always)]
     fn scatter<'s>(&'s self, cx: Cx<'s>, whole: Value<'s, Whole::Len>, commits: bool) -> Result<()> {
-        let (inputs, picks) = (&self.inputs.values(cx, const { &F::SUMMARY }), &mut Picks::new(P::INDICES));
+        let (inputs, picks) = (&self.inputs.values(cx, const { &F::SUMMARY }), &mut Picks::new());
         let values = map::value::<F, I::Patterns, Dense<A>, A::Len, _>(
             cx,
             &self.update.arguments.1,
             inputs,
             self.outline,
         );
-        let cursor = &mut Cursor::new(cx, self.outline.text, true, Some(picks));
-        let target = Target { value: self.path.follow::<Dense<Whole>, _>(cursor, whole).untyped(), commits };
-        let is_dropped = cursor.is_dropped;
-        picks.scatter::<F::Value, Combining<O>>(cx, target, values.untyped(), is_dropped, O::TRAPS)
+        let cursor = &mut Cursor::new(cx, self.outline.text, true, picks);
+        let view = &mut self.path.follow::<Dense<Whole>, _>(cursor, whole);
+        let flags = [commits, cursor.is_dropped, O::TRAPS];
+        picks.scatter::<F::Value, Combining<O>>(cx, view, &values.ranked(), flags)
     }
 }
 
@@ -253,7 +254,8 @@ impl<H: Source, P: Path, Whole: Axes, T: Element, S: Shape, X: Send> Job
 
     #[inline(always)]
     fn run<'s>(&'s self, cx: Cx<'s>) -> Result<X> {
-        let cursor = &mut Cursor::new(cx, "", false, None);
+        let none = &mut ();
+        let cursor = &mut Cursor::new(cx, "", false, none);
         let view = self.1.follow::<Dense<Whole>, Whole::Len>(cursor, self.0.read(cx));
         // A selection that was refused has left its error.
         cx.check()?;

@@ -9,7 +9,7 @@ use crate::element::DType;
 use crate::nest::route::{MAX_MOVES, Move, Route, slot_of};
 use crate::nest::{Pattern, Patterned};
 use crate::run::cursor::Cursor;
-use crate::run::pick::Picks;
+use crate::run::pick::{Picker, Picks};
 use crate::run::{Cx, Value};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
@@ -43,7 +43,7 @@ pub trait Selector: Copy {
     #[inline(always)]
     fn select<'s, R: Rank, To: Rank>(
         self,
-        _: &mut Cursor<'_, 's>,
+        _: &mut Cursor<'_, 's, impl Picker<'s>>,
         from: &mut Value<'s, R>,
         route: &Route,
     ) -> Value<'s, To>
@@ -78,7 +78,7 @@ impl<From: Patterned, S: Selector> Routed<From, S> {
     #[inline(always)]
     fn select<'s, R: Rank, To: Rank>(
         selector: S,
-        cursor: &mut Cursor<'_, 's>,
+        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
         from: &mut Value<'s, R>,
     ) -> Value<'s, To>
     where
@@ -109,7 +109,7 @@ impl<I: Items, const PAIRED: bool> Selector for Subscript<I, PAIRED> {
     #[inline(always)]
     fn select<'s, R: Rank, To: Rank>(
         self,
-        cursor: &mut Cursor<'_, 's>,
+        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
         from: &mut Value<'s, R>,
         route: &Route,
     ) -> Value<'s, To>
@@ -164,7 +164,7 @@ impl Selector for Named {
     #[inline(always)]
     fn select<'s, R: Rank, To: Rank>(
         self,
-        cursor: &mut Cursor<'_, 's>,
+        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
         from: &mut Value<'s, R>,
         route: &Route,
     ) -> Value<'s, To>
@@ -197,7 +197,7 @@ impl<const AXIS: i32, Size: Argument, Step: Argument> Selector for Windows<AXIS,
     #[inline(always)]
     fn select<'s, R: Rank, To: Rank>(
         self,
-        cursor: &mut Cursor<'_, 's>,
+        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
         from: &mut Value<'s, R>,
         route: &Route,
     ) -> Value<'s, To>
@@ -223,7 +223,7 @@ impl<const AXIS: i32, const REMOVES: bool> Selector for UnitAxis<AXIS, REMOVES> 
     #[inline(always)]
     fn select<'s, R: Rank, To: Rank>(
         self,
-        cursor: &mut Cursor<'_, 's>,
+        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
         from: &mut Value<'s, R>,
         route: &Route,
     ) -> Value<'s, To>
@@ -255,15 +255,16 @@ impl<X: Input, S: Selector> Operation for Select<X, S> {
     {
         let from = &mut self.0.settled(cx);
         if const { S::INDICES == 0 } {
-            let cursor = &mut Cursor::new(cx, text, false, None);
+            let none = &mut ();
+            let cursor = &mut Cursor::new(cx, text, false, none);
             let mut view = Routed::<X::Pattern, S>::select(self.1, cursor, from);
             cursor.read(&mut view);
             return view;
         }
-        let picks = &mut Picks::new(S::INDICES);
-        let cursor = &mut Cursor::new(cx, text, false, Some(picks));
-        let view = Routed::<X::Pattern, S>::select::<_, R>(self.1, cursor, from);
-        Value::<R>::settled(cx, text, dtype, picks.gather(cx, view.untyped(), text)).computed()
+        let picks = &mut Picks::<R>::new();
+        let view =
+            &mut Routed::<X::Pattern, S>::select(self.1, &mut Cursor::new(cx, text, false, picks), from);
+        Value::<R>::settled(cx, text, dtype, picks.gather(cx, view, text)).computed()
     }
 }
 
@@ -276,7 +277,7 @@ pub trait Path: Copy {
 
     fn follow<'s, From: Patterned, R: Rank>(
         self,
-        cursor: &mut Cursor<'_, 's>,
+        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
         from: Value<'s, R>,
     ) -> Value<'s, Self::Rank<R>>
     where
@@ -288,7 +289,11 @@ impl Path for () {
     type Rank<From: Rank> = From;
 
     #[inline(always)]
-    fn follow<'s, From: Patterned, R: Rank>(self, _: &mut Cursor<'_, 's>, from: Value<'s, R>) -> Value<'s, R>
+    fn follow<'s, From: Patterned, R: Rank>(
+        self,
+        _: &mut Cursor<'_, 's, impl Picker<'s>>,
+        from: Value<'s, R>,
+    ) -> Value<'s, R>
     where
         Self: 's,
     {
@@ -308,7 +313,7 @@ impl<Before: Path, S: Distinct, T, A: Axes, K> Path for Then<Before, S, Type<T, 
     #[inline(always)]
     fn follow<'s, From: Patterned, R: Rank>(
         self,
-        cursor: &mut Cursor<'_, 's>,
+        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
         from: Value<'s, R>,
     ) -> Value<'s, A::Len>
     where

@@ -36,6 +36,7 @@ pub trait Source: Sync {
     }
 
     /// Its items, if it is a list of numbers.
+    #[inline(always)]
     fn items(&self) -> Option<&[Arg<'_>]> {
         None
     }
@@ -48,22 +49,27 @@ pub trait Source: Sync {
 
 /// A [`Source`] as the library's own code takes it.
 pub trait Erased: Sync {
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s>;
+    /// Writes its value, which is too large to be moved cheaply.
+    fn put<'s>(&'s self, cx: Cx<'s>, place: &mut Value<'s>);
     fn as_constant(&self) -> Option<Number>;
-    fn as_list(&self) -> Option<&[Arg<'_>]>;
 }
 
 impl<S: Source> Erased for S {
-    fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
-        self.read(cx)
+    fn put<'s>(&'s self, cx: Cx<'s>, place: &mut Value<'s>) {
+        *place = self.read(cx);
     }
 
     fn as_constant(&self) -> Option<Number> {
         self.constant()
     }
+}
 
-    fn as_list(&self) -> Option<&[Arg<'_>]> {
-        self.items()
+impl dyn Erased + '_ {
+    #[inline(always)]
+    pub(super) fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
+        let mut value = Value::NOTHING;
+        self.put(cx, &mut value);
+        value
     }
 }
 

@@ -4,11 +4,12 @@ use std::mem::ManuallyDrop;
 
 use super::held::{Held, held};
 use super::place::Written;
-use super::source::{Arg, Erased, Expected, Source, natural_pattern};
+use super::source::{Arg, Expected, Source, natural_pattern};
 use crate::element::{Constancy, Element, Number, Promote};
 use crate::error::Result;
 use crate::nest::OfTarget;
 use crate::run::batch::{Batches, Samples};
+use crate::run::value::Any;
 use crate::run::{Cx, Value};
 use crate::shape::ToShape;
 use crate::shape::axes::Axes;
@@ -82,7 +83,9 @@ pub fn validate<'a, H: Source, T, A, K: Kind>(
     let checked = if const { K::BATCHED } {
         // SAFETY: the job is a source.
         Batches::new(cx, operands)
-            .and_then(|batches| unsafe { batches.collect(&value.0, &|source, cx| Ok(_ = source.value(cx))) })
+            .and_then(|batches| unsafe {
+                batches.collect(&value.0, &|source, cx| Ok(_ = source.read::<Any>(cx)))
+            })
             .map(drop)
     } else {
         cx.check()

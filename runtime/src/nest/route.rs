@@ -7,7 +7,7 @@ use crate::strided::{LAST, Layout, MAX_RANK};
 pub const MAX_MOVES: usize = 2 * MAX_RANK + 1;
 
 /// What one item of a subscript does to the axes.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Move {
     /// Keeps an axis, with this step if it is a literal.
     Walk(Option<isize>),

@@ -177,7 +177,7 @@ pub fn by_stride(sizes: &Sizes, strides: &Strides) -> ([usize; MAX_RANK], usize)
 /// # Safety
 /// `sizes` are not empty. Within them, `from` can be read, and `to` is distinct elements apart from those, which may
 /// be written.
-#[inline]
+#[inline(always)]
 pub unsafe fn copy(from: &Walk, to: &Walk, sizes: &Sizes) {
     // SAFETY: the caller's promise, and a copy takes any steps.
     unsafe {

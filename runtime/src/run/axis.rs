@@ -24,7 +24,7 @@ fn along<'a, W: Whole + 'a>(
 ) -> Result<Value<'a>> {
     let work = cx.put(work(x.extents.slot_of(x.extents.axis(axis)?)))?;
     // SAFETY: each caller has checked the type of `x`, and gives that of its result.
-    Ok(unsafe { defer(cx, Work::Whole(work), &mut [x], x.extents, dtype, text) }?.named(x.layout))
+    unsafe { defer(cx, Work::Whole(work), &mut [x], x.extents, x.layout, dtype, text) }
 }
 
 /// Shares `lines` among tasks. A thread does each of its tasks with the `State` that it keeps.

@@ -1,7 +1,7 @@
 //! Applies a subscript: each item narrows one axis in place, and a route then puts the axes in their new slots.
 
 use super::context::Cx;
-use super::pick::{Picks, cannot_drop};
+use super::pick::cannot_drop;
 use super::value::Value;
 use crate::error::{Error, error};
 use crate::nest::route::Route;
@@ -9,21 +9,20 @@ use crate::shape::rank::Rank;
 use crate::strided::each_slot;
 
 /// What the selectors of one value have met so far.
-pub struct Cursor<'p, 'a> {
+pub struct Cursor<'p, 'a, P> {
     pub cx: Cx<'a>,
     text: &'static str,
     /// Whether an index was dropped or refused. The selection's elements must then not be touched.
     pub is_dropped: bool,
     is_target: bool,
-    /// Takes the lists, index tensors and masks, if any are allowed.
-    pub picks: Option<&'p mut Picks<'a>>,
+    pub picker: &'p mut P,
 }
 
-impl<'p, 'a> Cursor<'p, 'a> {
+impl<'p, 'a, P> Cursor<'p, 'a, P> {
     /// `text` names the operation in its errors.
     #[inline(always)]
-    pub fn new(cx: Cx<'a>, text: &'static str, is_target: bool, picks: Option<&'p mut Picks<'a>>) -> Self {
-        Self { cx, text, is_dropped: false, is_target, picks }
+    pub fn new(cx: Cx<'a>, text: &'static str, is_target: bool, picker: &'p mut P) -> Self {
+        Self { cx, text, is_dropped: false, is_target, picker }
     }
 
     /// Leaves an error with the context, and drops the selection.

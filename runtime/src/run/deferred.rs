@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::sync::PoisonError;
 
 use super::context::{Block, Cx, Identity};
-use super::guard;
 use super::outline::Outline;
 use super::produce::Sink;
 use super::value::Value;
@@ -32,32 +31,6 @@ impl<'a> Nest<'a> {
     /// Whether it must wait until it is known which elements are wanted, since any other might make it fail.
     pub fn is_lazy(&self) -> bool {
         self.folding.is_none() && (self.fault.is_some() || self.form.summary.is_opaque)
-    }
-
-    /// The result of a routine, in a temporary.
-    ///
-    /// # Safety
-    /// As for [`defer`], and [`guard::admits_routine`] has passed the inputs.
-    unsafe fn at_once(
-        &self,
-        cx: Cx<'a>,
-        inputs: &[Value<'a>],
-        domain: &Extents,
-        dtype: DType,
-    ) -> Result<Value<'a>> {
-        let (extents, size) = match &self.folding {
-            Some(folding) => (domain.collapsed(folding.reduced), folding.accumulator.size),
-            None => (*domain, dtype.size()),
-        };
-        let out = Walk::dense(cx.allocate(extents.count(), size)?, size, extents.slots());
-        // SAFETY: the caller's promise. The memory is new, and totals leave their results in their place.
-        unsafe {
-            self.folding.inspect(|folding| (folding.accumulator.start)(out.ptr, extents.count()));
-            guard::enter_routine(self.kernel, self.form, domain, out, inputs);
-            self.folding
-                .inspect(|folding| (folding.accumulator.finish)(out.ptr, extents.count(), folding.scale));
-        }
-        Ok(Value { base: out.ptr, strides: out.strides, ..Value::zeros(dtype, extents) })
     }
 
     #[inline(always)]
@@ -269,7 +242,7 @@ pub(super) fn admit<'a>(cx: Cx<'a>, inputs: &mut [Value<'a>]) -> Result<()> {
     Ok(())
 }
 
-/// The result of an operation, with any reduced slots kept. It is computed now if it is small and its inputs are in
+/// The result of an operation, with any reduced slots kept, and with that `layout`. It is computed now if it is small and its inputs are in
 /// memory.
 ///
 /// # Safety
@@ -279,20 +252,15 @@ pub(super) unsafe fn defer<'a>(
     work: Work<'a>,
     inputs: &mut [Value<'a>],
     domain: Extents,
+    layout: Layout,
     dtype: DType,
     text: &'static str,
 ) -> Result<Value<'a>> {
     cx.check()?;
     admit(cx, inputs)?;
-    if let Work::Nest(nest) = &work
-        && guard::admits_routine(nest.form, inputs, &domain)
-    {
-        // SAFETY: the caller's promise, and the guard has admitted the inputs.
-        return unsafe { nest.at_once(cx, inputs, &domain, dtype) };
-    }
     let root = Deferred::new(cx, work, inputs, domain, dtype, text);
     if domain.count() == 0 {
-        return Ok(Value::zeros(dtype, root.extents));
+        return Ok(Value::zeros(dtype, root.extents).named(layout));
     }
     let is_cheap = match work {
         Work::Whole(whole) => whole.cost(inputs, &domain) <= 64 * SMALL,
@@ -307,12 +275,13 @@ pub(super) unsafe fn defer<'a>(
         let result = Value::temporary(cx, dtype, root.extents)?;
         // SAFETY: the caller's promise, and the temporary is new.
         unsafe { root.produce(cx, &Sink::new(Walk::dense(result.base, dtype.size(), result.sizes())))? };
-        return Ok(result);
+        return Ok(result.named(layout));
     }
     let deferred = Deferred::new(cx, work, cx.put_all(inputs)?, domain, dtype, text);
     let deferred = cx.put(Deferred { block: Some(cx.block()?), ..deferred })?;
     Ok(Value {
         deferred: Some(deferred),
+        layout,
         strides: deferred.extents.row_major(),
         ..Value::zeros(dtype, deferred.extents)
     })

@@ -3,18 +3,16 @@
 //! This is inlined into the caller, where the form is a constant and most of it folds away. It words no error:
 //! whatever is in doubt is left to the adapter.
 
-use smallvec::SmallVec;
-
 use super::context::Cx;
 use super::inputs::Inputs;
 use super::outline::divided_by_zero;
 use super::value::Value;
 use crate::error::Result;
-use crate::nest::{Compiled, Form, Formed, MAX_INPUTS, Walk, sweep};
+use crate::nest::{Compiled, Form, Formed, Walk, sweep};
 use crate::routine::{Copying, Kernel, Track};
 use crate::schedule::limits::{CHAIN, SMALL};
 use crate::shape::rank::Rank;
-use crate::strided::{Extents, Sizes, each_slot};
+use crate::strided::{Extents, MAX_RANK, Sizes, each_slot};
 
 /// Whether the nest of `form` can run at once on `inputs`. `sizes` start as the form's, and end as the extents of its
 /// loops. `rounds` says that it sums floats.
@@ -156,29 +154,50 @@ unsafe fn run_apart(
 }
 
 /// Whether there are few elements, but some.
+#[inline(always)]
 pub fn is_small(extents: &Extents) -> bool {
     extents.count().wrapping_sub(1) < SMALL
 }
 
 /// Like [`admits`], for a routine, which takes any strides, on `inputs` that broadcast to `extents`.
-pub fn admits_routine(form: &Form, inputs: &[Value<'_>], extents: &Extents) -> bool {
-    form.is_routine && is_small(extents) && inputs.iter().all(|input| input.deferred.is_none())
+#[inline(always)]
+pub fn admits_routine<R: Rank>(inputs: &[Value<'_, R>], extents: &Extents) -> bool {
+    is_small(extents) && inputs.iter().all(|input| input.deferred.is_none())
 }
 
 /// Runs a routine, which cannot fail.
 ///
 /// # Safety
-/// [`admits_routine`] has passed the inputs, which are normalised. They and `out` are as the kernel asks.
-pub unsafe fn enter_routine(
+/// [`admits_routine`] has passed the inputs. They and `out` are as the kernel asks, throughout `extents`.
+#[inline(always)]
+pub unsafe fn enter_routine<R: Rank>(
     kernel: &dyn Kernel,
     form: &Form,
     extents: &Extents,
     out: Walk,
-    inputs: &[Value<'_>],
+    inputs: &[Value<'_, R>],
 ) {
-    let mut walks = SmallVec::<[_; 1 + MAX_INPUTS]>::new();
-    walks.push(out);
-    inputs.iter().for_each(|input| walks.push(input.walk()));
-    // SAFETY: the caller's promise.
-    unsafe { sweep(kernel, form, &Form::ANY.order[..extents.rank().max(1)], extents.slots(), &walks) };
+    let [.., rows, cols] = *extents.slots();
+    // SAFETY: the caller's promise. Two axes are one block, and one row if the second goes on where the first ends.
+    unsafe {
+        if extents.rank() > 2 {
+            let mut walks = [out; 2 + MAX_RANK];
+            walks[1..].iter_mut().zip(inputs).for_each(|(walk, input)| *walk = input.walk_now());
+            sweep(
+                kernel,
+                form,
+                &form.order[..extents.rank()],
+                &{ *extents.slots() },
+                &walks[..=inputs.len()],
+            );
+        } else {
+            let (mut tracks, mut continues) = ([out.track(); 2 + MAX_RANK], out.track().continues(cols));
+            for (track, input) in tracks[1..].iter_mut().zip(inputs) {
+                *track = input.walk_now().track();
+                continues &= track.continues(cols);
+            }
+            let (rows, cols) = if continues { (1, rows * cols) } else { (rows, cols) };
+            kernel.run(&tracks[..=inputs.len()], rows, cols);
+        }
+    }
 }

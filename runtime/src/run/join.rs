@@ -5,13 +5,14 @@ use smallvec::SmallVec;
 use super::context::Cx;
 use super::deferred::{Nest, Work, defer};
 use super::guard;
-use super::pick::Picks;
+use super::pick::{Picker, Picks};
 use super::value::Value;
 use crate::element::{DType, Number};
 use crate::error::{Result, ensure};
 use crate::nest::route::{Route, slot_of};
 use crate::nest::{Form, MAX_LANES, Walk, copy};
 use crate::routine::ramp::Ramp;
+use crate::shape::nat::N;
 use crate::strided::{Bounds, Extents, LAST, Layout, MAX_RANK, Run};
 
 /// What `pad` adds.
@@ -51,16 +52,46 @@ pub fn stack<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: i32) -> Result<Value
 
 /// The values of `pieces` differ only along `slot`.
 fn join<'a>(cx: Cx<'a>, pieces: &[Piece<'_, 'a>], slot: usize, layout: Layout) -> Result<Value<'a>> {
+    if pieces[0].0.rank() <= 2 {
+        join_from::<{ LAST - 1 }>(cx, pieces, slot, layout)
+    } else {
+        join_from::<0>(cx, pieces, slot, layout)
+    }
+}
+
+/// The same where no slot before `FIRST` is used, which halves the time of a small join.
+fn join_from<'a, const FIRST: usize>(
+    cx: Cx<'a>,
+    pieces: &[Piece<'_, 'a>],
+    slot: usize,
+    layout: Layout,
+) -> Result<Value<'a>> {
     let (first, mut total, mut is_in_memory) = (pieces[0].0, 0_usize, true);
     for (value, run) in pieces {
         assert!(value.dtype == first.dtype, "joining different element types");
         (total, is_in_memory) = (total.saturating_add(run.len), is_in_memory & value.deferred.is_none());
     }
-    let sized = |size: usize| std::array::from_fn(|own| if own == slot { size } else { first.sizes()[own] });
+    let sized = |size: usize| {
+        std::array::from_fn(|own| {
+            if own < FIRST {
+                1
+            } else if own == slot {
+                size
+            } else {
+                first.size(own)
+            }
+        })
+    };
     let extents = Extents::try_slots(sized(total), first.extents.rank())?;
     // A piece that is not empty: its offset, its strides and its sizes.
     let pieces = pieces.iter().filter(|(_, run)| run.len > 0).map(|&(value, run)| {
-        let step = |own: usize| value.strides[own].wrapping_mul(if own == slot { run.step } else { 1 });
+        let step = |own: usize| {
+            if own < FIRST {
+                0
+            } else {
+                value.stride(own).wrapping_mul(if own == slot { run.step } else { 1 })
+            }
+        };
         let offset = value.offset.wrapping_add(value.strides[slot].wrapping_mul(run.start as isize));
         (value, offset, std::array::from_fn(step), sized(run.len))
     });
@@ -112,7 +143,7 @@ unsafe fn adapt<'a>(
                 let planes = pieces[0].extents.resized(0, count)?;
                 Ok(adapt(cx, pieces, planes.slot_of(0), dtype, planes)?.routed(&turned(1)))
             }
-            _ => defer(cx, Work::Join(slot), pieces, extents, dtype, ""),
+            _ => defer(cx, Work::Join(slot), pieces, extents, Layout::NONE, dtype, ""),
         }
     }
 }
@@ -171,14 +202,16 @@ fn periodic<'a>(
 ) -> Result<Value<'a>> {
     let (inner, slot) = (x.extents[axis].saturating_sub(2), x.extents.slot_of(axis));
     let way_back = Run { start: inner, len: if mode == Padding::Reflect { inner } else { 0 }, step: -1 };
-    let mut period = join(cx, &[(x, Run::whole(x.extents[axis])), (x, way_back)], slot, Layout::NONE)?;
+    let period = join(cx, &[(x, Run::whole(x.extents[axis])), (x, way_back)], slot, Layout::NONE)?;
     let start = first.rem_euclid(period.extents[axis] as i128) as usize;
     let positions = Value { offset: start as isize, ..Value::positions(Extents::new(&[len])?) };
     Extents::new(&[start + len])?;
-    let mut picks = Picks::new(1);
-    picks.add(cx, &period, ramp(cx, Ramp::Positions, positions)?, Bounds::Wrapped, (slot, slot + 1))?;
-    period.set(slot, 1, 0);
-    picks.gather(cx, period, "")
+    let (index, mut picks) =
+        (ramp(cx, Ramp::Positions, positions)?.ranked::<N<1>>(), Picks::<N<MAX_RANK>>::new());
+    let mut view = period.routed::<N<MAX_RANK>>(&Route::reversal(0, MAX_RANK));
+    picks.add(cx, &view, &index, Bounds::Wrapped, (slot, slot + 1))?;
+    view.set(slot, 1, 0);
+    Ok(picks.gather(cx, &mut view, "")?.routed(&Route::reversal(0, x.rank())))
 }
 
 fn ramp<'a>(cx: Cx<'a>, kernel: Ramp, positions: Value<'a>) -> Result<Value<'a>> {
@@ -187,7 +220,7 @@ fn ramp<'a>(cx: Cx<'a>, kernel: Ramp, positions: Value<'a>) -> Result<Value<'a>>
         if matches!(kernel, Ramp::Positions) { DType::I64 } else { DType::F64 },
     );
     // SAFETY: a ramp takes positions, and gives that type.
-    unsafe { defer(cx, Work::Nest(nest), &mut [positions], positions.extents, dtype, "") }
+    unsafe { defer(cx, Work::Nest(nest), &mut [positions], positions.extents, Layout::NONE, dtype, "") }
 }
 
 /// `0..count` in `i64`, for a type whose largest value is `limit`.
@@ -219,6 +252,6 @@ impl<'a> Value<'a> {
     /// The same elements as a dense value of their own, which is computed in tiles if it is large.
     pub(super) fn gathered(self, cx: Cx<'a>) -> Result<Self> {
         // SAFETY: the one piece is the whole.
-        unsafe { defer(cx, Work::Join(LAST), &mut [self], self.extents, self.dtype, "") }
+        unsafe { defer(cx, Work::Join(LAST), &mut [self], self.extents, Layout::NONE, self.dtype, "") }
     }
 }

@@ -113,8 +113,7 @@ fn adapt_value<'a, R: Rank>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Val
 fn deferred<'a>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>]) -> Result<Value<'a>> {
     let ((domain, layout), nest) = (typed.domain(cx, inputs)?, *typed.nest());
     // SAFETY: the inputs have the types of the form, and broadcast to the domain. The formula is no update.
-    Ok(unsafe { defer(cx, Work::Nest(nest), inputs, domain, nest.form.dtype(), typed.outline.text) }?
-        .named(layout))
+    unsafe { defer(cx, Work::Nest(nest), inputs, domain, layout, nest.form.dtype(), typed.outline.text) }
 }
 
 /// The summary of a math function of one or two values of that type.
@@ -149,7 +148,7 @@ pub fn math<'a, T: Primitive, Out: Patterned + 'a, R: Rank, I: Inputs<'a> + 'a>(
     );
     match cx.put(Routine::<_, Applying<T, Out, I>>(Math(function, T::DTYPE), PhantomData)) {
         Ok(kernel) => computed(cx, kernel, MATH_COST * size_of::<T>(), false, inputs, &Outline::plain(text)),
-        Err(error) => Value::settled(cx, text, T::DTYPE, Err(error)),
+        Err(error) => Value::settled::<R>(cx, text, T::DTYPE, Err(error)),
     }
 }
 

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::context::Cx;
 use super::deferred::{Nest, Work, defer};
+use super::guard;
 use super::mask::Mask;
 use super::value::Value;
 use super::write::{Target, write};
@@ -17,176 +18,283 @@ use crate::routine::Kernel;
 use crate::routine::indexed::{Axis, Combine, Gather, Scatter, first_outside};
 use crate::routine::mask::Blend;
 use crate::schedule::limits::INDEX_COST;
-use crate::strided::{Bounds, Extents, MAX_RANK, Sizes};
+use crate::shape::rank::Rank;
+use crate::strided::{Bounds, Extents, MAX_RANK, each_slot};
 
 const GATHER: &Form = &Form::with_fixed(1);
 const SCATTER: &Form = &Form { updates: true, is_ordered: true, ..Form::with_fixed(0) };
 const BLEND: &Form = &Form { updates: true, ..Form::ANY };
 
-/// The indices of one subscript that are no single numbers. They have been checked.
-pub struct Picks<'a> {
+/// The indices of one subscript that are no single numbers, for a selection of the rank `R`. They have been checked.
+pub struct Picks<'a, R: Rank> {
     /// A place for the table or the values, and then each index, laid along its slots of the selection.
-    inputs: SmallVec<[Value<'a>; 1 + MAX_RANK]>,
+    inputs: SmallVec<[Value<'a, R>; 1 + MAX_RANK]>,
     axes: SmallVec<[Axis; MAX_RANK]>,
-    /// How many there will be.
-    count: usize,
-    /// The extents that the indices give, and 1 elsewhere.
-    sizes: Sizes,
     /// How far position 0 of the axes lies from the selection's first element.
     offset: isize,
-    /// The one index, if it is a mask. Its positions may not be needed.
+    /// The last index, while it is still a mask. If it is the only one, its positions may not be needed.
     mask: Option<Mask<'a>>,
 }
 
-impl<'a> Picks<'a> {
-    #[inline]
-    pub fn new(count: usize) -> Self {
-        Self {
-            inputs: SmallVec::new(),
-            axes: SmallVec::new(),
-            count,
-            sizes: [1; MAX_RANK],
-            offset: 0,
-            mask: None,
-        }
+/// What takes the lists, index tensors and masks of a subscript: [`Picks`], or `()` where there may be none.
+pub trait Picker<'a> {
+    /// Takes the next index, for the axes of `source` from the slot `from`. Its own axes end before the slot `end` of the
+    /// selection.
+    fn add<From: Rank, Own: Rank>(
+        &mut self,
+        _: Cx<'a>,
+        _source: &Value<'a, From>,
+        _index: &Value<'a, Own>,
+        _: Bounds,
+        _from_end: (usize, usize),
+    ) -> Result<()> {
+        panic!("a list, tensor or mask cannot give a view")
     }
+}
 
-    /// Takes the next index, an integer tensor or a mask, for the axes of `source` from the slot `from`. Its own axes end
-    /// before the slot `end` of the selection.
-    pub fn add(
+impl Picker<'_> for () {}
+
+impl<'a, R: Rank> Picker<'a> for Picks<'a, R> {
+    #[inline(always)]
+    fn add<From: Rank, Own: Rank>(
         &mut self,
         cx: Cx<'a>,
-        source: &Value<'a>,
-        index: Value<'a>,
+        source: &Value<'a, From>,
+        index: &Value<'a, Own>,
         bounds: Bounds,
         (from, end): (usize, usize),
     ) -> Result<()> {
+        cx.check()?;
+        if self.mask.is_some() {
+            self.list_mask(cx)?;
+        }
         if index.dtype == DType::Bool {
             self.mask = Some(Mask::new(source, index, from, end)?);
-            return if self.count == 1 { Ok(()) } else { self.list_mask(cx) };
+            return Ok(());
         }
-        let (dtype, size, axis) = (index.dtype, source.size(from), from - source.extents.slot_of(0));
-        let (allowed, limits) = (bounds.allowed(size), with_primitive!(integer I = dtype => I::LIMITS));
-        if limits.0 < allowed.0 || limits.1 > allowed.1 {
+        let axis = Axis { dtype: index.dtype, bounds, size: source.size(from), stride: source.stride(from) };
+        self.check(cx, &{ *index }, axis, from + source.rank() - MAX_RANK, end)
+    }
+}
+
+impl<'a, R: Rank> Picks<'a, R> {
+    #[inline(always)]
+    pub(crate) fn new() -> Self {
+        Self { inputs: SmallVec::new(), axes: SmallVec::new(), offset: 0, mask: None }
+    }
+
+    /// Lays an integer index, if all of it lies on the axis with this `number`.
+    #[inline(never)]
+    fn check<Own: Rank>(
+        &mut self,
+        cx: Cx<'a>,
+        index: &Value<'a, Own>,
+        axis: Axis,
+        number: usize,
+        end: usize,
+    ) -> Result<()> {
+        let allowed = axis.bounds.allowed(axis.size);
+        if !holds(axis.dtype, allowed) {
             index.inspect(cx, &mut |run, len| {
                 // SAFETY: a run holds that many elements of the index's type.
-                let outside = unsafe { first_outside(dtype, run, len, allowed) };
-                outside.map_or(Ok(()), |index| bounds.locate(index, axis, size).map(drop))
+                let outside = unsafe { first_outside(axis.dtype, run, len, allowed) };
+                outside.map_or(Ok(()), |index| axis.bounds.locate(index, number, axis.size).map(drop))
             })?;
         }
-        self.lay(index, Axis { dtype, bounds, size, stride: source.stride(from) }, end)
+        self.lay(index, axis, end)
     }
 
     /// Turns the mask, if there is one, into its positions.
+    #[inline(never)]
     fn list_mask(&mut self, cx: Cx<'a>) -> Result<()> {
-        let Some(mask) = self.mask.take() else { return Ok(()) };
-        let (positions, axis, offset) = mask.positions(cx)?;
-        self.offset += offset;
-        self.lay(positions, axis, mask.end)
+        let Some(mask) = &self.mask else { return Ok(()) };
+        let ((positions, axis, offset), end) = (mask.list(cx)?, mask.end);
+        (self.offset, self.mask) = (self.offset + offset, None);
+        self.lay(&positions, axis, end)
     }
 
-    /// Lays an index along the slots before `end`. Those of `at` end together, and broadcast.
-    fn lay(&mut self, mut index: Value<'a>, axis: Axis, end: usize) -> Result<()> {
-        let own = end - index.rank();
-        for (slot, &theirs) in (own..).zip(&*index.extents) {
-            if self.sizes[slot] == 1 {
-                self.sizes[slot] = theirs;
-            } else if theirs != 1 && theirs != self.sizes[slot] {
-                let first = self.sizes.iter().position(|&size| size != 1).unwrap_or(0).min(own);
-                Extents::of_checked(&self.sizes[first..end]).broadcast(&index.extents)?;
-            }
+    /// Lays an index along the slots before `end`. Those of `at` end together, and broadcast. The first input has the
+    /// extents that they give so far.
+    #[inline(always)]
+    fn lay<Own: Rank>(&mut self, index: &Value<'a, Own>, axis: Axis, end: usize) -> Result<()> {
+        #[cold]
+        fn refusal(ours: Extents, end: usize, theirs: Extents) -> Result<()> {
+            let first = ours.slots().iter().position(|&size| size != 1).unwrap_or(0).min(end - theirs.rank());
+            Extents::of_checked(&ours.slots()[first..end]).broadcast(&theirs).map(drop)
         }
-        index.end_at(end);
         if self.inputs.is_empty() {
-            self.inputs.push(Value::NOTHING);
+            self.inputs.push(Value::zero(DType::Bool, R::SLOTS));
         }
-        self.inputs.push(index);
+        let (all, mut laid) = (&mut self.inputs[0], index.first_as::<R>(R::SLOTS));
+        each_slot!(slot in R::SLOTS => if slot < end {
+            let own = slot + MAX_RANK - end;
+            laid.set(slot, index.size(own), index.stride(own));
+            match (all.size(slot), index.size(own)) {
+                (1, size) => all.set(slot, size, 0),
+                (ours, theirs) if theirs == 1 || theirs == ours => {}
+                _ => return refusal(all.shape(), end, index.shape()),
+            }
+        });
+        self.inputs.push(laid);
         self.axes.push(axis);
         Ok(())
     }
 
-    /// Gives `view`, which is at position 0 of each indexed axis, the extents of the indices.
-    fn spread(&mut self, cx: Cx<'a>, view: &mut Value<'a>) -> Result<()> {
-        self.list_mask(cx)?;
-        assert!(!self.axes.is_empty(), "a subscript that picks has an index");
-        for slot in (view.extents.slot_of(0)..MAX_RANK).filter(|&slot| self.sizes[slot] != 1) {
-            view.set(slot, self.sizes[slot], 0);
+    /// Gives a view at position 0 of each indexed axis the extents of the indices.
+    #[inline(always)]
+    fn spread(&mut self, cx: Cx<'a>, view: &mut Value<'a, R>) -> Result<()> {
+        if self.mask.is_some() {
+            self.list_mask(cx)?;
         }
+        let all = self.inputs.first().expect("a subscript that picks has an index");
+        each_slot!(slot in R::SLOTS => if all.size(slot) != 1 {
+            view.set(slot, all.size(slot), 0);
+        });
         view.offset += self.offset;
-        Extents::try_slots(*view.sizes(), view.rank()).map(drop)
+        Extents::try_slots(*view.shape().slots(), R::SLOTS).map(drop)
     }
 
     /// Reads the selection. `view` has extent 1 on the axes that the indices give.
-    pub fn gather(&mut self, cx: Cx<'a>, mut view: Value<'a>, text: &'static str) -> Result<Value<'a>> {
+    #[inline(never)]
+    pub fn gather(
+        &mut self,
+        cx: Cx<'a>,
+        view: &mut Value<'a, R>,
+        text: &'static str,
+    ) -> Result<Value<'a, R>> {
         cx.check()?;
-        if let Some(mask) = &self.mask
-            && let (1, Some(stride)) = (view.rank(), mask.flat_stride())
+        if let (Some(mask), 1, []) = (&self.mask, R::SLOTS, &self.axes[..])
+            && let Some(stride) = mask.flat_stride()
         {
-            return Ok(mask.compress(cx, &view, stride)?.named(view.layout));
+            return Ok(mask.compress(cx, view.ranked(), stride)?.ranked());
         }
-        self.spread(cx, &mut view)?;
-        if view.extents.count() > 0 && self.axes.iter().any(|axis| axis.bounds == Bounds::Dropped) {
+        self.spread(cx, view)?;
+        let (dtype, extents) = (view.dtype, view.shape());
+        if extents.count() > 0 && self.axes.iter().any(|axis| axis.bounds == Bounds::Dropped) {
             return Err(cannot_drop());
         }
-        self.inputs[0] = view;
-        let nest = Nest::new(
-            cx.put(Gather { size: view.dtype.size(), axes: cx.put_all(&self.axes)? })?,
-            GATHER,
-            INDEX_COST,
-        );
+        self.inputs[0] = *view;
         // SAFETY: the view is at position 0 of each axis. An index of an empty axis was refused unless it is empty too.
-        Ok(unsafe { defer(cx, Work::Nest(nest), &mut self.inputs, view.extents, view.dtype, text) }?
-            .named(view.layout))
+        unsafe {
+            if !guard::admits_routine(&self.inputs, &extents) {
+                return Ok(adapt_gather(cx, &mut untyped(&self.inputs), &self.axes, text)?.ranked());
+            }
+            let out =
+                Value::dense(cx.allocate(extents.count(), dtype.size())?, dtype, extents.slots(), R::SLOTS);
+            guard::enter_routine(
+                &Gather { size: dtype.size(), axes: &self.axes },
+                GATHER,
+                &extents,
+                out.walk_now(),
+                &self.inputs,
+            );
+            Ok(out.named(view.layout))
+        }
     }
 
-    /// Combines `values` into the selection of a target, unless that `is_dropped`. `divides` says that a value of zero is
-    /// an error.
+    /// Combines `values` into the selection `view` of a target, with `commits` as in a [`Target`], unless that
+    /// `is_dropped`. If the operator `divides`, a value of zero is an error.
     #[inline(never)]
     pub fn scatter<T: Primitive, C: Combine<T>>(
         &mut self,
         cx: Cx<'a>,
-        mut target: Target<'a>,
-        values: Value<'a>,
-        is_dropped: bool,
-        divides: bool,
+        view: &mut Value<'a, R>,
+        values: &Value<'a>,
+        [commits, is_dropped, divides]: [bool; 3],
     ) -> Result<()> {
-        assert!(target.value.dtype == T::DTYPE && values.dtype == T::DTYPE, "the element type of a target");
-        if !self.prepare(cx, &mut target.value, values, is_dropped, divides)? {
-            return Ok(());
-        }
-        let (scatter, blend) = (Scatter::<T, C>(&self.axes, PhantomData), Blend::<T, C>(PhantomData));
-        let (kernel, form): (&dyn Kernel, _) =
-            if self.mask.is_some() { (&blend, BLEND) } else { (&scatter, SCATTER) };
-        // SAFETY: the kernel is for the type of the target and of the values, and the inputs broadcast to the view.
-        unsafe { write(cx, &Nest::new(kernel, form, 0), &mut self.inputs, &target) }
-    }
-
-    /// Readies the inputs of a scatter, and tells whether there is anything to write. The mask stays if the value is the
-    /// same for each of its true positions, since no list of those is then needed.
-    fn prepare(
-        &mut self,
-        cx: Cx<'a>,
-        view: &mut Value<'a>,
-        mut values: Value<'a>,
-        is_dropped: bool,
-        divides: bool,
-    ) -> Result<bool> {
         cx.check()?;
-        if !self.mask.as_ref().is_some_and(|mask| values.size(mask.end - 1) == 1 && mask.can_spread(view)) {
+        assert!(view.dtype == T::DTYPE && values.dtype == T::DTYPE, "the element type of a target");
+        // If the value is the same for each true position of one mask, no list of positions is needed.
+        let blends = self.axes.is_empty()
+            && self
+                .mask
+                .as_ref()
+                .is_some_and(|mask| values.size(mask.end - 1) == 1 && mask.fits_in(R::SLOTS));
+        if !blends {
             self.spread(cx, view)?;
         }
-        values.extents.fill(&view.extents)?;
+        values.extents.fill(&view.shape())?;
         values.layout.merge(view.layout)?;
         if is_dropped || self.axes.iter().any(|axis| axis.size == 0) {
-            return Ok(false);
+            return Ok(());
         }
-        if let Some(mask) = &self.mask {
-            self.inputs.extend([Value::NOTHING, mask.spread(view, &mut values)?]);
+        // SAFETY: the kernels are for the type of the target and of the values, and the inputs broadcast to the view.
+        unsafe {
+            if let Some(mask) = &self.mask {
+                let (mut view, mut inputs) = (view.ranked(), [values.ranked(), Value::NOTHING]);
+                mask.spread(&mut view, &mut inputs)?;
+                return combine(cx, &Blend::<T, C>(PhantomData), BLEND, &inputs, &view, commits, divides);
+            }
+            self.inputs[0] = values.first_as(R::SLOTS);
+            each_slot!(slot in R::SLOTS => self.inputs[0].set(slot, values.size(slot), values.stride(slot)));
+            combine(
+                cx,
+                &Scatter::<T, C>(&self.axes, PhantomData),
+                SCATTER,
+                &self.inputs,
+                view,
+                commits,
+                divides,
+            )
         }
-        self.inputs[0] =
-            if divides && view.extents.count() > 0 { nonzero_divisors(cx, values)? } else { values };
-        Ok(true)
     }
+}
+
+/// Whether every integer of a type is `allowed`.
+fn holds(dtype: DType, allowed: (i128, i128)) -> bool {
+    let limits = with_primitive!(integer I = dtype => I::LIMITS);
+    limits.0 >= allowed.0 && limits.1 <= allowed.1
+}
+
+#[inline(never)]
+fn untyped<'a, R: Rank>(inputs: &[Value<'a, R>]) -> SmallVec<[Value<'a>; 1 + MAX_RANK]> {
+    inputs.iter().map(|input| input.untyped()).collect()
+}
+
+/// # Safety
+/// `inputs` are those of a [`Gather`] over `axes`, and the first has the extents of the result.
+unsafe fn adapt_gather<'a>(
+    cx: Cx<'a>,
+    inputs: &mut [Value<'a>],
+    axes: &[Axis],
+    text: &'static str,
+) -> Result<Value<'a>> {
+    let Value { dtype, extents, layout, .. } = inputs[0];
+    let nest = Nest::new(cx.put(Gather { size: dtype.size(), axes: cx.put_all(axes)? })?, GATHER, INDEX_COST);
+    // SAFETY: the caller's promise.
+    unsafe { defer(cx, Work::Nest(nest), inputs, extents, layout, dtype, text) }
+}
+
+/// Runs a kernel that updates a target.
+///
+/// # Safety
+/// As for [`write`].
+#[inline(always)]
+unsafe fn combine<'a, R: Rank>(
+    cx: Cx<'a>,
+    kernel: &dyn Kernel,
+    form: &'static Form,
+    inputs: &[Value<'a, R>],
+    target: &Value<'a, R>,
+    commits: bool,
+    divides: bool,
+) -> Result<()> {
+    let is_direct = !divides
+        && guard::admits_routine(inputs, &target.shape())
+        && inputs.iter().all(|input| input.target_of.is_none());
+    // SAFETY: the caller's promise. No input that is admitted overlaps the target.
+    unsafe {
+        if !is_direct {
+            let inputs = &mut untyped(inputs);
+            if divides && target.shape().count() > 0 {
+                inputs[0] = nonzero_divisors(cx, inputs[0])?;
+            }
+            write(cx, &Nest::new(kernel, form, 0), inputs, &Target { value: target.untyped(), commits })?;
+        } else if commits {
+            guard::enter_routine(kernel, form, &target.shape(), target.walk_now(), inputs);
+        }
+    }
+    Ok(())
 }
 
 #[cold]
@@ -208,18 +316,18 @@ fn nonzero_divisors<'a>(cx: Cx<'a>, mut divisors: Value<'a>) -> Result<Value<'a>
     Ok(divisors)
 }
 
-/// A list of indices on the `axis` of that `size`, as positions. It keeps its integers at full width until here, so that
+/// A list of indices on the `axis` of that `size`, as positions, which then have other `bounds`. It keeps its integers at full width until here, so that
 /// any bad one is an `Index` error.
 pub fn listed<'a>(
     cx: Cx<'a>,
     items: &[i128],
-    bounds: Bounds,
+    bounds: &mut Bounds,
     axis: usize,
     size: usize,
-) -> Result<(Value<'a>, Bounds)> {
+) -> Result<Value<'a>> {
     let positions = items.iter().map(|&item| bounds.locate(item, axis, size));
     let positions = positions.collect::<Result<SmallVec<[_; 8]>>>()?;
     let position = |at: usize| Number::Int(positions[at].map_or(-1, |position| position as i128));
-    let index = Value::filled(cx, DType::I64, Extents::new(&[items.len()])?, &position)?;
-    Ok((index, if positions.contains(&None) { Bounds::Dropped } else { Bounds::Strict }))
+    *bounds = if positions.contains(&None) { Bounds::Dropped } else { Bounds::Strict };
+    Value::filled(cx, DType::I64, Extents::new(&[items.len()])?, &position)
 }

@@ -16,6 +16,7 @@ use crate::schedule::limits::{
     FEW_TASKS, HEAVY, JOINED_TASK_COST, SCRATCH, SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
 };
 use crate::schedule::{Part, Tiles, count, grow};
+use crate::shape::rank::Rank;
 use crate::strided::{MAX_RANK, Memory, Sizes};
 use crate::tensor::{Buffer, Storage};
 
@@ -299,9 +300,15 @@ impl<'a> Value<'a> {
         Ok(copy.named(self.layout))
     }
 
-    /// The elements, contiguous and in row-major order. They are copied only if need be, or if they are a target's.
-    pub(crate) fn contiguous(self, cx: Cx<'a>) -> Result<Self> {
-        if self.is_dense() && self.target_of.is_none() { Ok(self) } else { self.copied(cx) }
+    /// The first of the elements, contiguous and in row-major order. They are copied only if need be, or if they are a
+    /// target's.
+    pub(crate) fn contiguous(&self, cx: Cx<'a>) -> Result<*mut u8> {
+        Ok(if self.is_dense() && self.target_of.is_none() { self.first() } else { self.copied(cx)?.base })
+    }
+
+    /// The same with the extents and the names.
+    pub(crate) fn dense_memory(&self, cx: Cx<'a>) -> Result<Memory> {
+        Ok(Memory { layout: self.layout, ..Memory::dense(self.contiguous(cx)?, self.dtype, self.extents) })
     }
 
     /// The elements in a buffer of their own.
@@ -327,20 +334,13 @@ impl<'a> Value<'a> {
         Ok(unsafe { Number::read(self.in_memory(cx)?.first(), self.dtype) })
     }
 
-    /// Calls `inspect` with the distinct elements in row-major order, as pointers to runs and their lengths.
-    pub(super) fn inspect(
+    fn inspect_tiles(
         mut self,
         cx: Cx<'a>,
         inspect: &mut dyn FnMut(*const u8, usize) -> Result<()>,
     ) -> Result<()> {
-        if self.extents.count() == 0 {
-            return Ok(());
-        }
         admit(cx, std::slice::from_mut(&mut self))?;
         let own = self.own_extents();
-        if self.deferred.is_none() && self.strides == own.row_major() {
-            return inspect(self.first(), own.count());
-        }
         // Whatever is stored on the way will be wanted again.
         let inputs = [self];
         retain(&inputs);
@@ -367,6 +367,22 @@ impl<'a> Value<'a> {
                 inspect(run, count(&sizes))
             })
         })
+    }
+}
+
+impl<'a, R: Rank> Value<'a, R> {
+    /// Calls `inspect` with the distinct elements in row-major order, as pointers to runs and their lengths.
+    #[inline(always)]
+    pub(super) fn inspect(
+        &self,
+        cx: Cx<'a>,
+        inspect: &mut dyn FnMut(*const u8, usize) -> Result<()>,
+    ) -> Result<()> {
+        match self.shape().count() {
+            0 => Ok(()),
+            count if self.is_dense() => inspect(self.first(), count),
+            _ => self.untyped().inspect_tiles(cx, inspect),
+        }
     }
 }
 

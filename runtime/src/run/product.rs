@@ -7,7 +7,7 @@ use std::alloc::Layout;
 use std::marker::PhantomData;
 
 use super::context::Cx;
-use super::deferred::{Whole, Work, admit, defer};
+use super::deferred::{Whole, Work, defer};
 use super::inputs::Inputs;
 use super::outline::Outline;
 use super::reduce::{self, Finish, Folded};
@@ -156,7 +156,7 @@ impl<'a, A: Formula, B: Formula<Value = A::Value>, Own: Patterns + 'a, Left: Axe
             map::value::<A, Own, Dense<Left>, Left::Len, I>(cx, &factors.arguments.0, inputs, &outlines[0]);
         let b =
             map::value::<B, Own, Dense<Right>, Right::Len, I>(cx, &factors.arguments.1, inputs, &outlines[1]);
-        Value::<R>::settled(cx, text, A::Value::DTYPE, multiply(cx, (a, b).untyped().as_mut(), text))
+        Value::<R>::settled(cx, text, A::Value::DTYPE, multiply(cx, &a.ranked(), &b.ranked(), text))
             .computed()
     }
 }
@@ -224,10 +224,8 @@ fn joined(parts: [&[usize]; 3]) -> Result<Extents> {
 }
 
 /// The library's product of two values of one type. Small matrices in memory, or one row of them, are multiplied at once.
-fn multiply<'a>(cx: Cx<'a>, sides: &mut [Value<'a>], text: &'static str) -> Result<Value<'a>> {
+fn multiply<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) -> Result<Value<'a>> {
     cx.check()?;
-    admit(cx, sides)?;
-    let (a, b) = (&sides[0], &sides[1]);
     let (dtype, ranks) = (a.dtype, [a.rank(), b.rank()]);
     assert!(
         dtype == b.dtype && !matches!(dtype, DType::Bool | DType::F16 | DType::Bf16),
@@ -245,7 +243,7 @@ fn multiply<'a>(cx: Cx<'a>, sides: &mut [Value<'a>], text: &'static str) -> Resu
         return adapt_library(cx, a, b, text);
     }
     let out = Value::temporary(cx, dtype, Extents::of_slots([1, 1, 1, count, m, n], ranks[0]))?;
-    let [a, b] = [Matrices::of(&a.walk()), Matrices::of(&b.walk())];
+    let [a, b] = [Matrices::of(&a.walk_now()), Matrices::of(&b.walk_now())];
     let is_tall = ranks == [3, 2] && a.step == a.first.row.wrapping_mul(m as isize);
     let (count, m) = if is_tall { (1, count * m) } else { (count, m) };
     // SAFETY: these are the extents of both operands, none is 0, and the temporary is new.
@@ -273,7 +271,8 @@ fn adapt_library<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static st
             None => (*a, joined([&stack, &[m], &[n]])?),
         };
     // SAFETY: the operands have one type, and their product has these extents.
-    let product = unsafe { defer(cx, Work::Whole(&Product), &mut [a, b], matrices, dtype, text) }?;
+    let product =
+        unsafe { defer(cx, Work::Whole(&Product), &mut [a, b], matrices, Default::default(), dtype, text) }?;
     Ok(Value { extents: result, strides: result.row_major(), ..product })
 }
 

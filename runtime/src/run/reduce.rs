@@ -12,7 +12,7 @@ use super::value::Value;
 use crate::element::{DType, Number, Primitive};
 use crate::error::{Result, error};
 use crate::nest::fold::{Fold, Totals, finish};
-use crate::nest::{FoldNest, Form, Formed, Formula, Patterned, Patterns};
+use crate::nest::{FoldNest, Form, Formed, Formula, Patterned, Patterns, Walk};
 use crate::routine::search::Search;
 use crate::routine::{Accumulator, Scale};
 use crate::schedule::count;
@@ -136,23 +136,25 @@ impl<'a> Folded<'_, 'a> {
         let folding = Some(Folding { accumulator, reduced: form.reduced, scale: Scale::NONE });
         let nest = Nest { folding, ..*typed.nest() };
         // SAFETY: the inputs have the types of the form, and broadcast to the domain.
-        Ok(unsafe { reduce(cx, nest, inputs, domain, form.dtype(), *how, typed.outline.text) }?.named(layout))
+        unsafe { reduce(cx, nest, inputs, domain, layout, form.dtype(), *how, typed.outline.text) }
     }
 }
 
 /// # Safety
 /// As for [`defer`], but there may be no terms.
+#[allow(clippy::too_many_arguments, reason = "they are those of `defer`")]
 unsafe fn reduce<'a>(
     cx: Cx<'a>,
     mut nest: Nest<'a>,
     inputs: &mut [Value<'a>],
     domain: Extents,
+    layout: Layout,
     dtype: DType,
     how: Finish,
     text: &'static str,
 ) -> Result<Value<'a>> {
     let folding = nest.folding.as_mut().expect("a reduction folds");
-    let terms = folding.reduced.iter().map(|slot| domain.slots()[slot]).product();
+    let terms = domain.collapsed(Slots(!folding.reduced.0)).count();
     if terms == 0 {
         let nothing = match how {
             Finish::Total(Some(identity)) => Number::Int(identity.into()),
@@ -161,12 +163,13 @@ unsafe fn reduce<'a>(
             }
             Finish::Mean { .. } => Number::Float(f64::NAN),
         };
-        return Value::filled(cx, dtype, Extents::SCALAR, &|_| nothing)?
+        let all = Value::filled(cx, dtype, Extents::SCALAR, &|_| nothing)?
             .broadcast_to(domain.collapsed(folding.reduced));
+        return Ok(all?.named(layout));
     }
     folding.scale = how.scale(terms);
     // SAFETY: the caller's promise, and there are terms.
-    unsafe { defer(cx, Work::Nest(nest), inputs, domain, dtype, text) }
+    unsafe { defer(cx, Work::Nest(nest), inputs, domain, layout, dtype, text) }
 }
 
 const SEARCH: &Form = &Form { updates: true, ..Form::with_fixed(2) };
@@ -174,16 +177,43 @@ const SEARCH: &Form = &Form { updates: true, ..Form::with_fixed(2) };
 /// The `i64` position of each least or `GREATEST` element of type `T`, in row-major order over the `reduced` slots.
 /// Those stay, with extent 1.
 #[inline(never)]
-pub fn search<'a, T: Primitive, const GREATEST: bool>(
+pub fn search<'a, T: Primitive, R: Rank, const GREATEST: bool>(
     cx: Cx<'a>,
-    x: &Value<'a>,
+    x: &Value<'a, R>,
     reduced: Slots,
-) -> Result<Value<'a>> {
+) -> Result<Value<'a, R>> {
     assert!(x.dtype == T::DTYPE && size_of::<T>() == T::DTYPE.size(), "the element type of a search");
-    let folding =
-        Some(Folding { accumulator: Search::<T, GREATEST>::ACCUMULATOR, reduced, scale: Scale::NONE });
-    let nest = Nest { folding, ..Nest::new(Search::<T, GREATEST>::KERNEL, SEARCH, 8) };
-    let inputs = &mut [x.named(Layout::NONE), Value::positions(x.extents.collapsed(Slots(!reduced.0)))];
-    // SAFETY: a search takes values of its type and their positions, and gives `i64`.
-    Ok(unsafe { reduce(cx, nest, inputs, x.extents, DType::I64, Finish::Total(None), "") }?.named(x.layout))
+    let (kernel, accumulator) = (Search::<T, GREATEST>::KERNEL, Search::<T, GREATEST>::ACCUMULATOR);
+    let (domain, kept) = (x.shape(), x.shape().collapsed(reduced));
+    let inputs = [*x, Value::positions(domain.collapsed(Slots(!reduced.0))).ranked()];
+    // SAFETY: a search takes values of its type and their positions. Its totals are new and are started, and it leaves
+    // `i64` in their place.
+    unsafe {
+        if !guard::admits_routine(&inputs, &domain) {
+            let nest = Nest {
+                folding: Some(Folding { accumulator, reduced, scale: Scale::NONE }),
+                ..Nest::new(kernel, SEARCH, 8)
+            };
+            let inputs = &mut [inputs[0].untyped(), inputs[1].untyped()];
+            return Ok(
+                reduce(cx, nest, inputs, domain, x.layout, DType::I64, Finish::Total(None), "")?.ranked()
+            );
+        }
+        let found = Value::<R>::dense(
+            cx.allocate(kept.count(), accumulator.size)?,
+            DType::I64,
+            kept.slots(),
+            x.rank(),
+        );
+        (accumulator.start)(found.base, kept.count());
+        guard::enter_routine(
+            kernel,
+            SEARCH,
+            &domain,
+            Walk { size: accumulator.size, ..found.walk_now() },
+            &inputs,
+        );
+        (accumulator.finish)(found.base, kept.count(), Scale::NONE);
+        Ok(found.named(x.layout))
+    }
 }

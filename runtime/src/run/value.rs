@@ -131,9 +131,14 @@ impl<'a, R: Rank> Value<'a, R> {
 
     /// The result of the library's operation `text`. If that has failed, the context keeps the error.
     #[inline(never)]
-    pub(crate) fn settled(cx: Cx<'a>, text: &'static str, dtype: DType, result: Result<Value<'a>>) -> Self {
+    pub(crate) fn settled<Own: Rank>(
+        cx: Cx<'a>,
+        text: &'static str,
+        dtype: DType,
+        result: Result<Value<'a, Own>>,
+    ) -> Self {
         match result {
-            Ok(value) => {
+            Ok(ref value) => {
                 assert!(value.dtype == dtype, "the element type of a value");
                 value.ranked()
             }
@@ -142,6 +147,11 @@ impl<'a, R: Rank> Value<'a, R> {
                 Self::zero(dtype, R::SLOTS)
             }
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn dtype(&self) -> DType {
+        self.dtype
     }
 
     #[inline(always)]
@@ -221,6 +231,32 @@ impl<'a, R: Rank> Value<'a, R> {
         value
     }
 
+    #[inline(always)]
+    pub(super) fn shape(&self) -> Extents {
+        self.ranked::<Any>().extents
+    }
+
+    /// The first element, if it is in memory.
+    #[inline(always)]
+    pub(super) fn first(&self) -> *mut u8 {
+        self.base.wrapping_offset(self.offset.wrapping_mul(self.dtype.size() as isize))
+    }
+
+    /// Whether the elements are in memory, contiguous and in row-major order.
+    #[inline(always)]
+    pub(super) fn is_dense(&self) -> bool {
+        let Value { extents, strides, .. } = &self.ranked::<Any>();
+        self.deferred.is_none() && flat_stride(extents, strides) == Some(1)
+    }
+
+    /// Where the elements are, as they broadcast, if the value is not deferred.
+    #[inline(always)]
+    pub(super) fn walk_now(&self) -> Walk {
+        let mut strides = [0; MAX_RANK];
+        each_slot!(slot in R::SLOTS => strides[slot] = if self.size(slot) > 1 { self.stride(slot) } else { 0 });
+        Walk { ptr: self.first(), size: self.dtype.size(), strides }
+    }
+
     /// For the library's own code. One copy serves each rank.
     #[inline(never)]
     pub(crate) fn untyped(self) -> Value<'a> {
@@ -275,6 +311,7 @@ impl<'a> Value<'a> {
     }
 
     /// Zeros that take no memory. Being empty, they also stand in for any value without elements.
+    #[inline(always)]
     pub(crate) const fn zeros(dtype: DType, extents: Extents) -> Self {
         let (base, strides) = (ptr::from_ref(&0_u64).cast_mut().cast(), [0; MAX_RANK]);
         Self {
@@ -291,12 +328,14 @@ impl<'a> Value<'a> {
 
     /// The row-major position of each element, as the address of a byte that is not there. Only a kernel that says so
     /// may be given this.
+    #[inline(always)]
     pub(super) fn positions(extents: Extents) -> Self {
         Self { base: ptr::null_mut(), strides: extents.row_major(), ..Self::zeros(DType::U8, extents) }
     }
 
     /// Uninitialised dense elements in the context's memory. Whoever asks for them fills them before any other code has
     /// the value.
+    #[inline(always)]
     pub(super) fn temporary(cx: Cx<'a>, dtype: DType, extents: Extents) -> Result<Self> {
         let base = cx.allocate(extents.count(), dtype.size())?;
         Ok(Self { base, strides: extents.row_major(), ..Self::zeros(dtype, extents) })
@@ -317,10 +356,6 @@ impl<'a> Value<'a> {
         Ok(value)
     }
 
-    pub(crate) fn dtype(&self) -> DType {
-        self.dtype
-    }
-
     pub(crate) fn extents(&self) -> &Extents {
         &self.extents
     }
@@ -329,21 +364,11 @@ impl<'a> Value<'a> {
         self.extents.slots()
     }
 
-    /// The first element, if it is in memory.
-    pub(super) fn first(&self) -> *mut u8 {
-        self.base.wrapping_offset(self.offset.wrapping_mul(self.dtype.size() as isize))
-    }
-
     /// Sets the stride to 0 wherever the extent is 1, so that it broadcasts.
     pub(super) fn normalise(&mut self) {
         for (stride, &size) in self.strides.iter_mut().zip(self.extents.slots()) {
             *stride = if size > 1 { *stride } else { 0 };
         }
-    }
-
-    /// Whether the elements are in memory, contiguous and in row-major order.
-    pub(super) fn is_dense(&self) -> bool {
-        self.deferred.is_none() && flat_stride(&self.extents, &self.strides) == Some(1)
     }
 
     /// The operation that must be computed before these elements can be read.

@@ -7,9 +7,10 @@ use super::value::Value;
 use crate::error::{Error, Result, ensure, error};
 use crate::nest::route::{Origin, Route};
 use crate::shape::rank::Rank;
-use crate::strided::{Extents, LAST, Layout, MAX_RANK, each_slot, reshaped};
+use crate::strided::{Extents, LAST, Layout, MAX_RANK, each_slot, flat_stride, reshaped};
 
 /// An integer that counts elements. `what` names it in an error.
+#[inline]
 pub fn size_of(size: i128, what: &str) -> Result<usize> {
     ensure!(size >= 0, Shape, "{what} {size} is negative");
     ensure!(size <= isize::MAX as i128, TooLarge, "{what} {size} is too large");
@@ -52,7 +53,7 @@ impl<'a, R: Rank> Value<'a, R> {
                 slot - extents.slot_of(0)
             )
         }
-        if self.size(slot) == 1 { Ok(()) } else { Err(refusal(self.untyped().extents, slot)) }
+        if self.size(slot) == 1 { Ok(()) } else { Err(refusal(self.shape(), slot)) }
     }
 
     /// Turns the axes of [`Route::windows`] into windows, which start along the slot before `slot`. If that fails, each
@@ -81,7 +82,7 @@ impl<'a, R: Rank> Value<'a, R> {
         let starts = if is_plain(size) & is_plain(step) & is_plain(count as i128) && size as usize <= len {
             (len - size as usize) / step as usize + 1
         } else {
-            checked(self.untyped().extents, slot - 1, size, step)?
+            checked(self.shape(), slot - 1, size, step)?
         };
         let stride = self.stride(slot - 1);
         self.set(slot - 1, starts, stride.wrapping_mul(step as isize));
@@ -94,18 +95,14 @@ impl<'a> Value<'a> {
     /// Gives it a new axis of extent 1 in `slot`, as [`Pattern::with_axis_at`](crate::nest::Pattern::with_axis_at) does,
     /// and no names.
     pub(crate) fn insert_axis(&mut self, slot: usize) {
-        let (rank, mut sizes) = (self.rank(), *self.sizes());
+        let rank = self.rank();
         assert!(rank < MAX_RANK, "there is no room for another axis");
-        for own in 0..slot {
-            (sizes[own], self.strides[own]) = (sizes[own + 1], self.strides[own + 1]);
-        }
-        (sizes[slot], self.strides[slot], self.layout) = (1, 0, Layout::NONE);
-        self.extents = Extents::of_slots(sizes, rank + usize::from(rank + slot >= LAST));
-    }
-
-    /// Adds axes of extent 1 after its own, which then end before the slot `end`.
-    pub(super) fn end_at(&mut self, end: usize) {
-        (end..MAX_RANK).for_each(|_| self.insert_axis(LAST));
+        self.extents = Extents::of_slots(*self.sizes(), rank + usize::from(rank + slot >= LAST));
+        each_slot!(own in self.rank() => if own < slot {
+            self.set(own, self.size(own + 1), self.stride(own + 1));
+        });
+        self.set(slot, 1, 0);
+        self.layout = Layout::NONE;
     }
 
     /// The slots with these names.
@@ -162,22 +159,26 @@ impl<'a> Value<'a> {
 
     /// One of `wanted` may be -1, which takes what is left. The elements are copied if strides cannot express it.
     pub(crate) fn reshape(&self, cx: Cx<'a>, wanted: &[i128]) -> Result<Self> {
-        let (open, count) = (wanted.iter().position(|&size| size == -1), self.extents.count());
-        let mut sizes = SmallVec::<[_; MAX_RANK]>::new();
-        for (axis, &size) in wanted.iter().enumerate() {
-            sizes.push(if open == Some(axis) { 1 } else { size_of(size, "the extent")? });
-        }
-        let known = Extents::new(&sizes)?.count();
-        if let Some(axis) = open {
-            sizes[axis] = count.checked_div(known).unwrap_or(0);
-        }
-        let extents = Extents::of_checked(&sizes);
+        let (mut sizes, mut open, count, rank) = ([1; MAX_RANK], None, self.extents.count(), wanted.len());
+        assert!(rank <= MAX_RANK, "a tensor has at most 6 axes");
+        each_slot!(slot in rank => match wanted[slot + rank - MAX_RANK] {
+            -1 if open.is_none() => open = Some(slot),
+            size => sizes[slot] = size_of(size, "the extent")?,
+        });
+        let known = Extents::try_slots(sizes, rank)?.count();
+        each_slot!(slot in rank => if open == Some(slot) && known > 0 {
+            sizes[slot] = count / known;
+        });
+        let extents = Extents::of_slots(sizes, rank);
         ensure!(
             extents.count() == count && (open.is_none() || known > 0),
             Shape,
             "cannot reshape the {count} elements of shape {} to {wanted:?}",
             self.extents
         );
+        if flat_stride(&self.extents, &self.strides) == Some(1) {
+            return Ok(Self { extents, strides: extents.row_major(), layout: Layout::NONE, ..*self });
+        }
         let (whole, strides) = match reshaped(&self.extents, &self.strides, &extents) {
             Some(strides) => (*self, strides),
             None => (self.gathered(cx)?, extents.row_major()),

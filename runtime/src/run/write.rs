@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 
 use super::context::Cx;
 use super::deferred::{Deferred, Nest, Profile, Typed, Work, admit};
-use super::guard;
 use super::produce::Sink;
 use super::store::{new_walk, release, retain};
 use super::value::Value;
@@ -61,15 +60,6 @@ pub(super) unsafe fn write<'a>(
         return Ok(());
     }
     admit(cx, inputs)?;
-    if guard::admits_routine(nest.form, inputs, &out.extents)
-        && inputs.iter().all(|input| input.target_of.is_none())
-    {
-        if target.commits {
-            // SAFETY: the caller's promise. The guard has admitted the inputs, and none overlaps the target.
-            unsafe { guard::enter_routine(nest.kernel, nest.form, &out.extents, Walk::of(&out), inputs) };
-        }
-        return Ok(());
-    }
     retain(inputs);
     let mut sink = Sink::new(Walk::of(&out));
     let overlap = Overlap { cx, out: &out, is_scattered: nest.form.operands[0].is_fixed, walk: 0 };

@@ -34,7 +34,7 @@ impl Slots {
 
 /// Up to [`MAX_RANK`] extents, which it derefs to. The product of those that are not zero fits in `isize`,
 /// so no product of some of them overflows.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Extents {
     slots: [usize; MAX_RANK],
@@ -181,6 +181,15 @@ impl Extents {
             step *= self.slots[slot] as isize;
         }
         strides
+    }
+}
+
+/// Comparing the arrays would call `memcmp`.
+impl PartialEq for Extents {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (0..MAX_RANK)
+            .fold(self.rank == other.rank, |same, slot| same & (self.slots[slot] == other.slots[slot]))
     }
 }
 

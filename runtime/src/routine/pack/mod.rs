@@ -26,6 +26,9 @@ use super::grid::Matrix;
 use crate::element::Primitive;
 use crate::simd::{Isa, Portable, Tier};
 
+/// Choosing a routine takes as long as copying this many elements.
+const FEW: usize = 8;
+
 /// Copies `rows` by `cols` elements of `size` bytes.
 ///
 /// # Safety
@@ -47,7 +50,11 @@ pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid
 /// As for [`copy`], with elements of `T`.
 unsafe fn copy_as<T: Pod>(tier: Tier, rows: usize, cols: usize, from: Grid, to: Grid) {
     // SAFETY: the caller's promise is what a block asks.
-    let block = &unsafe { Block::<T>::new(rows, cols, from, to) }.canonical();
+    let block = unsafe { Block::<T>::new(rows, cols, from, to) };
+    if rows * cols <= FEW {
+        return scalar::singly(&block);
+    }
+    let block = &block.canonical();
     match tier.avx2() {
         Some(isa) => route(isa, block),
         None => route(Portable, block),

@@ -30,6 +30,12 @@ pub fn copy<T: Pod>(block: &Block<T>) {
     }
 }
 
+/// Copies any block, with no set-up.
+#[inline(always)]
+pub fn singly<T: Pod>(block: &Block<T>) {
+    in_groups::<T, 1>(block);
+}
+
 /// Copies `COUNT` elements of a row at a time, and the rest singly.
 #[inline(always)]
 fn in_groups<T: Pod, const COUNT: usize>(block: &Block<T>) {
