@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use super::{Facts, Function};
 use crate::element::{DType, Primitive};
 use crate::routine::{Accumulator, Scale};
+use crate::simd::Tier;
 
 /// For an extreme of `f32` or `f64`: the float whose bits are `$body` of those of some floats, as signed `Bits`.
 macro_rules! on_bits {
@@ -198,8 +199,24 @@ pub unsafe fn finish<T: Primitive>(totals: *mut u8, len: usize, scale: Scale) {
     }
 }
 
-#[inline(never)]
+/// The library has this for both float types, on each tier.
 unsafe fn finish_many<T: Primitive>(totals: *mut u8, len: usize, scale: Scale) {
     // SAFETY: an accumulator is given `len` totals.
-    unsafe { finish::<T>(totals, len, scale) }
+    unsafe { finish_floats(T::DTYPE, totals, len, scale) }
+}
+
+/// # Safety
+/// As for [`finish`], with totals of that type.
+unsafe fn finish_floats(dtype: DType, totals: *mut u8, len: usize, scale: Scale) {
+    Tier::current().run(
+        #[inline(always)]
+        // SAFETY: the caller's promise.
+        move |_| unsafe {
+            match dtype {
+                DType::F32 => finish::<f32>(totals, len, scale),
+                DType::F64 => finish::<f64>(totals, len, scale),
+                _ => {}
+            }
+        },
+    );
 }

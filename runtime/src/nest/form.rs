@@ -77,6 +77,8 @@ pub struct Form {
     pub is_routine: bool,
     /// Whether it is small and static, and is compiled into the caller.
     pub is_unrolled: bool,
+    /// Whether each operand has a constant step along the columns, and no input may be the target.
+    pub is_tight: bool,
     pub summary: Summary,
 }
 
@@ -110,6 +112,7 @@ impl Form {
         is_ordered: false,
         is_routine: true,
         is_unrolled: false,
+        is_tight: false,
         summary: Summary::NOTHING,
     };
 
@@ -375,6 +378,7 @@ impl Operands<'_> {
         };
         let (mut operands, mut known, mut turn) =
             ([Expect::UNUSED; 1 + MAX_INPUTS], self.domain.statics().0, 0);
+        let mut is_tight = true;
         while turn <= self.inputs.len() {
             turn += 1;
             let at = turn % (1 + self.inputs.len());
@@ -386,13 +390,14 @@ impl Operands<'_> {
                 size: dtype.size(),
                 varies,
                 leads: Slots(varies.0 & !known),
-                of_target: operand.of_target,
+                of_target: at > 0 && operand.of_target,
                 shifted: operand.shifted,
                 col: at_most(operand.steps[col], if has_lanes { 2 * MAX_LANES } else { MAX_LANES }),
                 lane: if has_lanes { at_most(operand.steps[LAST], MAX_LANES) } else { Some(0) },
                 is_fixed: false,
             };
             known |= varies.0;
+            is_tight &= operands[at].col.is_some() && !operands[at].of_target;
         }
         let (domain, summary) = (*self.domain, self.summary);
         Form {
@@ -405,6 +410,7 @@ impl Operands<'_> {
             operands,
             is_unrolled,
             is_routine: false,
+            is_tight,
             summary,
             ..Form::ANY
         }

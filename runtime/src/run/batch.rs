@@ -66,10 +66,10 @@ impl<'b> Batches<'b> {
     pub fn in_order(&self, work: &mut dyn FnMut(Cx<'_>) -> Result<()>) -> Result<()> {
         let (threads, owner, shared) = (self.cx.threads, self.cx.address, Mutex::new(()));
         let _busy = self.cx.busy();
-        (0..self.count).try_for_each(|index| in_sample(threads, owner, &sample(index, &shared, None), work))
+        (0..self.count).try_for_each(|index| in_sample(threads, owner, &sample(index, &shared), work))
     }
 
-    /// Calls `work` for each sample, on any thread. With `has_scratch`, each thread obtains that memory first.
+    /// Calls `work` for each sample, on any thread. With `has_scratch`, each thread obtains that memory first, and keeps it.
     ///
     /// # Safety
     /// `work` only reads what it captures, but for what is the sample's own.
@@ -81,12 +81,13 @@ impl<'b> Batches<'b> {
         let (work, owner) = (unsafe { Shared::new(work) }, self.cx.address);
         let _busy = self.cx.busy();
         threads.share(count.div_ceil(each), self.cost.saturating_mul(count), &|turns| {
-            let mut memory = has_scratch.then(|| Scratch::allocate(SCRATCH)).transpose()?;
-            let scratch = memory.as_mut().map(Storage::as_mut_ptr);
+            if has_scratch {
+                Scratch::with(Some(SCRATCH), &mut |_| Ok(()))?;
+            }
             turns.take(&mut |task| {
                 let mut indices = task * each..count.min((task + 1) * each);
                 indices.try_for_each(|index| {
-                    in_sample(threads, owner, &sample(index, &shared, scratch), &mut |cx| work.get()(cx))
+                    in_sample(threads, owner, &sample(index, &shared), &mut |cx| work.get()(cx))
                 })
             })
         })
@@ -170,11 +171,10 @@ pub trait Assignment {
     fn write<'s>(&'s self, cx: Cx<'s>, whole: Target<'s>) -> Result<()>;
 }
 
-fn sample<'r>(index: usize, shared: &'r Mutex<()>, scratch: Option<*mut u8>) -> Sample<'r> {
+fn sample<'r>(index: usize, shared: &'r Mutex<()>) -> Sample<'r> {
     Sample {
         index,
         shared,
-        scratch,
         took_heap: Cell::new(false),
         took_scratch: Cell::new(false),
         known: Cell::new(std::ptr::null()),

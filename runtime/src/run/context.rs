@@ -75,8 +75,6 @@ pub(super) struct Sample<'r> {
     pub index: usize,
     /// Guards the macro call's deferred values.
     pub shared: &'r Mutex<()>,
-    /// This thread's scratch memory, if it was obtained beforehand.
-    pub scratch: Option<*mut u8>,
     /// Whether the sample has taken memory from the heap, other than scratch memory.
     pub took_heap: Cell<bool>,
     pub took_scratch: Cell<bool>,
@@ -206,6 +204,12 @@ impl<'r> Context<'r> {
     #[inline(always)]
     pub(super) fn is_crowded(&self, count: usize) -> bool {
         count > SMALL / 8 && self.taken() > CROWDED / size_of::<Word>()
+    }
+
+    /// The `room` for scratch memory, if that is needed on the heap, which a sample then notes.
+    pub(super) fn scratch(&self, is_needed: bool, room: usize) -> Option<usize> {
+        self.sample.inspect(|sample| sample.took_scratch.update(|took| took | is_needed));
+        is_needed.then_some(room)
     }
 
     pub(super) fn note_heap(&self) {

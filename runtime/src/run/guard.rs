@@ -10,7 +10,7 @@ use super::value::Value;
 use crate::error::Result;
 use crate::nest::{Compiled, Form, Formed, Walk, sweep};
 use crate::routine::{Copying, Kernel, Track};
-use crate::schedule::limits::{CHAIN, SMALL};
+use crate::schedule::limits::{CHAIN, DIRECT, SHORT_ROW, SMALL};
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, MAX_RANK, Sizes, each_slot};
 
@@ -31,15 +31,16 @@ pub fn admits<'a>(
 #[inline(always)]
 fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool) -> bool {
     let (mut count, mut chain, mut fits) = (1_usize, 1_usize, !cx.has_failed());
+    let most = if form.is_tight && sizes[form.col()] >= SHORT_ROW { DIRECT } else { SMALL };
     each_slot!(slot in form.domain.rank => {
         // With each extent small, and the product looked at each time, nothing wraps unnoticed.
         count = count.wrapping_mul(sizes[slot]);
-        fits &= (sizes[slot] <= SMALL) & (count.wrapping_sub(1) < SMALL);
+        fits &= (sizes[slot] <= DIRECT) & (count.wrapping_sub(1) < DIRECT);
         if form.reduced.has(slot) && slot != form.col() && !form.whole().has(slot) {
             chain = chain.wrapping_mul(sizes[slot]);
         }
     });
-    fits & (!rounds | (chain <= CHAIN))
+    fits & (count <= most) & (!rounds | (chain <= CHAIN))
 }
 
 /// Like [`admits`], for a nest that writes `target`. It sets a bit of `overlaps` for each operand that may overlap that.

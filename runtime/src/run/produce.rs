@@ -62,7 +62,7 @@ impl<'a> Deferred<'a> {
                 Work::Whole(whole) => {
                     whole.compute(cx, self.inputs, &Memory::dense(sink.walk.ptr, self.dtype, self.extents))
                 }
-                _ if !self.needs_heap() => Scratch::on_stack(&mut |scratch| {
+                _ if !self.needs_heap() => Scratch::with(None, &mut |scratch| {
                     self.compute(&Part::whole(self.extents.slots()), sink, scratch)
                 }),
                 _ => self.in_tasks(cx, sink),
@@ -121,17 +121,18 @@ impl<'a> Deferred<'a> {
         grow(&mut task, sizes, order, (task_cost / each).max(self.extents.count() >> 12));
         let tile: Sizes = std::array::from_fn(|slot| tile[slot].min(task[slot]).min(sizes[slot]));
         let (tiles, each) = (Tiles::new(sizes, &tile), count(&task) / count(&tile));
+        let room = cx.scratch(needs_heap, room);
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
-        let shared = unsafe { Shared::new((self, sink, spare_scratch(cx, needs_heap))) };
+        let shared = unsafe { Shared::new((self, sink)) };
         cx.threads.share(tiles.len().div_ceil(each), cost, &|turns| {
-            let &(this, sink, spare) = shared.get();
+            let &(this, sink) = shared.get();
             let compute = |start: &Sizes, sizes: &Sizes, scratch: &mut Scratch<'_, 'a>| {
                 let (sink, mark) = (Sink { walk: sink.walk.from(start), ..*sink }, scratch.mark());
                 // SAFETY: the caller's promise, and the sink is narrowed as the part is.
                 unsafe { this.compute(&whole.within(start, sizes), &sink, scratch) }
                     .map(|()| scratch.release(mark, true))
             };
-            with_scratch(turns.is_caller(), needs_heap.then_some(room), spare, &mut |scratch| {
+            Scratch::with(room, &mut |scratch| {
                 let mut tape = Tape::default();
                 let is_taped = tiles.len() >= TAPED
                     && tape.record(sizes, &tile, &|ptr| scratch.holds(ptr), &mut |start, calls| {
@@ -169,13 +170,13 @@ impl<'a> Deferred<'a> {
             Storage::on_heap(tiles * segments * bytes / 8, std::alloc::Layout::new::<u64>(), false)?;
         cx.note_heap();
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own totals.
-        let shared = unsafe { Shared::new((tree, storage.as_mut_ptr(), spare_scratch(cx, true))) };
+        let shared = unsafe { Shared::new((tree, storage.as_mut_ptr())) };
         let totals =
             |tile: usize, segment: usize| shared.get().1.wrapping_add((tile * segments + segment) * bytes);
         let begin = |segment: usize| terms / segments * segment + (terms % segments).min(segment);
         cx.threads.share(tiles * segments, cost, &|turns| {
-            let &(tree, _, spare) = shared.get();
-            with_scratch(turns.is_caller(), Some(SCRATCH), spare, &mut |scratch| {
+            let tree = shared.get().0;
+            Scratch::with(Some(SCRATCH), &mut |scratch| {
                 let mark = scratch.mark();
                 turns.take(&mut |number| {
                     let (tile, segment) = (number % tiles, number / tiles);
@@ -203,28 +204,6 @@ impl<'a> Deferred<'a> {
             }
         })
     }
-}
-
-/// The scratch memory that the calling thread already has, if it is in a batch.
-fn spare_scratch(cx: Cx<'_>, is_needed: bool) -> Option<*mut u8> {
-    let sample = cx.sample.filter(|_| is_needed)?;
-    sample.took_scratch.set(true);
-    sample.scratch
-}
-
-/// Calls `work` with this thread's scratch memory, which is on the stack or has that room. Only the statement's caller can use the `spare`.
-fn with_scratch<'k>(
-    is_caller: bool,
-    on_heap: Option<usize>,
-    spare: Option<*mut u8>,
-    work: &mut dyn FnMut(&mut Scratch<'_, 'k>) -> Result<()>,
-) -> Result<()> {
-    let Some(room) = on_heap else { return Scratch::on_stack(work) };
-    let mut own = if spare.is_some() && is_caller { None } else { Some(Scratch::allocate(room)?) };
-    let first = own.as_mut().map(Storage::as_mut_ptr).or(spare).expect("there is one or the other");
-    let room = if own.is_some() { room } else { SCRATCH };
-    // SAFETY: the memory is this thread's and has that room, and no other loop of its context is running.
-    work(&mut unsafe { Scratch::within(first, room) })
 }
 
 impl<'a> Value<'a> {
@@ -357,7 +336,7 @@ impl<'a> Value<'a> {
         let (tiles, whole, needs_heap) =
             (Tiles::new(own.slots(), &tile), Part::whole(own.slots()), !root.fits_the_stack());
         let _busy = cx.busy();
-        with_scratch(true, needs_heap.then_some(SCRATCH), spare_scratch(cx, needs_heap), &mut |scratch| {
+        Scratch::with(cx.scratch(needs_heap, SCRATCH), &mut |scratch| {
             let (run, mark) = (scratch.take(count(&tile) * root.dtype.size()), scratch.mark());
             (0..tiles.len()).map(|number| tiles.get(number)).try_for_each(|(start, sizes)| {
                 let sink = Sink::new(Walk::dense(run, root.dtype.size(), &sizes));

@@ -16,6 +16,7 @@ use crate::nest::{FoldNest, Form, Formed, Formula, Patterned, Patterns, Walk};
 use crate::routine::search::Search;
 use crate::routine::{Accumulator, Scale};
 use crate::schedule::count;
+use crate::schedule::limits::SMALL;
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, Layout, MAX_RANK, Sizes, Slots, each_slot};
 
@@ -89,7 +90,10 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
     let is_admitted = guard::admits(cx, S::FORM, inputs, &mut sizes, accumulator.rounds);
     let mut kept = sizes;
     let terms = collapse(&mut kept, S::FORM);
-    if is_admitted && let Some(first) = cx.try_allocate(count(&kept), size_of::<F::Value>()) {
+    if is_admitted
+        && count(&kept) <= SMALL
+        && let Some(first) = cx.try_allocate(count(&kept), size_of::<F::Value>())
+    {
         let (first, len) = (first.as_ptr(), count(&kept));
         // SAFETY: the guard has admitted the inputs. The totals are new and dense, and are started if the nest adds to them.
         unsafe {

@@ -1,6 +1,7 @@
 //! Working memory for one thread's tiles.
 
 use std::alloc::Layout;
+use std::cell::Cell;
 use std::mem::MaybeUninit;
 
 use super::tape::{Action, Calls};
@@ -16,6 +17,12 @@ use crate::tensor::Storage;
 pub const LINE: usize = 64;
 /// The most shared values that one tile keeps.
 const MOST_SHARED: usize = 16;
+
+thread_local! {
+    /// The memory of this thread's last large statement. An allocator would give its pages back, and the next statement
+    /// would take longer to fault them in than to run.
+    static KEPT: Cell<Option<Storage>> = const { Cell::new(None) };
+}
 
 #[repr(align(64))]
 struct Line {
@@ -103,10 +110,11 @@ impl<'k> Scratch<'_, 'k> {
         cols: usize,
     ) -> Result<()> {
         match &mut self.rehearsal {
-            Some(calls) => Ok(calls.push(action, tracks, rows, cols)),
+            Some(calls) => calls.push(action, tracks, rows, cols),
             // SAFETY: the caller's promise.
-            None => unsafe { action.perform(tracks, rows, cols) },
+            None => unsafe { action.perform(tracks, rows, cols)? },
         }
+        Ok(())
     }
 
     /// # Safety
@@ -145,22 +153,24 @@ impl<'k> Scratch<'_, 'k> {
         }
     }
 
-    /// Calls `work` with [`SMALL_SCRATCH`] bytes on the stack.
+    /// Calls `work` with that much `room`, or for `None` with [`SMALL_SCRATCH`] bytes on the stack.
     #[inline(never)]
-    pub fn on_stack(work: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        let mut lines = [const { MaybeUninit::<Line>::uninit() }; SMALL_SCRATCH / LINE];
-        work(&mut Self::new(lines.as_mut_ptr().cast(), SMALL_SCRATCH, 0))
-    }
-
-    /// The memory for [`Scratch::within`].
-    pub fn allocate(room: usize) -> Result<Storage> {
-        Storage::on_heap(room + SHARED_SCRATCH + LINE, Layout::new::<u8>(), false)
-    }
-
-    /// # Safety
-    /// `first` is the start of memory from [`Scratch::allocate`] for that `room`, which nothing else uses while this does.
-    pub unsafe fn within(first: *mut u8, room: usize) -> Self {
-        Self::new(first.wrapping_add(first.addr().wrapping_neg() % LINE), room, SHARED_SCRATCH)
+    pub fn with(room: Option<usize>, work: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        let Some(room) = room else {
+            let mut lines = [const { MaybeUninit::<Line>::uninit() }; SMALL_SCRATCH / LINE];
+            return work(&mut Self::new(lines.as_mut_ptr().cast(), SMALL_SCRATCH, 0));
+        };
+        let bytes = room + SHARED_SCRATCH + LINE;
+        let kept = KEPT.try_with(Cell::take).ok().flatten().filter(|kept| kept.layout().size() >= bytes);
+        let mut memory = kept.map_or_else(|| Storage::on_heap(bytes, Layout::new::<u8>(), false), Ok)?;
+        let first = memory.as_mut_ptr();
+        let result = work(&mut Self::new(
+            first.wrapping_add(first.addr().wrapping_neg() % LINE),
+            room,
+            SHARED_SCRATCH,
+        ));
+        _ = KEPT.try_with(|kept| kept.set(Some(memory)));
+        result
     }
 
     /// The bytes that can still be taken.

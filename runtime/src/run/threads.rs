@@ -54,10 +54,6 @@ pub struct Turns<'t> {
 }
 
 impl Turns<'_> {
-    pub fn is_caller(&self) -> bool {
-        self.helpers.is_some()
-    }
-
     /// Does tasks until none is left. No task starts on any thread before the caller is here.
     pub fn take(&self, task: &mut dyn FnMut(usize) -> Result<()>) -> Result<()> {
         let tasks = self.tasks;

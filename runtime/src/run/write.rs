@@ -110,12 +110,10 @@ impl Deferred<'_> {
     /// Obtains what [`Deferred::produce`] would, or notes in the sample that it will be needed.
     fn rehearse(&self, cx: Cx<'_>) -> Result<()> {
         self.make_ready(cx)?;
-        if let Some(sample) = cx.sample {
-            sample.took_scratch.set(sample.took_scratch.get() || self.needs_heap());
-            // A large reduction takes memory for its segments.
-            sample
-                .took_heap
-                .set(sample.took_heap.get() || self.domain != self.extents && self.domain.count() > SMALL);
+        cx.scratch(self.needs_heap(), 0);
+        // A large reduction takes memory for its segments.
+        if self.domain != self.extents && self.domain.count() > SMALL {
+            cx.note_heap();
         }
         Ok(())
     }

@@ -4,7 +4,9 @@
 
 /// Up to this many elements are computed where they stand, on the caller's thread and in one piece.
 pub const SMALL: usize = 8 << 10;
-/// Once such values fill this many bytes, further ones are computed in tiles like large ones.
+/// Up to this many are still entered directly, if no temporary is that large and the adapter would pack nothing.
+pub const DIRECT: usize = 32 << 10;
+/// Once small values fill this many bytes, further ones are computed in tiles like large ones.
 pub const CROWDED: usize = 96 << 10;
 
 /// Waking a pool takes 10 to 35 µs, so it pays from a little over 2^18 elements of `a * b + c`.
