@@ -238,6 +238,19 @@ impl Form {
         may && !self.is_unrolled
     }
 
+    /// A bit for each operand that is likely to be one column at run time, though its type does not say so, as in
+    /// `(x - mean) / spread`. These are all but the first of two or three contiguous matrices.
+    pub const fn columns(&self) -> u32 {
+        let (mut bits, mut at) = (0_u32, 1);
+        while at <= MAX_INPUTS {
+            let Expect { col, varies, .. } = self.operands[at];
+            (bits, at) =
+                (bits | ((matches!(col, Some(1)) && varies.has(self.order[1])) as u32) << at, at + 1);
+        }
+        let is_open = self.loops > 1 && self.domain.extents[LAST].is_none() && self.col() == LAST;
+        if is_open && bits.count_ones() <= 3 { bits & bits.wrapping_sub(1) } else { 0 }
+    }
+
     /// Whether it is one block without lanes, and takes a dense copy for any operand.
     pub const fn is_plain(&self) -> bool {
         let (mut is_plain, mut at) = (self.loops <= 2 && self.width == 1, 0);
@@ -251,6 +264,19 @@ impl Form {
     pub const fn unit(&self) -> usize {
         self.width * if let Some(cols) = self.cols { cols } else { 1 }
     }
+}
+
+/// The form `S`, in which its likely [columns](Form::columns) are.
+pub struct Stretched<S>(S);
+
+impl<S: Formed> Formed for Stretched<S> {
+    const FORM: &'static Form = &{
+        let (mut form, mut bits) = (*S::FORM, S::FORM.columns());
+        while bits != 0 {
+            (form.operands[bits.trailing_zeros() as usize].col, bits) = (Some(0), bits & (bits - 1));
+        }
+        form
+    };
 }
 
 /// The operands of a nest, while its form is chosen.

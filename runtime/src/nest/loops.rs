@@ -13,7 +13,7 @@ use super::form::{MAX_LANES, MAX_UNROLLED};
 use super::formula::Current;
 use super::position::Position;
 use super::register::Register;
-use super::{Formed, Formula, Summary};
+use super::{Form, Formed, Formula, Stretched, Summary};
 use crate::element::Primitive;
 use crate::routine::{Copying, Kernel, Track};
 use crate::simd::{Body, SimdLevel, Tier};
@@ -21,6 +21,12 @@ use crate::simd::{Body, SimdLevel, Tier};
 /// A kernel with the form `Self::Form`.
 pub trait Compiled: Kernel {
     type Form: Formed;
+
+    /// The same work in the form [`Stretched`], if that differs.
+    #[inline(always)]
+    fn stretched(&self) -> Option<(&dyn Kernel, &'static Form)> {
+        None
+    }
 
     /// Like [`Kernel::run`], but inlined if it is a nest.
     ///
@@ -91,6 +97,13 @@ nests! {
     FoldNest [O];
 }
 
+impl<F: Formula, S: Formed> MapNest<F, S> {
+    #[inline(always)]
+    fn in_other_form(&self) -> Option<(&dyn Kernel, &'static Form)> {
+        Some((MapNest::<F, Stretched<S>>::of(&self.0), Stretched::<S>::FORM))
+    }
+}
+
 impl<F: Formula, S: Formed> Body for MapNest<F, S> {
     type Operand = Track;
 
@@ -103,6 +116,11 @@ impl<F: Formula, S: Formed> Body for MapNest<F, S> {
 
 impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
     type Form = S;
+
+    #[inline(always)]
+    fn stretched(&self) -> Option<(&dyn Kernel, &'static Form)> {
+        (const { if S::FORM.columns() == 0 { |_| None } else { Self::in_other_form } })(self)
+    }
 
     #[inline(always)]
     unsafe fn run_unrolled(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {

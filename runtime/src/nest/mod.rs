@@ -17,7 +17,7 @@ mod register;
 pub mod route;
 mod sweep;
 
-pub use form::{Expect, Form, Formed, MAX_LANES};
+pub use form::{Expect, Form, Formed, MAX_LANES, Stretched};
 pub use formula::{Facts, Formula, Function, Summary};
 pub use loops::{Compiled, FoldNest, MapNest, Routine};
 pub use pattern::{Dense, OfTarget, Pattern, Patterned, Patterns};

@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use super::context::{Context, Cx, Identity, Sample};
-use super::scratch::Scratch;
+use super::scratch::Reserve;
 use super::threads::{Shared, Threads};
 use super::value::Value;
 use super::write::Target;
 use crate::error::{Result, ensure};
 use crate::nest::{Walk, copy};
-use crate::schedule::limits::{SAMPLE_COST, SCRATCH, TASK_COST};
+use crate::schedule::limits::{SAMPLE_COST, TASK_COST};
 use crate::tensor::{Storage, reserved};
 
 /// The room of a sample's context, in words.
@@ -69,7 +69,7 @@ impl<'b> Batches<'b> {
         (0..self.count).try_for_each(|index| in_sample(threads, owner, &sample(index, &shared), work))
     }
 
-    /// Calls `work` for each sample, on any thread. With `has_scratch`, each thread obtains that memory first, and keeps it.
+    /// Calls `work` for each sample, on any thread. With `has_scratch`, each thread obtains that memory first.
     ///
     /// # Safety
     /// `work` only reads what it captures, but for what is the sample's own.
@@ -81,9 +81,7 @@ impl<'b> Batches<'b> {
         let (work, owner) = (unsafe { Shared::new(work) }, self.cx.address);
         let _busy = self.cx.busy();
         threads.share(count.div_ceil(each), self.cost.saturating_mul(count), &|turns| {
-            if has_scratch {
-                Scratch::with(Some(SCRATCH), &mut |_| Ok(()))?;
-            }
+            let _reserve = has_scratch.then(Reserve::new).transpose()?;
             turns.take(&mut |task| {
                 let mut indices = task * each..count.min((task + 1) * each);
                 indices.try_for_each(|index| {

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::nest::{Compiled, Form, Formed, Walk};
 use crate::routine::{Accumulator, Kernel, Scale};
 use crate::schedule::limits::{CLOSURE_COST, LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL};
-use crate::strided::{Extents, Layout, MAX_RANK, Memory, Slots};
+use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, Slots};
 use crate::tensor::check_type;
 
 /// A kernel, and what must be known to feed it.
@@ -49,6 +49,7 @@ impl<'a> Nest<'a> {
 /// that pass [`Typed::domain`].
 pub struct Typed<'o, 'a> {
     nest: Nest<'a>,
+    stretched: Option<(&'a dyn Kernel, &'static Form)>,
     pub outline: &'o Outline,
 }
 
@@ -56,11 +57,29 @@ impl<'o, 'a> Typed<'o, 'a> {
     #[inline(always)]
     pub fn new<K: Compiled>(kernel: &'a K, cost: usize, may_fault: bool, outline: &'o Outline) -> Self {
         let fault = if may_fault { Some(outline.division) } else { None };
-        Self { nest: Nest { fault, ..Nest::new(kernel, K::Form::FORM, cost) }, outline }
+        Self {
+            nest: Nest { fault, ..Nest::new(kernel, K::Form::FORM, cost) },
+            stretched: kernel.stretched(),
+            outline,
+        }
     }
 
-    pub fn nest(&self) -> &Nest<'a> {
-        &self.nest
+    pub fn form(&self) -> &'static Form {
+        self.nest.form
+    }
+
+    /// The nest that suits `inputs`.
+    pub fn nest(&self, inputs: &[Value<'_>]) -> Nest<'a> {
+        let suits = |form: &Form| {
+            inputs
+                .iter()
+                .zip(&form.operands[1..])
+                .all(|(input, expect)| expect.col != Some(0) || input.size(LAST) == 1)
+        };
+        match self.stretched {
+            Some((kernel, form)) if suits(form) => Nest { kernel, form, ..self.nest },
+            _ => self.nest,
+        }
     }
 
     /// The extents to which `inputs` broadcast, and their names.

@@ -108,11 +108,11 @@ fn computed<'a, K: Compiled + 'a, R: Rank>(
 
 #[inline(never)]
 fn adapt_value<'a, R: Rank>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>]) -> Value<'a, R> {
-    Value::settled(cx, typed.outline.text, typed.nest().form.dtype(), deferred(cx, typed, inputs))
+    Value::settled(cx, typed.outline.text, typed.form().dtype(), deferred(cx, typed, inputs))
 }
 
 fn deferred<'a>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>]) -> Result<Value<'a>> {
-    let ((domain, layout), nest) = (typed.domain(cx, inputs)?, *typed.nest());
+    let ((domain, layout), nest) = (typed.domain(cx, inputs)?, typed.nest(inputs));
     // SAFETY: the inputs have the types of the form, and broadcast to the domain. The formula is no update.
     unsafe { defer(cx, Work::Nest(nest), inputs, domain, layout, nest.form.dtype(), typed.outline.text) }
 }
@@ -203,7 +203,7 @@ fn adapt_tensor<'a, T: Element, S: Shape>(
 }
 
 fn adapt_result<'a>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>]) -> Result<Buffer> {
-    let ((domain, layout), nest) = (typed.domain(cx, inputs)?, *typed.nest());
+    let ((domain, layout), nest) = (typed.domain(cx, inputs)?, typed.nest(inputs));
     if nest.form.summary.copies {
         return inputs[nest.form.summary.first_input()].into_buffer(cx);
     }

@@ -130,7 +130,7 @@ fn collapse(sizes: &mut Sizes, form: &Form) -> usize {
 
 impl<'a> Folded<'_, 'a> {
     pub(super) fn form(&self) -> &'static Form {
-        self.0.nest().form
+        self.0.form()
     }
 
     #[inline(never)]
@@ -138,7 +138,7 @@ impl<'a> Folded<'_, 'a> {
         let (Self(typed, accumulator, how), form) = (&self, self.form());
         let (domain, layout) = typed.domain(cx, inputs)?;
         let folding = Some(Folding { accumulator, reduced: form.reduced, scale: Scale::NONE });
-        let nest = Nest { folding, ..*typed.nest() };
+        let nest = Nest { folding, ..typed.nest(inputs) };
         // SAFETY: the inputs have the types of the form, and broadcast to the domain.
         unsafe { reduce(cx, nest, inputs, domain, layout, form.dtype(), *how, typed.outline.text) }
     }

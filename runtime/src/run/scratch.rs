@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::nest::{Form, Walk, by_stride, each_block};
 use crate::routine::{Copying, Track};
 use crate::schedule::Part;
-use crate::schedule::limits::{SHARED_SCRATCH, SMALL_SCRATCH};
+use crate::schedule::limits::{SCRATCH, SHARED_SCRATCH, SMALL_SCRATCH};
 use crate::strided::Sizes;
 use crate::tensor::Storage;
 
@@ -19,9 +19,32 @@ pub const LINE: usize = 64;
 const MOST_SHARED: usize = 16;
 
 thread_local! {
-    /// The memory of this thread's last large statement. An allocator would give its pages back, and the next statement
-    /// would take longer to fault them in than to run.
-    static KEPT: Cell<Option<Storage>> = const { Cell::new(None) };
+    /// The memory that this thread has obtained beforehand, while no loop has it.
+    static RESERVE: Cell<Option<Storage>> = const { Cell::new(None) };
+}
+
+/// Scratch memory of [`SCRATCH`] bytes, which this thread's loops can count on until this is dropped.
+pub struct Reserve(Option<Storage>);
+
+impl Reserve {
+    pub fn new() -> Result<Self> {
+        allocate(SCRATCH).map(|memory| Self::holding(Some(memory)))
+    }
+
+    /// Holds what the thread had until now, and gives it `memory`.
+    fn holding(memory: Option<Storage>) -> Self {
+        Self(RESERVE.try_with(|reserve| reserve.replace(memory)).ok().flatten())
+    }
+}
+
+impl Drop for Reserve {
+    fn drop(&mut self) {
+        _ = RESERVE.try_with(|reserve| reserve.set(self.0.take()));
+    }
+}
+
+fn allocate(room: usize) -> Result<Storage> {
+    Storage::on_heap(room + SHARED_SCRATCH + LINE, Layout::new::<u8>(), false)
 }
 
 #[repr(align(64))]
@@ -160,17 +183,12 @@ impl<'k> Scratch<'_, 'k> {
             let mut lines = [const { MaybeUninit::<Line>::uninit() }; SMALL_SCRATCH / LINE];
             return work(&mut Self::new(lines.as_mut_ptr().cast(), SMALL_SCRATCH, 0));
         };
-        let bytes = room + SHARED_SCRATCH + LINE;
-        let kept = KEPT.try_with(Cell::take).ok().flatten().filter(|kept| kept.layout().size() >= bytes);
-        let mut memory = kept.map_or_else(|| Storage::on_heap(bytes, Layout::new::<u8>(), false), Ok)?;
-        let first = memory.as_mut_ptr();
-        let result = work(&mut Self::new(
-            first.wrapping_add(first.addr().wrapping_neg() % LINE),
-            room,
-            SHARED_SCRATCH,
-        ));
-        _ = KEPT.try_with(|kept| kept.set(Some(memory)));
-        result
+        let (mut reserve, mut own) = (Reserve::holding(None), None);
+        let first = match &mut reserve.0 {
+            Some(memory) if room <= SCRATCH => memory.as_mut_ptr(),
+            _ => own.insert(allocate(room)?).as_mut_ptr(),
+        };
+        work(&mut Self::new(first.wrapping_add(first.addr().wrapping_neg() % LINE), room, SHARED_SCRATCH))
     }
 
     /// The bytes that can still be taken.

@@ -29,7 +29,7 @@ pub(super) fn assign<'a>(
     target: &Target<'a>,
     is_dropped: bool,
 ) -> Result<()> {
-    let (selection, nest, outline) = (&target.value, typed.nest(), typed.outline);
+    let (selection, nest, outline) = (&target.value, &typed.nest(inputs), typed.outline);
     cx.check()?;
     assert_eq!(nest.form.operands[0].dtype, Some(selection.dtype), "the element type of a target");
     let (extents, layout) = outline.meet(&nest.form.summary, inputs, Some(selection))?;
