@@ -131,6 +131,9 @@ impl Writer<'_> {
     ) -> TokenStream {
         let is_whole = target.selectors.iter().all(|(selector, _)| selector.is_trivial());
         let (nodes, site) = ([vec![value], target.inputs()].concat(), site(span, text));
+        if operator.is_none() {
+            self.copies(value);
+        }
         self.in_place = if is_whole { self.reads_in_place(value) } else { Vec::new() };
         let (written, term) = (self.borrow_first(&nodes, target), self.term(value));
         self.explain_region(value, &term);

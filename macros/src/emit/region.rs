@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 
 use super::writer::{Part, Term, Var, Writer, code, integer, string};
-use crate::lower::{Fused, Id, Op};
+use crate::lower::{Axes, Fused, Id, Op, Selector};
 
 impl Writer<'_> {
     /// The distinct inputs of some terms, in order: the node and the source of each.
@@ -97,11 +97,22 @@ impl Writer<'_> {
         code!(span => __tensor_expr::region(&#formula, #wiring))
     }
 
-    /// The same as a source.
+    /// Notes that the statement copies the value of the node `id`.
+    pub fn copies(&mut self, id: Id) {
+        if let Op::Select(x, Selector::Permute(Axes::Numbers(axes))) = &self.graph[id].op
+            && axes.last().is_some_and(|last| [-2, axes.len() as i32 - 2].contains(&last.number))
+        {
+            self.planar = Some(*x);
+        }
+    }
+
+    /// The region of `term` as a source.
     pub fn computed(&mut self, id: Id, formula: Var, term: &Term) -> Var {
         let (span, mut operation) = (self.graph[id].span, self.region(id, formula, term));
         if let [Part::Input { .. }] = term.parts[..] {
             operation = code!(span => __tensor_expr::alias(#operation));
+        } else if self.planar == Some(id) {
+            operation = code!(span => __tensor_expr::planar(#operation));
         }
         self.run(id, code!(span => #formula.ty()), operation)
     }

@@ -101,6 +101,7 @@ impl Writer<'_> {
     }
 
     fn evaluate(&mut self, id: Id, role: &'static str) -> Var {
+        self.copies(id);
         let (span, term) = (self.graph[id].span, self.term(id));
         let (var, text) = (term.var, &self.graph[id].text);
         self.explain_region(id, &term);

@@ -109,6 +109,8 @@ pub struct Writer<'g> {
     pub stages: usize,
     /// The operands that are read by the region that overwrites them.
     pub in_place: Vec<Id>,
+    /// The region whose value the statement only copies, with its last axis moved forward.
+    pub planar: Option<Id>,
     /// The references through which the coming assignment reads its target.
     pub target_reads: Vec<Var>,
     /// For `explain!`: each stage's role, its text, and the variable that learns its type.
@@ -136,6 +138,7 @@ impl<'g> Writer<'g> {
             numbers: Vec::new(),
             stages: 0,
             in_place: Vec::new(),
+            planar: None,
             target_reads: Vec::new(),
             explained: Vec::new(),
             hoisted: Vec::new(),

@@ -37,7 +37,9 @@ pub use held::{compute_with, overwritten, share};
 pub use list::list;
 pub use operand::from_nested;
 pub use place::written;
-pub use region::{Over, alias, hold_as, math, name, product, reduce, region, search, sides, softmax, spread};
+pub use region::{
+    Over, alias, hold_as, math, name, planar, product, reduce, region, search, sides, softmax, spread,
+};
 pub use root::{assign, evaluate, view, view_mut};
 pub use source::Arg;
 pub use stage::{stage, unused};

@@ -82,8 +82,8 @@ macro_rules! operations {
 
 operations! {
     self, cx, text, dtype, R;
-    [F: Formula, I: Inputs, A: Axes] Region<'_, F, I, A> =>
-        map::value::<F, I::Patterns, Dense<A>, R, _>(cx, self.formula, &self.inputs.values(cx, const { &F::SUMMARY }), self.outline),
+    [F: Formula, I: Inputs, A: Axes, const PLANAR: bool] Region<'_, F, I, A, PLANAR> =>
+        map::value::<F, I::Patterns, Dense<A, PLANAR>, R, _>(cx, self.formula, &self.inputs.values(cx, const { &F::SUMMARY }), self.outline),
         if let Some(value) = self.formula.uniform() { Some(Number::of(value)) } else { None };
 
     [F: Formula, I: Input, A: Axes] Alias<'_, F, I, A> => self.0.run(cx, text, dtype), self.0.constant(cx, text);
@@ -128,7 +128,7 @@ operations! {
 }
 
 natural_pattern!(
-    [F, I, A] Region<'_, F, I, A>;
+    [F, I, A, const PLANAR: bool] Region<'_, F, I, A, PLANAR>;
     [T, I, A] Math<T, I, A>;
     [F, I, A, O, const START: u8, const END: u8, const KEEP: bool] Reduce<'_, F, I, A, O, START, END, KEEP>;
     [T, X, const START: u8, const END: u8, const KEEP: bool] Spread<'_, T, X, START, END, KEEP>;
@@ -138,7 +138,7 @@ natural_pattern!(
 );
 
 /// The formula `F` on the inputs `I`. Its value has the axes `A`.
-pub struct Region<'a, F, I, A> {
+pub struct Region<'a, F, I, A, const PLANAR: bool = false> {
     formula: &'a F,
     inputs: I,
     outline: &'static Outline,
@@ -152,6 +152,14 @@ pub fn region<'a, F, T, A, K, I: Inputs>(
     outline: &'static Outline,
 ) -> Region<'a, F, I, A> {
     Region { formula: &formula.0, inputs, outline, axes: PhantomData }
+}
+
+/// A region whose value is only copied, with its last axis moved forward. Its nest can then write each plane itself.
+#[inline(always)]
+pub fn planar<F, I, A>(
+    Region { formula, inputs, outline, axes }: Region<'_, F, I, A>,
+) -> Region<'_, F, I, A, true> {
+    Region { formula, inputs, outline, axes }
 }
 
 /// A region that only converts its one input. Where that needs no conversion, it keeps the input's strides.

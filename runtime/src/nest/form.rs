@@ -140,7 +140,8 @@ impl Form {
             }
             slot += 1;
         }
-        let has_lanes = col == LAST && all.is_narrow(MAX_LANES) && !all.continues(LAST);
+        let has_lanes =
+            (col == LAST || col == all.before(LAST)) && all.is_narrow(MAX_LANES) && !all.continues(LAST);
         let mut form = all.form(dtype, Slots(0), if has_lanes { all.before(LAST) } else { col }, has_lanes);
         form.updates = summary.current != 0;
         if summary.copies && !form.is_unrolled {

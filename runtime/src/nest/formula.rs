@@ -179,6 +179,7 @@ impl<T: Primitive, Known: Literals> Splat<T, Known> {
 
 /// The element of the target that is about to be overwritten. It is the `x` on the right of `x = f(x)` if it
 /// `IS_OPERAND`, and else the left side of `+=`.
+#[derive(Clone, Copy)]
 pub struct Current<T, const IS_OPERAND: bool> {
     /// If the compiler sees that `max(x, 0)` may store the old element back, it makes the store conditional, which
     /// is many times slower. Merging an operand with this hides that.

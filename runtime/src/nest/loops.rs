@@ -169,7 +169,18 @@ impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
             if const { O::SELECTS && S::FORM.updates && !S::FORM.is_unrolled } {
                 current.zero = black_box(current.zero);
             }
-            store::<_, S>(&Totalled { nest: self, current }, first, rows, cols)
+            let (mut at, mut fault) = (first, false);
+            // Several rows at a time spare the totals most of their loads and stores, and keep memory busier.
+            while const { Self::IS_GROUPED } && rows as isize - at.row >= GROUP && tracks[0].row == 0 {
+                fault |= store::<_, S>(
+                    &Totalled::<_, _, _, true> { nest: self, current },
+                    at,
+                    at.row as usize + 1,
+                    cols,
+                );
+                at.row += GROUP;
+            }
+            fault | store::<_, S>(&Totalled::<_, _, _, false> { nest: self, current }, at, rows, cols)
         }
     }
 }
@@ -265,13 +276,16 @@ impl<F: Formula, S: Formed> Row<F, S> {
     }
 }
 
-/// The new total at a position whose column is kept.
-struct Totalled<'a, F: Formula, S, O> {
+/// The rows that are added to their totals together.
+const GROUP: isize = 4;
+
+/// The new total at a position whose column is kept, after its row or a [`GROUP`] from there.
+struct Totalled<'a, F: Formula, S, O, const IS_GROUP: bool> {
     nest: &'a FoldNest<F, S, O>,
     current: Current<F::Value, true>,
 }
 
-impl<F: Formula, S: Formed, O: Fold> Formula for Totalled<'_, F, S, O> {
+impl<F: Formula, S: Formed, O: Fold, const IS_GROUP: bool> Formula for Totalled<'_, F, S, O, IS_GROUP> {
     type Value = F::Value;
     type Literals = ();
     const SUMMARY: Summary = Summary::NOTHING;
@@ -280,7 +294,14 @@ impl<F: Formula, S: Formed, O: Fold> Formula for Totalled<'_, F, S, O> {
     unsafe fn value(&self, at: &Position, fault: &mut bool) -> F::Value {
         // SAFETY: the caller's promise, and a form that updates has initialised totals.
         unsafe {
-            let own = self.nest.over_lanes(*at, fault);
+            let mut own = self.nest.over_lanes(*at, fault);
+            if IS_GROUP {
+                let mut row = {
+                    #[inline(always)]
+                    |k: isize| self.nest.over_lanes(Position { row: at.row + k, ..*at }, fault)
+                };
+                own = O::combine(O::combine(own, row(1)), O::combine(row(2), row(3)));
+            }
             if const { S::FORM.updates } { O::combine(self.current.value(at, fault), own) } else { own }
         }
     }
@@ -293,6 +314,13 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     const LANES: usize = S::FORM.kept_lanes();
     /// Whether a row is spread over registers of totals. Integers and extremes are left to LLVM, which may reorder them.
     const IS_SPREAD: bool = F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 && !O::SELECTS;
+    /// Whether rows are added a [`GROUP`] at a time. A longer formula gains too little for a second loop.
+    const IS_GROUPED: bool = O::ADDS
+        && S::FORM.loops > 1
+        && S::FORM.reduced.has(S::FORM.order[1])
+        && S::FORM.whole().0 == 0
+        && S::FORM.domain.extents[S::FORM.order[1]].is_none()
+        && F::SUMMARY.reads >> 8 == 0;
     /// The totals in a register.
     const WIDTH: usize = size_of::<Register>() / size_of::<F::Value>();
     /// The registers in a short step, which holds whole columns.

@@ -5,7 +5,7 @@
 
 use std::marker::PhantomData;
 
-use super::each_arity;
+use super::{MAX_LANES, each_arity};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
 use crate::strided::{LAST, MAX_RANK, Slots};
@@ -110,12 +110,19 @@ macro_rules! patterns {
 }
 each_arity!(patterns);
 
-/// Dense elements with the axes `A`.
-pub struct Dense<A>(PhantomData<A>);
+/// Dense elements with the axes `A`. If they are `PLANAR`, a short static last axis is the outermost in memory.
+pub struct Dense<A, const PLANAR: bool = false>(PhantomData<A>);
 
-impl<A: Axes> Patterned for Dense<A> {
-    const PATTERN: &'static Pattern =
-        &Pattern::dense(if A::Len::VALUE < MAX_RANK { A::Len::VALUE } else { MAX_RANK }, A::SLOTS);
+impl<A: Axes, const PLANAR: bool> Patterned for Dense<A, PLANAR> {
+    const PATTERN: &'static Pattern = &{
+        let mut pattern =
+            Pattern::dense(if A::Len::VALUE < MAX_RANK { A::Len::VALUE } else { MAX_RANK }, A::SLOTS);
+        if PLANAR && matches!(A::SLOTS, [.., None, Some(2..=MAX_LANES)]) {
+            pattern.steps = pattern.collapsed(Slots(1 << LAST)).steps;
+            pattern.steps[LAST] = None;
+        }
+        pattern
+    };
 }
 
 /// Dense elements with the axes `A`, which may be the target's.

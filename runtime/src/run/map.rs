@@ -24,7 +24,7 @@ use crate::schedule::limits::{MATH_COST, SMALL};
 use crate::shape::axes::Axes;
 use crate::shape::rank::Rank;
 use crate::shape::{Shape, ToShape};
-use crate::strided::{MAX_RANK, Sizes, each_slot};
+use crate::strided::{LAST, MAX_RANK, Sizes, each_slot};
 use crate::tensor::{Buffer, Tensor};
 
 /// The form that writes the formula `F` of inputs with the patterns `Own` to `Out`.
@@ -95,10 +95,15 @@ fn computed<'a, K: Compiled + 'a, R: Rank>(
         && count(&sizes) <= SMALL
         && let Some(first) = cx.try_allocate(count(&sizes), form.operands[0].size)
     {
-        // SAFETY: the guard has admitted the inputs, and the nest fills the temporary, which is new and dense. It
-        // cannot fail.
+        // SAFETY: the guard has admitted the inputs, and the nest fills the temporary, which is new and has the
+        // steps of the form: dense, or in planes. It cannot fail.
         return unsafe {
-            let out = Value::dense(first.as_ptr(), dtype, &sizes, form.domain.rank);
+            let mut out = Value::dense(first.as_ptr(), dtype, &sizes, form.domain.rank);
+            if const { K::Form::FORM.operands[0].lane.is_none() } {
+                let plane = [sizes[0], sizes[1], sizes[2], sizes[3], sizes[4], 1];
+                out = Value::dense(first.as_ptr(), dtype, &plane, form.domain.rank);
+                out.set(LAST, form.width, count(&plane) as isize);
+            }
             _ = guard::enter(cx, kernel, inputs, &out, 0, &sizes, "");
             out
         };

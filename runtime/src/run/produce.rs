@@ -13,9 +13,9 @@ use crate::error::{Result, ensure};
 use crate::nest::{Form, Walk, copy};
 use crate::routine::Copying;
 use crate::schedule::limits::{
-    FEW_TASKS, HEAVY, JOINED_TASK_COST, SCRATCH, SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
+    DIRECT, FEW_TASKS, HEAVY, JOINED_TASK_COST, SCRATCH, SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
 };
-use crate::schedule::{Part, Tiles, count, grow};
+use crate::schedule::{Located, Part, Tiles, count, grow};
 use crate::shape::rank::Rank;
 use crate::strided::{MAX_RANK, Memory, Sizes};
 use crate::tensor::{Buffer, Storage};
@@ -72,7 +72,8 @@ impl<'a> Deferred<'a> {
 
     /// Whether it may take scratch memory from the heap.
     pub(super) fn needs_heap(&self) -> bool {
-        self.domain.count() > SMALL || !self.fits_the_stack()
+        self.domain.count() > if self.domain == self.extents { DIRECT } else { SMALL }
+            || !self.fits_the_stack()
     }
 
     fn fits_the_stack(&self) -> bool {
@@ -134,7 +135,8 @@ impl<'a> Deferred<'a> {
             };
             Scratch::with(room, &mut |scratch| {
                 let mut tape = Tape::default();
-                let is_taped = tiles.len() >= TAPED
+                let is_taped = needs_heap
+                    && tiles.len() >= TAPED
                     && tape.record(sizes, &tile, &|ptr| scratch.holds(ptr), &mut |start, calls| {
                         compute(start, &tile, &mut scratch.rehearsing(calls))
                     })?;
@@ -225,11 +227,11 @@ impl<'a> Value<'a> {
         let (inputs, sink) = ([self], Sink::new(Walk::of(out)));
         // SAFETY: the caller's promise.
         unsafe {
-            match self.pending() {
+            match self.pending().map(|deferred| (deferred, self.filling(deferred, out))) {
                 _ if out.extents.count() == 0 => {}
                 None if out.extents.count() <= SMALL => copy(&self.walk(), &sink.walk, out.extents.slots()),
-                Some(deferred) if deferred.users.get() == 1 && self.fills(deferred, out) => {
-                    deferred.produce_in(cx, &self, out)?
+                Some((deferred, Some(walk))) if deferred.users.get() == 1 => {
+                    deferred.produce(cx, &Sink::new(walk)).map_err(|error| error.during(deferred.text))?
                 }
                 _ => Deferred::new(cx, copying(self.dtype.size()), &inputs, out.extents, self.dtype, "")
                     .produce(cx, &sink)?,
@@ -239,15 +241,32 @@ impl<'a> Value<'a> {
         Ok(())
     }
 
-    /// Whether `deferred` can write `out` itself: this view of it only adds or drops axes of extent 1, or `out` is dense
-    /// and takes its elements in order.
-    pub(super) fn fills(&self, deferred: &Deferred<'_>, out: &Memory) -> bool {
-        let is_in_order = self.offset == 0 && self.strides == self.extents.row_major();
-        let is_all = self.sizes() == out.extents.slots() && out.extents.count() == deferred.extents.count();
-        let moving = |sizes: Sizes| sizes.into_iter().filter(|&size| size > 1);
-        let has_its_axes = !matches!(deferred.work, Work::Whole(_))
-            && moving(*self.sizes()).eq(moving(*deferred.extents.slots()));
-        is_in_order && is_all && (has_its_axes || out.is_dense())
+    /// Where `deferred` must write to fill `out` with this view of it, if the view is all of it, and either keeps the order
+    /// or has the steps for which its nest was compiled.
+    pub(super) fn filling(&self, deferred: &Deferred<'_>, out: &Memory) -> Option<Walk> {
+        let (own, is_in_order) =
+            (deferred.extents.slots(), self.offset == 0 && self.strides == self.extents.row_major());
+        if self.sizes() != out.extents.slots()
+            || self.own_extents().count() != count(own)
+            || out.extents.count() != count(own)
+        {
+            return None;
+        }
+        if is_in_order && out.is_dense() {
+            return Some(Walk::dense(out.ptr, out.dtype.size(), own));
+        }
+        let (offset, strides) =
+            Located::of(own, self.offset, self.sizes(), &self.strides)?.placed(&out.strides);
+        let suits = match &deferred.work {
+            Work::Whole(_) => false,
+            Work::Nest(Nest { form, folding: None, .. })
+                if form.width > 1 && form.operands[0].lane.is_none() =>
+            {
+                form.operands[0].accepts(&strides, own, form.col(), form.width)
+            }
+            _ => is_in_order,
+        };
+        suits.then(|| Walk { strides, ..Walk::of(out).moved(offset) })
     }
 
     /// The same elements in memory. They are computed now if need be, and stay for as long as the context.
@@ -362,26 +381,6 @@ impl<'a, R: Rank> Value<'a, R> {
             count if self.is_dense() => inspect(self.first(), count),
             _ => self.untyped().inspect_tiles(cx, inspect),
         }
-    }
-}
-
-impl Deferred<'_> {
-    /// Writes `out`, which `view` of it [fills](Value::fills).
-    ///
-    /// # Safety
-    /// Else as for [`Deferred::produce`], and nothing that it reads overlaps `out`.
-    pub(super) unsafe fn produce_in(&self, cx: Cx<'_>, view: &Value<'_>, out: &Memory) -> Result<()> {
-        let mut walk = Walk::dense(out.ptr, self.dtype.size(), self.extents.slots());
-        if !out.is_dense() {
-            let theirs = (0..MAX_RANK).filter(|&slot| view.sizes()[slot] > 1).map(|slot| out.strides[slot]);
-            walk.strides
-                .iter_mut()
-                .filter(|stride| **stride != 0)
-                .zip(theirs)
-                .for_each(|(ours, theirs)| *ours = theirs);
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.produce(cx, &Sink::new(walk)) }.map_err(|error| error.during(self.text))
     }
 }
 

@@ -2,8 +2,6 @@
 //!
 //! Working out those calls takes about 100 ns for each stage, which is as long as a cheap stage runs.
 
-use smallvec::SmallVec;
-
 use super::outline::divided_by_zero;
 use crate::error::Result;
 use crate::routine::{Accumulator, Kernel, Scale, Track};
@@ -46,9 +44,9 @@ impl Action<'_> {
 /// Calls in order: each with its rows, its columns and the number of its tracks.
 #[derive(Default)]
 pub struct Calls<'k> {
-    calls: SmallVec<[(Action<'k>, [usize; 3]); MOST_CALLS]>,
-    tracks: SmallVec<[Track; MOST_TRACKS]>,
-    /// Whether they are too many, or another tile may need other ones.
+    calls: Vec<(Action<'k>, [usize; 3])>,
+    tracks: Vec<Track>,
+    /// Whether they are too many, or their memory was refused, or another tile may need other ones.
     pub is_spoilt: bool,
 }
 
@@ -63,6 +61,8 @@ impl<'k> Calls<'k> {
 
     pub fn push(&mut self, action: Action<'k>, tracks: &[Track], rows: usize, cols: usize) {
         self.is_spoilt |= self.calls.len() == MOST_CALLS || self.tracks.len() + tracks.len() > MOST_TRACKS;
+        self.is_spoilt |=
+            self.calls.try_reserve(1).is_err() || self.tracks.try_reserve(tracks.len().max(16)).is_err();
         if !self.is_spoilt {
             self.calls.push((action, [rows, cols, tracks.len()]));
             self.tracks.extend_from_slice(tracks);
@@ -74,7 +74,7 @@ impl<'k> Calls<'k> {
 pub struct Tape<'k> {
     calls: Calls<'k>,
     /// For each track: its pointer in the first tile, and the bytes that it moves with the tile along each slot.
-    moves: SmallVec<[(*mut u8, Strides); MOST_TRACKS]>,
+    moves: Vec<(*mut u8, Strides)>,
 }
 
 impl<'k> Tape<'k> {
@@ -92,6 +92,9 @@ impl<'k> Tape<'k> {
     ) -> Result<bool> {
         let first = &mut self.calls;
         rehearse(&[0; MAX_RANK], first)?;
+        if self.moves.try_reserve(first.tracks.len()).is_err() {
+            return Ok(false);
+        }
         self.moves.extend(first.tracks.iter().map(|track| (track.ptr, [0; MAX_RANK])));
         for slot in (0..MAX_RANK).filter(|&slot| tile[slot] < sizes[slot] && !first.is_spoilt) {
             let next = &mut Calls::default();

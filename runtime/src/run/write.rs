@@ -65,14 +65,12 @@ pub(super) unsafe fn write<'a>(
     let overlap = Overlap { cx, out: &out, is_scattered: nest.form.operands[0].is_fixed, walk: 0 };
     let is_safe = overlap.remove(nest, inputs, &mut sink)? && nest.fault.is_none();
     let root = Deferred::new(cx, Work::Nest(*nest), inputs, out.extents, out.dtype, "");
-    let direct = root.pending().next().filter(|&(_, input, deferred)| {
+    let direct = root.pending().next().and_then(|(_, input, deferred)| {
         let is_atomic =
             !matches!(deferred.work, Work::Whole(whole) if !whole.is_atomic() || cx.sample.is_some());
-        nest.form.summary.copies
-            && is_atomic
-            && !deferred.reads_target
-            && deferred.users.get() == 1
-            && input.fills(deferred, &out)
+        let may =
+            nest.form.summary.copies && is_atomic && !deferred.reads_target && deferred.users.get() == 1;
+        Some((deferred, may.then(|| input.filling(deferred, &out))??))
     });
     // SAFETY: the caller's promise. The temporary is new and holds the old elements if the nest reads them. Otherwise
     // nothing can fail midway, and what reads the target does so as the sink allows.
@@ -88,9 +86,9 @@ pub(super) unsafe fn write<'a>(
                 result.write_to(cx, &out)?;
             }
         } else if !target.commits {
-            direct.map_or(&root, |(.., deferred)| deferred).rehearse(cx)?;
-        } else if let Some((_, input, deferred)) = direct {
-            deferred.produce_in(cx, input, &out)?;
+            direct.map_or(&root, |(deferred, _)| deferred).rehearse(cx)?;
+        } else if let Some((deferred, walk)) = direct {
+            deferred.produce(cx, &Sink::new(walk)).map_err(|error| error.during(deferred.text))?;
         } else {
             root.produce(cx, &sink)?;
         }
