@@ -144,6 +144,7 @@ impl<'a> Deferred<'a> {
         if part.start[slot] + last >= piece.sizes()[slot] || piece.pending().is_some() || !is_contiguous {
             return None;
         }
+        super::took("piece");
         scratch.spoil();
         Some(Walk { strides, ..piece.walk().moved(offset) })
     }
@@ -176,6 +177,7 @@ impl<'a> Deferred<'a> {
                 {
                     self.run_tile(nest, &tiling, &tile, out, scratch)?;
                 } else {
+                    super::took("buffer");
                     let buffer = lay_out(expect, nest.form.width, &tiling, &sizes, &out, scratch);
                     if nest.form.updates {
                         scratch.copy(&out, &buffer, &sizes)?;
@@ -292,6 +294,7 @@ unsafe fn pack(
     from: &Walk,
     scratch: &mut Scratch<'_, '_>,
 ) -> Result<Walk> {
+    super::took("pack");
     let to = lay_out(expect, width, tiling, sizes, from, scratch);
     let mut sizes: Sizes = std::array::from_fn(|slot| if to.strides[slot] == 0 { 1 } else { sizes[slot] });
     // The lanes of neighbouring windows share their places, and are copied one after another.

@@ -128,6 +128,7 @@ unsafe fn run_apart(
     overlaps: u32,
     [rows, cols]: [usize; 2],
 ) -> Result<bool> {
+    super::took("apart");
     let (copying, target) = (Copying::of(form.dtype().size()), tracks[0]);
     let own = |track: &Track| [if track.row == 0 { 1 } else { rows }, if track.col == 0 { 1 } else { cols }];
     let numbers = || (1..).take(tracks.len() - 1).filter(|k| overlaps >> k & 1 == 1);

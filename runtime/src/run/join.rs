@@ -135,6 +135,7 @@ unsafe fn adapt<'a>(
             1 => Ok(pieces[0]),
             // Channels are joined as planes, whose rows are long, and are interleaved by whoever reads them.
             count @ 2..=MAX_LANES if slot == LAST && rank > 1 && count == extents.slots()[LAST] => {
+                super::took("planes");
                 let turned = |by: i32| {
                     let numbers: SmallVec<[_; MAX_RANK]> = (0..rank).map(|axis| (axis + by) % rank).collect();
                     Route::permutation(&numbers, numbers.len())

@@ -88,6 +88,7 @@ impl<'a> Mask<'a> {
 
     /// The index that it stands for, its axis, and the offset of position 0 on that.
     pub fn list(&self, cx: Cx<'a>) -> Result<(Line<'a>, Axis, isize)> {
+        super::took("listed mask");
         let (flags, extents, dtype) = (in_order(cx, &self.flags)?, &self.flags.extents, usize::DTYPE);
         let (index, size, stride, low) = match self.stride {
             Some(stride) => {

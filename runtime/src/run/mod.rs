@@ -33,6 +33,8 @@ pub mod reduce;
 mod scratch;
 mod store;
 mod tape;
+#[cfg(test)]
+mod tests;
 pub mod threads;
 mod tiling;
 pub mod value;
@@ -41,3 +43,10 @@ pub mod write;
 
 pub use context::{Context, Cx};
 pub use value::Value;
+
+/// Tells the tests which way a statement has gone.
+#[inline(always)]
+fn took(_way: &'static str) {
+    #[cfg(test)]
+    tests::note(_way);
+}

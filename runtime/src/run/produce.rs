@@ -55,6 +55,7 @@ impl<'a> Deferred<'a> {
     /// # Safety
     /// As for [`Deferred::produce`], and it has just been made ready.
     pub(super) unsafe fn produce_ready(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
+        super::took("adapter");
         let _busy = cx.busy();
         // SAFETY: the caller's promise, and the value is ready.
         unsafe {

@@ -80,7 +80,9 @@ impl<'a> Deferred<'a> {
             let is_little = wanted.as_ref().is_ok_and(|wanted| wanted.size() <= SCRATCH);
             let fitting =
                 if is_little { None } else { spare.take().filter(|spare| Ok(spare.layout()) == wanted) };
-            let mut storage = fitting.map_or_else(|| Storage::on_heap(count, element, false), Ok)?;
+            let mut storage = fitting
+                .inspect(|_| super::took("reuse"))
+                .map_or_else(|| Storage::on_heap(count, element, false), Ok)?;
             cx.note_heap();
             let sink = Sink::new(Walk::dense(storage.as_mut_ptr(), element.size(), self.extents.slots()));
             // SAFETY: nothing else uses the memory, which has the result's type and extents.

@@ -121,6 +121,7 @@ impl<'k> Tape<'k> {
             track.ptr =
                 ptr.wrapping_offset((0..MAX_RANK).map(|slot| start[slot] as isize * moves[slot]).sum());
         }
+        super::took("tape");
         let mut tracks = &self.calls.tracks[..];
         for (action, [rows, cols, count]) in &self.calls.calls {
             // SAFETY: the caller's promise.

@@ -1,0 +1,152 @@
+//! Each faster way of running a statement gives the right values, and is taken where it should be.
+
+use std::cell::RefCell;
+
+use crate::{Fixed, Tensor, shape, tensor_expr};
+
+type Matrix = Tensor<i32, shape![_, _]>;
+
+thread_local! {
+    static WAYS: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(super) fn note(way: &'static str) {
+    WAYS.with_borrow_mut(|ways| ways.push(way));
+}
+
+/// The ways that this thread has taken since the last call, each once.
+fn ways() -> Vec<&'static str> {
+    let mut ways = WAYS.take();
+    ways.sort_unstable();
+    ways.dedup();
+    ways
+}
+
+fn matrix(rows: usize, cols: usize) -> Matrix {
+    Tensor::from_fn([rows, cols], |[i, j]| (i * 1000 + j) as i32)
+}
+
+#[track_caller]
+fn assert_elements(found: &Matrix, shape: [usize; 2], element: impl Fn(usize, usize) -> i32) {
+    assert_eq!(*found, Tensor::from_fn(shape, |[i, j]| element(i, j)));
+}
+
+#[test]
+fn small_statements_never_reach_the_adapter() {
+    let (a, mut y, i) = (matrix(6, 8), vec![3, 0, 0], 2);
+    tensor_expr!(y[i] = 2 * y[i - 2] + sum(a[i, :i]) as i32);
+    tensor_expr!(y[1] -= a[1, :1] @ y[:1]);
+    assert_eq!(y, [3, -3000, 4007]);
+    assert_elements(&tensor_expr!(a[1:, ::-1] - max(a, axis = 0)), [5, 8], |i, j| {
+        (i * 1000 + 7) as i32 - 4000 - 2 * j as i32
+    });
+    assert_elements(&tensor_expr!(roll(a, 1, axis = 1)), [6, 8], |i, j| a[[i, (j + 7) % 8]]);
+    assert_elements(&tensor_expr!(a[:2, :2] @ a[:2, :5]), [2, 5], |i, j| {
+        a[[i, 0]] * a[[0, j]] + a[[i, 1]] * a[[1, j]]
+    });
+    assert_eq!(tensor_expr!(argmax(a)).item(), 47);
+    assert_eq!(ways(), [""; 0]);
+}
+
+#[test]
+fn small_gathers_and_scatters_never_reach_the_adapter() {
+    let (a, ids, mut sums) = (matrix(4, 3), vec![3, -4, 3], Matrix::zeros([4, 3]));
+    assert_elements(&tensor_expr!(a[ids]), [3, 3], |i, j| a[[[3, 0, 3][i], j]]);
+    tensor_expr!(sums[ids] += a[:3]);
+    assert_eq!(sums.to_vec(), [1000, 1001, 1002, 0, 0, 0, 0, 0, 0, 2000, 2002, 2004]);
+    assert_eq!(ways(), [""; 0]);
+}
+
+#[test]
+fn a_mask_alone_makes_no_list_of_positions() {
+    let (a, mut b) = (matrix(2, 3), matrix(2, 3));
+    assert_eq!(tensor_expr!(a[a % 2 == 1]).to_vec(), [1, 1001]);
+    tensor_expr!(b[a > 1] = 7);
+    assert_eq!((b.to_vec(), ways()), (vec![0, 1, 7, 7, 7, 7], vec![]));
+    tensor_expr!(b[a > 1] += a[a > 1]);
+    assert_eq!((b.to_vec(), ways()), (vec![0, 1, 9, 1007, 1008, 1009], vec!["listed mask"]));
+}
+
+#[test]
+fn contiguous_rows_are_entered_directly_at_a_larger_size() {
+    let a = matrix(100, 300);
+    assert_elements(&tensor_expr!(a + a[0]), [100, 300], |i, j| (i * 1000 + 2 * j) as i32);
+    assert_eq!(ways(), [""; 0]);
+    assert_elements(&tensor_expr!(a.T + 1), [300, 100], |i, j| a[[j, i]] + 1);
+    assert_eq!(ways(), ["adapter", "pack"]);
+}
+
+#[test]
+fn a_small_write_copies_the_inputs_that_it_overlaps() {
+    let (before, mut a) = (matrix(5, 9), matrix(5, 9));
+    tensor_expr!(a = a[:, 2, None] + a[3]);
+    assert_elements(&a, [5, 9], |i, j| before[[i, 2]] + before[[3, j]]);
+    tensor_expr!(a[0, 1:-1] = a[0, :-2] - a[0, 2:]);
+    assert_eq!(a.as_slice()[..9], [3002, -2, -2, -2, -2, -2, -2, -2, 3010]);
+    assert_eq!(ways(), ["apart"]);
+}
+
+#[test]
+fn operands_that_turn_out_to_be_columns_are_not_packed() {
+    let (a, column) = (matrix(70, 50), matrix(70, 1));
+    assert_elements(&tensor_expr!(a - column), [70, 50], |_, j| j as i32);
+    assert_eq!(ways(), ["adapter"]);
+    assert_elements(&tensor_expr!(column - a), [70, 50], |_, j| -(j as i32));
+    assert_eq!(ways(), ["adapter", "pack"]);
+}
+
+#[test]
+fn a_region_that_is_permuted_writes_its_planes_itself() {
+    for (height, width) in [(1, 1), (3, 7), (150, 170)] {
+        let image = Tensor::from_fn((height, width, Fixed::<3>), |[y, x, c]| (y * 1000 + x * 3 + c) as i32);
+        let wanted = Tensor::from_fn((Fixed::<3>, height, width), |[c, y, x]| {
+            image[[y, width - 1 - x, c]] * (c as i32 + 1)
+        });
+        let mut written = Tensor::<i32, _>::zeros((Fixed::<3>, height, width));
+        tensor_expr!(#![serial] written = permute(image[:, ::-1] * [1, 2, 3], [2, 0, 1]));
+        assert_eq!(written, wanted);
+        assert_eq!(tensor_expr!(#![serial] permute(image[:, ::-1] * [1, 2, 3], [2, 0, 1])), wanted);
+        assert!(!ways().contains(&"buffer"), "{height} by {width}");
+    }
+}
+
+#[test]
+fn the_calls_of_one_tile_serve_the_others() {
+    let a = matrix(401, 333);
+    let centred = tensor_expr!(#![serial] a - max(a + 1, axis = 1, keepdims = true));
+    assert_elements(&centred, [401, 333], |_, j| j as i32 - 333);
+    assert!(ways().contains(&"tape"));
+}
+
+#[test]
+fn a_tile_within_one_piece_of_a_join_reads_it_in_place() {
+    let a = matrix(500, 300);
+    assert_elements(&tensor_expr!(#![serial] roll(a, 1, axis = 0) + 1), [500, 300], |i, j| {
+        a[[(i + 499) % 500, j]] + 1
+    });
+    let ways = ways();
+    assert!(ways.contains(&"piece") && !ways.contains(&"tape"), "{ways:?}");
+}
+
+#[test]
+fn channels_are_stacked_as_planes() {
+    let a = matrix(9000, 2);
+    let swapped = tensor_expr!(#![serial] stack([a[:, 1] + 1, a[:, 0] + 2], axis = -1));
+    assert_elements(&swapped.into_dyn(), [9000, 2], |i, j| a[[i, 1 - j]] + 1 + j as i32);
+    assert!(ways().contains(&"planes"));
+}
+
+#[test]
+fn a_stored_value_takes_the_memory_of_one_that_is_freed() {
+    let ones = Tensor::full([40_000], 1_i64);
+    let sums = tensor_expr!(#![serial] cumsum(cumsum(cumsum(cumsum(ones) - 1) * 0 + 1)) + 1);
+    assert_eq!(sums[[39_999]], 40_000 * 40_001 / 2 + 1);
+    assert!(ways().contains(&"reuse"));
+}
+
+#[test]
+fn rows_are_added_in_groups_of_four() {
+    // One after another, each 1 would be lost beside 2^24.
+    let terms = Tensor::from_fn([5, 20], |[i, _]| [16_777_216.0_f32, 0.0, 1.0, 1.0, 4.0][i]);
+    assert_eq!(tensor_expr!(sum(terms, axis = 0)).to_vec(), [16_777_222.0; 20]);
+}
