@@ -11,7 +11,7 @@ use crate::run::batch::Samples;
 use crate::run::{Cx, Value};
 use crate::shape::rank::Rank;
 use crate::shape::{Dyn, Fixed, Prepend, Shape};
-use crate::strided::{Extents, Layout};
+use crate::strided::{Extents, LAST, Layout, each_slot};
 use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
 use crate::typing::kind::{Batched, Single};
 
@@ -51,9 +51,9 @@ impl<T: Element, S: Shape> Source for View<'_, T, S> {
         unsafe { Value::of_view(self.as_raw()) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn samples(&self) -> Samples {
-        Samples { count: None, bytes: self.as_raw().len().wrapping_mul(size_of::<T>()) }
+        Samples { count: None, bytes: count::<S>(self.as_raw().parts().1).wrapping_mul(size_of::<T>()) }
     }
 }
 
@@ -75,9 +75,9 @@ impl<T: Element, S: Shape> Source for &Tensor<T, S> {
         unsafe { Value::lent::<S>(first, T::DTYPE, extents, None, layout) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn samples(&self) -> Samples {
-        Samples { count: None, bytes: self.len() * size_of::<T>() }
+        Samples { count: None, bytes: count::<S>(self.parts().1) * size_of::<T>() }
     }
 }
 
@@ -89,6 +89,13 @@ impl<T: Element, S: Shape> Lender for &Tensor<T, S> {
 
 #[diagnostic::do_not_recommend]
 impl<'a, T: Element, S: Shape> Lends<'a> for &'a Tensor<T, S> {}
+
+#[inline(always)]
+fn count<S: Shape>(extents: &S::Index) -> usize {
+    let mut count = 1;
+    each_slot!(slot in const { S::STATIC.len() } => count *= extents.as_ref()[LAST - slot]);
+    count
+}
 
 /// The samples of a batch.
 pub struct Each<'a, X>(&'a [X]);

@@ -79,6 +79,10 @@ pub struct Form {
     pub is_unrolled: bool,
     /// Whether each operand has a constant step along the columns, and no input may be the target.
     pub is_tight: bool,
+    /// Whether it is a [`Stretched`] one.
+    pub is_stretched: bool,
+    /// The cost of one element, beyond moving its operands and calling a closure.
+    pub cost: usize,
     pub summary: Summary,
 }
 
@@ -113,6 +117,8 @@ impl Form {
         is_routine: true,
         is_unrolled: false,
         is_tight: false,
+        is_stretched: false,
+        cost: 0,
         summary: Summary::NOTHING,
     };
 
@@ -272,7 +278,7 @@ pub struct Stretched<S>(S);
 
 impl<S: Formed> Formed for Stretched<S> {
     const FORM: &'static Form = &{
-        let (mut form, mut bits) = (*S::FORM, S::FORM.columns());
+        let (mut form, mut bits) = (Form { is_stretched: true, ..*S::FORM }, S::FORM.columns());
         while bits != 0 {
             (form.operands[bits.trailing_zeros() as usize].col, bits) = (Some(0), bits & (bits - 1));
         }

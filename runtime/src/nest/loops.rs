@@ -16,17 +16,15 @@ use super::register::Register;
 use super::{Form, Formed, Formula, Stretched, Summary};
 use crate::element::Primitive;
 use crate::routine::{Copying, Kernel, Track};
+use crate::simd::SimdLevel::{Avx2, Avx512, Baseline};
 use crate::simd::{Body, SimdLevel, Tier};
 
 /// A kernel with the form `Self::Form`.
 pub trait Compiled: Kernel {
     type Form: Formed;
 
-    /// The same work in the form [`Stretched`], if that differs.
-    #[inline(always)]
-    fn stretched(&self) -> Option<(&dyn Kernel, &'static Form)> {
-        None
-    }
+    /// The same work in the form [`Stretched`], if that differs. Only a tier that [has](Tier::has_common) it can run it.
+    const STRETCHED: Option<Variant<Self>> = None;
 
     /// Like [`Kernel::run`], but inlined if it is a nest.
     ///
@@ -38,6 +36,9 @@ pub trait Compiled: Kernel {
         unsafe { self.run(tracks, rows, cols) }
     }
 }
+
+/// The way from a kernel to another for the same work, and the form of that.
+pub type Variant<K> = (fn(&K) -> &dyn Kernel, &'static Form);
 
 /// The loops of the form `S` that store the formula `F`.
 #[repr(transparent)]
@@ -82,7 +83,7 @@ macro_rules! nests {
                     if const { S::FORM.is_routine } {
                         Copying(size_of::<F::Value>()).run(&[tracks[0], tracks[1 + F::SUMMARY.first_input()]], rows, cols)
                     } else if const { S::FORM.is_unrolled } {
-                        Body::run(self, SimdLevel::Baseline, tracks, rows, cols)
+                        Body::run(self, Baseline, tracks, rows, cols)
                     } else {
                         Tier::current().enter(self, tracks, rows, cols)
                     }
@@ -99,13 +100,15 @@ nests! {
 
 impl<F: Formula, S: Formed> MapNest<F, S> {
     #[inline(always)]
-    fn in_other_form(&self) -> Option<(&dyn Kernel, &'static Form)> {
-        Some((MapNest::<F, Stretched<S>>::of(&self.0), Stretched::<S>::FORM))
+    fn stretched(&self) -> &dyn Kernel {
+        MapNest::<F, Stretched<S>>::of(&self.0)
     }
 }
 
 impl<F: Formula, S: Formed> Body for MapNest<F, S> {
     type Operand = Track;
+    const LEVELS: (SimdLevel, SimdLevel) =
+        if S::FORM.is_stretched { (Avx2, Avx2) } else { (Baseline, Avx512) };
 
     #[inline(always)]
     unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {
@@ -117,15 +120,13 @@ impl<F: Formula, S: Formed> Body for MapNest<F, S> {
 impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
     type Form = S;
 
-    #[inline(always)]
-    fn stretched(&self) -> Option<(&dyn Kernel, &'static Form)> {
-        (const { if S::FORM.columns() == 0 { |_| None } else { Self::in_other_form } })(self)
-    }
+    const STRETCHED: Option<Variant<Self>> =
+        if S::FORM.columns() == 0 { None } else { Some((Self::stretched, Stretched::<S>::FORM)) };
 
     #[inline(always)]
     unsafe fn run_unrolled(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         let (mut values, mut fault) = ([MaybeUninit::uninit(); MAX_UNROLLED], false);
-        let (first, width) = (Position::first(S::FORM, SimdLevel::Baseline, tracks.as_ptr()), S::FORM.width);
+        let (first, width) = (Position::first(S::FORM, Baseline, tracks.as_ptr()), S::FORM.width);
         let position = |at: usize| Position {
             row: (at / width / cols) as isize,
             col: (at / width % cols) as isize,
@@ -155,7 +156,9 @@ impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
 
 impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
     type Operand = Track;
-    const IS_WIDE: bool = !(Self::IS_SPREAD && S::FORM.reduced.has(S::FORM.col()));
+    /// A [`Register`] has 256 bits.
+    const LEVELS: (SimdLevel, SimdLevel) =
+        (Baseline, if Self::IS_SPREAD && S::FORM.reduced.has(S::FORM.col()) { Avx2 } else { Avx512 });
 
     #[inline(always)]
     unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {
@@ -191,7 +194,7 @@ impl<F: Formula, S: Formed, O: Fold> Compiled for FoldNest<F, S, O> {
     #[inline(always)]
     unsafe fn run_unrolled(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise.
-        unsafe { Body::run(self, SimdLevel::Baseline, tracks, rows, cols) }
+        unsafe { Body::run(self, Baseline, tracks, rows, cols) }
     }
 }
 

@@ -9,9 +9,10 @@ use super::produce::Sink;
 use super::value::Value;
 use crate::element::DType;
 use crate::error::Result;
-use crate::nest::{Compiled, Form, Formed, Walk};
+use crate::nest::{Compiled, Expect, Form, Formed, Walk};
 use crate::routine::{Accumulator, Kernel, Scale};
-use crate::schedule::limits::{CLOSURE_COST, LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL};
+use crate::schedule::limits::{LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL};
+use crate::simd::Tier;
 use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, Slots};
 use crate::tensor::check_type;
 
@@ -20,8 +21,6 @@ use crate::tensor::check_type;
 pub struct Nest<'a> {
     pub kernel: &'a dyn Kernel,
     pub form: &'static Form,
-    /// The cost of one element, beyond moving its operands.
-    pub cost: usize,
     /// The text of a division that may meet a zero.
     pub fault: Option<&'static str>,
     pub folding: Option<Folding>,
@@ -33,65 +32,54 @@ impl<'a> Nest<'a> {
         self.folding.is_none() && (self.fault.is_some() || self.form.summary.is_opaque)
     }
 
-    #[inline(always)]
-    pub fn new(kernel: &'a dyn Kernel, form: &'static Form, cost: usize) -> Self {
-        Self {
-            kernel,
-            form,
-            cost: cost + if form.summary.is_opaque { CLOSURE_COST } else { 0 },
-            fault: None,
-            folding: None,
-        }
+    pub fn new(kernel: &'a dyn Kernel, form: &'static Form) -> Self {
+        Self { kernel, form, fault: None, folding: None }
     }
 }
 
 /// A nest whose form gives the type of each operand, and which its guard has not admitted. It can be fed any inputs
 /// that pass [`Typed::domain`].
 pub struct Typed<'o, 'a> {
-    nest: Nest<'a>,
+    kernel: &'a dyn Kernel,
+    form: &'static Form,
     stretched: Option<(&'a dyn Kernel, &'static Form)>,
+    may_fault: bool,
     pub outline: &'o Outline,
 }
 
 impl<'o, 'a> Typed<'o, 'a> {
     #[inline(always)]
-    pub fn new<K: Compiled>(kernel: &'a K, cost: usize, may_fault: bool, outline: &'o Outline) -> Self {
-        let fault = if may_fault { Some(outline.division) } else { None };
-        Self {
-            nest: Nest { fault, ..Nest::new(kernel, K::Form::FORM, cost) },
-            stretched: kernel.stretched(),
-            outline,
-        }
+    pub fn new<K: Compiled>(kernel: &'a K, may_fault: bool, outline: &'o Outline) -> Self {
+        let stretched =
+            if let Some((other, form)) = K::STRETCHED { Some((other(kernel), form)) } else { None };
+        Self { kernel, form: K::Form::FORM, stretched, may_fault, outline }
     }
 
     pub fn form(&self) -> &'static Form {
-        self.nest.form
+        self.form
     }
 
     /// The nest that suits `inputs`.
     pub fn nest(&self, inputs: &[Value<'_>]) -> Nest<'a> {
-        let suits = |form: &Form| {
-            inputs
-                .iter()
-                .zip(&form.operands[1..])
-                .all(|(input, expect)| expect.col != Some(0) || input.size(LAST) == 1)
+        let is_column =
+            |(input, expect): (&Value<'_>, &Expect)| expect.col != Some(0) || input.size(LAST) == 1;
+        let suits = |(_, form): &(_, &Form)| {
+            Tier::current().has_common() && inputs.iter().zip(&form.operands[1..]).all(is_column)
         };
-        match self.stretched {
-            Some((kernel, form)) if suits(form) => Nest { kernel, form, ..self.nest },
-            _ => self.nest,
-        }
+        let (kernel, form) = self.stretched.filter(suits).unwrap_or((self.kernel, self.form));
+        Nest { fault: self.may_fault.then_some(self.outline.division), ..Nest::new(kernel, form) }
     }
 
     /// The extents to which `inputs` broadcast, and their names.
     pub fn domain(&self, cx: Cx<'_>, inputs: &[Value<'_>]) -> Result<(Extents, Layout)> {
         cx.check()?;
-        let (domain, layout) = self.outline.meet(&self.nest.form.summary, inputs, None)?;
+        let (domain, layout) = self.outline.meet(&self.form.summary, inputs, None)?;
         self.conform(&domain).map(|()| (domain, layout))
     }
 
     /// Checks that the form's static extents are those of `domain`.
     pub fn conform(&self, domain: &Extents) -> Result<()> {
-        let own = &self.nest.form.domain;
+        let own = &self.form.domain;
         check_type(
             &domain.slots()[MAX_RANK - own.rank.max(domain.rank())..],
             &own.extents[MAX_RANK - own.rank..],

@@ -217,7 +217,7 @@ fn periodic<'a>(
 
 fn ramp<'a>(cx: Cx<'a>, kernel: Ramp, positions: Value<'a>) -> Result<Value<'a>> {
     let (nest, dtype) = (
-        Nest::new(cx.put(kernel)?, const { &Form::with_fixed(1) }, 0),
+        Nest::new(cx.put(kernel)?, const { &Form::with_fixed(1) }),
         if matches!(kernel, Ramp::Positions) { DType::I64 } else { DType::F64 },
     );
     // SAFETY: a ramp takes positions, and gives that type.

@@ -76,7 +76,7 @@ fn compute<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, I: Inputs<'a
     if const { size_of::<F::Value>() != F::Value::DTYPE.size() } {
         panic!("only a constant is wider than its tag");
     }
-    computed(cx, MapNest::<F, Storing<F, Own, Out>>::of(formula), 0, formula.may_fault(), inputs, outline)
+    computed(cx, MapNest::<F, Storing<F, Own, Out>>::of(formula), formula.may_fault(), inputs, outline)
 }
 
 /// Runs a kernel into a temporary, or else defers it, as it must if its nest [is lazy](super::deferred::Nest::is_lazy).
@@ -84,7 +84,6 @@ fn compute<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, I: Inputs<'a
 fn computed<'a, K: Compiled + 'a, R: Rank>(
     cx: Cx<'a>,
     kernel: &'a K,
-    cost: usize,
     may_fault: bool,
     inputs: &impl Inputs<'a>,
     outline: &Outline,
@@ -108,7 +107,7 @@ fn computed<'a, K: Compiled + 'a, R: Rank>(
             out
         };
     }
-    adapt_value::<R>(cx, &Typed::new(kernel, cost, may_fault, outline), inputs.untyped().as_mut()).computed()
+    adapt_value::<R>(cx, &Typed::new(kernel, may_fault, outline), inputs.untyped().as_mut()).computed()
 }
 
 #[inline(never)]
@@ -135,7 +134,7 @@ impl<'a, T: Primitive, Out: Patterned, I: Inputs<'a>> Formed for Applying<T, Out
         let inputs = [*Out::PATTERN; 2];
         let form =
             Form::map(reading(T::DTYPE, I::COUNT), T::DTYPE, inputs.split_at(I::COUNT).0, Out::PATTERN);
-        Form { cols: None, ..form }
+        Form { cols: None, cost: MATH_COST * size_of::<T>(), ..form }
     };
 }
 
@@ -153,7 +152,7 @@ pub fn math<'a, T: Primitive, Out: Patterned + 'a, R: Rank, I: Inputs<'a> + 'a>(
         "the inputs of a math function"
     );
     match cx.put(Routine::<_, Applying<T, Out, I>>(Math(function, T::DTYPE), PhantomData)) {
-        Ok(kernel) => computed(cx, kernel, MATH_COST * size_of::<T>(), false, inputs, &Outline::plain(text)),
+        Ok(kernel) => computed(cx, kernel, false, inputs, &Outline::plain(text)),
         Err(error) => Value::settled::<R>(cx, text, T::DTYPE, Err(error)),
     }
 }
@@ -172,7 +171,7 @@ pub fn result<'a, F: Formula<Value: Element>, Own: Patterns + 'a, A: Axes + ToSh
     if !guard::admits(cx, Storing::<F, Own, Dense<A>>::FORM, inputs, &mut sizes, false) {
         return adapt_tensor(
             cx,
-            &Typed::new(kernel, 0, formula.may_fault(), outline),
+            &Typed::new(kernel, formula.may_fault(), outline),
             inputs.untyped().as_mut(),
         );
     }
@@ -251,7 +250,7 @@ pub fn assign<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank>(
         | is_dropped
         | may_fault
     {
-        let typed = &Typed::new(kernel, 0, may_fault, outline);
+        let typed = &Typed::new(kernel, may_fault, outline);
         return adapt_write(cx, typed, inputs.untyped().as_mut(), *value, commits, is_dropped);
     }
     // SAFETY: the guard has admitted the inputs and the target, which may be written.

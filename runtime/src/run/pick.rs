@@ -21,7 +21,7 @@ use crate::schedule::limits::INDEX_COST;
 use crate::shape::rank::Rank;
 use crate::strided::{Bounds, Extents, MAX_RANK, each_slot};
 
-const GATHER: &Form = &Form::with_fixed(1);
+const GATHER: &Form = &Form { cost: INDEX_COST, ..Form::with_fixed(1) };
 const SCATTER: &Form = &Form { updates: true, is_ordered: true, ..Form::with_fixed(0) };
 const BLEND: &Form = &Form { updates: true, ..Form::ANY };
 
@@ -93,13 +93,9 @@ impl<'a, R: Rank> Picks<'a, R> {
         number: usize,
         end: usize,
     ) -> Result<()> {
-        let allowed = axis.bounds.allowed(axis.size);
-        if !holds(axis.dtype, allowed) {
-            index.inspect(cx, &mut |run, len| {
-                // SAFETY: a run holds that many elements of the index's type.
-                let outside = unsafe { first_outside(axis.dtype, run, len, allowed) };
-                outside.map_or(Ok(()), |index| axis.bounds.locate(index, number, axis.size).map(drop))
-            })?;
+        if may_refuse(&axis) {
+            // SAFETY: a run holds that many elements of the index's type.
+            index.inspect(cx, &mut |run, len| unsafe { check_run(&axis, number, run, len) })?;
         }
         self.lay(index, axis, end)
     }
@@ -177,7 +173,13 @@ impl<'a, R: Rank> Picks<'a, R> {
         // SAFETY: the view is at position 0 of each axis. An index of an empty axis was refused unless it is empty too.
         unsafe {
             if !guard::admits_routine(&self.inputs, &extents) {
-                return Ok(adapt_gather(cx, &mut untyped(&self.inputs), &self.axes, text)?.ranked());
+                return Ok(adapt_gather(
+                    cx,
+                    &mut untyped(&self.inputs)[..self.inputs.len()],
+                    &self.axes,
+                    text,
+                )?
+                .ranked());
             }
             let out =
                 Value::dense(cx.allocate(extents.count(), dtype.size())?, dtype, extents.slots(), R::SLOTS);
@@ -221,9 +223,14 @@ impl<'a, R: Rank> Picks<'a, R> {
         // SAFETY: the kernels are for the type of the target and of the values, and the inputs broadcast to the view.
         unsafe {
             if let Some(mask) = &self.mask {
-                let (mut view, mut inputs) = (view.ranked(), [values.ranked(), Value::NOTHING]);
-                mask.spread(&mut view, &mut inputs)?;
-                return combine(cx, &Blend::<T, C>(PhantomData), BLEND, &inputs, &view, commits, divides);
+                return blend(
+                    cx,
+                    &Blend::<T, C>(PhantomData),
+                    mask,
+                    &mut view.ranked(),
+                    values,
+                    [commits, divides],
+                );
             }
             self.inputs[0] = values.first_as(R::SLOTS);
             each_slot!(slot in R::SLOTS => self.inputs[0].set(slot, values.size(slot), values.stride(slot)));
@@ -233,22 +240,50 @@ impl<'a, R: Rank> Picks<'a, R> {
                 SCATTER,
                 &self.inputs,
                 view,
-                commits,
-                divides,
+                [commits, divides],
             )
         }
     }
 }
 
-/// Whether every integer of a type is `allowed`.
-fn holds(dtype: DType, allowed: (i128, i128)) -> bool {
-    let limits = with_primitive!(integer I = dtype => I::LIMITS);
-    limits.0 >= allowed.0 && limits.1 <= allowed.1
+/// # Safety
+/// The kernel is a [`Blend`] for the type of `view` and `values`. Those broadcast to it, with one element for the mask.
+unsafe fn blend<'a>(
+    cx: Cx<'a>,
+    kernel: &dyn Kernel,
+    mask: &Mask<'a>,
+    view: &mut Value<'a>,
+    values: &Value<'a>,
+    how: [bool; 2],
+) -> Result<()> {
+    let inputs = &mut [values.ranked(), Value::NOTHING];
+    mask.spread(view, inputs)?;
+    // SAFETY: the caller's promise, and the flags now broadcast to the view too.
+    unsafe { combine(cx, kernel, BLEND, inputs, view, how) }
+}
+
+/// Whether the type of an index has any value that is an error on its axis.
+fn may_refuse(axis: &Axis) -> bool {
+    let (allowed, limits) =
+        (axis.bounds.allowed(axis.size), with_primitive!(integer I = axis.dtype => I::LIMITS));
+    limits.0 < allowed.0 || limits.1 > allowed.1
+}
+
+/// # Safety
+/// `first` points to `len` indices of the type of `axis`.
+unsafe fn check_run(axis: &Axis, number: usize, first: *const u8, len: usize) -> Result<()> {
+    // SAFETY: the caller's promise.
+    let outside = unsafe { first_outside(axis.dtype, first, len, axis.bounds.allowed(axis.size)) };
+    outside.map_or(Ok(()), |index| axis.bounds.locate(index, number, axis.size).map(drop))
 }
 
 #[inline(never)]
-fn untyped<'a, R: Rank>(inputs: &[Value<'a, R>]) -> SmallVec<[Value<'a>; 1 + MAX_RANK]> {
-    inputs.iter().map(|input| input.untyped()).collect()
+fn untyped<'a, R: Rank>(inputs: &[Value<'a, R>]) -> [Value<'a>; 1 + MAX_RANK] {
+    let mut all = [Value::NOTHING; 1 + MAX_RANK];
+    for (place, input) in all.iter_mut().zip(inputs) {
+        *place = input.untyped();
+    }
+    all
 }
 
 /// # Safety
@@ -260,7 +295,7 @@ unsafe fn adapt_gather<'a>(
     text: &'static str,
 ) -> Result<Value<'a>> {
     let Value { dtype, extents, layout, .. } = inputs[0];
-    let nest = Nest::new(cx.put(Gather { size: dtype.size(), axes: cx.put_all(axes)? })?, GATHER, INDEX_COST);
+    let nest = Nest::new(cx.put(Gather { size: dtype.size(), axes: cx.put_all(axes)? })?, GATHER);
     // SAFETY: the caller's promise.
     unsafe { defer(cx, Work::Nest(nest), inputs, extents, layout, dtype, text) }
 }
@@ -269,27 +304,25 @@ unsafe fn adapt_gather<'a>(
 ///
 /// # Safety
 /// As for [`write`].
-#[inline(always)]
+#[inline]
 unsafe fn combine<'a, R: Rank>(
     cx: Cx<'a>,
     kernel: &dyn Kernel,
     form: &'static Form,
     inputs: &[Value<'a, R>],
     target: &Value<'a, R>,
-    commits: bool,
-    divides: bool,
+    [commits, divides]: [bool; 2],
 ) -> Result<()> {
-    let is_direct = !divides
-        && guard::admits_routine(inputs, &target.shape())
-        && inputs.iter().all(|input| input.target_of.is_none());
+    let is_apart = inputs.iter().all(|input| input.target_of.is_none());
     // SAFETY: the caller's promise. No input that is admitted overlaps the target.
     unsafe {
-        if !is_direct {
-            let inputs = &mut untyped(inputs);
-            if divides && target.shape().count() > 0 {
-                inputs[0] = nonzero_divisors(cx, inputs[0])?;
+        if divides || !is_apart || !guard::admits_routine(inputs, &target.shape()) {
+            let (inputs, target) =
+                (&mut untyped(inputs)[..inputs.len()], &Target { value: target.untyped(), commits });
+            if divides {
+                check_divisors(cx, &mut inputs[0], target)?;
             }
-            write(cx, &Nest::new(kernel, form, 0), inputs, &Target { value: target.untyped(), commits })?;
+            write(cx, &Nest::new(kernel, form), inputs, target)?;
         } else if commits {
             guard::enter_routine(kernel, form, &target.shape(), target.walk_now(), inputs);
         }
@@ -302,18 +335,21 @@ pub(super) fn cannot_drop() -> Error {
     error!(Index, "only a target can drop an index")
 }
 
-/// A copy of integers, none of which is zero.
-fn nonzero_divisors<'a>(cx: Cx<'a>, mut divisors: Value<'a>) -> Result<Value<'a>> {
+/// Replaces integers by a copy of them, and checks that none is zero, unless there is nothing to divide.
+fn check_divisors<'a>(cx: Cx<'a>, divisors: &mut Value<'a>, target: &Target<'a>) -> Result<()> {
+    if target.value.extents.count() == 0 {
+        return Ok(());
+    }
     divisors.normalise();
-    let (divisors, size) = (divisors.snapshot(cx)?, divisors.dtype.size());
+    *divisors = divisors.snapshot(cx)?;
+    let size = divisors.dtype.size();
     divisors.inspect(cx, &mut |run, len| {
         // SAFETY: a run holds that many integers of this size.
         let bytes = unsafe { slice::from_raw_parts(run, len * size) };
         let is_nonzero = |number: &[u8]| number.iter().any(|&byte| byte != 0);
         ensure!(bytes.chunks(size).all(is_nonzero), DivideByZero, "an integer is divided by zero");
         Ok(())
-    })?;
-    Ok(divisors)
+    })
 }
 
 /// A list of indices on the `axis` of that `size`, as positions, which then have other `bounds`. It keeps its integers at full width until here, so that

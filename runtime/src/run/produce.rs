@@ -387,5 +387,5 @@ impl<'a, R: Rank> Value<'a, R> {
 
 /// The work of copying one input.
 fn copying<'a>(size: usize) -> Work<'a> {
-    Work::Nest(Nest::new(Copying::of(size), Form::COPY, 0))
+    Work::Nest(Nest::new(Copying::of(size), Form::COPY))
 }

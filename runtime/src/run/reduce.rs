@@ -114,7 +114,7 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
             return out;
         }
     }
-    let folded = Folded(Typed::new(kernel, 0, formula.may_fault(), outline), accumulator, how);
+    let folded = Folded(Typed::new(kernel, formula.may_fault(), outline), accumulator, how);
     Value::<R>::settled(cx, text, dtype, adapt(folded, cx, inputs.untyped().as_mut())).computed()
 }
 
@@ -176,7 +176,7 @@ unsafe fn reduce<'a>(
     unsafe { defer(cx, Work::Nest(nest), inputs, domain, layout, dtype, text) }
 }
 
-const SEARCH: &Form = &Form { updates: true, ..Form::with_fixed(2) };
+const SEARCH: &Form = &Form { updates: true, cost: 8, ..Form::with_fixed(2) };
 
 /// The `i64` position of each least or `GREATEST` element of type `T`, in row-major order over the `reduced` slots.
 /// Those stay, with extent 1.
@@ -196,7 +196,7 @@ pub fn search<'a, T: Primitive, R: Rank, const GREATEST: bool>(
         if !guard::admits_routine(&inputs, &domain) {
             let nest = Nest {
                 folding: Some(Folding { accumulator, reduced, scale: Scale::NONE }),
-                ..Nest::new(kernel, SEARCH, 8)
+                ..Nest::new(kernel, SEARCH)
             };
             let inputs = &mut [inputs[0].untyped(), inputs[1].untyped()];
             return Ok(

@@ -6,13 +6,13 @@ use std::alloc::Layout;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::context::Cx;
-use super::deferred::{Deferred, Profile, Work};
+use super::deferred::{Deferred, Nest, Profile, Work};
 use super::fold::Tree;
 use super::produce::Sink;
 use super::value::Value;
 use crate::error::Result;
 use crate::nest::Walk;
-use crate::schedule::limits::{HEAVY, MODEST, MOST_REPEATED, SCRATCH};
+use crate::schedule::limits::{CLOSURE_COST, HEAVY, MODEST, MOST_REPEATED, SCRATCH};
 use crate::schedule::{Located, Part};
 use crate::strided::{MAX_RANK, Sizes};
 use crate::tensor::Storage;
@@ -149,7 +149,12 @@ impl<'a> Deferred<'a> {
             own.cost = if is_join { own.cost.max(cost) } else { own.cost.saturating_add(cost) };
         }
         own.weight += deepest;
-        let extra = if let Work::Nest(nest) = &self.work { nest.cost } else { 0 };
+        let extra = match &self.work {
+            Work::Nest(Nest { form, .. }) => {
+                form.cost + if form.summary.is_opaque { CLOSURE_COST } else { 0 }
+            }
+            _ => 0,
+        };
         let terms = if self.domain == self.extents { 1 } else { self.domain.count() / self.extents.count() };
         own.cost = own.cost.saturating_add(extra).saturating_mul(terms).saturating_add(self.dtype.size());
         self.profile.set(own);

@@ -144,9 +144,15 @@ impl Tier {
         unsafe {
             match self.0 {
                 #[cfg(target_arch = "x86_64")]
-                SimdLevel::Avx512 if const { B::IS_WIDE } => nest_avx512(body, operands, rows, cols),
+                SimdLevel::Avx512 if const { matches!(B::LEVELS.1, SimdLevel::Avx512) } => {
+                    nest_avx512(body, operands, rows, cols)
+                }
                 #[cfg(target_arch = "x86_64")]
                 SimdLevel::Avx2 | SimdLevel::Avx512 => nest_avx2(body, operands, rows, cols),
+                #[cfg(target_arch = "x86_64")]
+                _ if const { !matches!(B::LEVELS.0, SimdLevel::Baseline) } => {
+                    panic!("this nest is not compiled for the baseline")
+                }
                 _ => nest_baseline(body, operands, rows, cols),
             }
         }
@@ -159,8 +165,8 @@ impl Tier {
 pub trait Body {
     /// Where the loops find one operand.
     type Operand;
-    /// Whether they can fill 512 bits. If not, the copy for AVX2 serves both tiers.
-    const IS_WIDE: bool = true;
+    /// The tiers that are worth a copy on x86-64. A higher one runs the last, and a lower one must not enter.
+    const LEVELS: (SimdLevel, SimdLevel) = (SimdLevel::Baseline, SimdLevel::Avx512);
 
     /// Runs the loops. This and all that it calls must be `#[inline(always)]`.
     ///

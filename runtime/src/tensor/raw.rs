@@ -146,9 +146,7 @@ impl<T: Element, S: Shape> RawView<T, S> {
 
     #[inline]
     pub fn len(&self) -> usize {
-        let (shape, mut len) = (self.shape(), 1);
-        each_slot!(slot in const { S::STATIC.len() } => len *= shape.as_ref()[LAST - slot]);
-        len
+        self.shape().as_ref().iter().product()
     }
 
     #[inline(always)]
