@@ -34,7 +34,22 @@ impl Writer<'_> {
     }
 
     /// An operand that is spelt like the `target` gives up its borrow. It is copied, unless it `is_reread`.
+    /// One that the statement has read already is not read again, since nothing can have changed it.
     pub fn operand(&mut self, id: Id, place: &Place, target: Option<&Place>, is_reread: bool) -> Var {
+        let (graph, role) = (self.graph, target.map(|_| is_reread));
+        if let Some(&(.., source)) =
+            self.borrowed.iter().find(|&&(other, theirs, _)| theirs == role && graph.is_same(id, other))
+        {
+            return source.at(graph[id].span);
+        }
+        let source = self.borrow_operand(id, place, target, is_reread);
+        if !graph.runs_code() {
+            self.borrowed.push((id, role, source));
+        }
+        source
+    }
+
+    fn borrow_operand(&mut self, id: Id, place: &Place, target: Option<&Place>, is_reread: bool) -> Var {
         let (span, site) = (self.graph[id].span, self.site(id));
         let (reference, source) = self.borrow(place, span);
         let Some(target) = target.map(|target| self.place(target, span)) else { return source };

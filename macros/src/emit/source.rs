@@ -39,8 +39,10 @@ impl Writer<'_> {
     pub fn operands(&self, nodes: &[Id], more: Option<Var>, span: Span) -> TokenStream {
         let under =
             self.graph.under(nodes, |id| self.is_stored[id]).into_iter().filter(|&id| self.is_stored[id]);
-        let sources =
-            more.into_iter().chain(under.filter_map(|id| self.sources[id])).map(|source| source.at(span));
+        let mut sources = Vec::<Var>::new();
+        for source in more.into_iter().chain(under.filter_map(|id| self.sources[id])) {
+            sources.extend((!sources.iter().any(|other| other.is(source))).then(|| source.at(span)));
+        }
         code!(span => &[#(#sources.samples()),*])
     }
 

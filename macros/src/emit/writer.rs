@@ -50,6 +50,10 @@ pub struct Var {
 }
 
 impl Var {
+    pub fn is(self, other: Self) -> bool {
+        self.number == other.number
+    }
+
     /// The same variable, to be blamed at another token.
     pub fn at(self, span: Span) -> Self {
         Self { span, ..self }
@@ -111,6 +115,8 @@ pub struct Writer<'g> {
     pub in_place: Vec<Id>,
     /// The region whose value the statement only copies, with its last axis moved forward.
     pub planar: Option<Id>,
+    /// The operands that this statement has read: each node, whether it is reread if it is the target, and its source.
+    pub borrowed: Vec<(Id, Option<bool>, Var)>,
     /// The references through which the coming assignment reads its target.
     pub target_reads: Vec<Var>,
     /// For `explain!`: each stage's role, its text, and the variable that learns its type.
@@ -139,6 +145,7 @@ impl<'g> Writer<'g> {
             stages: 0,
             in_place: Vec::new(),
             planar: None,
+            borrowed: Vec::new(),
             target_reads: Vec::new(),
             explained: Vec::new(),
             hoisted: Vec::new(),
@@ -181,7 +188,9 @@ impl<'g> Writer<'g> {
     pub fn scope(&mut self, span: Span, write: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
         let (before, depth) = (std::mem::take(&mut self.code), self.open.len());
         let sources = self.sources.clone();
+        self.borrowed.clear();
         let value = write(self);
+        self.borrowed.clear();
         self.sources = sources;
         let mut code = std::mem::replace(&mut self.code, before);
         code.extend(value);

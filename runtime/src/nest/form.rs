@@ -69,6 +69,8 @@ pub struct Form {
     pub cols: Option<usize>,
     /// The output, and then the inputs.
     pub operands: [Expect; 1 + MAX_INPUTS],
+    /// The number of those that are in use, if it is typed.
+    pub count: usize,
     /// Whether the kernel reads its output.
     pub updates: bool,
     /// Whether the elements must be taken in row-major order, on one thread.
@@ -112,6 +114,7 @@ impl Form {
         width: 1,
         cols: None,
         operands: [Expect::ANY; 1 + MAX_INPUTS],
+        count: 1,
         updates: false,
         is_ordered: false,
         is_routine: true,
@@ -229,7 +232,7 @@ impl Form {
     /// Whether the rows may turn out to go on where the columns end, in every operand.
     pub const fn may_merge(&self) -> bool {
         let (mut may, mut at) = (self.loops > 1 && self.cols.is_none(), 0);
-        while at <= MAX_INPUTS {
+        while at < self.count {
             may &= self.operands[at].varies.has(self.order[0]) == self.operands[at].varies.has(self.order[1]);
             at += 1;
         }
@@ -239,7 +242,7 @@ impl Form {
     /// Whether an input may overlap the output in a way that matters. An unrolled nest reads all before it writes.
     pub const fn may_overlap(&self) -> bool {
         let (mut may, mut at) = (false, 1);
-        while at <= MAX_INPUTS {
+        while at < self.count {
             (may, at) = (may || self.operands[at].of_target, at + 1);
         }
         may && !self.is_unrolled
@@ -249,7 +252,7 @@ impl Form {
     /// `(x - mean) / spread`. These are all but the first of two or three contiguous matrices.
     pub const fn columns(&self) -> u32 {
         let (mut bits, mut at) = (0_u32, 1);
-        while at <= MAX_INPUTS {
+        while at < self.count {
             let Expect { col, varies, .. } = self.operands[at];
             (bits, at) =
                 (bits | ((matches!(col, Some(1)) && varies.has(self.order[1])) as u32) << at, at + 1);
@@ -261,7 +264,7 @@ impl Form {
     /// Whether it is one block without lanes, and takes a dense copy for any operand.
     pub const fn is_plain(&self) -> bool {
         let (mut is_plain, mut at) = (self.loops <= 2 && self.width == 1, 0);
-        while at <= MAX_INPUTS {
+        while at < self.count {
             (is_plain, at) = (is_plain && matches!(self.operands[at].col, None | Some(0 | 1)), at + 1);
         }
         is_plain
@@ -444,6 +447,7 @@ impl Operands<'_> {
             is_unrolled,
             is_routine: false,
             is_tight,
+            count: 1 + self.inputs.len(),
             summary,
             ..Form::ANY
         }

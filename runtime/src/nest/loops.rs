@@ -310,6 +310,20 @@ impl<F: Formula, S: Formed, O: Fold, const IS_GROUP: bool> Formula for Totalled<
     }
 }
 
+/// Repeats `$body` for each lane that the output has. A loop would take LLVM long to remove where there is only one.
+macro_rules! each_lane {
+    ($lane:ident => $body:expr) => {{
+        let mut $lane = 0;
+        loop {
+            $body;
+            $lane += 1;
+            if const { Self::LANES == 1 } || $lane == Self::LANES {
+                break;
+            }
+        }
+    }};
+}
+
 /// The most steps that are added to a row's totals before they are joined.
 const CHAIN: usize = 64;
 
@@ -384,10 +398,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     /// Those columns are within the block, and the values are floats.
     #[inline(always)]
     unsafe fn fold_steps(&self, at: &mut Position, end: isize, fault: &mut bool) -> [F::Value; MAX_LANES] {
-        let mut totals = [Register::from_fn(
-            #[inline(always)]
-            |_| O::identity::<F::Value>(),
-        ); 4];
+        let mut totals = [Register::splat(O::identity::<F::Value>()); 4];
         // SAFETY: the caller's promise. Each step ends within the row, and each total lies within its register.
         unsafe {
             if const { Self::LONG > Self::SHORT } && end - at.col >= Self::columns(Self::LONG) {
@@ -403,8 +414,8 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 self.step(at, Self::SHORT, &mut totals, fault);
             }
             // The columns of a short step are joined in pairs.
-            let (mut row, mut lane) = ([O::identity(); MAX_LANES], 0);
-            while lane < Self::LANES {
+            let mut row = [O::identity(); MAX_LANES];
+            each_lane!(lane => {
                 macro_rules! joined {
                     ($col:expr;) => {{
                         let k = $col * Self::LANES + lane;
@@ -419,8 +430,8 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                         }
                     }};
                 }
-                (row[lane], lane) = (joined!(0; 1 2 4), lane + 1);
-            }
+                row[lane] = joined!(0; 1 2 4);
+            });
             row
         }
     }
@@ -440,32 +451,23 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 at.col = 0;
                 while const { Self::IS_SPREAD } && cols - at.col >= Self::columns(Self::SHORT) {
                     let end = cols.min(at.col + Self::columns(Self::LONG * CHAIN));
-                    let (totals, mut lane) = (self.fold_steps(&mut at, end, &mut fault), 0);
-                    while lane < Self::LANES {
-                        (row[lane], lane) = (O::combine(row[lane], totals[lane]), lane + 1);
-                    }
+                    let totals = self.fold_steps(&mut at, end, &mut fault);
+                    each_lane!(lane => row[lane] = O::combine(row[lane], totals[lane]));
                 }
                 let mut rest = [O::key(O::identity::<F::Value>()); MAX_LANES];
                 while at.col < cols {
-                    let mut lane = 0;
-                    while lane < Self::LANES {
+                    each_lane!(lane => {
                         let value = self.over_lanes(Position { lane: lane as isize, ..at }, &mut fault);
-                        (rest[lane], lane) = (O::combine_keys(rest[lane], O::key(value)), lane + 1);
-                    }
+                        rest[lane] = O::combine_keys(rest[lane], O::key(value));
+                    });
                     at.col += 1;
                 }
-                let mut lane = 0;
-                while lane < Self::LANES {
+                each_lane!(lane => {
                     let rest = O::value(rest[lane]);
-                    row[lane] = if const { Self::IS_SPREAD } { O::combine(row[lane], rest) } else { rest };
+                    let total = if const { Self::IS_SPREAD } { O::combine(row[lane], rest) } else { rest };
                     let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
-                    place.write(if const { S::FORM.updates } {
-                        O::combine(*place, row[lane])
-                    } else {
-                        row[lane]
-                    });
-                    lane += 1;
-                }
+                    place.write(if const { S::FORM.updates } { O::combine(*place, total) } else { total });
+                });
                 at.row += 1;
             }
         }

@@ -22,6 +22,12 @@ type Bits = [u64; 4];
 pub(super) struct Register(Bits);
 
 impl Register {
+    /// `value` in each element.
+    #[inline]
+    pub fn splat<T: Primitive>(value: T) -> Self {
+        Self::from_fn(|_| value)
+    }
+
     #[inline(always)]
     pub fn from_fn<T: Primitive>(mut element: impl FnMut(usize) -> T) -> Self {
         let (mut own, mut k) = (MaybeUninit::<Self>::uninit(), 0);
@@ -56,10 +62,17 @@ impl Register {
                     _ => _mm256_castpd_ps(_mm256_add_pd(_mm256_castps_pd(self.0), _mm256_castps_pd(other.0))),
                 });
             }
-            Self::from_fn(
-                #[inline(always)]
-                |k| O::combine::<T>(self.get(k), other.get(k)),
-            )
+            self.combine_singly::<T, O>(other)
         }
+    }
+
+    /// Unlike what is always inlined, this is optimised once for all nests.
+    ///
+    /// # Safety
+    /// Both hold elements of `T`.
+    #[inline]
+    unsafe fn combine_singly<T: Primitive, O: Fold>(self, other: Self) -> Self {
+        // SAFETY: the caller's promise.
+        Self::from_fn(|k| unsafe { O::combine::<T>(self.get(k), other.get(k)) })
     }
 }

@@ -11,7 +11,7 @@ use proc_macro2::{Span, TokenStream};
 pub use selector::{Axes, Axis, Item, Pick, Selector};
 pub use stage::{Fold, Reduce, Reindexing, Stage};
 
-use crate::syntax::Name;
+use crate::syntax::{Name, runs_code};
 
 /// The position of a node.
 pub type Id = usize;
@@ -182,6 +182,15 @@ impl Graph {
             }
             _ => one == other,
         }
+    }
+
+    /// Whether any of the user's own code runs in the program.
+    pub fn runs_code(&self) -> bool {
+        self.nodes.iter().any(|node| match &node.op {
+            Op::Operand { place: Place::Rust(tokens, _), .. } => runs_code(tokens),
+            Op::Operand { place: Place::Escape(_), .. } | Op::Fused(Fused::Map(_), _) | Op::Extern(_) => true,
+            _ => false,
+        })
     }
 
     /// Whether it is a stored `let` with memory of its own, which one that names an extern's output is not.
