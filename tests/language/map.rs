@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use tensor_expr::{Tensor, tensor_expr, try_tensor_expr};
+use tensor_expr::{Fixed, Tensor, tensor_expr, try_tensor_expr};
 
 use crate::support::{panic_message, pool};
 
@@ -91,4 +91,44 @@ fn an_element_that_is_sliced_away_cannot_fail() {
         tensor_expr::tensor_expr!(out = idiv(a, b)[1:]);
         assert_eq!(out, vec![3; n - 1]);
     }
+}
+
+#[test]
+fn no_later_stage_computes_an_element_that_is_sliced_away() {
+    for (rows, cols) in [(3, 4), (65, 127), (400, 900)] {
+        let x = Tensor::from_fn([rows, cols], |[i, j]| (i + cols - j) as i32);
+        let z = Tensor::from_fn([rows, cols], |[i, _]| i32::from(i < 2));
+        let ids = vec![2, 0];
+        assert_eq!(tensor_expr!(sort(idiv(x, z)[0])), tensor_expr!(x[0, ::-1]));
+        assert_eq!(tensor_expr!(idiv(x, z)[:2] @ x.T), tensor_expr!(x[:2] @ x.T));
+        assert_eq!(tensor_expr!(x @ idiv(x, z)[0]), tensor_expr!(x @ x[0]));
+        assert_eq!(tensor_expr!(idiv(x, z)[0][ids]), tensor_expr!(x[0][ids]));
+        assert_eq!(tensor_expr!(idiv(x, z)[1] + x), tensor_expr!(x[1] + x));
+        assert_eq!(tensor_expr!(windows(idiv(x, z)[0], 2) + 1), tensor_expr!(windows(x[0], 2) + 1));
+        assert_eq!(
+            tensor_expr!(reshape(idiv(x, z)[:2], [-1, 2]) + 1),
+            tensor_expr!(reshape(x[:2], [-1, 2]) + 1)
+        );
+        assert_eq!(
+            tensor_expr!(pad(idiv(x, z)[:2], [2, 2], axis = 0, mode = "edge")),
+            tensor_expr!(pad(x[:2], [2, 2], axis = 0, mode = "edge"))
+        );
+        assert_eq!(tensor_expr!(let a = z.map(|v| 10 / v); a[0] + a[1]).to_vec(), vec![20; cols]);
+        assert_eq!(tensor_expr!(shape(sum(idiv(x, z), axis = 1))).to_vec(), [rows as i64]);
+        let pixels = Tensor::from_fn((rows * cols, Fixed::<3>), |[_, c]| 2 - c as i32);
+        assert_eq!(tensor_expr!(idiv([6, 6, 6], pixels)[:, 0]).to_vec(), vec![3; rows * cols]);
+        assert_eq!(tensor_expr!((pixels * [1, 1, 1]).map(|v| 10 / v)[:, 0]).to_vec(), vec![5; rows * cols]);
+    }
+}
+
+#[test]
+fn no_closure_runs_after_an_error() {
+    let (x, k, bad) = (Tensor::full([2, 3], 1), Tensor::scalar(0_i32), 2);
+    assert_fails!({ x[bad, k.map(|_| -> i32 { panic!("it ran") })] } => Index, "index 2");
+}
+
+#[test]
+fn a_zero_divisor_in_a_factor_names_its_division() {
+    let (x, v) = (Tensor::full([2, 3], 1), vec![1; 3]);
+    assert_fails!({ idiv(x, x * 0) @ v } => DivideByZero, "in `idiv(x, x * 0)`");
 }

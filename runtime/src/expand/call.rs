@@ -57,7 +57,7 @@ calls! {
         axis::sort(cx, x.value(cx), number, descending, positions, text);
     Nonzero(flags: Arg<'a>) => mask::nonzero(cx, flags.value(cx));
     Reshape(x: Arg<'a>, sizes: &'a [Arg<'a>]) => {
-        let (x, mut wanted) = (x.value(cx), SmallVec::<[_; MAX_RANK]>::new());
+        let (mut x, mut wanted) = (x.value(cx), SmallVec::<[_; MAX_RANK]>::new());
         for &size in sizes {
             wanted.push(integer(size, cx)?);
         }

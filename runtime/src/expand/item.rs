@@ -71,7 +71,7 @@ impl<H: Source, T: Promote<Nature: Constancy>, A: Axes, K> Argument for &Held<H,
     #[inline(always)]
     fn integer(self, cx: Cx<'_>) -> Option<i128> {
         if const { T::Nature::IS_CONSTANT } {
-            return if let Some(number) = self.0.constant() { Some(number.cast()) } else { None };
+            return Some(self.0.constant()?.cast());
         }
         integer(&self.0, cx).map_err(|error| cx.fail(error)).ok()
     }
@@ -229,7 +229,7 @@ fn index<'s, X: Argument + 's, R: Rank>(
     let located = if const { X::MOVE.picks() } {
         index.pick(cursor, value, bounds, stand).map(|()| Some(0))
     } else {
-        let index = if let Some(index) = index.integer(cursor.cx) { index } else { 0 };
+        let index = index.integer(cursor.cx).unwrap_or(0);
         bounds.locate(index, stand.0 + value.rank() - MAX_RANK, value.size(stand.0))
     };
     match located {

@@ -84,7 +84,7 @@ operations! {
     self, cx, text, dtype, R;
     [F: Formula, I: Inputs, A: Axes, const PLANAR: bool] Region<'_, F, I, A, PLANAR> =>
         map::value::<F, I::Patterns, Dense<A, PLANAR>, R, _>(cx, self.formula, &self.inputs.values(cx, const { &F::SUMMARY }), self.outline),
-        if let Some(value) = self.formula.uniform() { Some(Number::of(value)) } else { None };
+        Some(Number::of(self.formula.uniform()?));
 
     [F: Formula, I: Input, A: Axes] Alias<'_, F, I, A> => self.0.run(cx, text, dtype), self.0.constant(cx, text);
 

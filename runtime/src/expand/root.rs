@@ -257,8 +257,7 @@ impl<H: Source, P: Path, Whole: Axes, T: Element, S: Shape, X: Send> Job
         let none = &mut ();
         let cursor = &mut Cursor::new(cx, "", false, none);
         let view = self.1.follow::<Dense<Whole>, Whole::Len>(cursor, self.0.read(cx));
-        // A selection that was refused has left its error.
-        cx.check()?;
+        cursor.check()?;
         // This is a selection of the operand's elements, so it is valid.
         Ok(self.2(RawView::of_memory(&view.ranked::<Any>().memory())?))
     }

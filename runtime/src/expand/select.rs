@@ -205,6 +205,7 @@ impl<const AXIS: i32, Size: Argument, Step: Argument> Selector for Windows<AXIS,
         Self: 's,
     {
         let (size, step) = (self.0.integer(cursor.cx).unwrap_or(1), self.1.integer(cursor.cx).unwrap_or(1));
+        cursor.isolate(from);
         let mut view = from.routed(route);
         if let Err(error) = view.slide(const { slot_of(AXIS, R::SLOTS) }, size, step) {
             cursor.refuse(error);
@@ -262,9 +263,12 @@ impl<X: Input, S: Selector> Operation for Select<X, S> {
             return view;
         }
         let picks = &mut Picks::<R>::new();
-        let view =
-            &mut Routed::<X::Pattern, S>::select(self.1, &mut Cursor::new(cx, text, false, picks), from);
-        Value::<R>::settled(cx, text, dtype, picks.gather(cx, view, text)).computed()
+        let cursor = &mut Cursor::new(cx, text, false, picks);
+        cursor.isolate(from);
+        let view = &mut Routed::<X::Pattern, S>::select(self.1, cursor, from);
+        let gathered =
+            if let Err(error) = cursor.check() { Err(error) } else { picks.gather(cx, view, text) };
+        Value::<R>::settled(cx, text, dtype, gathered).computed()
     }
 }
 

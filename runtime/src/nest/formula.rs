@@ -21,6 +21,8 @@ pub struct Summary {
     pub is_opaque: bool,
     /// Whether it divides integers.
     pub traps: bool,
+    /// Whether an element that nobody wants could make it fail: it calls a closure, or divides by other than a literal.
+    pub is_wary: bool,
     /// Whether it is a 64-bit unsigned value that promotion has wrapped into a signed type.
     pub is_wrapped: bool,
     /// Whether its last step rounds an `f32` to `f16`.
@@ -34,6 +36,7 @@ impl Summary {
         copies: false,
         is_opaque: false,
         traps: false,
+        is_wary: false,
         is_wrapped: false,
         narrows: false,
     };
@@ -66,6 +69,7 @@ impl Summary {
             current: self.current | other.current,
             is_opaque: self.is_opaque | other.is_opaque,
             traps: self.traps | other.traps,
+            is_wary: self.is_wary | other.is_wary,
             ..Self::NOTHING
         }
     }
@@ -320,7 +324,12 @@ macro_rules! arities {
         impl<F: Function<($($Node::Value,)*)>, $($Node: Formula),*> Formula for Apply<F, ($($Node,)*)> {
             type Value = F::Value;
             type Literals = ();
-            const SUMMARY: Summary = Summary { is_opaque: F::OPAQUE, traps: F::TRAPS, ..Summary::NOTHING }$(.and($Node::SUMMARY))*;
+            const SUMMARY: Summary = Summary {
+                is_opaque: F::OPAQUE,
+                traps: F::TRAPS,
+                is_wary: F::OPAQUE || F::TRAPS && $Last::Literals::VALUE.is_none(),
+                ..Summary::NOTHING
+            }$(.and($Node::SUMMARY))*;
 
             #[inline(always)]
             fn uniform(&self) -> Option<F::Value> {

@@ -1,20 +1,15 @@
-//! The loops around a formula: one nest that stores its values, and one that folds them.
+//! The two nests around a formula, and the loops that store its values.
 //!
-//! The bodies are scalar, and LLVM vectorises them for each tier. It may not reorder floats, so a fold along the
-//! columns is written out with several totals. Plain `while` loops compile faster than ranges, and run faster in a
-//! debug build.
+//! The bodies are scalar, and LLVM vectorises them for each tier. Plain `while` loops compile faster than ranges, and
+//! run faster in a debug build.
 
-use std::hint::black_box;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use super::fold::Fold;
-use super::form::{MAX_LANES, MAX_UNROLLED};
-use super::formula::Current;
+use super::form::MAX_UNROLLED;
 use super::position::Position;
-use super::register::Register;
-use super::{Form, Formed, Formula, Stretched, Summary};
-use crate::element::Primitive;
+use super::{Form, Formed, Formula, Stretched};
 use crate::routine::{Copying, Kernel, Track};
 use crate::simd::SimdLevel::{Avx2, Avx512, Baseline};
 use crate::simd::{Body, SimdLevel, Tier};
@@ -47,7 +42,7 @@ pub struct MapNest<F, S>(F, PhantomData<fn() -> S>);
 /// The loops of the form `S` that fold the formula `F` with `O`. They write totals, or add to them if the form
 /// updates.
 #[repr(transparent)]
-pub struct FoldNest<F, S, O>(F, PhantomData<fn() -> (S, O)>);
+pub struct FoldNest<F, S, O>(pub(super) F, PhantomData<fn() -> (S, O)>);
 
 /// A kernel of the library, which its maker has matched to the form `S`.
 #[repr(transparent)]
@@ -154,56 +149,17 @@ impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
     }
 }
 
-impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
-    type Operand = Track;
-    /// A [`Register`] has 256 bits.
-    const LEVELS: (SimdLevel, SimdLevel) =
-        (Baseline, if Self::IS_SPREAD && S::FORM.reduced.has(S::FORM.col()) { Avx2 } else { Avx512 });
-
-    #[inline(always)]
-    unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        let first = Position::first(S::FORM, level, tracks.as_ptr());
-        // SAFETY: the caller's promise.
-        unsafe {
-            if const { S::FORM.reduced.has(S::FORM.col()) } {
-                return self.fold_rows(first, rows, cols);
-            }
-            let mut current = Current::new();
-            if const { O::SELECTS && S::FORM.updates && !S::FORM.is_unrolled } {
-                current.zero = black_box(current.zero);
-            }
-            let (mut at, mut fault) = (first, false);
-            // Several rows at a time spare the totals most of their loads and stores, and keep memory busier.
-            while const { Self::IS_GROUPED } && rows as isize - at.row >= GROUP && tracks[0].row == 0 {
-                fault |= store::<_, S>(
-                    &Totalled::<_, _, _, true> { nest: self, current },
-                    at,
-                    at.row as usize + 1,
-                    cols,
-                );
-                at.row += GROUP;
-            }
-            fault | store::<_, S>(&Totalled::<_, _, _, false> { nest: self, current }, at, rows, cols)
-        }
-    }
-}
-
-impl<F: Formula, S: Formed, O: Fold> Compiled for FoldNest<F, S, O> {
-    type Form = S;
-
-    #[inline(always)]
-    unsafe fn run_unrolled(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe { Body::run(self, Baseline, tracks, rows, cols) }
-    }
-}
-
 /// Stores a formula's values in a block.
 ///
 /// # Safety
 /// As for [`Kernel::run`], with the tracks of `at`.
 #[inline(always)]
-unsafe fn store<F: Formula, S: Formed>(formula: &F, mut at: Position, rows: usize, cols: usize) -> bool {
+pub(super) unsafe fn store<F: Formula, S: Formed>(
+    formula: &F,
+    mut at: Position,
+    rows: usize,
+    cols: usize,
+) -> bool {
     let ([rows, cols], mut fault) = (block::<S>(rows, cols), false);
     while at.row < rows as isize {
         // SAFETY: the caller's promise. Where the steps say so, the row is contiguous.
@@ -218,7 +174,7 @@ unsafe fn store<F: Formula, S: Formed>(formula: &F, mut at: Position, rows: usiz
 
 /// The rows and the columns, as constants where the form gives them. A form with one loop has one row.
 #[inline(always)]
-fn block<S: Formed>(rows: usize, cols: usize) -> [usize; 2] {
+pub(super) fn block<S: Formed>(rows: usize, cols: usize) -> [usize; 2] {
     debug_assert!(S::FORM.loops > 1 || rows == 1);
     [
         if const { S::FORM.loops == 1 } { 1 } else { rows },
@@ -274,202 +230,6 @@ impl<F: Formula, S: Formed> Row<F, S> {
                 }
             }
             at.col += 1;
-        }
-        fault
-    }
-}
-
-/// The rows that are added to their totals together.
-const GROUP: isize = 4;
-
-/// The new total at a position whose column is kept, after its row or a [`GROUP`] from there.
-struct Totalled<'a, F: Formula, S, O, const IS_GROUP: bool> {
-    nest: &'a FoldNest<F, S, O>,
-    current: Current<F::Value, true>,
-}
-
-impl<F: Formula, S: Formed, O: Fold, const IS_GROUP: bool> Formula for Totalled<'_, F, S, O, IS_GROUP> {
-    type Value = F::Value;
-    type Literals = ();
-    const SUMMARY: Summary = Summary::NOTHING;
-
-    #[inline(always)]
-    unsafe fn value(&self, at: &Position, fault: &mut bool) -> F::Value {
-        // SAFETY: the caller's promise, and a form that updates has initialised totals.
-        unsafe {
-            let mut own = self.nest.over_lanes(*at, fault);
-            if IS_GROUP {
-                let mut row = {
-                    #[inline(always)]
-                    |k: isize| self.nest.over_lanes(Position { row: at.row + k, ..*at }, fault)
-                };
-                own = O::combine(O::combine(own, row(1)), O::combine(row(2), row(3)));
-            }
-            if const { S::FORM.updates } { O::combine(self.current.value(at, fault), own) } else { own }
-        }
-    }
-}
-
-/// Repeats `$body` for each lane that the output has. A loop would take LLVM long to remove where there is only one.
-macro_rules! each_lane {
-    ($lane:ident => $body:expr) => {{
-        let mut $lane = 0;
-        loop {
-            $body;
-            $lane += 1;
-            if const { Self::LANES == 1 } || $lane == Self::LANES {
-                break;
-            }
-        }
-    }};
-}
-
-/// The most steps that are added to a row's totals before they are joined.
-const CHAIN: usize = 64;
-
-impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
-    const LANES: usize = S::FORM.kept_lanes();
-    /// Whether a row is spread over registers of totals. Integers and extremes are left to LLVM, which may reorder them.
-    const IS_SPREAD: bool = F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 && !O::SELECTS;
-    /// Whether rows are added a [`GROUP`] at a time. A longer formula gains too little for a second loop.
-    const IS_GROUPED: bool = O::ADDS
-        && S::FORM.loops > 1
-        && S::FORM.reduced.has(S::FORM.order[1])
-        && S::FORM.whole().0 == 0
-        && S::FORM.domain.extents[S::FORM.order[1]].is_none()
-        && F::SUMMARY.reads >> 8 == 0;
-    /// The totals in a register.
-    const WIDTH: usize = size_of::<Register>() / size_of::<F::Value>();
-    /// The registers in a short step, which holds whole columns.
-    const SHORT: usize = if Self::LANES == 3 { 3 } else { 1 };
-    /// The registers in a long step, which hides the latency of an addition. A long formula hides it anyway.
-    const LONG: usize = if Self::LANES == 3 || F::SUMMARY.reads >> 16 != 0 { Self::SHORT } else { 4 };
-
-    /// The value at a position, folded over the lanes if they are reduced.
-    ///
-    /// # Safety
-    /// As for [`Formula::value`], in each lane.
-    #[inline(always)]
-    unsafe fn over_lanes(&self, mut at: Position, fault: &mut bool) -> F::Value {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let mut total = self.0.value(&at, fault);
-            while const { S::FORM.width > Self::LANES } && at.lane + 1 < const { S::FORM.width as isize } {
-                at.lane += 1;
-                total = O::combine(total, self.0.value(&at, fault));
-            }
-            total
-        }
-    }
-
-    /// The columns that fill that many registers.
-    const fn columns(registers: usize) -> isize {
-        (registers * Self::WIDTH / Self::LANES) as isize
-    }
-
-    /// Adds the next columns to the first `count` registers, and moves on.
-    ///
-    /// # Safety
-    /// Those columns are within the block, and the registers hold totals.
-    #[inline(always)]
-    unsafe fn step(&self, at: &mut Position, count: usize, totals: &mut [Register; 4], fault: &mut bool) {
-        let mut register = 0;
-        while register < count {
-            // SAFETY: the caller's promise.
-            unsafe {
-                let values = Register::from_fn(
-                    #[inline(always)]
-                    |k| {
-                        let k = register * Self::WIDTH + k;
-                        let (col, lane) = (at.col + (k / Self::LANES) as isize, (k % Self::LANES) as isize);
-                        self.over_lanes(Position { col, lane, ..*at }, fault)
-                    },
-                );
-                totals[register] = totals[register].combine::<F::Value, O>(values, at.level);
-            }
-            register += 1;
-        }
-        at.col += Self::columns(count);
-    }
-
-    /// Folds whole steps of the columns before `end`, and gives the total of each lane.
-    ///
-    /// # Safety
-    /// Those columns are within the block, and the values are floats.
-    #[inline(always)]
-    unsafe fn fold_steps(&self, at: &mut Position, end: isize, fault: &mut bool) -> [F::Value; MAX_LANES] {
-        let mut totals = [Register::splat(O::identity::<F::Value>()); 4];
-        // SAFETY: the caller's promise. Each step ends within the row, and each total lies within its register.
-        unsafe {
-            if const { Self::LONG > Self::SHORT } && end - at.col >= Self::columns(Self::LONG) {
-                while end - at.col >= Self::columns(Self::LONG) {
-                    self.step(at, Self::LONG, &mut totals, fault);
-                }
-                let [a, b, c, d] = totals;
-                let (even, odd) =
-                    (a.combine::<F::Value, O>(c, at.level), b.combine::<F::Value, O>(d, at.level));
-                totals[0] = even.combine::<F::Value, O>(odd, at.level);
-            }
-            while end - at.col >= Self::columns(Self::SHORT) {
-                self.step(at, Self::SHORT, &mut totals, fault);
-            }
-            // The columns of a short step are joined in pairs.
-            let mut row = [O::identity(); MAX_LANES];
-            each_lane!(lane => {
-                macro_rules! joined {
-                    ($col:expr;) => {{
-                        let k = $col * Self::LANES + lane;
-                        totals[k / Self::WIDTH].get::<F::Value>(k % Self::WIDTH)
-                    }};
-                    ($col:expr; $apart:literal $($further:literal)*) => {{
-                        let near = joined!($col; $($further)*);
-                        if const { $apart < Self::columns(Self::SHORT) } {
-                            O::combine(near, joined!(($col + $apart); $($further)*))
-                        } else {
-                            near
-                        }
-                    }};
-                }
-                row[lane] = joined!(0; 1 2 4);
-            });
-            row
-        }
-    }
-
-    /// Folds each row. The order of operations depends only on the number of columns.
-    ///
-    /// # Safety
-    /// As for [`Kernel::run`], with the tracks of `at`.
-    #[inline(always)]
-    unsafe fn fold_rows(&self, mut at: Position, rows: usize, cols: usize) -> bool {
-        let [rows, cols] = block::<S>(rows, cols);
-        let (cols, mut fault) = (cols as isize, false);
-        // SAFETY: the caller's promise.
-        unsafe {
-            while at.row < rows as isize {
-                let mut row = [O::identity::<F::Value>(); MAX_LANES];
-                at.col = 0;
-                while const { Self::IS_SPREAD } && cols - at.col >= Self::columns(Self::SHORT) {
-                    let end = cols.min(at.col + Self::columns(Self::LONG * CHAIN));
-                    let totals = self.fold_steps(&mut at, end, &mut fault);
-                    each_lane!(lane => row[lane] = O::combine(row[lane], totals[lane]));
-                }
-                let mut rest = [O::key(O::identity::<F::Value>()); MAX_LANES];
-                while at.col < cols {
-                    each_lane!(lane => {
-                        let value = self.over_lanes(Position { lane: lane as isize, ..at }, &mut fault);
-                        rest[lane] = O::combine_keys(rest[lane], O::key(value));
-                    });
-                    at.col += 1;
-                }
-                each_lane!(lane => {
-                    let rest = O::value(rest[lane]);
-                    let total = if const { Self::IS_SPREAD } { O::combine(row[lane], rest) } else { rest };
-                    let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
-                    place.write(if const { S::FORM.updates } { O::combine(*place, total) } else { total });
-                });
-                at.row += 1;
-            }
         }
         fault
     }

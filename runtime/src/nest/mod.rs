@@ -4,6 +4,7 @@
 //! the patterns, rustc works out a [`Form`]: which axis each loop walks, and each operand's step along it. A
 //! [`Nest`] is a formula in loops of one form.
 
+mod choice;
 #[cfg(all(feature = "half", target_arch = "x86_64"))]
 mod f16c;
 pub mod fold;
@@ -16,6 +17,7 @@ mod position;
 mod register;
 pub mod route;
 mod sweep;
+mod totals;
 
 pub use form::{Expect, Form, Formed, MAX_LANES, Stretched};
 pub use formula::{Facts, Formula, Function, Summary};

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::{Expect, Form, MAX_INPUTS};
 use crate::routine::{Copying, Kernel, Track};
-use crate::strided::{LAST, MAX_RANK, Memory, Sizes, Strides};
+use crate::strided::{Extents, LAST, MAX_RANK, Memory, Sizes, Strides};
 
 /// A block with fewer elements than this looks for a longer loop to be its rows.
 const SMALL_BLOCK: usize = 64;
@@ -29,12 +29,7 @@ impl Walk {
     /// Contiguous elements in row-major order, with stride 0 wherever there is only one.
     #[inline]
     pub fn dense(ptr: *mut u8, size: usize, sizes: &Sizes) -> Self {
-        let (mut strides, mut step) = ([0; MAX_RANK], 1);
-        for slot in (0..MAX_RANK).rev() {
-            strides[slot] = if sizes[slot] > 1 { step } else { 0 };
-            step *= sizes[slot] as isize;
-        }
-        Self { ptr, size, strides }
+        Self { ptr, size, strides: Extents::of_slots(*sizes, MAX_RANK).row_major() }
     }
 
     /// Its track over the last two slots.
@@ -82,8 +77,8 @@ pub unsafe fn sweep(
     walks: &[Walk],
 ) -> bool {
     let mut fault = false;
-    // SAFETY: the caller's promise, and each block lies within `sizes`.
     each_block(form, order, sizes, walks, |tracks, rows, cols| {
+        // SAFETY: the caller's promise, and each block lies within `sizes`.
         fault |= unsafe { kernel.run(tracks, rows, cols) }
     });
     fault

@@ -14,13 +14,10 @@ pub struct Track {
 }
 
 impl Track {
-    /// The track of an input that no loop reads.
-    pub const UNUSED: Self = Self { ptr: std::ptr::null_mut(), row: 0, col: 0, lane: 0 };
-
     /// Contiguous elements, of which only the first is named.
     #[inline(always)]
     pub fn of(ptr: *mut u8) -> Self {
-        Self { ptr, col: 1, ..Self::UNUSED }
+        Self { ptr, row: 0, col: 1, lane: 0 }
     }
 
     /// The address of an element. It may lie outside the block, and must then not be used.

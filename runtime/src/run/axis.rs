@@ -1,9 +1,10 @@
 //! The functions that need each line along one axis whole: sorting and cumulative sums.
 
 use super::context::Cx;
-use super::deferred::{Whole, Work, defer};
+use super::deferred::defer;
 use super::threads::Threads;
 use super::value::Value;
+use super::work::{Whole, Work};
 use crate::element::{DType, Primitive};
 use crate::error::{Result, error};
 use crate::nest::{Walk, copy};

@@ -5,12 +5,13 @@
 
 use std::ptr;
 
-use super::deferred::{Deferred, Nest, Work};
+use super::deferred::Deferred;
 use super::produce::Sink;
 use super::scratch::Scratch;
 use super::tape::Action;
 use super::tiling::Tiling;
 use super::value::Value;
+use super::work::{Nest, Work};
 use crate::error::Result;
 use crate::nest::{Expect, MAX_INPUTS, Walk};
 use crate::schedule::{Located, Part, Tiles, count, grow};

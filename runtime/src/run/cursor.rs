@@ -3,7 +3,7 @@
 use super::context::Cx;
 use super::pick::cannot_drop;
 use super::value::Value;
-use crate::error::{Error, error};
+use crate::error::{Error, Result, error};
 use crate::nest::route::Route;
 use crate::shape::rank::Rank;
 use crate::strided::each_slot;
@@ -38,6 +38,16 @@ impl<'p, 'a, P> Cursor<'p, 'a, P> {
         if self.is_target { self.is_dropped = true } else { self.refuse(cannot_drop()) }
     }
 
+    /// [Isolates](Value::isolate) a value before windows or a gather, which have all of it stored.
+    #[inline(always)]
+    pub fn isolate<R: Rank>(&self, value: &mut Value<'a, R>) {
+        if value.deferred.is_some() {
+            let mut own = value.untyped();
+            let isolated = own.isolate(self.cx).map(|()| own);
+            *value = Value::<R>::settled(self.cx, self.text, value.dtype, isolated).computed();
+        }
+    }
+
     /// The axes of a subscript's route, with their names.
     #[inline(always)]
     pub fn finish<R: Rank, To: Rank>(&mut self, value: &Value<'a, R>, route: &Route) -> Value<'a, To> {
@@ -49,6 +59,14 @@ impl<'p, 'a, P> Cursor<'p, 'a, P> {
             self.refuse(refusal(value.rank()));
         }
         value.routed_with_names(route)
+    }
+
+    /// Gives the context's error. A selection that was refused has left one, unless a forged call has taken it.
+    #[inline(always)]
+    pub fn check(&self) -> Result<()> {
+        self.cx.check()?;
+        assert!(!self.is_dropped, "a selection is used after its error");
+        Ok(())
     }
 
     /// Makes a selection fit to be read. Zeros stand in for one that was refused.

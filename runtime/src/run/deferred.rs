@@ -4,121 +4,14 @@ use std::cell::Cell;
 use std::sync::PoisonError;
 
 use super::context::{Block, Cx, Identity};
-use super::outline::Outline;
 use super::produce::Sink;
 use super::value::Value;
+use super::work::{Nest, Work};
 use crate::element::DType;
 use crate::error::Result;
-use crate::nest::{Compiled, Expect, Form, Formed, Walk};
-use crate::routine::{Accumulator, Kernel, Scale};
+use crate::nest::{Form, Walk};
 use crate::schedule::limits::{LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL};
-use crate::simd::Tier;
-use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, Slots};
-use crate::tensor::check_type;
-
-/// A kernel, and what must be known to feed it.
-#[derive(Clone, Copy)]
-pub struct Nest<'a> {
-    pub kernel: &'a dyn Kernel,
-    pub form: &'static Form,
-    /// The text of a division that may meet a zero.
-    pub fault: Option<&'static str>,
-    pub folding: Option<Folding>,
-}
-
-impl<'a> Nest<'a> {
-    /// Whether it must wait until it is known which elements are wanted, since any other might make it fail.
-    pub fn is_lazy(&self) -> bool {
-        self.folding.is_none() && (self.fault.is_some() || self.form.summary.is_opaque)
-    }
-
-    pub fn new(kernel: &'a dyn Kernel, form: &'static Form) -> Self {
-        Self { kernel, form, fault: None, folding: None }
-    }
-}
-
-/// A nest whose form gives the type of each operand, and which its guard has not admitted. It can be fed any inputs
-/// that pass [`Typed::domain`].
-pub struct Typed<'o, 'a> {
-    kernel: &'a dyn Kernel,
-    form: &'static Form,
-    stretched: Option<(&'a dyn Kernel, &'static Form)>,
-    may_fault: bool,
-    pub outline: &'o Outline,
-}
-
-impl<'o, 'a> Typed<'o, 'a> {
-    #[inline(always)]
-    pub fn new<K: Compiled>(kernel: &'a K, may_fault: bool, outline: &'o Outline) -> Self {
-        let stretched =
-            if let Some((other, form)) = K::STRETCHED { Some((other(kernel), form)) } else { None };
-        Self { kernel, form: K::Form::FORM, stretched, may_fault, outline }
-    }
-
-    pub fn form(&self) -> &'static Form {
-        self.form
-    }
-
-    /// The nest that suits `inputs`.
-    pub fn nest(&self, inputs: &[Value<'_>]) -> Nest<'a> {
-        let is_column =
-            |(input, expect): (&Value<'_>, &Expect)| expect.col != Some(0) || input.size(LAST) == 1;
-        let suits = |(_, form): &(_, &Form)| {
-            Tier::current().has_common() && inputs.iter().zip(&form.operands[1..]).all(is_column)
-        };
-        let (kernel, form) = self.stretched.filter(suits).unwrap_or((self.kernel, self.form));
-        Nest { fault: self.may_fault.then_some(self.outline.division), ..Nest::new(kernel, form) }
-    }
-
-    /// The extents to which `inputs` broadcast, and their names.
-    pub fn domain(&self, cx: Cx<'_>, inputs: &[Value<'_>]) -> Result<(Extents, Layout)> {
-        cx.check()?;
-        let (domain, layout) = self.outline.meet(&self.form.summary, inputs, None)?;
-        self.conform(&domain).map(|()| (domain, layout))
-    }
-
-    /// Checks that the form's static extents are those of `domain`.
-    pub fn conform(&self, domain: &Extents) -> Result<()> {
-        let own = &self.form.domain;
-        check_type(
-            &domain.slots()[MAX_RANK - own.rank.max(domain.rank())..],
-            &own.extents[MAX_RANK - own.rank..],
-        )
-    }
-}
-
-/// What makes a nest a reduction.
-#[derive(Clone, Copy)]
-pub struct Folding {
-    pub accumulator: &'static Accumulator,
-    pub reduced: Slots,
-    pub scale: Scale,
-}
-
-/// An operation that needs all of its inputs in memory, and gives all of its result at once.
-pub trait Whole {
-    /// The cost of computing `out`.
-    fn cost(&self, inputs: &[Value<'_>], out: &Extents) -> usize;
-
-    /// Whether it obtains all its memory before it writes, so that it can write a target.
-    fn is_atomic(&self) -> bool {
-        false
-    }
-
-    /// # Safety
-    /// `inputs` are those that it was made for. `out` is dense and not empty, has the result's type and extents, may
-    /// be written, and overlaps no input.
-    unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()>;
-}
-
-#[derive(Clone, Copy)]
-pub enum Work<'a> {
-    /// The inputs broadcast to the domain, and have the kernel's types.
-    Nest(Nest<'a>),
-    /// The inputs follow each other along this slot, and have the result's type and its other extents.
-    Join(usize),
-    Whole(&'a dyn Whole),
-}
+use crate::strided::{Extents, LAST, Layout};
 
 /// The cells change only between loops, and on one thread.
 pub struct Deferred<'a> {
@@ -133,6 +26,8 @@ pub struct Deferred<'a> {
     pub(super) text: &'static str,
     /// Whether it, or a deferred input, may divide by zero.
     pub(super) may_fault: bool,
+    /// Whether it is elementwise, and it or such an input [is lazy](Nest::is_lazy).
+    pub(super) is_lazy: bool,
     /// Whether it, or a deferred input, reads the statement's target.
     pub(super) reads_target: bool,
     /// The context that made it.
@@ -193,9 +88,10 @@ impl<'a> Deferred<'a> {
             Work::Nest(nest) => (domain, nest.fault.is_some()),
             _ => (domain, false),
         };
-        let mut reads_target = false;
+        let (mut reads_target, mut is_lazy) = (false, matches!(work, Work::Nest(nest) if nest.is_lazy()));
         for input in inputs {
             may_fault |= input.deferred.is_some_and(|input| input.may_fault);
+            is_lazy |= input.pending().is_some_and(|input| input.is_lazy);
             reads_target |=
                 input.target_of.is_some() || input.deferred.is_some_and(|input| input.reads_target);
         }
@@ -208,6 +104,7 @@ impl<'a> Deferred<'a> {
             dtype,
             text,
             may_fault,
+            is_lazy: is_lazy && extents == domain && !matches!(work, Work::Whole(_)),
             reads_target,
             owner: cx.address,
             block: None,
@@ -229,24 +126,50 @@ impl<'a> Deferred<'a> {
     }
 }
 
-/// Readies values to be the inputs of an operation in `cx`. What the samples of a batch share is stored, by the first
-/// that needs it.
+/// Readies values to be the inputs of an operation in `cx`, which has this form if it is a nest.
 #[inline]
-pub(super) fn admit<'a>(cx: Cx<'a>, inputs: &mut [Value<'a>]) -> Result<()> {
-    for input in inputs {
+pub(super) fn admit<'a>(cx: Cx<'a>, form: Option<&Form>, inputs: &mut [Value<'a>]) -> Result<()> {
+    for (k, input) in (1..).zip(inputs) {
         input.normalise();
-        let Some(deferred) = input.deferred else { continue };
+        if input.deferred.is_some() {
+            // A table is read beyond the elements that it shows.
+            if !form.is_some_and(|form| form.operands[k].is_fixed) {
+                input.isolate(cx)?;
+            }
+            input.claim(cx)?;
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Value<'a> {
+    /// Makes a part of a lazy value a deferred value of its own. Whatever then stores it computes no other element.
+    pub(crate) fn isolate(&mut self, cx: Cx<'a>) -> Result<()> {
+        self.normalise();
+        let own = self.own_extents();
+        let Some(deferred) = self.deferred.filter(|deferred| deferred.is_lazy) else { return Ok(()) };
+        if (1..deferred.extents.count()).contains(&own.count()) && deferred.owner == cx.address {
+            let piece = cx.put_all(&[Self { extents: own, ..*self }])?;
+            let part = put_off(cx, Deferred::new(cx, Work::Join(LAST), piece, own, self.dtype, ""))?;
+            *self = Self { extents: self.extents, layout: self.layout, ..part };
+        }
+        Ok(())
+    }
+
+    /// Checks that it may be computed in `cx`. What the samples of a batch share is stored, by the first that needs it.
+    fn claim(&mut self, cx: Cx<'a>) -> Result<()> {
+        let Some(deferred) = self.deferred else { return Ok(()) };
         cx.vouch(if deferred.owner == cx.address { cx.identity } else { deferred.owner });
         if let Some(sample) = cx.sample.filter(|_| deferred.owner != cx.address) {
             let _alone = sample.shared.lock().unwrap_or_else(PoisonError::into_inner);
             let took = (sample.took_heap.get(), sample.took_scratch.get());
-            (input.base, input.deferred) = (deferred.keep(cx)?, None);
+            (self.base, self.deferred) = (deferred.keep(cx)?, None);
             // No sample will ask for this memory again.
             sample.took_heap.set(took.0);
             sample.took_scratch.set(took.1);
         }
+        Ok(())
     }
-    Ok(())
 }
 
 /// The result of an operation, with any reduced slots kept, and with that `layout`. It is computed now if it is small and its inputs are in
@@ -264,7 +187,7 @@ pub(super) unsafe fn defer<'a>(
     text: &'static str,
 ) -> Result<Value<'a>> {
     cx.check()?;
-    admit(cx, inputs)?;
+    admit(cx, if let Work::Nest(nest) = work { Some(nest.form) } else { None }, inputs)?;
     let root = Deferred::new(cx, work, inputs, domain, dtype, text);
     if domain.count() == 0 {
         return Ok(Value::zeros(dtype, root.extents).named(layout));
@@ -284,12 +207,12 @@ pub(super) unsafe fn defer<'a>(
         unsafe { root.produce(cx, &Sink::new(Walk::dense(result.base, dtype.size(), result.sizes())))? };
         return Ok(result.named(layout));
     }
-    let deferred = Deferred::new(cx, work, cx.put_all(inputs)?, domain, dtype, text);
+    Ok(put_off(cx, Deferred::new(cx, work, cx.put_all(inputs)?, domain, dtype, text))?.named(layout))
+}
+
+/// The value of an operation that is computed later.
+fn put_off<'a>(cx: Cx<'a>, deferred: Deferred<'a>) -> Result<Value<'a>> {
     let deferred = cx.put(Deferred { block: Some(cx.block()?), ..deferred })?;
-    Ok(Value {
-        deferred: Some(deferred),
-        layout,
-        strides: deferred.extents.row_major(),
-        ..Value::zeros(dtype, deferred.extents)
-    })
+    let Deferred { dtype, extents, .. } = *deferred;
+    Ok(Value { deferred: Some(deferred), strides: extents.row_major(), ..Value::zeros(dtype, extents) })
 }

@@ -6,11 +6,12 @@
 
 use std::ops::Range;
 
-use super::deferred::{Deferred, Folding, Nest};
+use super::deferred::Deferred;
 use super::produce::Sink;
 use super::scratch::{LINE, Scratch};
 use super::tape::Action;
 use super::tiling::Tiling;
+use super::work::{Folding, Nest};
 use crate::error::Result;
 use crate::nest::Walk;
 use crate::routine::Track;

@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::context::Cx;
-use super::deferred::{Nest, Work, defer};
+use super::deferred::defer;
 use super::guard;
 use super::pick::{Picker, Picks};
 use super::value::Value;
+use super::work::{Nest, Work};
 use crate::element::{DType, Number};
 use crate::error::{Result, ensure};
 use crate::nest::route::{Route, slot_of};

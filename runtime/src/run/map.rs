@@ -5,13 +5,14 @@
 use std::marker::PhantomData;
 
 use super::context::Cx;
-use super::deferred::{Deferred, Typed, Work, admit, defer};
+use super::deferred::{Deferred, admit, defer};
 use super::guard;
 use super::inputs::Inputs;
 use super::outline::Outline;
 use super::produce::Sink;
 use super::store::{release, retain};
 use super::value::Value;
+use super::work::{Typed, Work};
 use super::write::{self, Target};
 use crate::element::{DType, Element, Primitive};
 use crate::error::Result;
@@ -32,6 +33,16 @@ struct Storing<F, Own, Out>(PhantomData<(F, Own, Out)>);
 
 impl<F: Formula, Own: Patterns, Out: Patterned> Formed for Storing<F, Own, Out> {
     const FORM: &'static Form = &Form::map(F::SUMMARY, F::Value::DTYPE, Own::ALL, Out::PATTERN);
+}
+
+/// The same for a value of which only a part may be wanted.
+struct Staging<F, Own, Out>(PhantomData<(F, Own, Out)>);
+
+impl<F: Formula, Own: Patterns, Out: Patterned> Formed for Staging<F, Own, Out> {
+    const FORM: &'static Form = &match F::SUMMARY.is_wary {
+        true => Form::piecewise(F::SUMMARY, F::Value::DTYPE, Own::ALL, Out::PATTERN),
+        false => Form::map(F::SUMMARY, F::Value::DTYPE, Own::ALL, Out::PATTERN),
+    };
 }
 
 /// Panics if a formula reads the element that it overwrites. Only a forged call can fail this.
@@ -76,10 +87,10 @@ fn compute<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, I: Inputs<'a
     if const { size_of::<F::Value>() != F::Value::DTYPE.size() } {
         panic!("only a constant is wider than its tag");
     }
-    computed(cx, MapNest::<F, Storing<F, Own, Out>>::of(formula), formula.may_fault(), inputs, outline)
+    computed(cx, MapNest::<F, Staging<F, Own, Out>>::of(formula), formula.may_fault(), inputs, outline)
 }
 
-/// Runs a kernel into a temporary, or else defers it, as it must if its nest [is lazy](super::deferred::Nest::is_lazy).
+/// Runs a kernel into a temporary, or else defers it, as it must if its nest [is lazy](super::work::Nest::is_lazy).
 #[inline(always)]
 fn computed<'a, K: Compiled + 'a, R: Rank>(
     cx: Cx<'a>,
@@ -211,7 +222,7 @@ fn adapt_result<'a>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>])
     if nest.form.summary.copies {
         return inputs[nest.form.summary.first_input()].into_buffer(cx);
     }
-    admit(cx, inputs)?;
+    admit(cx, Some(nest.form), inputs)?;
     retain(inputs);
     let root = (domain.count() > 0)
         .then(|| Deferred::new(cx, Work::Nest(nest), inputs, domain, nest.form.dtype(), typed.outline.text));
@@ -253,8 +264,8 @@ pub fn assign<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank>(
         let typed = &Typed::new(kernel, may_fault, outline);
         return adapt_write(cx, typed, inputs.untyped().as_mut(), *value, commits, is_dropped);
     }
-    // SAFETY: the guard has admitted the inputs and the target, which may be written.
     if commits {
+        // SAFETY: the guard has admitted the inputs and the target, which may be written.
         unsafe { guard::enter(cx, kernel, inputs, value, overlaps, &sizes, outline.division) }
     } else {
         Ok(())

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | [`context`], [`value`], [`threads`], [`scratch`], [`tape`] | What the rest works with |
 //! | [`inputs`], [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
-//! | [`deferred`], [`tiling`], [`compute`], [`fold`], [`store`], [`produce`] | Deferred values: one type, a file for each job |
+//! | [`work`], [`deferred`], [`tiling`], [`compute`], [`fold`], [`store`], [`produce`], [`elements`] | Deferred values: one type, a file for each job |
 //! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`join`], [`reduce`], [`compound`], [`axis`], [`product`] | The language's operations |
 //! | [`write`](mod@write), [`batch`] | Assignment, and statements on batches |
 
@@ -19,6 +19,7 @@ mod compute;
 pub mod context;
 pub mod cursor;
 pub mod deferred;
+mod elements;
 mod fold;
 pub mod guard;
 pub mod inputs;
@@ -39,6 +40,7 @@ pub mod threads;
 mod tiling;
 pub mod value;
 pub mod view;
+pub mod work;
 pub mod write;
 
 pub use context::{Context, Cx};

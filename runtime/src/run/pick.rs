@@ -6,10 +6,11 @@ use std::slice;
 use smallvec::SmallVec;
 
 use super::context::Cx;
-use super::deferred::{Nest, Work, defer};
+use super::deferred::defer;
 use super::guard;
 use super::mask::Mask;
 use super::value::Value;
+use super::work::{Nest, Work};
 use super::write::{Target, write};
 use crate::element::{DType, Number, Primitive, with_primitive};
 use crate::error::{Error, Result, ensure, error};
@@ -158,7 +159,6 @@ impl<'a, R: Rank> Picks<'a, R> {
         view: &mut Value<'a, R>,
         text: &'static str,
     ) -> Result<Value<'a, R>> {
-        cx.check()?;
         if let (Some(mask), 1, []) = (&self.mask, R::SLOTS, &self.axes[..])
             && let Some(stride) = mask.flat_stride()
         {

@@ -7,11 +7,12 @@ use std::alloc::Layout;
 use std::marker::PhantomData;
 
 use super::context::Cx;
-use super::deferred::{Whole, Work, defer};
+use super::deferred::defer;
 use super::inputs::Inputs;
 use super::outline::Outline;
 use super::reduce::{self, Finish, Folded};
 use super::value::Value;
+use super::work::{Whole, Work};
 use super::{guard, map};
 use crate::element::{DType, Primitive};
 use crate::error::{Result, ensure, error};
@@ -131,11 +132,16 @@ impl<'a, A: Formula, B: Formula<Value = A::Value>, Own: Patterns + 'a, Left: Axe
         outlines: &[Outline; 2],
         text: &'static str,
     ) -> Value<'a, R> {
+        let division = match const { (A::SUMMARY.traps, B::SUMMARY.traps) } {
+            (true, false) => outlines[0].division,
+            (false, true) => outlines[1].division,
+            _ => text,
+        };
         let totals = reduce::fold::<_, Self, Sum, R::Next>(
             cx,
             factors,
             inputs,
-            &Outline::plain(text),
+            &Outline { division, ..Outline::plain(text) },
             Finish::Total(Some(0)),
             text,
             #[inline(always)]

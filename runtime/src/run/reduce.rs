@@ -3,12 +3,13 @@
 use std::marker::PhantomData;
 
 use super::context::Cx;
-use super::deferred::{Folding, Nest, Typed, Work, defer};
+use super::deferred::defer;
 use super::guard;
 use super::inputs::Inputs;
 use super::map::assert_is_no_update;
 use super::outline::Outline;
 use super::value::Value;
+use super::work::{Folding, Nest, Typed, Work};
 use crate::element::{DType, Number, Primitive};
 use crate::error::{Result, error};
 use crate::nest::fold::{Fold, Totals, finish};
@@ -90,10 +91,13 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
     let is_admitted = guard::admits(cx, S::FORM, inputs, &mut sizes, accumulator.rounds);
     let mut kept = sizes;
     let terms = collapse(&mut kept, S::FORM);
-    if is_admitted
-        && count(&kept) <= SMALL
-        && let Some(first) = cx.try_allocate(count(&kept), size_of::<F::Value>())
-    {
+    'direct: {
+        let room = if is_admitted && count(&kept) <= SMALL {
+            cx.try_allocate(count(&kept), size_of::<F::Value>())
+        } else {
+            None
+        };
+        let Some(first) = room else { break 'direct };
         let (first, len) = (first.as_ptr(), count(&kept));
         // SAFETY: the guard has admitted the inputs. The totals are new and dense, and are started if the nest adds to them.
         unsafe {
@@ -103,8 +107,9 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
             } else if const { S::FORM.updates } {
                 (accumulator.start)(first, len);
             }
-            if let Err(error) = guard::enter(cx, kernel, inputs, &out, 0, &sizes, outline.division) {
-                cx.fail(error);
+            // A zero divisor is an error only if the totals are used, which the adapter finds out.
+            if guard::enter(cx, kernel, inputs, &out, 0, &sizes, "").is_err() {
+                break 'direct;
             }
             if const { S::FORM.has_few_totals() } {
                 finish::<F::Value>(first, len, how.scale(terms));

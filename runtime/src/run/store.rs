@@ -6,10 +6,11 @@ use std::alloc::Layout;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::context::Cx;
-use super::deferred::{Deferred, Nest, Profile, Work};
+use super::deferred::{Deferred, Profile};
 use super::fold::Tree;
 use super::produce::Sink;
 use super::value::Value;
+use super::work::{Nest, Work};
 use crate::error::Result;
 use crate::nest::Walk;
 use crate::schedule::limits::{CLOSURE_COST, HEAVY, MODEST, MOST_REPEATED, SCRATCH};
@@ -232,8 +233,8 @@ impl<'a> Deferred<'a> {
             _ => true,
         };
         // One tile shares a value among its users only if all want the same elements.
-        let is_shared =
-            users > theirs.met || users > 1 && input.own_extents().count() < deferred.extents.count();
+        let is_part = input.own_extents().count() < deferred.extents.count();
+        let is_shared = (users > theirs.met || users > 1 && is_part) && !(is_part && deferred.is_lazy);
         is_repeated || matches!(deferred.work, Work::Whole(_)) || is_shared && is_heavy && is_modest
     }
 }

@@ -2,9 +2,10 @@
 
 #![forbid(unsafe_code)]
 
-use super::deferred::{Deferred, Folding, Nest};
+use super::deferred::Deferred;
 use super::produce::Sink;
 use super::scratch::LINE;
+use super::work::{Folding, Nest};
 use crate::nest::{Expect, Form, MAX_INPUTS, MAX_LANES, by_stride};
 use crate::schedule::limits::{self, CHAIN, FOLDED, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED};
 use crate::schedule::{Part, count, grow};

@@ -158,7 +158,10 @@ impl<'a> Value<'a> {
     }
 
     /// One of `wanted` may be -1, which takes what is left. The elements are copied if strides cannot express it.
-    pub(crate) fn reshape(&self, cx: Cx<'a>, wanted: &[i128]) -> Result<Self> {
+    pub(crate) fn reshape(&mut self, cx: Cx<'a>, wanted: &[i128]) -> Result<Self> {
+        if self.deferred.is_some() {
+            self.isolate(cx)?;
+        }
         let (mut sizes, mut open, count, rank) = ([1; MAX_RANK], None, self.extents.count(), wanted.len());
         assert!(rank <= MAX_RANK, "a tensor has at most 6 axes");
         each_slot!(slot in rank => match wanted[slot + rank - MAX_RANK] {

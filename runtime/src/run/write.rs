@@ -4,10 +4,11 @@
 use std::cmp::Ordering;
 
 use super::context::Cx;
-use super::deferred::{Deferred, Nest, Profile, Typed, Work, admit};
+use super::deferred::{Deferred, Profile, admit};
 use super::produce::Sink;
 use super::store::{new_walk, release, retain};
 use super::value::Value;
+use super::work::{Nest, Typed, Work};
 use crate::error::Result;
 use crate::nest::Walk;
 use crate::schedule::limits::SMALL;
@@ -59,7 +60,7 @@ pub(super) unsafe fn write<'a>(
     if out.extents.count() == 0 {
         return Ok(());
     }
-    admit(cx, inputs)?;
+    admit(cx, Some(nest.form), inputs)?;
     retain(inputs);
     let mut sink = Sink::new(Walk::of(&out));
     let overlap = Overlap { cx, out: &out, is_scattered: nest.form.operands[0].is_fixed, walk: 0 };
@@ -117,11 +118,10 @@ impl Deferred<'_> {
     }
 }
 
-/// Whether a value is a small part of a hazard, which is then not worth storing whole. Nor may the rest of it fail.
+/// Whether a value is a small part of a hazard, which is then not worth storing whole.
 fn is_better_copied(value: &Value<'_>) -> bool {
     value.pending().is_some_and(|deferred| {
-        deferred.is_hazard()
-            && value.own_extents().count() < deferred.extents.count() / if deferred.may_fault { 1 } else { 2 }
+        deferred.is_hazard() && value.own_extents().count() < deferred.extents.count() / 2
     })
 }
 

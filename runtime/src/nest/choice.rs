@@ -1,0 +1,258 @@
+//! Chooses the form of a nest from the patterns of its operands, at compile time.
+
+use super::form::{Expect, Form, MAX_LANES, MAX_UNROLLED};
+use super::{MAX_INPUTS, Pattern, Summary};
+use crate::element::DType;
+use crate::strided::{LAST, MAX_RANK, Slots};
+
+/// The most lanes that are reduced.
+const MAX_FOLDED_LANES: usize = 16;
+/// The most elements that a nest takes only whole: its lanes times its static columns.
+const MAX_UNIT: usize = 64;
+
+impl Form {
+    /// The nest that writes a formula of `inputs` to `out`.
+    pub const fn map(summary: Summary, dtype: DType, inputs: &[Pattern], out: &Pattern) -> Self {
+        let all = Operands { summary, inputs, out, domain: out };
+        let last = all.before(MAX_RANK);
+        let mut col = last;
+        let mut slot = 0;
+        while slot < MAX_RANK {
+            // A transposed target is written in its own order.
+            if matches!(out.steps[slot], Some(1 | -1)) && out.steps[last].is_none() {
+                col = slot;
+            }
+            slot += 1;
+        }
+        let has_lanes =
+            (col == LAST || col == all.before(LAST)) && all.is_narrow(MAX_LANES) && !all.continues(LAST);
+        let mut form = all.form(dtype, Slots(0), if has_lanes { all.before(LAST) } else { col }, has_lanes);
+        form.updates = summary.current != 0;
+        if summary.copies && !form.is_unrolled {
+            // The library copies with any strides.
+            form = all.form(dtype, Slots(0), col, false);
+            (form.cols, form.is_routine, form.is_tight, slot) = (None, true, false, 0);
+            while slot <= inputs.len() {
+                (form.operands[slot].col, slot) = (None, slot + 1);
+            }
+        }
+        form
+    }
+
+    /// The same for dense elements, of which the nest can compute any box and no more.
+    pub const fn piecewise(summary: Summary, dtype: DType, inputs: &[Pattern], out: &Pattern) -> Self {
+        let out = &Pattern::dense(out.rank, out.extents);
+        let all = Operands { summary, inputs, out, domain: out };
+        Self { cols: None, is_unrolled: false, ..all.form(dtype, Slots(0), all.before(MAX_RANK), false) }
+    }
+
+    /// The nest that reduces a formula of `inputs`. Its totals are dense.
+    pub const fn fold(
+        summary: Summary,
+        dtype: DType,
+        inputs: &[Pattern],
+        domain: &Pattern,
+        reduced: Slots,
+    ) -> Self {
+        let out = &domain.collapsed(reduced);
+        let all = Operands { summary, inputs, out, domain };
+        let (last, mut kept) = (all.before(MAX_RANK), MAX_RANK);
+        let mut slot = 0;
+        while slot < MAX_RANK {
+            kept = if out.varies(slot) { slot } else { kept };
+            slot += 1;
+        }
+        let (col, has_lanes) = if let Some(slot) = all.contiguous_instead_of(last) {
+            (slot, false)
+        } else if !reduced.has(last) || kept == MAX_RANK {
+            let has_lanes = last == LAST && all.is_narrow(MAX_LANES) && !all.continues(LAST);
+            (if has_lanes { all.before(LAST) } else { last }, has_lanes)
+        } else if all.slides(kept, last) {
+            (kept, last == LAST && all.is_narrow(MAX_FOLDED_LANES))
+        } else if last == LAST && all.is_narrow(MAX_LANES) && !all.continues(LAST) {
+            (kept, true)
+        } else {
+            (last, false)
+        };
+        let mut form = all.form(dtype, reduced, col, has_lanes);
+        let mut at = 1;
+        while at < form.loops {
+            form.updates |= reduced.has(form.order[at]);
+            at += 1;
+        }
+        form
+    }
+}
+
+/// The operands of a nest, while its form is chosen.
+struct Operands<'a> {
+    summary: Summary,
+    inputs: &'a [Pattern],
+    out: &'a Pattern,
+    domain: &'a Pattern,
+}
+
+impl Operands<'_> {
+    /// The output for 0, and then each input if it is read.
+    const fn get(&self, at: usize) -> Option<&Pattern> {
+        match at {
+            0 => Some(self.out),
+            _ if self.summary.dtype_of(at - 1).is_some() => Some(&self.inputs[at - 1]),
+            _ => None,
+        }
+    }
+
+    /// The last slot before `end` that may have several elements, or else [`LAST`].
+    const fn before(&self, mut end: usize) -> usize {
+        while end > 0 {
+            end -= 1;
+            if self.domain.varies(end) {
+                return end;
+            }
+        }
+        LAST
+    }
+
+    /// Whether the last axis is static and short, and another can be the columns.
+    const fn is_narrow(&self, most: usize) -> bool {
+        matches!(self.domain.extents[LAST], Some(width) if width > 1 && width <= most)
+            && self.before(LAST) != LAST
+    }
+
+    /// Whether, in every operand, the slot before a static one goes on where that ends, so that the two are one loop.
+    const fn continues(&self, slot: usize) -> bool {
+        let (outer, mut at) = (self.before(slot), 0);
+        let (Some(size), true) = (self.domain.extents[slot], outer < slot) else { return false };
+        while at <= self.inputs.len() {
+            if let Some(operand) = self.get(at)
+                && !matches!((operand.steps[outer], operand.steps[slot]), (Some(a), Some(b)) if a == b.wrapping_mul(size as isize))
+            {
+                return false;
+            }
+            at += 1;
+        }
+        true
+    }
+
+    /// Whether the reduced slot `last` holds windows that start close together along `kept`.
+    const fn slides(&self, kept: usize, last: usize) -> bool {
+        let (mut slides, mut at) = (false, 1);
+        // Long windows that start apart fill vectors of their own.
+        let is_long = matches!(self.domain.extents[last], Some(MAX_FOLDED_LANES..));
+        while at <= self.inputs.len() {
+            if let Some(input) = self.get(at)
+                && input.varies(last)
+                && input.varies(kept)
+            {
+                match input.steps[kept] {
+                    Some(-1..=1) => slides = true,
+                    Some(-4..=4) if !is_long => slides = true,
+                    _ => return false,
+                }
+            }
+            at += 1;
+        }
+        slides
+    }
+
+    /// A slot along which every input is contiguous, if one has a run-time stride along `last`.
+    const fn contiguous_instead_of(&self, last: usize) -> Option<usize> {
+        let (mut is_strided, mut contiguous, mut at) = (false, u8::MAX, 1);
+        while at <= self.inputs.len() {
+            if let Some(input) = self.get(at) {
+                is_strided |= input.steps[last].is_none();
+                let mut slot = MAX_RANK - self.domain.rank;
+                while slot < MAX_RANK {
+                    contiguous &= !((!matches!(input.steps[slot], Some(-1..=1)) as u8) << slot);
+                    slot += 1;
+                }
+            }
+            at += 1;
+        }
+        let mut slot = last;
+        while is_strided && slot > 0 {
+            slot -= 1;
+            if self.domain.varies(slot) && Slots(contiguous).has(slot) {
+                return Some(slot);
+            }
+        }
+        None
+    }
+
+    const fn form(&self, dtype: DType, reduced: Slots, col: usize, has_lanes: bool) -> Form {
+        assert!(
+            self.summary.reads as u128 >> (4 * self.inputs.len()) == 0,
+            "a formula reads an input that it lacks"
+        );
+        let width = if has_lanes && let Some(width) = self.domain.extents[LAST] { width } else { 1 };
+        let (mut order, mut loops, mut slot) = ([col; MAX_RANK], 1, MAX_RANK - has_lanes as usize);
+        let mut count = self.domain.extents[col];
+        while slot > MAX_RANK - self.domain.rank {
+            slot -= 1;
+            if slot != col && self.domain.varies(slot) {
+                (order[loops], loops) = (slot, loops + 1);
+                count = match (count, self.domain.extents[slot]) {
+                    (Some(count), Some(size)) => count.checked_mul(size),
+                    _ => None,
+                };
+            }
+        }
+        let is_unrolled =
+            loops <= 2 && matches!(count, Some(count @ 1..=MAX_UNROLLED) if count * width <= MAX_UNROLLED);
+        let cols = match self.domain.extents[col] {
+            Some(cols @ 1..=MAX_UNIT)
+                if cols * width <= MAX_UNIT && (is_unrolled || !self.continues(col)) =>
+            {
+                Some(cols)
+            }
+            _ => None,
+        };
+        let (mut operands, mut known, mut turn) =
+            ([Expect::UNUSED; 1 + MAX_INPUTS], self.domain.statics().0, 0);
+        let mut is_tight = true;
+        while turn <= self.inputs.len() {
+            turn += 1;
+            let at = turn % (1 + self.inputs.len());
+            let Some(operand) = self.get(at) else { continue };
+            let dtype = if at == 0 { dtype } else { self.summary.dtype_of(at - 1).expect("it is read") };
+            let varies = operand.varying();
+            operands[at] = Expect {
+                dtype: Some(dtype),
+                size: dtype.size(),
+                varies,
+                leads: Slots(varies.0 & !known),
+                of_target: at > 0 && operand.of_target,
+                shifted: operand.shifted,
+                col: at_most(operand.steps[col], if has_lanes { 2 * MAX_LANES } else { MAX_LANES }),
+                lane: if has_lanes { at_most(operand.steps[LAST], MAX_LANES) } else { Some(0) },
+                is_fixed: false,
+            };
+            known |= varies.0;
+            is_tight &= operands[at].col.is_some() && !operands[at].of_target;
+        }
+        let (domain, summary) = (*self.domain, self.summary);
+        Form {
+            domain,
+            reduced,
+            order,
+            loops,
+            width,
+            cols,
+            operands,
+            is_unrolled,
+            is_routine: false,
+            is_tight,
+            count: 1 + self.inputs.len(),
+            summary,
+            ..Form::ANY
+        }
+    }
+}
+
+/// A larger constant step gains nothing, and a copy with such gaps would waste the cache.
+const fn at_most(step: Option<isize>, most: usize) -> Option<isize> {
+    match step {
+        Some(step) if step.unsigned_abs() <= most => Some(step),
+        _ => None,
+    }
+}

@@ -1,0 +1,115 @@
+//! The kinds of work that the adapter runs: a nest, a join, or an operation that needs all of its inputs at once.
+
+use super::context::Cx;
+use super::outline::Outline;
+use super::value::Value;
+use crate::error::Result;
+use crate::nest::{Compiled, Expect, Form, Formed};
+use crate::routine::{Accumulator, Kernel, Scale};
+use crate::simd::Tier;
+use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, Slots};
+use crate::tensor::check_type;
+
+/// A kernel, and what must be known to feed it.
+#[derive(Clone, Copy)]
+pub struct Nest<'a> {
+    pub kernel: &'a dyn Kernel,
+    pub form: &'static Form,
+    /// The text of a division that may meet a zero.
+    pub fault: Option<&'static str>,
+    pub folding: Option<Folding>,
+}
+
+impl<'a> Nest<'a> {
+    /// Whether it must wait until it is known which elements are wanted, since any other might make it fail.
+    pub fn is_lazy(&self) -> bool {
+        self.fault.is_some() || self.folding.is_none() && self.form.summary.is_opaque
+    }
+
+    pub fn new(kernel: &'a dyn Kernel, form: &'static Form) -> Self {
+        Self { kernel, form, fault: None, folding: None }
+    }
+}
+
+/// A nest whose form gives the type of each operand, and which its guard has not admitted. It can be fed any inputs
+/// that pass [`Typed::domain`].
+pub struct Typed<'o, 'a> {
+    kernel: &'a dyn Kernel,
+    form: &'static Form,
+    stretched: Option<(&'a dyn Kernel, &'static Form)>,
+    may_fault: bool,
+    pub outline: &'o Outline,
+}
+
+impl<'o, 'a> Typed<'o, 'a> {
+    #[inline(always)]
+    pub fn new<K: Compiled>(kernel: &'a K, may_fault: bool, outline: &'o Outline) -> Self {
+        let stretched =
+            if let Some((other, form)) = K::STRETCHED { Some((other(kernel), form)) } else { None };
+        Self { kernel, form: K::Form::FORM, stretched, may_fault, outline }
+    }
+
+    pub fn form(&self) -> &'static Form {
+        self.form
+    }
+
+    /// The nest that suits `inputs`.
+    pub fn nest(&self, inputs: &[Value<'_>]) -> Nest<'a> {
+        let is_column =
+            |(input, expect): (&Value<'_>, &Expect)| expect.col != Some(0) || input.size(LAST) == 1;
+        let suits = |(_, form): &(_, &Form)| {
+            Tier::current().has_common() && inputs.iter().zip(&form.operands[1..]).all(is_column)
+        };
+        let (kernel, form) = self.stretched.filter(suits).unwrap_or((self.kernel, self.form));
+        Nest { fault: self.may_fault.then_some(self.outline.division), ..Nest::new(kernel, form) }
+    }
+
+    /// The extents to which `inputs` broadcast, and their names.
+    pub fn domain(&self, cx: Cx<'_>, inputs: &[Value<'_>]) -> Result<(Extents, Layout)> {
+        cx.check()?;
+        let (domain, layout) = self.outline.meet(&self.form.summary, inputs, None)?;
+        self.conform(&domain).map(|()| (domain, layout))
+    }
+
+    /// Checks that the form's static extents are those of `domain`.
+    pub fn conform(&self, domain: &Extents) -> Result<()> {
+        let own = &self.form.domain;
+        check_type(
+            &domain.slots()[MAX_RANK - own.rank.max(domain.rank())..],
+            &own.extents[MAX_RANK - own.rank..],
+        )
+    }
+}
+
+/// What makes a nest a reduction.
+#[derive(Clone, Copy)]
+pub struct Folding {
+    pub accumulator: &'static Accumulator,
+    pub reduced: Slots,
+    pub scale: Scale,
+}
+
+/// An operation that needs all of its inputs in memory, and gives all of its result at once.
+pub trait Whole {
+    /// The cost of computing `out`.
+    fn cost(&self, inputs: &[Value<'_>], out: &Extents) -> usize;
+
+    /// Whether it obtains all its memory before it writes, so that it can write a target.
+    fn is_atomic(&self) -> bool {
+        false
+    }
+
+    /// # Safety
+    /// `inputs` are those that it was made for. `out` is dense and not empty, has the result's type and extents, may
+    /// be written, and overlaps no input.
+    unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()>;
+}
+
+#[derive(Clone, Copy)]
+pub enum Work<'a> {
+    /// The inputs broadcast to the domain, and have the kernel's types.
+    Nest(Nest<'a>),
+    /// The inputs follow each other along this slot, and have the result's type and its other extents.
+    Join(usize),
+    Whole(&'a dyn Whole),
+}
