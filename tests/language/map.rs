@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use tensor_expr::{Fixed, Tensor, tensor_expr, try_tensor_expr};
+use tensor_expr::{Batch, Fixed, Tensor, tensor_expr, try_tensor_expr};
 
 use crate::support::{panic_message, pool};
 
@@ -131,4 +131,35 @@ fn no_closure_runs_after_an_error() {
 fn a_zero_divisor_in_a_factor_names_its_division() {
     let (x, v) = (Tensor::full([2, 3], 1), vec![1; 3]);
     assert_fails!({ idiv(x, x * 0) @ v } => DivideByZero, "in `idiv(x, x * 0)`");
+}
+
+/// Doubles its argument, and counts its calls.
+fn counting(calls: &AtomicUsize) -> impl Fn(i32) -> i32 {
+    |v| {
+        calls.fetch_add(1, Ordering::Relaxed);
+        2 * v
+    }
+}
+
+#[test]
+fn windows_and_broadcasts_do_not_repeat_the_work_under_them() {
+    for n in [100, 20_000] {
+        let (x, rows, calls) = (vec![1; n], Tensor::full([30, n], 3), AtomicUsize::new(0));
+        let double = counting(&calls);
+        assert_eq!(tensor_expr!(sum(windows(map(double, x), 50), axis = 1)).to_vec(), vec![100; n - 49]);
+        assert_eq!(tensor_expr!(rows * map(double, x)), Tensor::full([30, n], 6));
+        let calls = calls.load(Ordering::Relaxed);
+        assert!(calls <= 3 * n, "{calls} calls for twice {n} elements");
+    }
+}
+
+#[test]
+fn what_the_samples_of_a_batch_share_is_computed_once() {
+    for n in [10, 20_000] {
+        let (table, calls) = (Tensor::from_fn([n], |[i]| i as i32), AtomicUsize::new(0));
+        let ids: Batch<_> = (0..300).map(|sample| Tensor::full([1 + sample % 3], sample % 10)).collect();
+        let double = counting(&calls);
+        let picked = tensor_expr!(let scaled = map(double, table); scaled[ids]);
+        assert_eq!((picked[298].to_vec(), calls.load(Ordering::Relaxed)), (vec![16, 16], n));
+    }
 }
