@@ -154,6 +154,17 @@ fn windows_and_broadcasts_do_not_repeat_the_work_under_them() {
 }
 
 #[test]
+fn the_tasks_of_a_short_result_do_not_repeat_the_reductions_under_it() {
+    let (a, calls) = (Tensor::full([3000, 200], 1), AtomicUsize::new(0));
+    let (b, mut out, double) = (vec![1; 200], vec![1; 200], counting(&calls));
+    tensor_expr!(out += a.T @ (map(double, a) @ b));
+    assert_eq!((out, calls.swap(0, Ordering::Relaxed)), (vec![1_200_001; 200], 600_000));
+    let narrow = Tensor::full((20_000, Fixed::<32>), 1);
+    assert_eq!(tensor_expr!(sum(map(double, narrow), axis = 0) + 1).to_vec(), [40_001; 32]);
+    assert_eq!(calls.load(Ordering::Relaxed), 640_000);
+}
+
+#[test]
 fn what_the_samples_of_a_batch_share_is_computed_once() {
     for n in [10, 20_000] {
         let (table, calls) = (Tensor::from_fn([n], |[i]| i as i32), AtomicUsize::new(0));

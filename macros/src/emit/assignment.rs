@@ -134,6 +134,8 @@ impl Writer<'_> {
         if operator.is_none() {
             self.copies(value);
         }
+        self.scattered =
+            target.inputs().into_iter().any(|id| self.graph.literal(id).is_none()).then_some(value);
         self.in_place = if is_whole { self.reads_in_place(value) } else { Vec::new() };
         let (written, term) = (self.borrow_first(&nodes, target), self.term(value));
         self.explain_region(value, &term);

@@ -35,8 +35,8 @@ fn permutation(order: &Axes, span: Span) -> TokenStream {
 }
 
 /// The operation that reads what `selector` selects from `x`.
-pub fn selection(x: Var, selector: &TokenStream, span: Span) -> TokenStream {
-    code!(span => __tensor_expr::select::Select(&#x, #selector))
+pub fn selection(x: Var, selector: &TokenStream, waits: bool, span: Span) -> TokenStream {
+    code!(span => __tensor_expr::select::Select::<_, _, #waits>(&#x, #selector))
 }
 
 impl Writer<'_> {
@@ -44,7 +44,12 @@ impl Writer<'_> {
         let (span, x) = (self.graph[id].span, self.source(x));
         let whole = self.bind(span, code!(span => #x.ty().settled()));
         let Selection { selector, ty, .. } = self.select(whole, selector, span);
-        self.finish_stage(id, "selection", code!(span => #ty), selection(x, &selector, span))
+        self.finish_stage(
+            id,
+            "selection",
+            code!(span => #ty),
+            selection(x, &selector, self.scattered == Some(id), span),
+        )
     }
 
     /// Selects from a value of the type `whole`.

@@ -101,7 +101,7 @@ impl Writer<'_> {
             sizes.iter().filter(|&&size| size < x).for_each(|&size| _ = self.number(size));
         }
         let (x, whole) = self.unchanged(x, span);
-        let selected = |selector| selection(x, &code!(span => __tensor_expr::select::#selector), span);
+        let selected = |selector| selection(x, &code!(span => __tensor_expr::select::#selector), false, span);
         let (ty, operation) = match *how {
             Reindexing::Reshape(ref sizes) => {
                 let (ty, sizes) = self.extents(whole, sizes, span);

@@ -20,7 +20,7 @@ pub trait Argument: Copy {
     /// As a step: its value, if that is known.
     const STEP: Option<isize> = None;
     /// As an index.
-    const MOVE: Move = Move::Pick { covers: 1, gives: 0 };
+    const MOVE: Move = Move::Pick { covers: 1, gives: 0, is_mask: false };
 
     /// If it cannot be had, the context keeps the error.
     fn integer(self, cx: Cx<'_>) -> Option<i128>;
@@ -64,8 +64,8 @@ impl<const VALUE: i128> Argument for Int<VALUE> {
 
 impl<H: Source, T: Promote<Nature: Constancy>, A: Axes, K> Argument for &Held<H, T, A, K> {
     const MOVE: Move = match T::Repr::DTYPE {
-        DType::Bool => Move::Pick { covers: A::Len::VALUE, gives: 1 },
-        _ => Move::Pick { covers: 1, gives: A::Len::VALUE },
+        DType::Bool => Move::Pick { covers: A::Len::VALUE, gives: 1, is_mask: true },
+        _ => Move::Pick { covers: 1, gives: A::Len::VALUE, is_mask: false },
     };
 
     #[inline(always)]

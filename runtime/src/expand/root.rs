@@ -17,7 +17,7 @@ use crate::routine::indexed::Combine;
 use crate::run::batch::{Assignment, Batches, Samples};
 use crate::run::cursor::Cursor;
 use crate::run::outline::Outline;
-use crate::run::pick::Picks;
+use crate::run::pick::{Blending, Picks};
 use crate::run::value::Any;
 use crate::run::write::Target;
 use crate::run::{Cx, Value, map};
@@ -177,7 +177,8 @@ where
         let cursor = &mut Cursor::new(cx, self.outline.text, true, picks);
         let view = &mut self.path.follow::<Dense<Whole>, _>(cursor, whole);
         let flags = [commits, cursor.is_dropped, O::TRAPS];
-        picks.scatter::<F::Value, Combining<O>>(cx, view, &values.ranked(), flags)
+        let blend = const { if P::HAS_MASK { Some(Blending::with::<Combining<O>>()) } else { None } };
+        picks.scatter::<F::Value, Combining<O>>(cx, view, &values.ranked(), blend, flags)
     }
 }
 

@@ -33,6 +33,16 @@ pub enum Plan {
     Removal(i32),
 }
 
+impl Plan {
+    const fn has_mask(&self) -> bool {
+        let (Self::Subscript(moves, _), mut at) = (self, 0) else { return false };
+        while at < MAX_MOVES && !matches!(moves[at], Some(Move::Pick { is_mask: true, .. })) {
+            at += 1;
+        }
+        at < MAX_MOVES
+    }
+}
+
 /// A way to select from a value.
 pub trait Selector: Copy {
     const PLAN: Plan;
@@ -240,15 +250,15 @@ impl<const AXIS: i32, const REMOVES: bool> Selector for UnitAxis<AXIS, REMOVES> 
     }
 }
 
-/// Reads what the selector `S` selects from `X`.
+/// Reads what the selector `S` selects from `X`. It `WAITS` if it is then written through a subscript.
 #[derive(Clone, Copy)]
-pub struct Select<X, S>(pub X, pub S);
+pub struct Select<X, S, const WAITS: bool>(pub X, pub S);
 
-impl<X: Input, S: Selector> Expected for Select<X, S> {
+impl<X: Input, S: Selector, const WAITS: bool> Expected for Select<X, S, WAITS> {
     type Pattern<A: Axes> = Selected<X::Pattern, S, A>;
 }
 
-impl<X: Input, S: Selector> Operation for Select<X, S> {
+impl<X: Input, S: Selector, const WAITS: bool> Operation for Select<X, S, WAITS> {
     #[inline(always)]
     fn run<'s, R: Nat>(self, cx: Cx<'s>, text: &'static str, dtype: DType) -> Value<'s, R>
     where
@@ -267,7 +277,7 @@ impl<X: Input, S: Selector> Operation for Select<X, S> {
         cursor.isolate(from);
         let view = &mut Routed::<X::Pattern, S>::select(self.1, cursor, from);
         let gathered =
-            if let Err(error) = cursor.check() { Err(error) } else { picks.gather(cx, view, text) };
+            if let Err(error) = cursor.check() { Err(error) } else { picks.gather(cx, view, text, WAITS) };
         Value::<R>::settled(cx, text, dtype, gathered).computed()
     }
 }
@@ -278,6 +288,7 @@ pub trait Path: Copy {
     type Rank<From: Rank>: Rank;
     /// Those of its last selector. No other may have any.
     const INDICES: usize = 0;
+    const HAS_MASK: bool = false;
 
     fn follow<'s, From: Patterned, R: Rank>(
         self,
@@ -313,6 +324,7 @@ impl<Before: Path, S: Distinct, T, A: Axes, K> Path for Then<Before, S, Type<T, 
     type Pattern<From: Patterned> = Selected<Before::Pattern<From>, S, A>;
     type Rank<From: Rank> = A::Len;
     const INDICES: usize = S::INDICES;
+    const HAS_MASK: bool = S::PLAN.has_mask();
 
     #[inline(always)]
     fn follow<'s, From: Patterned, R: Rank>(

@@ -201,6 +201,14 @@ impl Form {
         is_plain
     }
 
+    /// Whether its output may be dense and in row-major order.
+    pub const fn writes_dense(&self) -> bool {
+        let (Expect { col, lane, .. }, has_lanes) = (self.operands[0], self.width > 1);
+        self.col() == LAST - has_lanes as usize
+            && (if let Some(col) = col { col == self.width as isize } else { true })
+            && (!has_lanes || matches!(lane, None | Some(1)))
+    }
+
     /// The number of elements in the slots that it takes whole.
     pub const fn unit(&self) -> usize {
         self.width * if let Some(cols) = self.cols { cols } else { 1 }

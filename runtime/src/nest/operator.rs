@@ -4,7 +4,7 @@ use super::formula::{Facts, Function};
 use crate::element::{Arithmetic, Bitwise, Element, Integer, Multiply, Primitive, Promote, Real};
 
 /// The types of an operator.
-pub trait Operator {
+pub trait Operator: 'static {
     /// What its arguments are converted to, given their promoted type.
     type Work<Promoted: Promote>: Promote;
     type Out<Work: Promote>: Promote;

@@ -18,6 +18,7 @@ pub enum Move {
     Pick {
         covers: usize,
         gives: usize,
+        is_mask: bool,
     },
 }
 
@@ -86,7 +87,7 @@ impl Route {
                     route.push(Origin::New(name));
                 }
                 Move::Ellipsis => route.keep(slot, slot + skipped),
-                Move::Pick { covers, gives } => {
+                Move::Pick { covers, gives, .. } => {
                     route.picks |= item.picks();
                     let (rank, keeps_name) = (
                         if paired { gives } else { route.rank + gives },

@@ -17,14 +17,15 @@ pub fn count(flags: &[bool]) -> usize {
     flags.chunks(192).map(|chunk| usize::from(chunk.iter().map(|&flag| u8::from(flag)).sum::<u8>())).sum()
 }
 
-/// Writes `value(at)` for each true flag. Each is written whether or not it is kept, so `out` needs room for one more.
+/// Writes `value(at)` for each true flag. Each is written whether or not it is kept, until `out` is full.
 #[inline(always)]
 pub fn compress<T>(flags: &[bool], out: &mut [MaybeUninit<T>], value: impl Fn(usize) -> T) {
     let mut kept = 0;
     for (first, chunk) in (0..).step_by(64).zip(flags.chunks(64)) {
         if chunk.iter().fold(false, |any, &flag| any | flag) {
             for (at, &flag) in (first..).zip(chunk) {
-                out[kept].write(value(at));
+                let Some(place) = out.get_mut(kept) else { return };
+                place.write(value(at));
                 kept += usize::from(flag);
             }
         }
@@ -114,14 +115,18 @@ impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
                 match (out.col, mask.col, values.col) {
                     (_, 0, _) if !*flags => {}
                     (1, 0, 0) => line().iter_mut().for_each(|old| *old = C::combine(*old, *new)),
-                    (1, 1, 0) => Tier::current().run_on(
+                    (1, 1, step @ (0 | 1)) => Tier::current().run_on(
                         line(),
                         #[inline(always)]
                         |_, line| {
-                            let new = *new;
-                            line.iter_mut()
-                                .enumerate()
-                                .for_each(|(col, old)| *old = blend(*flags.add(col), *old, new));
+                            let first = *new;
+                            for (col, old) in line.iter_mut().enumerate() {
+                                *old = blend(
+                                    *flags.add(col),
+                                    *old,
+                                    if step == 0 { first } else { *new.add(col) },
+                                );
+                            }
                         },
                     ),
                     _ => (0..cols).for_each(|col| {

@@ -3,16 +3,19 @@
 use std::cell::Cell;
 use std::hint::select_unpredictable as select;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
-use super::grid::Matrix;
-use super::{Accumulator, Kernel, Scale, Track};
+use super::grid::{Grid, Line, Matrix, pieces, windows};
+use super::{Accumulator, Kernel, Scale, Track, pack};
 use crate::element::Primitive;
 use crate::simd::Tier;
 
 /// From this length, a contiguous row is faster with two vector passes than with one scalar pass.
 const LONG_ROW: usize = 32;
-/// This many short rows are searched side by side, since each step in a row waits for the one before.
-const GROUP: usize = 4;
+/// This many lines are searched side by side, in registers.
+const LINES: usize = 16;
+/// The lines, and the elements of each, that are packed at a time.
+const BLOCK: [usize; 2] = [128, 16];
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -73,19 +76,52 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
         });
     }
 
-    /// The column and the value of the extreme in each of `ROWS` rows from `row` on.
+    /// The place and the value of the extreme in a line.
     #[inline(always)]
-    fn in_rows<const ROWS: usize>(values: &Matrix<'_, T>, row: usize) -> [(usize, T); ROWS] {
-        let values = values.part(row..row + ROWS, 0..values.cols());
-        let read = |k: usize, col: usize| values.row(k)[col];
-        let mut best: [_; ROWS] = std::array::from_fn(|k| (0, read(k, 0)));
-        for col in 1..values.cols() {
-            for (k, (position, value)) in best.iter_mut().enumerate() {
-                let wins = Self::beats(read(k, col), *value);
-                (*position, *value) = (select(wins, col, *position), select(wins, read(k, col), *value));
+    fn in_line(line: Line<'_, T>) -> (usize, T) {
+        (1..line.len())
+            .fold((0, line[0]), |best, at| if Self::beats(line[at], best.1) { (at, line[at]) } else { best })
+    }
+
+    /// The same for each of a block's `lines`, which are at least [`LINES`] rows. A `u32` can count their elements.
+    fn side_by_side(lines: &Matrix<'_, T>) -> ([u32; BLOCK[0]], [T; BLOCK[0]]) {
+        let (mut places, mut best) = ([0; BLOCK[0]], [T::extreme(!GREATEST); BLOCK[0]]);
+        let mut packed = [MaybeUninit::<T>::uninit(); BLOCK[0] * BLOCK[1]];
+        for terms in pieces(lines.cols(), BLOCK[1]) {
+            let mut block = lines.part(0..lines.rows(), terms.clone()).transposed();
+            if block.grid().col != 1 {
+                let (rows, cols) = (block.rows(), block.cols());
+                let to = Grid { ptr: packed[..rows * cols].as_mut_ptr().cast(), row: cols as isize, col: 1 };
+                // SAFETY: the array has room for the block, and is read only once that is in it.
+                block = unsafe {
+                    pack::copy(Tier::current(), size_of::<T>(), rows, cols, block.grid(), to);
+                    Matrix::new(to, rows, cols)
+                };
             }
+            Tier::current().run(
+                #[inline(always)]
+                |_| {
+                    for first in windows(block.cols(), LINES) {
+                        let places: &mut [u32; LINES] = places[first..].first_chunk_mut().expect("a window");
+                        let best: &mut [T; LINES] = best[first..].first_chunk_mut().expect("a window");
+                        let (mut place, mut extreme, part) =
+                            (*places, *best, block.part(0..block.rows(), first..first + LINES));
+                        for (row, term) in terms.clone().enumerate() {
+                            let values = part.row(row).as_slice().expect("a contiguous row");
+                            for k in 0..LINES {
+                                let wins = Self::beats(values[k], extreme[k]);
+                                (place[k], extreme[k]) = (
+                                    select(wins, term as u32, place[k]),
+                                    select(wins, values[k], extreme[k]),
+                                );
+                            }
+                        }
+                        (*places, *best) = (place, extreme);
+                    }
+                },
+            );
         }
-        best
+        (places, best)
     }
 
     /// Finds the extreme of a long row, and then the first part that holds it.
@@ -120,13 +156,19 @@ impl<T: Primitive, const GREATEST: bool> Kernel for Search<T, GREATEST> {
                 Matrix::<T>::new(tracks[1].grid(), rows, cols),
             )
         };
-        let positions = tracks[2];
+        // Each row is made one line, all of whose elements have the same total.
+        let (mut totals, mut values, mut positions) = (totals, values, tracks[2].grid());
+        if totals.grid().col != 0 {
+            (totals, values, positions) = (totals.transposed(), values.transposed(), positions.transposed());
+        }
+        let (rows, cols) = (values.rows(), values.cols());
         let offer = |row: usize, (col, value): (usize, T)| {
             let found = Found { position: positions.at::<u8>(row, col).addr() as i64, value };
-            totals.row(row)[col].update(|total| Self::better(total, found));
+            totals.row(row)[col]
+                .update(|total| if total.position == i64::MAX { found } else { Self::better(total, found) });
         };
         if totals.grid().col != 0 {
-            (0..rows).for_each(|row| (0..cols).for_each(|col| offer(row, (col, values.row(row)[col]))));
+            (0..cols).for_each(|col| (0..rows).for_each(|row| offer(row, (col, values.row(row)[col]))));
         } else if values.grid().col == 1 && cols >= LONG_ROW {
             for row in 0..rows {
                 let line = values.row(row).as_slice().expect("a contiguous row");
@@ -136,12 +178,18 @@ impl<T: Primitive, const GREATEST: bool> Kernel for Search<T, GREATEST> {
                 );
                 offer(row, best);
             }
-        } else {
-            let grouped = rows - rows % GROUP;
-            for row in (0..grouped).step_by(GROUP) {
-                (row..).zip(Self::in_rows::<GROUP>(&values, row)).for_each(|(row, best)| offer(row, best));
+        } else if rows >= LINES && u32::try_from(cols).is_ok() {
+            for lines in pieces(rows, BLOCK[0]) {
+                // A line that is offered twice changes nothing.
+                let lines = lines.start.min(lines.end - LINES)..lines.end;
+                let (places, best) = &Self::side_by_side(&values.part(lines.clone(), 0..cols));
+                lines
+                    .zip(places)
+                    .zip(best)
+                    .for_each(|((row, &col), &value)| offer(row, (col as usize, value)));
             }
-            (grouped..rows).for_each(|row| offer(row, Self::in_rows::<1>(&values, row)[0]));
+        } else {
+            (0..rows).for_each(|row| offer(row, Self::in_line(values.row(row))));
         }
         false
     }

@@ -219,11 +219,17 @@ impl<'r> Context<'r> {
     /// Moves a value that owns nothing into the context's memory.
     #[inline]
     pub(crate) fn put<X>(&self, value: X) -> Result<&X> {
+        self.put_with(|| value)
+    }
+
+    /// The same for a large value, which is then built in its place.
+    #[inline(always)]
+    pub(super) fn put_with<X>(&self, value: impl FnOnce() -> X) -> Result<&X> {
         const { assert!(align_of::<X>() <= align_of::<Word>() && !std::mem::needs_drop::<X>()) };
         let place = self.allocate(size_of::<X>(), 1)?.cast::<X>();
         // SAFETY: the place is new, is aligned for `X`, and has room for it.
         unsafe {
-            place.write(value);
+            place.write(value());
             Ok(&*place)
         }
     }

@@ -72,7 +72,7 @@ impl Profile {
 
 impl<'a> Deferred<'a> {
     /// The operation at the root of a statement. `inputs` have been [admitted](admit).
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(
         cx: Cx<'a>,
         work: Work<'a>,
@@ -149,8 +149,8 @@ impl<'a> Value<'a> {
         let own = self.own_extents();
         let Some(deferred) = self.deferred.filter(|deferred| deferred.is_lazy) else { return Ok(()) };
         if (1..deferred.extents.count()).contains(&own.count()) && deferred.owner == cx.address {
-            let piece = cx.put_all(&[Self { extents: own, ..*self }])?;
-            let part = put_off(cx, Deferred::new(cx, Work::Join(LAST), piece, own, self.dtype, ""))?;
+            let part =
+                put_off(cx, Work::Join(LAST), &[Self { extents: own, ..*self }], &own, self.dtype, "")?;
             *self = Self { extents: self.extents, layout: self.layout, ..part };
         }
         Ok(())
@@ -188,31 +188,42 @@ pub(super) unsafe fn defer<'a>(
 ) -> Result<Value<'a>> {
     cx.check()?;
     admit(cx, if let Work::Nest(nest) = work { Some(nest.form) } else { None }, inputs)?;
-    let root = Deferred::new(cx, work, inputs, domain, dtype, text);
-    if domain.count() == 0 {
-        return Ok(Value::zeros(dtype, root.extents).named(layout));
-    }
-    let is_cheap = match work {
-        Work::Whole(whole) => whole.cost(inputs, &domain) <= 64 * SMALL,
+    let count = domain.count();
+    let is_cheap = || match work {
+        Work::Whole(whole) => !whole.awaits_a_mask() && whole.cost(inputs, &domain) <= 64 * SMALL,
         Work::Nest(nest) => !nest.is_lazy(),
         Work::Join(_) => true,
     };
-    if domain.count() <= SMALL
-        && !cx.is_crowded(domain.count())
-        && is_cheap
-        && root.pending().next().is_none()
-    {
-        let result = Value::temporary(cx, dtype, root.extents)?;
-        // SAFETY: the caller's promise, and the temporary is new.
-        unsafe { root.produce(cx, &Sink::new(Walk::dense(result.base, dtype.size(), result.sizes())))? };
-        return Ok(result.named(layout));
+    let is_in_memory = || inputs.iter().all(|input| input.pending().is_none());
+    if count > 0 && !(count <= SMALL && !cx.is_crowded(count) && is_cheap() && is_in_memory()) {
+        return Ok(put_off(cx, work, inputs, &domain, dtype, text)?.named(layout));
     }
-    Ok(put_off(cx, Deferred::new(cx, work, cx.put_all(inputs)?, domain, dtype, text))?.named(layout))
+    let root = Deferred::new(cx, work, inputs, domain, dtype, text);
+    if count == 0 {
+        return Ok(Value::zeros(dtype, root.extents).named(layout));
+    }
+    let result = Value::temporary(cx, dtype, root.extents)?;
+    // SAFETY: the caller's promise, and the temporary is new.
+    unsafe { root.produce(cx, &Sink::new(Walk::dense(result.base, dtype.size(), result.sizes())))? };
+    Ok(result.named(layout))
 }
 
 /// The value of an operation that is computed later.
-fn put_off<'a>(cx: Cx<'a>, deferred: Deferred<'a>) -> Result<Value<'a>> {
-    let deferred = cx.put(Deferred { block: Some(cx.block()?), ..deferred })?;
-    let Deferred { dtype, extents, .. } = *deferred;
-    Ok(Value { deferred: Some(deferred), strides: extents.row_major(), ..Value::zeros(dtype, extents) })
+#[inline(always)]
+fn put_off<'a>(
+    cx: Cx<'a>,
+    work: Work<'a>,
+    inputs: &[Value<'a>],
+    domain: &Extents,
+    dtype: DType,
+    text: &'static str,
+) -> Result<Value<'a>> {
+    let (block, inputs) = (Some(cx.block()?), cx.put_all(inputs)?);
+    let deferred =
+        cx.put_with(|| Deferred { block, ..Deferred::new(cx, work, inputs, *domain, dtype, text) })?;
+    Ok(Value {
+        deferred: Some(deferred),
+        strides: deferred.extents.row_major(),
+        ..Value::zeros(dtype, deferred.extents)
+    })
 }

@@ -23,7 +23,7 @@ use crate::strided::{MAX_RANK, Sizes};
 pub(super) struct Tree<'t, 'a> {
     deferred: &'t Deferred<'a>,
     nest: &'t Nest<'a>,
-    folding: &'t Folding,
+    pub folding: &'t Folding,
     /// The part of the domain.
     part: Part,
     tiling: Tiling,

@@ -8,8 +8,9 @@ use super::inputs::Inputs;
 use super::outline::divided_by_zero;
 use super::value::Value;
 use crate::error::Result;
-use crate::nest::{Compiled, Form, Formed, Walk, sweep};
+use crate::nest::{Compiled, Form, Formed, Walk, copy, sweep};
 use crate::routine::{Copying, Kernel, Track};
+use crate::schedule::count;
 use crate::schedule::limits::{CHAIN, DIRECT, SHORT_ROW, SMALL};
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, MAX_RANK, Sizes, each_slot};
@@ -62,7 +63,7 @@ pub fn admits_write<'a, S: Formed, R: Rank>(
     }
     *overlaps = inputs.overlaps(form, target.span(expect));
     // A batch must know of all memory before it writes, and only the adapter tells it.
-    fits & ((*overlaps == 0) | const { S::FORM.is_plain() } & cx.sample.is_none())
+    fits & ((*overlaps == 0) | const { S::FORM.is_plain() || S::FORM.writes_dense() } & cx.sample.is_none())
 }
 
 /// Runs a nest. A zero divisor is an error of the operation `division`.
@@ -87,7 +88,9 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
     }
     // SAFETY: the caller's promise.
     let fault = unsafe {
-        if const { K::Form::FORM.loops > 2 } {
+        if const { K::Form::FORM.may_overlap() && !K::Form::FORM.is_plain() } && overlaps != 0 {
+            sweep_apart(cx, kernel, form, &{ *sizes }, inputs.walks(form, out.walk_in(expect)).as_mut())?
+        } else if const { K::Form::FORM.loops > 2 } {
             sweep(
                 kernel,
                 form,
@@ -106,7 +109,7 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
             let mut tracks = inputs.tracks(form, out);
             if const { K::Form::FORM.is_unrolled } {
                 kernel.run_unrolled(tracks.as_mut(), rows, cols)
-            } else if const { K::Form::FORM.may_overlap() } && overlaps != 0 {
+            } else if const { K::Form::FORM.may_overlap() && K::Form::FORM.is_plain() } && overlaps != 0 {
                 run_apart(cx, kernel, form, tracks.as_mut(), overlaps, [rows, cols])?
             } else {
                 kernel.run(tracks.as_mut(), rows, cols)
@@ -151,6 +154,31 @@ unsafe fn run_apart(
         if copied == 1 {
             copying.run(&[target, tracks[0]], rows, cols);
         }
+        Ok(fault)
+    }
+}
+
+/// Runs a kernel into a dense copy of its output, which its inputs may overlap.
+///
+/// # Safety
+/// As for [`sweep`], but for that overlap. The form [writes dense](Form::writes_dense) elements.
+unsafe fn sweep_apart(
+    cx: Cx<'_>,
+    kernel: &dyn Kernel,
+    form: &Form,
+    sizes: &Sizes,
+    walks: &mut [Walk],
+) -> Result<bool> {
+    super::took("apart");
+    let target = walks[0];
+    walks[0] = Walk::dense(cx.allocate(count(sizes), target.size)?, target.size, sizes);
+    // SAFETY: the caller's promise. The copy is new, and is filled before it is read.
+    unsafe {
+        if form.updates {
+            copy(&target, &walks[0], sizes);
+        }
+        let fault = sweep(kernel, form, &form.order[..form.loops], sizes, walks);
+        copy(&walks[0], &target, sizes);
         Ok(fault)
     }
 }

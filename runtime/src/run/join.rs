@@ -213,7 +213,7 @@ fn periodic<'a>(
     let mut view = period.routed::<N<MAX_RANK>>(&Route::reversal(0, MAX_RANK));
     picks.add(cx, &view, &index, Bounds::Wrapped, (slot, slot + 1))?;
     view.set(slot, 1, 0);
-    Ok(picks.gather(cx, &mut view, "")?.routed(&Route::reversal(0, x.rank())))
+    Ok(picks.gather(cx, &mut view, "", false)?.routed(&Route::reversal(0, x.rank())))
 }
 
 fn ramp<'a>(cx: Cx<'a>, kernel: Ramp, positions: Value<'a>) -> Result<Value<'a>> {

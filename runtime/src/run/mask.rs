@@ -4,14 +4,18 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use super::context::Cx;
+use super::deferred::defer;
 use super::value::Value;
+use super::work::{Whole, Work};
 use crate::element::{DType, Primitive};
 use crate::error::{Error, Result, error};
+use crate::nest::Walk;
 use crate::routine::indexed::Axis;
 use crate::routine::mask;
+use crate::schedule::limits::{INDEX_COST, SHORT_MASK, SMALL};
 use crate::shape::nat::N;
 use crate::shape::rank::Rank;
-use crate::strided::{Bounds, Extents, LAST, MAX_RANK, Strides, each_slot, flat_stride, reach};
+use crate::strided::{Bounds, Extents, LAST, MAX_RANK, Memory, Strides, each_slot, flat_stride, reach};
 
 pub struct Mask<'a> {
     flags: Value<'a>,
@@ -53,37 +57,49 @@ impl<'a> Mask<'a> {
         self.stride
     }
 
-    /// The elements that it keeps of a line, which starts at the one element of `line` and has that stride.
-    pub fn compress(&self, cx: Cx<'a>, mut line: Line<'a>, stride: isize) -> Result<Line<'a>> {
+    /// The elements that it keeps of a line, which starts at the one element of `line` and has that stride. If it `waits`,
+    /// all but a few are deferred, for [`Mask::source_of`] to find.
+    pub fn compress(&self, cx: Cx<'a>, mut line: Line<'a>, stride: isize, waits: bool) -> Result<Line<'a>> {
         let (flags, dtype) = (in_order(cx, &self.flags)?, line.dtype);
         line.set(LAST, flags.len(), stride);
-        if line.deferred.is_some() {
-            line = line.untyped().in_memory(cx)?.ranked();
+        let (count, waits) = (mask::count(flags), waits && flags.len() > SHORT_MASK);
+        // SAFETY: the line has an element for each flag, of which `count` are true. The temporary is new.
+        unsafe {
+            if waits || line.deferred.is_some() || flags.len() > SMALL {
+                let (work, extents) =
+                    (if waits { &Keeping(true) } else { &Keeping(false) }, Extents::of_checked(&[count]));
+                let inputs = &mut [line.untyped(), line_of(flags).untyped()];
+                return Ok(defer(cx, Work::Whole(work), inputs, extents, line.layout, dtype, "")?.ranked());
+            }
+            let kept: Line<'a> =
+                Value::dense(cx.allocate(count, dtype.size())?, dtype, &[count; MAX_RANK], 1);
+            keep(flags, &line.walk_now(), kept.base, count);
+            Ok(kept.named(line.layout))
         }
-        let (first, stride) = (line.first(), line.stride(LAST));
-        macro_rules! like {
-            ($t:ty) => {
-                // SAFETY: the line has an element for each flag, and the type has the size of one.
-                kept(cx, flags, dtype, |out| unsafe {
-                    if stride == 1 && !flags.is_empty() {
-                        mask::compress_slice::<$t>(
-                            flags,
-                            slice::from_raw_parts(first.cast(), flags.len()),
-                            out,
-                        )
-                    } else {
-                        mask::compress(flags, out, |at| *first.cast::<$t>().offset(at as isize * stride))
-                    }
-                })
-            };
-        }
-        let kept = match dtype.size() {
-            1 => like!(u8),
-            2 => like!(u16),
-            4 => like!(u32),
-            _ => like!(u64),
+    }
+
+    /// If `values` wait to be what an equal mask keeps of a line: that line, and the flags. `view` then becomes the whole
+    /// line that this mask covers.
+    pub fn source_of(
+        &self,
+        cx: Cx<'a>,
+        values: &Value<'a>,
+        view: &mut Value<'a>,
+    ) -> Result<Option<[Value<'a>; 2]>> {
+        let (Some(kept), Some(stride), 1, 1) = (values.pending(), self.stride, view.rank(), values.rank())
+        else {
+            return Ok(None);
         };
-        Ok(kept?.named(line.layout))
+        let (Work::Whole(work), &[line, flags]) = (kept.work, kept.inputs) else { return Ok(None) };
+        if !work.awaits_a_mask() || !values.is_all_of(kept) {
+            return Ok(None);
+        }
+        let (ours, theirs) = (in_order(cx, &self.flags)?, in_order(cx, &flags)?);
+        if !std::ptr::eq(ours, theirs) && ours != theirs {
+            return Ok(None);
+        }
+        view.set(LAST, ours.len(), stride);
+        Ok(Some([line, flags]))
     }
 
     /// The index that it stands for, its axis, and the offset of position 0 on that.
@@ -91,14 +107,12 @@ impl<'a> Mask<'a> {
         super::took("listed mask");
         let (flags, extents, dtype) = (in_order(cx, &self.flags)?, &self.flags.extents, usize::DTYPE);
         let (index, size, stride, low) = match self.stride {
-            Some(stride) => {
-                (kept(cx, flags, dtype, |out| mask::positions(flags, out))?, flags.len(), stride, 0)
-            }
+            Some(stride) => (listed(cx, flags, |out| mask::positions(flags, out))?, flags.len(), stride, 0),
             None => {
                 let (low, high) = reach(extents, &self.covered);
                 let offset = |at| (extents.offset_of(at, &self.covered) - low) as usize;
                 (
-                    kept(cx, flags, dtype, |out| mask::compress(flags, out, offset))?,
+                    listed(cx, flags, |out| mask::compress(flags, out, offset))?,
                     (high - low) as usize + 1,
                     1,
                     low,
@@ -129,34 +143,86 @@ impl<'a> Mask<'a> {
 
 type Line<'a> = Value<'a, N<1>>;
 
-/// The elements of a mask in row-major order.
+/// The elements of a mask in row-major order. They stay for as long as the context.
 fn in_order<'a>(cx: Cx<'a>, mask: &Value<'a>) -> Result<&'a [bool]> {
     assert!(mask.dtype == DType::Bool, "the element type of a mask");
-    let (first, len) = (mask.contiguous(cx)?, mask.extents.count());
+    let first =
+        if mask.deferred.is_some() { mask.in_memory(cx)?.contiguous(cx) } else { mask.contiguous(cx) }?;
+    let len = mask.extents.count();
     // SAFETY: these are the mask's elements, and none of a target's.
     Ok(if len == 0 { &[] } else { unsafe { slice::from_raw_parts(first.cast(), len) } })
 }
 
-/// A line in the context's memory, with an element for each true flag. `fill` writes it with elements like `dtype`, and
-/// has room for one more.
+fn line_of(flags: &[bool]) -> Line<'_> {
+    // SAFETY: these are the slice's elements.
+    unsafe { Value::dense(flags.as_ptr().cast_mut().cast(), DType::Bool, &[flags.len(); MAX_RANK], 1) }
+}
+
+/// Keeps the elements of a line where a second, which is contiguous, is true. It may [await a mask](Whole::awaits_a_mask).
+struct Keeping(bool);
+
+impl Whole for Keeping {
+    fn cost(&self, inputs: &[Value<'_>], _: &Extents) -> usize {
+        inputs[1].extents.count().saturating_mul(INDEX_COST)
+    }
+
+    fn is_atomic(&self) -> bool {
+        true
+    }
+
+    fn awaits_a_mask(&self) -> bool {
+        self.0
+    }
+
+    unsafe fn compute(&self, _: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let flags = slice::from_raw_parts(inputs[1].first().cast(), inputs[1].size(LAST));
+            keep(flags, &inputs[0].walk(), out.ptr, out.extents.count());
+        }
+        Ok(())
+    }
+}
+
+/// # Safety
+/// `line` has an element for each flag. `out` is apart from both, and has room for the `count` that are kept.
+unsafe fn keep(flags: &[bool], line: &Walk, out: *mut u8, count: usize) {
+    let (first, stride) = (line.ptr, line.strides[LAST]);
+    macro_rules! like {
+        ($t:ty) => {
+            // SAFETY: the caller's promise, and the type has the size of an element.
+            unsafe {
+                let out = slice::from_raw_parts_mut(out.cast(), count);
+                if stride == 1 && !flags.is_empty() {
+                    mask::compress_slice::<$t>(flags, slice::from_raw_parts(first.cast(), flags.len()), out)
+                } else {
+                    mask::compress(flags, out, |at| *first.cast::<$t>().offset(at as isize * stride))
+                }
+            }
+        };
+    }
+    match line.size {
+        1 => like!(u8),
+        2 => like!(u16),
+        4 => like!(u32),
+        _ => like!(u64),
+    }
+}
+
+/// A line of `usize` in the context's memory, which `fill` writes with an element for each true flag.
 #[inline(always)]
-fn kept<'a, T>(
-    cx: Cx<'a>,
-    flags: &[bool],
-    dtype: DType,
-    fill: impl FnOnce(&mut [MaybeUninit<T>]),
-) -> Result<Line<'a>> {
+fn listed<'a>(cx: Cx<'a>, flags: &[bool], fill: impl FnOnce(&mut [MaybeUninit<usize>])) -> Result<Line<'a>> {
     let count = mask::count(flags);
-    let first = cx.allocate(count + 1, size_of::<T>())?;
+    let first = cx.allocate(count, size_of::<usize>())?;
     // SAFETY: the memory is new, has that room, and is filled before it is read.
     unsafe {
-        fill(slice::from_raw_parts_mut(first.cast(), count + 1));
-        Ok(Value::dense(first, dtype, &[count; MAX_RANK], 1))
+        fill(slice::from_raw_parts_mut(first.cast(), count));
+        Ok(Value::dense(first, usize::DTYPE, &[count; MAX_RANK], 1))
     }
 }
 
 /// The `usize` positions of true in a mask, in row-major order.
 pub fn nonzero<'a>(cx: Cx<'a>, mask: Value<'a>) -> Result<Value<'a>> {
     let flags = in_order(cx, &mask)?;
-    Ok(kept(cx, flags, usize::DTYPE, |out| mask::positions(flags, out))?.ranked())
+    Ok(listed(cx, flags, |out| mask::positions(flags, out))?.ranked())
 }

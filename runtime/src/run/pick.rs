@@ -151,18 +151,20 @@ impl<'a, R: Rank> Picks<'a, R> {
         Extents::try_slots(*view.shape().slots(), R::SLOTS).map(drop)
     }
 
-    /// Reads the selection. `view` has extent 1 on the axes that the indices give.
+    /// Reads the selection. `view` has extent 1 on the axes that the indices give. It `waits` if it is written through
+    /// another subscript.
     #[inline(never)]
     pub fn gather(
         &mut self,
         cx: Cx<'a>,
         view: &mut Value<'a, R>,
         text: &'static str,
+        waits: bool,
     ) -> Result<Value<'a, R>> {
         if let (Some(mask), 1, []) = (&self.mask, R::SLOTS, &self.axes[..])
             && let Some(stride) = mask.flat_stride()
         {
-            return Ok(mask.compress(cx, view.ranked(), stride)?.ranked());
+            return Ok(mask.compress(cx, view.ranked(), stride, waits)?.ranked());
         }
         self.spread(cx, view)?;
         let (dtype, extents) = (view.dtype, view.shape());
@@ -195,26 +197,28 @@ impl<'a, R: Rank> Picks<'a, R> {
     }
 
     /// Combines `values` into the selection `view` of a target, with `commits` as in a [`Target`], unless that
-    /// `is_dropped`. If the operator `divides`, a value of zero is an error.
+    /// `is_dropped`. If the operator `divides`, a value of zero is an error. There is a kernel to `blend` with if there may be a
+    /// mask.
     #[inline(never)]
     pub fn scatter<T: Primitive, C: Combine<T>>(
         &mut self,
         cx: Cx<'a>,
         view: &mut Value<'a, R>,
         values: &Value<'a>,
+        blend: Option<Blending<T>>,
         [commits, is_dropped, divides]: [bool; 3],
     ) -> Result<()> {
         cx.check()?;
         assert!(view.dtype == T::DTYPE && values.dtype == T::DTYPE, "the element type of a target");
-        // If the value is the same for each true position of one mask, no list of positions is needed.
-        let blends = self.axes.is_empty()
-            && self
-                .mask
-                .as_ref()
-                .is_some_and(|mask| values.size(mask.end - 1) == 1 && mask.fits_in(R::SLOTS));
-        if !blends {
-            self.spread(cx, view)?;
+        if let (Some(Blending(kernel, _)), Some(mask), [], false) =
+            (blend, &self.mask, &self.axes[..], is_dropped)
+        {
+            // SAFETY: the kernel is for the type of the target and of the values.
+            if unsafe { try_blend(cx, kernel, mask, &mut view.ranked(), values, [commits, divides])? } {
+                return Ok(());
+            }
         }
+        self.spread(cx, view)?;
         values.extents.fill(&view.shape())?;
         values.layout.merge(view.layout)?;
         if is_dropped || self.axes.iter().any(|axis| axis.size == 0) {
@@ -222,16 +226,6 @@ impl<'a, R: Rank> Picks<'a, R> {
         }
         // SAFETY: the kernels are for the type of the target and of the values, and the inputs broadcast to the view.
         unsafe {
-            if let Some(mask) = &self.mask {
-                return blend(
-                    cx,
-                    &Blend::<T, C>(PhantomData),
-                    mask,
-                    &mut view.ranked(),
-                    values,
-                    [commits, divides],
-                );
-            }
             self.inputs[0] = values.first_as(R::SLOTS);
             each_slot!(slot in R::SLOTS => self.inputs[0].set(slot, values.size(slot), values.stride(slot)));
             combine(
@@ -246,20 +240,40 @@ impl<'a, R: Rank> Picks<'a, R> {
     }
 }
 
+/// A [`Blend`] for elements of the type `T`.
+pub struct Blending<T>(&'static dyn Kernel, PhantomData<T>);
+
+impl<T: Primitive> Blending<T> {
+    pub const fn with<C: Combine<T> + 'static>() -> Self {
+        Self(&Blend::<T, C>(PhantomData), PhantomData)
+    }
+}
+
+/// Writes through a mask with no list of its positions, and tells whether it could. It can if the value is the same for
+/// each of those, or is what an equal mask keeps.
+///
 /// # Safety
-/// The kernel is a [`Blend`] for the type of `view` and `values`. Those broadcast to it, with one element for the mask.
-unsafe fn blend<'a>(
+/// The kernel is a [`Blend`] for the type of `view` and `values`.
+unsafe fn try_blend<'a>(
     cx: Cx<'a>,
     kernel: &dyn Kernel,
     mask: &Mask<'a>,
     view: &mut Value<'a>,
     values: &Value<'a>,
-    how: [bool; 2],
-) -> Result<()> {
-    let inputs = &mut [values.ranked(), Value::NOTHING];
-    mask.spread(view, inputs)?;
-    // SAFETY: the caller's promise, and the flags now broadcast to the view too.
-    unsafe { combine(cx, kernel, BLEND, inputs, view, how) }
+    how @ [_, divides]: [bool; 2],
+) -> Result<bool> {
+    let (mut inputs, layout) = ([*values, Value::NOTHING], view.layout);
+    if values.size(mask.end - 1) == 1 && mask.fits_in(view.rank()) {
+        values.extents.fill(&view.extents)?;
+        mask.spread(view, &mut inputs)?;
+    } else if !divides && let Some(source) = mask.source_of(cx, values, view)? {
+        inputs = source;
+    } else {
+        return Ok(false);
+    }
+    values.layout.merge(layout)?;
+    // SAFETY: the caller's promise, and the values and the flags now broadcast to the view.
+    unsafe { combine(cx, kernel, BLEND, &inputs, view, how).map(|()| true) }
 }
 
 /// Whether the type of an index has any value that is an error on its axis.

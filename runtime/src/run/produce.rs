@@ -6,11 +6,11 @@ use super::fold::Tree;
 use super::scratch::{LINE, Scratch};
 use super::tape::Tape;
 use super::threads::Shared;
-use super::work::{Folding, Nest, Work};
+use super::work::{Nest, Work};
 use crate::error::Result;
-use crate::nest::Walk;
+use crate::nest::{Form, Walk};
 use crate::schedule::limits::{
-    DIRECT, FEW_TASKS, JOINED_TASK_COST, SCRATCH, SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
+    DIRECT, FEW_TASKS, FEW_TOTALS, JOINED_TASK_COST, SCRATCH, SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
 };
 use crate::schedule::{Part, Tiles, count, grow};
 use crate::strided::{MAX_RANK, Memory, Sizes};
@@ -78,45 +78,60 @@ impl<'a> Deferred<'a> {
             && !matches!(&self.work, Work::Nest(nest) if self.least_scratch(nest) > SMALL_SCRATCH)
     }
 
-    /// Cuts the result into tasks. They depend on its cost alone, and so no bit depends on the number of threads.
-    ///
+    /// The part of the result that one task takes, if its nest works in tiles like `tile`, with its loops in that `order`.
+    /// It depends on the cost alone, and so no bit depends on the number of threads.
+    pub(super) fn task(&self, tile: &Sizes, order: [usize; MAX_RANK]) -> Sizes {
+        let (sizes, profile) = (self.extents.slots(), self.profile.get());
+        let is_kept_whole = |slot: usize| match &self.work {
+            // Short rows are cut finer than the nest needs, but long ones only where it cuts them.
+            Work::Nest(nest) if nest.folding.is_some() => {
+                slot == nest.form.col() || nest.form.whole().has(slot)
+            }
+            Work::Nest(nest) => tile != sizes || nest.form.whole().has(slot),
+            _ => false,
+        };
+        let mut task =
+            std::array::from_fn(|slot| if is_kept_whole(slot) { tile[slot].min(sizes[slot]) } else { 1 });
+        let cost = if profile.has_join { JOINED_TASK_COST } else { TASK_COST };
+        grow(&mut task, sizes, order, (cost / profile.cost).max(self.extents.count() >> 12));
+        task
+    }
+
     /// # Safety
     /// As for [`Deferred::produce`], and it is ready.
     #[inline(never)]
     unsafe fn in_tasks(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
-        let (sizes, each) = (self.extents.slots(), self.profile.get().cost);
-        let (whole, cost) = (Part::whole(sizes), each.saturating_mul(self.extents.count()));
-        let (mut task, mut tile, mut order) = ([1; MAX_RANK], *sizes, [5, 4, 3, 2, 1, 0]);
+        let sizes = self.extents.slots();
+        let (whole, cost) =
+            (Part::whole(sizes), self.profile.get().cost.saturating_mul(self.extents.count()));
+        let (mut tile, mut order, mut is_ordered) = (*sizes, Form::ANY.order, false);
         // A sample may have to do with the memory that its batch has obtained.
         let room =
             if cx.sample.is_some() { SCRATCH } else { self.profile.get().scratch().next_multiple_of(LINE) };
         let mut needs_heap = !self.fits_the_stack();
         match &self.work {
             Work::Nest(nest @ Nest { folding: Some(folding), .. }) => {
-                let tree = Tree::new(self, nest, folding, &whole, SCRATCH);
+                needs_heap |= self.extents.count() > FEW_TOTALS;
+                let tree =
+                    Tree::new(self, nest, folding, &whole, if needs_heap { SCRATCH } else { SMALL_SCRATCH });
                 if tree.kept.len() < FEW_TASKS / 4 && tree.reduced.len() > 1 && cost >= 2 * TASK_COST {
                     // SAFETY: the caller's promise.
-                    return unsafe { self.in_segments(cx, &tree, folding, &sink.walk, cost) };
+                    return unsafe {
+                        self.in_segments(cx, &tree, needs_heap.then_some(SCRATCH), &sink.walk, cost)
+                    };
                 }
-                (tile, needs_heap) = (tree.kept.get(0).1, true);
-                // Short rows are cut finer than the nest needs, but long ones only where it cuts them.
-                let is_fine = |slot: usize| slot == nest.form.col() || nest.form.whole().has(slot);
-                task = std::array::from_fn(|slot| if is_fine(slot) { tile[slot] } else { 1 });
+                tile = tree.kept.get(0).1;
             }
-            Work::Nest(nest) if sink.is_ordered || nest.form.is_ordered => task = *sizes,
+            Work::Nest(nest) if sink.is_ordered || nest.form.is_ordered => is_ordered = true,
             Work::Nest(nest) => {
                 let tiling = self.tiling(nest, &whole, sink, room);
-                if tiling.tile != *sizes {
-                    (task, tile, needs_heap) = (tiling.tile, tiling.tile, true);
-                }
-                nest.form.whole().iter().for_each(|slot| task[slot] = sizes[slot]);
+                (tile, needs_heap) = (tiling.tile, needs_heap || tiling.tile != *sizes);
                 order[..tiling.order().len()].copy_from_slice(tiling.order());
                 order[tiling.order().len()..].fill(tiling.order()[0]);
             }
             _ => {}
         }
-        let task_cost = if self.profile.get().has_join { JOINED_TASK_COST } else { TASK_COST };
-        grow(&mut task, sizes, order, (task_cost / each).max(self.extents.count() >> 12));
+        let task = if is_ordered { *sizes } else { self.task(&tile, order) };
         let tile: Sizes = std::array::from_fn(|slot| tile[slot].min(task[slot]).min(sizes[slot]));
         let (tiles, each) = (Tiles::new(sizes, &tile), count(&task) / count(&tile));
         let room = cx.scratch(needs_heap, room);
@@ -153,16 +168,16 @@ impl<'a> Deferred<'a> {
     /// Computes a reduction that has few results, with the terms of each shared among tasks.
     ///
     /// # Safety
-    /// As for [`Deferred::produce`], and it is ready.
+    /// As for [`Deferred::produce`], and it is ready. The tree was made for that `room`.
     unsafe fn in_segments(
         &self,
         cx: Cx<'_>,
         tree: &Tree<'_, 'a>,
-        folding: &Folding,
+        room: Option<usize>,
         out: &Walk,
         cost: usize,
     ) -> Result<()> {
-        let (tiles, terms) = (tree.kept.len(), tree.reduced.len());
+        let (tiles, terms, folding) = (tree.kept.len(), tree.reduced.len(), tree.folding);
         let segments = (cost / TASK_COST / tiles).clamp(1, FEW_TASKS / tiles).min(terms);
         let bytes = (count(&tree.kept.get(0).1) * folding.accumulator.size).next_multiple_of(64);
         let mut storage =
@@ -175,7 +190,7 @@ impl<'a> Deferred<'a> {
         let begin = |segment: usize| terms / segments * segment + (terms % segments).min(segment);
         cx.threads.share(tiles * segments, cost, &|turns| {
             let tree = shared.get().0;
-            Scratch::with(Some(SCRATCH), &mut |scratch| {
+            Scratch::with(room, &mut |scratch| {
                 let mark = scratch.mark();
                 turns.take(&mut |number| {
                     let (tile, segment) = (number % tiles, number / tiles);

@@ -12,9 +12,9 @@ use super::produce::Sink;
 use super::value::Value;
 use super::work::{Nest, Work};
 use crate::error::Result;
-use crate::nest::Walk;
-use crate::schedule::limits::{CLOSURE_COST, HEAVY, MODEST, MOST_REPEATED, SCRATCH};
-use crate::schedule::{Located, Part};
+use crate::nest::{Form, Walk};
+use crate::schedule::limits::{CLOSURE_COST, HEAVY, LEAST_TILE, MODEST, MOST_REPEATED, SCRATCH, TASK_COST};
+use crate::schedule::{Located, Part, count};
 use crate::strided::{MAX_RANK, Sizes};
 use crate::tensor::Storage;
 
@@ -105,7 +105,7 @@ impl<'a> Deferred<'a> {
     fn store_inputs(&self, cx: Cx<'_>, spare: &mut Option<Storage>) -> Result<()> {
         while self.pending().next().is_some() {
             self.measure(new_walk());
-            match self.survey(self.extents.slots(), new_walk()) {
+            match self.survey(self.extents.slots(), new_walk(), true) {
                 Ok(()) => return Ok(()),
                 Err(deferred) => deferred.store_in(cx, spare)?,
             };
@@ -171,11 +171,11 @@ impl<'a> Deferred<'a> {
     }
 
     /// Follows the first tile of a part with these `sizes` to every input, and gives the first value that must be stored.
-    fn survey(&self, sizes: &Sizes, walk: u64) -> Result<(), &'a Deferred<'a>> {
+    fn survey(&self, sizes: &Sizes, walk: u64, is_root: bool) -> Result<(), &'a Deferred<'a>> {
         self.profile.update(|profile| Profile { walk, ..profile });
         let Some((.., first)) = self.pending().next() else { return Ok(()) };
         let mut part = Part::whole(sizes);
-        let tile = match &self.work {
+        let mut tile = match &self.work {
             Work::Whole(_) => return Err(first),
             Work::Join(_) => *sizes,
             Work::Nest(nest) => {
@@ -194,9 +194,24 @@ impl<'a> Deferred<'a> {
                 }
             }
         };
+        // Costly results are shared among tasks in smaller pieces than the tile.
+        let mut is_narrow = false;
+        if is_root {
+            let (task, before) = (self.task(&tile, Form::ANY.order), count(&tile));
+            (0..MAX_RANK)
+                .filter(|&slot| sizes[slot] > 1)
+                .for_each(|slot| tile[slot] = tile[slot].min(task[slot]));
+            is_narrow = count(&tile) < before.min(LEAST_TILE);
+        }
         for (k, input, deferred) in self.pending() {
+            // A reduction cuts its own tasks better than that.
+            let is_own_root = is_narrow
+                && deferred.profile.get().cost > TASK_COST / LEAST_TILE
+                && input.own_extents().count() == deferred.extents.count()
+                && deferred.extents.count() <= MODEST;
             let located = Located::of(deferred.extents.slots(), input.offset, input.sizes(), &input.strides);
-            let Some(located) = located.filter(|_| !self.stores(k, input, deferred, &tile)) else {
+            let Some(located) = located.filter(|_| !is_own_root && !self.stores(k, input, deferred, &tile))
+            else {
                 return Err(deferred);
             };
             if deferred.profile.get().walk != walk {
@@ -204,7 +219,7 @@ impl<'a> Deferred<'a> {
                 for (own, slot, _) in located.moving() {
                     sizes[own] = tile[slot].min(located.part.sizes[own]);
                 }
-                deferred.survey(&sizes, walk)?;
+                deferred.survey(&sizes, walk, false)?;
             }
             // These shrink when something under the input is stored, so that is looked for first.
             let theirs = deferred.profile.get();

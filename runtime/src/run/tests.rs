@@ -69,6 +69,19 @@ fn a_mask_alone_makes_no_list_of_positions() {
 }
 
 #[test]
+fn a_write_of_what_an_equal_mask_keeps_is_one_blend() {
+    for (rows, cols) in [(7, 9), (300, 201)] {
+        let (a, mut b) = (matrix(rows, cols), Matrix::full([rows, cols], 5));
+        tensor_expr!(b[a % 3 == 0] += a[a % 3 == 0]);
+        assert_elements(&b, [rows, cols], |i, j| if a[[i, j]] % 3 == 0 { 5 + a[[i, j]] } else { 5 });
+        assert!(!ways().contains(&"listed mask"));
+        tensor_expr!(b[a == 3 || a == 4] = a[a == 1 || a == 2]);
+        assert_eq!(b.as_slice()[2..5], [5, 1, 2]);
+        assert!(ways().contains(&"listed mask"));
+    }
+}
+
+#[test]
 fn contiguous_rows_are_entered_directly_at_a_larger_size() {
     let a = matrix(100, 300);
     assert_elements(&tensor_expr!(a + a[0]), [100, 300], |i, j| (i * 1000 + 2 * j) as i32);
@@ -84,6 +97,10 @@ fn a_small_write_copies_the_inputs_that_it_overlaps() {
     assert_elements(&a, [5, 9], |i, j| before[[i, 2]] + before[[3, j]]);
     tensor_expr!(a[0, 1:-1] = a[0, :-2] - a[0, 2:]);
     assert_eq!(a.as_slice()[..9], [3002, -2, -2, -2, -2, -2, -2, -2, 3010]);
+    assert_eq!(ways(), ["apart"]);
+    let mut cube = Tensor::from_fn([3, 2, 4], |[i, j, k]| (100 * i + 10 * j + k) as i32);
+    tensor_expr!(cube[1:, :, 1:] += cube[:-1, ::-1, :-1]);
+    assert_eq!(cube.as_slice()[16..], [200, 311, 313, 315, 210, 311, 313, 315]);
     assert_eq!(ways(), ["apart"]);
 }
 

@@ -99,6 +99,11 @@ pub trait Whole {
         false
     }
 
+    /// Whether it is what a mask keeps of a line, and may be written through an equal mask. It is then never computed.
+    fn awaits_a_mask(&self) -> bool {
+        false
+    }
+
     /// # Safety
     /// `inputs` are those that it was made for. `out` is dense and not empty, has the result's type and extents, may
     /// be written, and overlaps no input.

@@ -49,6 +49,8 @@ pub const LEAST_JOINED_TILE: usize = 4 << 10;
 pub const TAPED: usize = 4;
 /// The scratch memory on the stack, which serves small work.
 pub const SMALL_SCRATCH: usize = 20 << 10;
+/// It also serves a reduction of any size, if that is of memory and has no more totals than this.
+pub const FEW_TOTALS: usize = 64;
 /// The scratch memory of one thread for larger work.
 pub const SCRATCH: usize = 128 << 10;
 /// The most that it grows to, for tiles of [`LEAST_JOINED_TILE`].
@@ -60,6 +62,8 @@ pub const SHARED_SCRATCH: usize = 64 << 10;
 pub const TRANSPOSED: usize = 128;
 /// Rows with fewer columns than this are packed together and run as one.
 pub const SHORT_ROW: usize = 16;
+/// Up to this many flags are listed faster than a write can be matched with the read through the same mask.
+pub const SHORT_MASK: usize = 40;
 
 /// The most additions that a float total takes in sequence. Longer sums are joined as a tree.
 pub const CHAIN: usize = 64;
