@@ -106,6 +106,28 @@ fn a_mask_takes_a_constant_a_row_or_one_value_for_each_true_position() {
 }
 
 #[test]
+fn a_mask_on_both_sides_pairs_the_same_positions() {
+    for_each_shape_within::<2>(100_000, |case, shape| {
+        let ([old, a], mask) = ([(); 2].map(|()| case.array::<u8>(&shape, 0..=255)), case.mask(&shape));
+        let (mut t, x, m) = (old.placed::<2>(case), a.placed::<2>(case), mask.placed::<2>(case));
+        let blended = |old: &Array<u8>, new: &Array<u8>, mask: &Array<bool>| {
+            old.zip(new, |old, new| [old, new]).zip(mask, |pair, flag| pair[usize::from(flag)])
+        };
+        tensor_expr!(t[m] += x[m]);
+        let old = blended(&old, &old.zip(&a, u8::wrapping_add), &mask);
+        t.assert_holds(&old);
+        tensor_expr!(t[m] = t[::-1, ::-1][m]);
+        let old = blended(&old, &old.reversed(0).reversed(1), &mask);
+        t.assert_holds(&old);
+        tensor_expr!(let high = t > x; t[high] = (t - x)[high]);
+        let old = blended(&old, &old.zip(&a, u8::wrapping_sub), &old.zip(&a, |t, x| t > x));
+        t.assert_holds(&old);
+        tensor_expr!(t[t > 99] ^= t[t > 99]);
+        t.assert_holds(&old.map(|t| if t > 99 { 0 } else { t }));
+    });
+}
+
+#[test]
 fn indices_and_values_that_read_the_target_see_none_of_the_write() {
     for_each_shape_within::<1>(150_000, |case, [n]| {
         let n = n.max(1);

@@ -169,3 +169,22 @@ fn short_lines_are_summed_whole_at_every_length() {
         assert!(got.3.to_vec().into_iter().eq(wide.as_slice().iter().map(|own| dot as f32 - own)));
     }
 }
+
+#[test]
+fn a_few_static_columns_are_totalled_over_any_number_of_rows() {
+    for rows in [3, 64, 65, 1024, 1025, 5000, 70_001] {
+        let element = |i: usize, j: usize| ((i * 7 + j * 3) % 23) as f32 - 9.0;
+        let wide = Tensor::from_fn((rows, Fixed::<8>), |[i, j]| element(i, j));
+        let pairs = Tensor::from_fn((rows, Fixed::<2>, Fixed::<3>), |[i, j, k]| element(i, 3 * j + k));
+        let column = |j: usize| (0..rows).map(move |i| element(i, j));
+        let sums: Vec<f32> = (0..8).map(|j| column(j).sum()).collect();
+        let least: Vec<f32> = (0..8).map(|j| column(j).fold(f32::MAX, f32::min)).collect();
+        assert_eq!(tensor_expr!(sum(wide, axis = 0)).to_vec(), sums);
+        assert_eq!(tensor_expr!(min(wide, axis = 0)).to_vec(), least);
+        assert_eq!(tensor_expr!(sum(pairs[:, ::-1], axis = 0)[::-1]).to_vec(), sums[..6]);
+        let twos = vec![2.0_f32; rows];
+        assert_eq!(tensor_expr!(wide[:, 1:3].T @ twos).to_vec(), [2.0 * sums[1], 2.0 * sums[2]]);
+    }
+    let tenths = Tensor::full((1 << 20, Fixed::<8>), 0.1_f32);
+    assert!(tensor_expr!(all(abs(mean(tenths, axis = 0) - 0.1) < 1e-6)).item());
+}

@@ -9,6 +9,8 @@ use crate::strided::{LAST, MAX_RANK, Sizes, Slots};
 
 /// The most lanes that are kept, and the largest constant step that vector loads can follow.
 pub const MAX_LANES: usize = 4;
+/// The most totals of static columns that stay in registers.
+pub const MAX_HELD: usize = 16;
 /// A static shape of up to this many elements is computed in the caller, with no dispatch.
 pub const MAX_UNROLLED: usize = 32;
 
@@ -158,6 +160,17 @@ impl Form {
     /// Whether a reduction gives one total, or is unrolled.
     pub const fn has_few_totals(&self) -> bool {
         self.is_unrolled || self.operands[0].varies.0 == 0
+    }
+
+    /// Whether a reduction's only totals are those of a few static columns. It adds to them in chains of its own.
+    #[inline(always)]
+    pub const fn holds_totals(&self) -> bool {
+        self.updates
+            && !self.is_unrolled
+            && self.cols.is_some()
+            && !self.reduced.has(self.col())
+            && self.unit() <= MAX_HELD
+            && self.operands[0].varies.0 & !self.whole().0 == 0
     }
 
     /// Whether the rows may turn out to go on where the columns end, in every operand.

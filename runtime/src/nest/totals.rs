@@ -2,7 +2,7 @@
 //! totals.
 
 use super::fold::Fold;
-use super::form::MAX_LANES;
+use super::form::{MAX_HELD, MAX_LANES};
 use super::formula::Current;
 use super::loops::{Compiled, FoldNest, block, store};
 use super::position::Position;
@@ -27,6 +27,9 @@ impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
         unsafe {
             if const { S::FORM.reduced.has(S::FORM.col()) } {
                 return self.fold_rows(first, rows, cols);
+            }
+            if const { S::FORM.holds_totals() } {
+                return self.fold_columns(first, rows);
             }
             let mut current = Current::new();
             if const { O::SELECTS && S::FORM.updates && !S::FORM.is_unrolled } {
@@ -213,6 +216,41 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
             });
             row
         }
+    }
+
+    /// Folds all rows into the totals of a few static columns, which stay in registers for a chain of rows at a time.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`], with the tracks of `at`. The form [holds its totals](super::Form::holds_totals).
+    #[inline(always)]
+    unsafe fn fold_columns(&self, mut at: Position, rows: usize) -> bool {
+        let (count, mut fault) = (const { S::FORM.unit() / S::FORM.width * Self::LANES }, false);
+        let place = |at: Position, k: usize| Position {
+            col: (k / Self::LANES) as isize,
+            lane: (k % Self::LANES) as isize,
+            ..at
+        };
+        // SAFETY: the caller's promise. Every row has the same totals, which are initialised.
+        unsafe {
+            while at.row < rows as isize {
+                let (mut totals, end) =
+                    ([O::identity::<F::Value>(); MAX_HELD], rows.min(at.row as usize + CHAIN));
+                while at.row < end as isize {
+                    let mut k = 0;
+                    while k < count {
+                        totals[k] = O::combine(totals[k], self.over_lanes(place(at, k), &mut fault));
+                        k += 1;
+                    }
+                    at.row += 1;
+                }
+                let mut k = 0;
+                while k < count {
+                    let total = place(Position { row: 0, ..at }, k).of::<F::Value>(0);
+                    (*total, k) = (O::combine(*total, totals[k]), k + 1);
+                }
+            }
+        }
+        fault
     }
 
     /// Folds each row. The order of operations depends only on the number of columns.

@@ -40,15 +40,22 @@ impl Axis {
         let (last, size) = (self.size as i64 - 1, self.size as i64);
         let counted = move |index: I| {
             let near: i64 = index.saturate_to();
-            (near + (near >> 63 & size)).max(0).min(last)
+            let position = near + (near >> 63 & size);
+            // Both signs are clear only within the axis.
+            position & !((position | last.wrapping_sub(position)) >> 63)
         };
         if let (Bounds::Strict, Some(indices)) = (self.bounds, indices.as_slice()) {
             return Tier::current().run_on(
                 offsets,
                 #[inline(always)]
                 move |_, offsets| {
-                    for (offset, &index) in offsets.iter_mut().zip(indices) {
-                        offset.write(counted(index) as isize * self.stride);
+                    let positions =
+                        offsets.iter_mut().zip(indices.iter().map(|&index| counted(index) as isize));
+                    // Vectors multiply 64 bits slowly.
+                    if self.stride == 1 {
+                        positions.for_each(|(offset, position)| _ = offset.write(position));
+                    } else {
+                        positions.for_each(|(offset, position)| _ = offset.write(position * self.stride));
                     }
                 },
             );
@@ -196,6 +203,8 @@ impl Gather<'_> {
                 return;
             }
             each_step(self.axes, indices, rows, cols, &move |picked| {
+                // As captures, these would be read again after each write.
+                let (table, out, cols) = (table, out, cols);
                 let (row, offsets) = (picked.row, picked.offsets.iter().copied().enumerate());
                 let read = |row, col, offset| *table.at::<T>(row, col).wrapping_offset(offset);
                 let is_contiguous = (table.col, out.col) == (1, 1);
@@ -260,6 +269,8 @@ impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
                 return false;
             }
             each_step(self.0, indices, rows, cols, &move |picked| {
+                // As captures, these would be read again after each write.
+                let (table, values, cols) = (table, values, cols);
                 let kept =
                     picked.offsets.iter().copied().enumerate().filter(|&(_, offset)| offset != DROPPED);
                 let put =
@@ -273,6 +284,16 @@ impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
                     });
                 } else if !picked.is_whole_rows {
                     kept.for_each(|(k, offset)| put(picked.row, picked.col + k, offset));
+                } else if let (2..=4, 1, 0, 1) = (cols, table.col, table.row, values.col) {
+                    // A loop would take longer to start than a pixel or a point takes in all.
+                    let (entries, mut new) = (table.ptr.cast::<T>(), values.at::<T>(picked.row, 0));
+                    for &offset in picked.offsets {
+                        if offset != DROPPED {
+                            let put = |col: usize| update(entries.offset(offset).add(col), *new.add(col));
+                            [0, 1, 2, 3].into_iter().filter(|&col| col < 2 || col < cols).for_each(put);
+                        }
+                        new = new.wrapping_offset(values.row);
+                    }
                 } else if (table.col, values.col) == (1, 1) && cols * size_of::<T>() >= LONG_ROW / 2 {
                     Tier::current().run(
                         #[inline(always)]

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::nest::{Compiled, Form, Formed, Walk, copy, sweep};
 use crate::routine::{Copying, Kernel, Track};
 use crate::schedule::count;
-use crate::schedule::limits::{CHAIN, DIRECT, SHORT_ROW, SMALL};
+use crate::schedule::limits::{DIRECT, SHORT_ROW, SMALL, most_rows};
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, MAX_RANK, Sizes, each_slot};
 
@@ -41,7 +41,7 @@ fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool) -> bool {
             chain = chain.wrapping_mul(sizes[slot]);
         }
     });
-    fits & (count <= most) & (!rounds | (chain <= CHAIN))
+    fits & (count <= most) & (!rounds | (chain <= most_rows(form.holds_totals())))
 }
 
 /// Like [`admits`], for a nest that writes `target`. It sets a bit of `overlaps` for each operand that may overlap that.

@@ -7,7 +7,7 @@ use super::produce::Sink;
 use super::scratch::LINE;
 use super::work::{Folding, Nest};
 use crate::nest::{Expect, Form, MAX_INPUTS, MAX_LANES, by_stride};
-use crate::schedule::limits::{self, CHAIN, FOLDED, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED};
+use crate::schedule::limits::{self, CHAIN, FOLDED, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED, most_rows};
 use crate::schedule::{Part, count, grow};
 use crate::strided::{LAST, MAX_RANK, Sizes, Slots, Strides};
 
@@ -271,7 +271,7 @@ impl Operands<'_> {
                 &mut reduced,
                 &only(sizes, true),
                 order().skip(lines),
-                line * (if line > limits::LINE / 8 { 8 } else { CHAIN }),
+                line * (if line > limits::LINE / 8 { 8 } else { most_rows(self.form.holds_totals()) }),
             );
         }
         *bounds = std::array::from_fn(|slot| kept[slot] * reduced[slot]);
