@@ -1,5 +1,4 @@
-//! The paths that only certain sizes and strides take: no graph, ordered blocks, sums in registers, short
-//! searches, and stores past the cache.
+//! The paths that only certain sizes and strides take: ordered tiles, sums in registers, short searches and vast targets.
 
 use tensor_expr::{Batch, Fixed, Tensor, tensor_expr, try_tensor_expr};
 
