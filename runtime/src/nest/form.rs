@@ -214,6 +214,15 @@ impl Form {
         is_plain
     }
 
+    /// Whether 512 bits of each operand can be loaded at once: none has a run-time stride, and a row may be that long.
+    pub const fn fills_wide_registers(&self) -> bool {
+        let (mut fills, mut at) = (self.cols.is_none() || self.unit() * self.operands[0].size >= 64, 0);
+        while at < self.count {
+            (fills, at) = (fills && self.operands[at].col.is_some(), at + 1);
+        }
+        fills
+    }
+
     /// Whether its output may be dense and in row-major order.
     pub const fn writes_dense(&self) -> bool {
         let (Expect { col, lane, .. }, has_lanes) = (self.operands[0], self.width > 1);

@@ -102,8 +102,10 @@ impl<F: Formula, S: Formed> MapNest<F, S> {
 
 impl<F: Formula, S: Formed> Body for MapNest<F, S> {
     type Operand = Track;
-    const LEVELS: (SimdLevel, SimdLevel) =
-        if S::FORM.is_stretched { (Avx2, Avx2) } else { (Baseline, Avx512) };
+    const LEVELS: (SimdLevel, SimdLevel) = match S::FORM.is_stretched {
+        true => (Avx2, Avx2),
+        false => (Baseline, if S::FORM.fills_wide_registers() { Avx512 } else { Avx2 }),
+    };
 
     #[inline(always)]
     unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {

@@ -16,9 +16,9 @@ use std::hint::black_box;
 
 impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
     type Operand = Track;
-    /// A [`Register`] has 256 bits.
+    /// A [`Register`] has 256 bits. Only sums of whole rows gain enough from more to pay for another copy.
     const LEVELS: (SimdLevel, SimdLevel) =
-        (Baseline, if Self::IS_SPREAD && S::FORM.reduced.has(S::FORM.col()) { Avx2 } else { Avx512 });
+        (Baseline, if Self::IS_GROUPED && !S::FORM.reduced.has(S::FORM.col()) { Avx512 } else { Avx2 });
 
     #[inline(always)]
     unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {

@@ -295,9 +295,9 @@ impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
                         new = new.wrapping_offset(values.row);
                     }
                 } else if (table.col, values.col) == (1, 1) && cols * size_of::<T>() >= LONG_ROW / 2 {
-                    Tier::current().run(
+                    Tier::current().run_common(
                         #[inline(always)]
-                        move |_| {
+                        move || {
                             for (k, offset) in kept {
                                 prefetch_row::<T>(&table, &picked, k, cols);
                                 let (old, new) = (

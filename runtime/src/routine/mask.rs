@@ -111,15 +111,14 @@ impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
             // SAFETY: the caller's promise, and each element is within this row.
             unsafe {
                 let (flags, new) = (mask.at::<bool>(row, 0), values.at::<T>(row, 0));
-                let line = || std::slice::from_raw_parts_mut(out.at::<T>(row, 0), cols);
+                let line = move || std::slice::from_raw_parts_mut(out.at::<T>(row, 0), cols);
                 match (out.col, mask.col, values.col) {
                     (_, 0, _) if !*flags => {}
                     (1, 0, 0) => line().iter_mut().for_each(|old| *old = C::combine(*old, *new)),
-                    (1, 1, step @ (0 | 1)) => Tier::current().run_on(
-                        line(),
+                    (1, 1, step @ (0 | 1)) => Tier::current().run_common(
                         #[inline(always)]
-                        |_, line| {
-                            let first = *new;
+                        move || {
+                            let (first, line) = (*new, line());
                             for (col, old) in line.iter_mut().enumerate() {
                                 *old = blend(
                                     *flags.add(col),

@@ -98,9 +98,9 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
                     Matrix::new(to, rows, cols)
                 };
             }
-            Tier::current().run(
+            Tier::current().run_common(
                 #[inline(always)]
-                |_| {
+                || {
                     for first in windows(block.cols(), LINES) {
                         let places: &mut [u32; LINES] = places[first..].first_chunk_mut().expect("a window");
                         let best: &mut [T; LINES] = best[first..].first_chunk_mut().expect("a window");
@@ -172,9 +172,9 @@ impl<T: Primitive, const GREATEST: bool> Kernel for Search<T, GREATEST> {
         } else if values.grid().col == 1 && cols >= LONG_ROW {
             for row in 0..rows {
                 let line = values.row(row).as_slice().expect("a contiguous row");
-                let best = Tier::current().run(
+                let best = Tier::current().run_common(
                     #[inline(always)]
-                    |_| Self::in_long_row(line),
+                    || Self::in_long_row(line),
                 );
                 offer(row, best);
             }

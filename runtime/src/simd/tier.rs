@@ -134,6 +134,21 @@ impl Tier {
         }
     }
 
+    /// Like [`Tier::run`], with no copy for AVX-512. It is for a generic body, which the user's crate compiles.
+    #[inline(always)]
+    pub fn run_common<R>(self, body: impl FnOnce() -> R) -> R {
+        let body = {
+            #[inline(always)]
+            |_, _: &mut [()]| body()
+        };
+        #[cfg(target_arch = "x86_64")]
+        if self.has_common() {
+            // SAFETY: on this architecture the common tier has the features of AVX2.
+            return unsafe { avx2(&mut [], body) };
+        }
+        baseline(&mut [], body)
+    }
+
     /// Runs the copy of `body` that was compiled for this tier.
     ///
     /// # Safety
