@@ -1,6 +1,6 @@
 //! Chooses the form of a nest from the patterns of its operands, at compile time.
 
-use super::form::{Expect, Form, MAX_LANES, MAX_UNROLLED};
+use super::form::{Expect, Form, MAX_HELD, MAX_LANES, MAX_UNROLLED};
 use super::{MAX_INPUTS, Pattern, Summary};
 use crate::element::DType;
 use crate::strided::{LAST, MAX_RANK, Slots};
@@ -80,6 +80,13 @@ impl Form {
             form.updates |= reduced.has(form.order[at]);
             at += 1;
         }
+        form.chained = Slots(reduced.0 & !form.whole().0 & !(1 << col));
+        form.holds_totals = form.updates
+            && !form.is_unrolled
+            && form.cols.is_some()
+            && !reduced.has(col)
+            && form.unit() <= MAX_HELD
+            && form.operands[0].varies.0 & !form.whole().0 == 0;
         form
     }
 }
@@ -225,8 +232,14 @@ impl Operands<'_> {
                 shifted: operand.shifted,
                 col: at_most(operand.steps[col], if has_lanes { 2 * MAX_LANES } else { MAX_LANES }),
                 lane: if has_lanes { at_most(operand.steps[LAST], MAX_LANES) } else { Some(0) },
-                is_fixed: false,
+                ..Expect::UNUSED
             };
+            let (expect, absent) = (operands[at], MAX_RANK);
+            operands[at].along = [
+                if loops > 1 { expect.own(order[1]) } else { absent },
+                expect.own(col),
+                if has_lanes { expect.own(LAST) } else { absent },
+            ];
             known |= varies.0;
             is_tight &= operands[at].col.is_some() && !operands[at].of_target;
         }

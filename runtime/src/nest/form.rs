@@ -28,6 +28,8 @@ pub struct Expect {
     /// These two are its [`Pattern`]'s.
     pub of_target: bool,
     pub shifted: usize,
+    /// Its own slots for the rows, the columns and the lanes. Where it does not vary, that is the slot after the last.
+    pub along: [usize; 3],
     /// Its steps, or `None` where the nest reads the stride from its track.
     pub col: Option<isize>,
     pub lane: Option<isize>,
@@ -43,6 +45,7 @@ impl Expect {
         leads: Slots(0),
         of_target: false,
         shifted: 0,
+        along: [MAX_RANK; 3],
         col: Some(0),
         lane: Some(0),
         is_fixed: false,
@@ -50,6 +53,12 @@ impl Expect {
     /// An operand with any strides, whose type the kernel's maker answers for.
     pub const ANY: Self = Self { dtype: Some(DType::U8), varies: Slots(u8::MAX), col: None, ..Self::UNUSED };
     pub const FIXED: Self = Self { is_fixed: true, ..Self::ANY };
+
+    /// The operand's own slot for one of the nest's, as in [`Expect::along`].
+    #[inline(always)]
+    pub const fn own(&self, slot: usize) -> usize {
+        if self.varies.has(slot) { slot + (slot + 1 < self.shifted) as usize } else { MAX_RANK }
+    }
 }
 
 /// The loops of a nest.
@@ -71,6 +80,10 @@ pub struct Form {
     pub count: usize,
     /// Whether the kernel reads its output.
     pub updates: bool,
+    /// Whether a reduction's only totals are those of a few static columns. It adds to them in chains of its own.
+    pub holds_totals: bool,
+    /// The reduced slots whose terms are added to a total one after another.
+    pub chained: Slots,
     /// Whether the elements must be taken in row-major order, on one thread.
     pub is_ordered: bool,
     /// Whether the kernel takes any strides at their best speed, and gains nothing from a packed operand.
@@ -114,6 +127,8 @@ impl Form {
         operands: [Expect::ANY; 1 + MAX_INPUTS],
         count: 1,
         updates: false,
+        holds_totals: false,
+        chained: Slots(0),
         is_ordered: false,
         is_routine: true,
         is_unrolled: false,
@@ -160,17 +175,6 @@ impl Form {
     /// Whether a reduction gives one total, or is unrolled.
     pub const fn has_few_totals(&self) -> bool {
         self.is_unrolled || self.operands[0].varies.0 == 0
-    }
-
-    /// Whether a reduction's only totals are those of a few static columns. It adds to them in chains of its own.
-    #[inline(always)]
-    pub const fn holds_totals(&self) -> bool {
-        self.updates
-            && !self.is_unrolled
-            && self.cols.is_some()
-            && !self.reduced.has(self.col())
-            && self.unit() <= MAX_HELD
-            && self.operands[0].varies.0 & !self.whole().0 == 0
     }
 
     /// Whether the rows may turn out to go on where the columns end, in every operand.

@@ -45,9 +45,8 @@ impl Position {
     pub unsafe fn of<T>(&self, operand: usize) -> *mut T {
         // SAFETY: the caller's promise.
         unsafe {
-            let (track, expect) = (&*self.tracks.add(operand), &self.form.operands[operand]);
-            let col = if let Some(step) = expect.col { step } else { track.col };
-            let lane = if let Some(step) = expect.lane { step } else { track.lane };
+            let (track, expect) = (*self.tracks.add(operand), &*self.form.operands.as_ptr().add(operand));
+            let (col, lane) = (expect.col.unwrap_or(track.col), expect.lane.unwrap_or(track.lane));
             track.ptr.cast::<T>().offset(self.row * track.row).offset(self.col * col).offset(self.lane * lane)
         }
     }

@@ -39,6 +39,8 @@ pub struct Route {
     pub stands: [(usize, usize); MAX_MOVES],
     /// Whether there is a list, an index tensor or a mask, so that the result is no view.
     pub picks: bool,
+    /// Whether its axes are old ones that follow each other as they did.
+    pub is_in_order: bool,
     /// Whether a new axis has a name.
     pub names_an_axis: bool,
 }
@@ -49,6 +51,7 @@ impl Route {
         origins: [Origin::New(None); MAX_RANK],
         stands: [(0, 0); MAX_MOVES],
         picks: false,
+        is_in_order: true,
         names_an_axis: false,
     };
 
@@ -56,6 +59,10 @@ impl Route {
     const fn push(&mut self, origin: Origin) {
         assert!(self.rank < MAX_RANK, "a tensor has at most 6 axes");
         let [_, a, b, c, d, e] = self.origins;
+        self.is_in_order &= match (e, origin) {
+            (Origin::Slot(before, _), Origin::Slot(old, _)) => before + 1 == old,
+            (_, origin) => self.rank == 0 && matches!(origin, Origin::Slot(..)),
+        };
         (self.origins, self.rank) = ([a, b, c, d, e, origin], self.rank + 1);
     }
 

@@ -28,7 +28,7 @@ impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
             if const { S::FORM.reduced.has(S::FORM.col()) } {
                 return self.fold_rows(first, rows, cols);
             }
-            if const { S::FORM.holds_totals() } {
+            if const { S::FORM.holds_totals } {
                 return self.fold_columns(first, rows);
             }
             let mut current = Current::new();

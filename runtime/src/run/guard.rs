@@ -33,15 +33,13 @@ pub fn admits<'a>(
 fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool) -> bool {
     let (mut count, mut chain, mut fits) = (1_usize, 1_usize, !cx.has_failed());
     let most = if form.is_tight && sizes[form.col()] >= SHORT_ROW { DIRECT } else { SMALL };
-    each_slot!(slot in form.domain.rank => {
+    each_slot!(slot in MAX_RANK => {
         // With each extent small, and the product looked at each time, nothing wraps unnoticed.
         count = count.wrapping_mul(sizes[slot]);
         fits &= (sizes[slot] <= DIRECT) & (count.wrapping_sub(1) < DIRECT);
-        if form.reduced.has(slot) && slot != form.col() && !form.whole().has(slot) {
-            chain = chain.wrapping_mul(sizes[slot]);
-        }
+        chain = chain.wrapping_mul(if form.chained.has(slot) { sizes[slot] } else { 1 });
     });
-    fits & (count <= most) & (!rounds | (chain <= most_rows(form.holds_totals())))
+    fits & (count <= most) & (!rounds | (chain <= most_rows(form.holds_totals)))
 }
 
 /// Like [`admits`], for a nest that writes `target`. It sets a bit of `overlaps` for each operand that may overlap that.
@@ -56,7 +54,7 @@ pub fn admits_write<'a, S: Formed, R: Rank>(
     let (form, expect) = (S::FORM, &S::FORM.operands[0]);
     // An unrolled nest reads everything before it writes.
     let fits = inputs.suit(form, sizes, !form.is_unrolled)
-        & target.suits(form, expect, sizes, false)
+        & target.suits(expect, sizes, false)
         & is_light(cx, form, sizes, false);
     if const { !S::FORM.may_overlap() } {
         return fits;
@@ -99,7 +97,7 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
                 inputs.walks(form, out.walk_in(expect)).as_mut(),
             )
         } else {
-            let out = out.track(form, expect);
+            let out = out.track(expect);
             let (mut rows, mut cols) =
                 (if form.loops > 1 { sizes[form.order[1]] } else { 1 }, sizes[form.col()]);
             if const { K::Form::FORM.may_merge() } && out.continues(cols) & inputs.continue_after(form, cols)

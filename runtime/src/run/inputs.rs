@@ -7,7 +7,7 @@ use super::value::Value;
 use crate::nest::{Expect, Form, Walk, each_arity};
 use crate::routine::Track;
 use crate::shape::rank::Rank;
-use crate::strided::{LAST, MAX_RANK, Sizes, each_slot};
+use crate::strided::{MAX_RANK, Sizes, each_slot};
 
 /// The addresses of the lowest and the highest element.
 pub(super) type Span = (usize, usize);
@@ -44,7 +44,7 @@ macro_rules! inputs {
 
             #[inline(always)]
             fn suit(&self, form: &Form, sizes: &mut Sizes, must_be_apart: bool) -> bool {
-                true $(& self.$k.suits(form, &form.operands[1 + $k], sizes, must_be_apart))*
+                true $(& self.$k.suits(&form.operands[1 + $k], sizes, must_be_apart))*
             }
 
             #[inline(always)]
@@ -54,12 +54,12 @@ macro_rules! inputs {
 
             #[inline(always)]
             fn continue_after(&self, form: &Form, cols: usize) -> bool {
-                true $(& self.$k.track(form, &form.operands[1 + $k]).continues(cols))*
+                true $(& self.$k.track(&form.operands[1 + $k]).continues(cols))*
             }
 
             #[inline(always)]
             fn tracks(&self, form: &Form, out: Track) -> impl AsMut<[Track]> {
-                [out, $(self.$k.track(form, &form.operands[1 + $k])),*]
+                [out, $(self.$k.track(&form.operands[1 + $k])),*]
             }
 
             #[inline(always)]
@@ -88,33 +88,26 @@ impl<R: Rank> Value<'_, R> {
     /// Whether it is in memory, has no names to check, and has the expected type, extents and steps. It sets the
     /// `sizes` that it is the first to have.
     #[inline(always)]
-    pub(super) fn suits(&self, form: &Form, expect: &Expect, sizes: &mut Sizes, must_be_apart: bool) -> bool {
+    pub(super) fn suits(&self, expect: &Expect, sizes: &mut Sizes, must_be_apart: bool) -> bool {
         let Some(dtype) = expect.dtype else { return true };
-        let mut suits = self.deferred.is_none() & self.layout.is_none() & (self.dtype as u8 == dtype as u8);
-        if must_be_apart && !expect.of_target {
-            suits &= self.target_of.is_none();
-        }
+        let mut suits = self.deferred.is_none()
+            & self.layout.is_none()
+            & (self.dtype as u8 == dtype as u8)
+            & (!must_be_apart | expect.of_target | self.target_of.is_none());
         each_slot!(own in R::SLOTS => {
-            let (size, slot) = (self.size(own), own - (own < expect.shifted) as usize);
-            if expect.leads.has(slot) {
-                sizes[slot] = size;
-            } else {
-                suits &= size == if expect.varies.has(slot) { sizes[slot] } else { 1 };
-            }
+            let (size, slot) = (self.size(own), if own < expect.shifted { own.saturating_sub(1) } else { own });
+            let known = if expect.leads.has(slot) { size } else { sizes[slot] };
+            sizes[slot] = known;
+            suits &= size == if expect.varies.has(slot) { known } else { 1 };
         });
-        if let (Some(step), true) = (expect.col, expect.varies.has(form.col())) {
-            suits &= (self.step(expect, form.col()) == step) | (sizes[form.col()] == 1);
-        }
-        if let (Some(step), true) = (expect.lane, form.width > 1 && expect.varies.has(LAST)) {
-            suits &= self.step(expect, LAST) == step;
-        }
-        suits
+        suits & self.steps(expect.along[1], expect.col) & self.steps(expect.along[2], expect.lane)
     }
 
-    /// Its stride along a slot of the nest.
+    /// Whether it has the `step`, if one is expected, along one of its own slots.
     #[inline(always)]
-    fn step(&self, expect: &Expect, slot: usize) -> isize {
-        if expect.varies.has(slot) { self.stride(slot + (slot + 1 < expect.shifted) as usize) } else { 0 }
+    fn steps(&self, slot: usize, step: Option<isize>) -> bool {
+        let (size, stride) = self.axis(slot);
+        (step.unwrap_or(stride) == stride) | (size == 1)
     }
 
     #[inline(always)]
@@ -142,19 +135,20 @@ impl<R: Rank> Value<'_, R> {
     }
 
     #[inline(always)]
-    pub(super) fn track(&self, form: &Form, expect: &Expect) -> Track {
+    pub(super) fn track(&self, expect: &Expect) -> Track {
         Track {
             ptr: self.start(expect),
-            row: if form.loops > 1 { self.step(expect, form.order[1]) } else { 0 },
-            col: if let Some(step) = expect.col { step } else { self.step(expect, form.col()) },
-            lane: if let Some(step) = expect.lane { step } else { self.step(expect, LAST) },
+            row: self.stride(expect.along[0]),
+            col: expect.col.unwrap_or(self.stride(expect.along[1])),
+            // Only a nest reads this, and only where it expects no step.
+            lane: self.stride(expect.along[2]),
         }
     }
 
     #[inline(always)]
     pub(super) fn walk_in(&self, expect: &Expect) -> Walk {
         let mut strides = [0; MAX_RANK];
-        each_slot!(slot in MAX_RANK => strides[slot] = self.step(expect, slot));
+        each_slot!(slot in MAX_RANK => strides[slot] = self.stride(expect.own(slot)));
         Walk { ptr: self.start(expect), size: expect.size, strides }
     }
 }

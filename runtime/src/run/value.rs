@@ -160,7 +160,7 @@ impl<'a, R: Rank> Value<'a, R> {
     }
 
     #[inline(always)]
-    fn axis(&self, slot: usize) -> (usize, isize) {
+    pub(super) fn axis(&self, slot: usize) -> (usize, isize) {
         let at = (slot + R::SLOTS).wrapping_sub(MAX_RANK);
         if at >= R::SLOTS {
             return (1, 0);
@@ -226,6 +226,10 @@ impl<'a, R: Rank> Value<'a, R> {
     /// The same value under another type. Panics if that gives another rank.
     #[inline(always)]
     pub(crate) fn ranked<To: Rank>(&self) -> Value<'a, To> {
+        if const { R::SLOTS == To::SLOTS && size_of::<Self>() == size_of::<Value<'a, To>>() } {
+            // SAFETY: no two ranks have the same slots and the same size, so these types are one.
+            return unsafe { ptr::from_ref(self).cast::<Value<'a, To>>().read() };
+        }
         let mut value = self.first_as(self.rank());
         each_slot!(slot in R::SLOTS => value.set(slot, self.size(slot), self.stride(slot)));
         value

@@ -32,9 +32,8 @@ impl<'a, R: Rank> Value<'a, R> {
     /// Like [`Value::routed`], with the names of the axes.
     #[inline(always)]
     pub(crate) fn routed_with_names<To: Rank>(&self, route: &Route) -> Value<'a, To> {
-        let (mut view, mut has_moved) = (self.routed(route), route.rank != self.rank());
-        each_slot!(slot in route.rank => has_moved |= !matches!(route.origins[slot], Origin::Slot(old, _) if old == slot));
-        if !has_moved {
+        let mut view = self.routed(route);
+        if route.is_in_order & (route.rank == self.rank()) {
             view.layout = self.layout;
         } else if route.rank > 0 && (route.names_an_axis || !self.layout.is_none()) {
             view.layout = route.layout(self.layout, self.rank());

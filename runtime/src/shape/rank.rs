@@ -5,7 +5,8 @@ use super::nat::N;
 /// The number of axes of a value, if its type gives that. Inlined code then moves no more than it must.
 ///
 /// # Safety
-/// `Extents` starts with `SLOTS` of `usize`, which may be changed, and `Strides` is as many `isize`.
+/// `Extents` starts with `SLOTS` of `usize`, which may be changed, and `Strides` is as many `isize`. No other
+/// rank has as many slots and `Extents` of the same size.
 pub unsafe trait Rank: 'static {
     type Extents: Copy;
     type Strides: Copy;

@@ -194,6 +194,7 @@ pub trait Body {
 macro_rules! entries {
     ($($(#[$attribute:meta])* $level:ident: $closure:ident $nest:ident;)*) => {$(
         $(#[$attribute])*
+        #[inline(never)]
         fn $closure<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
             body(Tier(SimdLevel::$level), out)
         }
@@ -201,6 +202,7 @@ macro_rules! entries {
         /// # Safety
         /// As for [`Body::run`].
         $(#[$attribute])*
+        #[inline(never)]
         unsafe fn $nest<B: Body>(body: &B, operands: &[B::Operand], rows: usize, cols: usize) -> bool {
             // SAFETY: the caller's promise.
             unsafe { body.run(SimdLevel::$level, operands, rows, cols) }
@@ -209,7 +211,6 @@ macro_rules! entries {
 }
 
 entries! {
-    #[inline(never)]
     Baseline: baseline nest_baseline;
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,fma,f16c")]
