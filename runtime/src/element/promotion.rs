@@ -27,10 +27,13 @@ pub enum Listed {}
 /// Tells [`Constant`] from the other natures.
 pub trait Constancy {
     const IS_CONSTANT: bool = false;
+    const IS_LIST: bool = false;
 }
 
 impl Constancy for Typed {}
-impl Constancy for Listed {}
+impl Constancy for Listed {
+    const IS_LIST: bool = true;
+}
 impl Constancy for Constant {
     const IS_CONSTANT: bool = true;
 }

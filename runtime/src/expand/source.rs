@@ -159,7 +159,7 @@ impl<H: Source + Expected, T: Promote<Nature: Constancy>, A: Axes, K> Input for 
         if const { !T::Nature::IS_CONSTANT }
             && let Some(dtype) = dtype
         {
-            self.0.read_as(cx, dtype)
+            if const { T::Nature::IS_LIST } { self.0.read_as(cx, dtype) } else { self.0.read(cx) }
         } else {
             Value::zero(DType::Bool, A::Len::SLOTS)
         }

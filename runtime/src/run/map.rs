@@ -87,7 +87,13 @@ fn compute<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, I: Inputs<'a
     if const { size_of::<F::Value>() != F::Value::DTYPE.size() } {
         panic!("only a constant is wider than its tag");
     }
-    computed(cx, MapNest::<F, Staging<F, Own, Out>>::of(formula), formula.may_fault(), inputs, outline)
+    computed(
+        cx,
+        MapNest::<F, Staging<F, Own, Out>>::of(formula),
+        const { F::SUMMARY.traps } && formula.may_fault(),
+        inputs,
+        outline,
+    )
 }
 
 /// Runs a kernel into a temporary, or else defers it, as it must if its nest [is lazy](super::work::Nest::is_lazy).
@@ -182,7 +188,7 @@ pub fn result<'a, F: Formula<Value: Element>, Own: Patterns + 'a, A: Axes + ToSh
     if !guard::admits(cx, Storing::<F, Own, Dense<A>>::FORM, inputs, &mut sizes, false) {
         return adapt_tensor(
             cx,
-            &Typed::new(kernel, formula.may_fault(), outline),
+            &Typed::new(kernel, const { F::SUMMARY.traps } && formula.may_fault(), outline),
             inputs.untyped().as_mut(),
         );
     }
@@ -256,7 +262,7 @@ pub fn assign<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank>(
     }
     let (kernel, mut sizes) =
         (MapNest::<F, Storing<F, Own, Out>>::of(formula), Storing::<F, Own, Out>::SIZES);
-    let (may_fault, mut overlaps) = (formula.may_fault(), 0);
+    let (may_fault, mut overlaps) = (const { F::SUMMARY.traps } && formula.may_fault(), 0);
     if !guard::admits_write::<Storing<F, Own, Out>, R>(cx, inputs, value, &mut sizes, &mut overlaps)
         | is_dropped
         | may_fault

@@ -119,7 +119,11 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
             return out;
         }
     }
-    let folded = Folded(Typed::new(kernel, formula.may_fault(), outline), accumulator, how);
+    let folded = Folded(
+        Typed::new(kernel, const { F::SUMMARY.traps } && formula.may_fault(), outline),
+        accumulator,
+        how,
+    );
     Value::<R>::settled(cx, text, dtype, adapt(folded, cx, inputs.untyped().as_mut())).computed()
 }
 
