@@ -68,17 +68,7 @@ impl<'a, R: Rank> Value<'a, R> {
     /// One zero with that many axes.
     #[inline(always)]
     pub(crate) fn zero(dtype: DType, rank: usize) -> Self {
-        let ((extents, strides), base) = (R::ones(rank), Value::NOTHING.base);
-        Self {
-            base,
-            offset: 0,
-            deferred: None,
-            target_of: None,
-            dtype,
-            extents,
-            strides,
-            layout: Layout::NONE,
-        }
+        Self { dtype, ..const { &Value::NOTHING }.first_as(rank) }
     }
 
     /// Contiguous elements in row-major order.
