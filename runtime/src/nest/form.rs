@@ -80,7 +80,7 @@ pub struct Form {
     pub count: usize,
     /// Whether the kernel reads its output.
     pub updates: bool,
-    /// Whether a reduction's only totals are those of a few static columns. It adds to them in chains of its own.
+    /// Whether a reduction's only totals are those of a few static columns, which then stay in registers.
     pub holds_totals: bool,
     /// The reduced slots whose terms are added to a total one after another.
     pub chained: Slots,
@@ -175,6 +175,12 @@ impl Form {
     /// Whether a reduction gives one total, or is unrolled.
     pub const fn has_few_totals(&self) -> bool {
         self.is_unrolled || self.operands[0].varies.0 == 0
+    }
+
+    /// Whether one call of a reduction gets all the terms of a tile, and cuts them into chains itself.
+    #[inline(always)]
+    pub const fn cuts_chains(&self) -> bool {
+        self.holds_totals & (self.loops == 2)
     }
 
     /// Whether the rows may turn out to go on where the columns end, in every operand.

@@ -39,7 +39,7 @@ fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool) -> bool {
         fits &= (sizes[slot] <= DIRECT) & (count.wrapping_sub(1) < DIRECT);
         chain = chain.wrapping_mul(if form.chained.has(slot) { sizes[slot] } else { 1 });
     });
-    fits & (count <= most) & (!rounds | (chain <= most_rows(form.holds_totals)))
+    fits & (count <= most) & (!rounds | (chain <= most_rows(form.cuts_chains())))
 }
 
 /// Like [`admits`], for a nest that writes `target`. It sets a bit of `overlaps` for each operand that may overlap that.

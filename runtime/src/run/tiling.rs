@@ -271,7 +271,7 @@ impl Operands<'_> {
                 &mut reduced,
                 &only(sizes, true),
                 order().skip(lines),
-                line * (if line > limits::LINE / 8 { 8 } else { most_rows(self.form.holds_totals) }),
+                line * (if line > limits::LINE / 8 { 8 } else { most_rows(self.form.cuts_chains()) }),
             );
         }
         *bounds = std::array::from_fn(|slot| kept[slot] * reduced[slot]);

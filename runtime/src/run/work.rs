@@ -99,7 +99,7 @@ pub trait Whole {
         false
     }
 
-    /// Whether it is what a mask keeps of a line, and may be written through an equal mask. It is then never computed.
+    /// Whether it is what a mask keeps of a line, and is deferred in case an equal mask writes it, which needs only its inputs.
     fn awaits_a_mask(&self) -> bool {
         false
     }

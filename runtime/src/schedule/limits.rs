@@ -67,10 +67,10 @@ pub const SHORT_MASK: usize = 40;
 
 /// The most additions that a float total takes in sequence. Longer sums are joined as a tree.
 pub const CHAIN: usize = 64;
-/// The most rows that one call of a nest adds to the same totals. One that `has_chains` of its own takes more.
+/// The most rows that one call of a nest adds to the same totals. One that `cuts_chains` itself takes more.
 #[inline(always)]
-pub const fn most_rows(has_chains: bool) -> usize {
-    if has_chains { 16 * CHAIN } else { CHAIN }
+pub const fn most_rows(cuts_chains: bool) -> usize {
+    if cuts_chains { 16 * CHAIN } else { CHAIN }
 }
 /// The longest line that one call of a nest sums, in several totals and blocks.
 pub const LINE: usize = 32 << 10;
