@@ -92,3 +92,22 @@ fn broadcasting_keeps_whatever_is_static() {
     let nothing = Tensor::<i32, _>::zeros((0, Fixed::<1>));
     assert_shape!({ nothing + row } => i32[_, 3], [0, 3]);
 }
+
+#[test]
+fn a_math_function_broadcasts_an_argument_of_fewer_axes() {
+    for len in [1, 3, 100, 20_000] {
+        let (x, k) = (Tensor::from_fn([2, len], |[i, j]| (i + j % 5) as i32), 3);
+        let exponents = Tensor::from_fn([len], |[j]| (j % 3) as i32);
+        let power =
+            |exponent: &dyn Fn(usize) -> u32| Tensor::from_fn([2, len], |[i, j]| x[[i, j]].pow(exponent(j)));
+        assert_eq!(tensor_expr!(pow(x, k)), power(&|_| 3));
+        assert_eq!(tensor_expr!(pow(x[1], k)).to_vec(), power(&|_| 3).as_slice()[len..]);
+        assert_eq!(tensor_expr!(pow(x, exponents)), power(&|j| j as u32 % 3));
+        assert_eq!(
+            tensor_expr!(pow(k, x[0])).to_vec(),
+            (0..len).map(|j| 3_i32.pow(j as u32 % 5)).collect::<Vec<_>>()
+        );
+        let fours = vec![4.0_f32; len];
+        assert!(tensor_expr!(all(abs(fours * *-0.5 - 0.5) < 1e-6)).item());
+    }
+}

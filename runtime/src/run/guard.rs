@@ -54,7 +54,7 @@ pub fn admits_write<'a, S: Formed, R: Rank>(
     let (form, expect) = (S::FORM, &S::FORM.operands[0]);
     // An unrolled nest reads everything before it writes.
     let fits = inputs.suit(form, sizes, !form.is_unrolled)
-        & target.suits(expect, sizes, false)
+        & target.suits(form, expect, sizes, false)
         & is_light(cx, form, sizes, false);
     if const { !S::FORM.may_overlap() } {
         return fits;

@@ -44,7 +44,7 @@ macro_rules! inputs {
 
             #[inline(always)]
             fn suit(&self, form: &Form, sizes: &mut Sizes, must_be_apart: bool) -> bool {
-                true $(& self.$k.suits(&form.operands[1 + $k], sizes, must_be_apart))*
+                true $(& self.$k.suits(form, &form.operands[1 + $k], sizes, must_be_apart))*
             }
 
             #[inline(always)]
@@ -88,7 +88,7 @@ impl<R: Rank> Value<'_, R> {
     /// Whether it is in memory, has no names to check, and has the expected type, extents and steps. It sets the
     /// `sizes` that it is the first to have.
     #[inline(always)]
-    pub(super) fn suits(&self, expect: &Expect, sizes: &mut Sizes, must_be_apart: bool) -> bool {
+    pub(super) fn suits(&self, form: &Form, expect: &Expect, sizes: &mut Sizes, must_be_apart: bool) -> bool {
         let Some(dtype) = expect.dtype else { return true };
         let mut suits = self.deferred.is_none()
             & self.layout.is_none()
@@ -100,14 +100,17 @@ impl<R: Rank> Value<'_, R> {
             sizes[slot] = known;
             suits &= size == if expect.varies.has(slot) { known } else { 1 };
         });
-        suits & self.steps(expect.along[1], expect.col) & self.steps(expect.along[2], expect.lane)
+        suits
+            & (self.steps(expect.along[1], expect.col) | (sizes[form.col()] == 1))
+            & self.steps(expect.along[2], expect.lane)
     }
 
-    /// Whether it has the `step`, if one is expected, along one of its own slots.
+    /// Whether it has the `step`, if one is expected, along one of [`Expect::along`]. A value with fewer axes than its
+    /// pattern has the stride 0 along the others.
     #[inline(always)]
     fn steps(&self, slot: usize, step: Option<isize>) -> bool {
-        let (size, stride) = self.axis(slot);
-        (step.unwrap_or(stride) == stride) | (size == 1)
+        let stride = self.stride(slot);
+        (step.unwrap_or(stride) == stride) | (slot == MAX_RANK)
     }
 
     #[inline(always)]

@@ -150,7 +150,7 @@ impl<'a, R: Rank> Value<'a, R> {
     }
 
     #[inline(always)]
-    pub(super) fn axis(&self, slot: usize) -> (usize, isize) {
+    fn axis(&self, slot: usize) -> (usize, isize) {
         let at = (slot + R::SLOTS).wrapping_sub(MAX_RANK);
         if at >= R::SLOTS {
             return (1, 0);
