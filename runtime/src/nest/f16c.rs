@@ -32,7 +32,7 @@ pub unsafe fn widen(level: SimdLevel, value: f16) -> f32 {
     }
 }
 
-/// Stores one row of a formula that narrows, and tells whether it met a zero divisor.
+/// Stores the rest of a row of a formula that narrows, and tells whether it met a zero divisor.
 ///
 /// # Safety
 /// As for [`Formula::value`] at each position of the row, which is contiguous from `row`. The CPU has the level of `at`.
@@ -44,7 +44,7 @@ pub unsafe fn store_narrowed<F: Formula>(
     row: *mut MaybeUninit<f16>,
 ) -> bool {
     let (mut piece, width, mut fault) = ([MaybeUninit::<f32>::uninit(); PIECE], at.form.width, false);
-    for first in (0..cols).step_by(PIECE / width) {
+    for first in (at.col as usize..cols).step_by(PIECE / width) {
         let (count, wide) = ((PIECE / width).min(cols - first), piece.as_mut_ptr().cast::<f32>());
         // SAFETY: the caller's promise. The piece has room for these columns, and each is written before it is read.
         unsafe {

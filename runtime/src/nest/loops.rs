@@ -6,6 +6,7 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use super::flat::Flat;
 use super::fold::Fold;
 use super::form::MAX_UNROLLED;
 use super::position::Position;
@@ -164,11 +165,8 @@ pub(super) unsafe fn store<F: Formula, S: Formed>(
 ) -> bool {
     let ([rows, cols], mut fault) = (block::<S>(rows, cols), false);
     while at.row < rows as isize {
-        // SAFETY: the caller's promise. Where the steps say so, the row is contiguous.
-        unsafe {
-            let len = if const { is_contiguous::<S>() } { cols * const { S::FORM.kept_lanes() } } else { 0 };
-            fault |= Row::<F, S>::STORE(formula, at, cols, std::slice::from_raw_parts_mut(at.of(0), len));
-        }
+        // SAFETY: the caller's promise.
+        fault |= unsafe { Row::<F, S>::ANY(formula, at, cols) };
         at.row += 1;
     }
     fault
@@ -197,6 +195,43 @@ impl<F: Formula, S: Formed> Row<F, S> {
     /// rustc would inline a direct call itself, and forget that the row overlaps no input. LLVM remembers that, which
     /// spares the loop its checks.
     const STORE: Store<F, F::Value> = Self::store;
+
+    const ANY: unsafe fn(&F, Position, usize) -> bool =
+        if S::FORM.has_flat_lanes() { Self::flat } else { Self::plain };
+
+    /// Stores the row of `at`, from its column on.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run`], with the tracks of `at`.
+    #[inline(always)]
+    unsafe fn plain(formula: &F, at: Position, cols: usize) -> bool {
+        let len = if const { is_contiguous::<S>() } { cols * const { S::FORM.kept_lanes() } } else { 0 };
+        // SAFETY: the caller's promise. Where the steps say so, the row is contiguous.
+        unsafe {
+            Self::STORE(
+                formula,
+                at,
+                cols,
+                std::slice::from_raw_parts_mut(Position { col: 0, ..at }.of(0), len),
+            )
+        }
+    }
+
+    /// # Safety
+    /// As for [`Row::plain`]. The form [has flat lanes](Form::has_flat_lanes).
+    #[inline(always)]
+    unsafe fn flat(formula: &F, at: Position, cols: usize) -> bool {
+        let (group, mut fault) = (const { Flat::<S>::FORM.width / S::FORM.width }, false);
+        // SAFETY: the caller's promise. The groups hold the same elements as the first columns.
+        unsafe {
+            if cols >= group {
+                let mut repeats = MaybeUninit::uninit();
+                fault =
+                    Row::<F, Flat<S>>::plain(formula, Flat::<S>::position(&at, &mut repeats), cols / group);
+            }
+            fault | Self::plain(formula, Position { col: (cols - cols % group) as isize, ..at }, cols)
+        }
+    }
 
     /// Stores the row of `at`, which is `row` if it is contiguous.
     ///

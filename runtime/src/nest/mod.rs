@@ -7,6 +7,7 @@
 mod choice;
 #[cfg(all(feature = "half", target_arch = "x86_64"))]
 mod f16c;
+mod flat;
 pub mod fold;
 mod form;
 pub mod formula;
@@ -23,7 +24,7 @@ pub use form::{Expect, Form, Formed, MAX_LANES, Stretched};
 pub use formula::{Facts, Formula, Function, Summary};
 pub use loops::{Compiled, FoldNest, MapNest, Routine};
 pub use pattern::{Dense, OfTarget, Pattern, Patterned, Patterns};
-pub use sweep::{Walk, by_stride, copy, each_block, sweep};
+pub use sweep::{Walk, Walks, by_stride, copy, each_block, sweep};
 
 /// The most inputs of one nest. The macro cuts a longer expression.
 pub const MAX_INPUTS: usize = 16;

@@ -18,6 +18,9 @@ pub struct Walk {
     pub strides: Strides,
 }
 
+/// Those of a nest's output and inputs.
+pub type Walks = smallvec::SmallVec<[Walk; 1 + MAX_INPUTS]>;
+
 impl Walk {
     pub const UNUSED: Self = Self { ptr: std::ptr::null_mut(), size: 0, strides: [0; MAX_RANK] };
 

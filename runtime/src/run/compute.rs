@@ -13,7 +13,7 @@ use super::tiling::Tiling;
 use super::value::Value;
 use super::work::{Nest, Work};
 use crate::error::Result;
-use crate::nest::{Expect, MAX_INPUTS, Walk};
+use crate::nest::{Expect, Walk, Walks};
 use crate::schedule::{Located, Part, Tiles, count, grow};
 use crate::strided::{LAST, MAX_RANK, Sizes, Strides};
 
@@ -204,7 +204,7 @@ impl<'a> Deferred<'a> {
         out: Walk,
         scratch: &mut Scratch<'_, 'a>,
     ) -> Result<()> {
-        let (form, mut walks) = (nest.form, smallvec::SmallVec::<[Walk; 1 + MAX_INPUTS]>::new());
+        let (form, mut walks) = (nest.form, Walks::new());
         walks.push(out);
         // SAFETY: the caller's promise. Each input broadcasts to the domain, and ends up with the steps of the form.
         unsafe {
@@ -218,9 +218,12 @@ impl<'a> Deferred<'a> {
                     walk
                 });
             }
-            let action = Action::Run(nest.kernel, nest.fault.unwrap_or(self.text));
-            scratch.sweep(action, form, tiling.order(), &tile.sizes, &walks)
+            scratch.sweep(self.action(nest), form, tiling.order(), &tile.sizes, &walks)
         }
+    }
+
+    pub(super) fn action(&self, nest: &Nest<'a>) -> Action<'a> {
+        Action::Run(nest.kernel, nest.fault.unwrap_or(self.text))
     }
 }
 

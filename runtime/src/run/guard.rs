@@ -32,7 +32,7 @@ pub fn admits<'a>(
 #[inline(always)]
 fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool) -> bool {
     let (mut count, mut chain, mut fits) = (1_usize, 1_usize, !cx.has_failed());
-    let most = if form.is_tight && sizes[form.col()] >= SHORT_ROW { DIRECT } else { SMALL };
+    let most = most_at_once(form, sizes);
     each_slot!(slot in MAX_RANK => {
         // With each extent small, and the product looked at each time, nothing wraps unnoticed.
         count = count.wrapping_mul(sizes[slot]);
@@ -40,6 +40,12 @@ fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool) -> bool {
         chain = chain.wrapping_mul(if form.chained.has(slot) { sizes[slot] } else { 1 });
     });
     fits & (count <= most) & (!rounds | (chain <= most_rows(form.cuts_chains())))
+}
+
+/// The most elements that a nest takes in one piece, as they lie.
+#[inline(always)]
+pub(super) fn most_at_once(form: &Form, sizes: &Sizes) -> usize {
+    if form.is_tight && sizes[form.col()] >= SHORT_ROW { DIRECT } else { SMALL }
 }
 
 /// Like [`admits`], for a nest that writes `target`. It sets a bit of `overlaps` for each operand that may overlap that.

@@ -3,12 +3,14 @@
 use super::context::Cx;
 use super::deferred::Deferred;
 use super::fold::Tree;
+use super::guard::most_at_once;
 use super::scratch::{LINE, Scratch};
 use super::tape::Tape;
 use super::threads::Shared;
+use super::value::Value;
 use super::work::{Nest, Work};
 use crate::error::Result;
-use crate::nest::{Form, Walk};
+use crate::nest::{Expect, Form, Walk, Walks};
 use crate::schedule::limits::{
     DIRECT, FEW_TASKS, FEW_TOTALS, JOINED_TASK_COST, SCRATCH, SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
 };
@@ -59,12 +61,33 @@ impl<'a> Deferred<'a> {
                 Work::Whole(whole) => {
                     whole.compute(cx, self.inputs, &Memory::dense(sink.walk.ptr, self.dtype, self.extents))
                 }
+                Work::Nest(nest) if self.suits_as_it_lies(nest, sink) => {
+                    super::took("as it lies");
+                    let inputs = self.inputs.iter().map(Value::walk);
+                    let walks: Walks = std::iter::once(sink.walk).chain(inputs).collect();
+                    let (form, sizes) = (nest.form, self.domain.slots());
+                    Scratch::none().sweep(self.action(nest), form, &form.order[..form.loops], sizes, &walks)
+                }
                 _ if !self.needs_heap() => Scratch::with(None, &mut |scratch| {
                     self.compute(&Part::whole(self.extents.slots()), sink, scratch)
                 }),
                 _ => self.in_tasks(cx, sink),
             }
         }
+    }
+
+    /// Whether a map needs no tiles. The guard refuses such a one where an operand stretches, or has names.
+    fn suits_as_it_lies(&self, nest: &Nest<'_>, sink: &Sink) -> bool {
+        let (form, sizes) = (nest.form, self.domain.slots());
+        let accepts = |expect: &Expect, strides| expect.accepts(strides, sizes, form.col(), form.width);
+        let suits = |(input, expect): (&'a Value<'_>, _)| {
+            input.pending().is_none() && accepts(expect, &input.strides)
+        };
+        nest.folding.is_none()
+            && !sink.is_buffered
+            && count(sizes) <= most_at_once(form, sizes)
+            && form.operands[0].accepts(&sink.walk.strides, sizes, form.col(), form.width)
+            && self.inputs.iter().zip(&form.operands[1..]).all(suits)
     }
 
     /// Whether it may take scratch memory from the heap.

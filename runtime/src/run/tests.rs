@@ -108,7 +108,7 @@ fn a_small_write_copies_the_inputs_that_it_overlaps() {
 fn operands_that_turn_out_to_be_columns_are_not_packed() {
     let (a, column) = (matrix(70, 50), matrix(70, 1));
     assert_elements(&tensor_expr!(a - column), [70, 50], |_, j| j as i32);
-    assert_eq!(ways().contains(&"pack"), !Tier::current().has_common());
+    assert_eq!(ways(), ["adapter", if Tier::current().has_common() { "as it lies" } else { "pack" }]);
     assert_elements(&tensor_expr!(column - a), [70, 50], |_, j| -(j as i32));
     assert_eq!(ways(), ["adapter", "pack"]);
 }
