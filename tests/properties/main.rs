@@ -10,6 +10,7 @@ mod support;
 mod accuracy;
 mod assignment;
 mod batches;
+mod contractions;
 mod elementwise;
 mod fused_reductions;
 mod gather;

@@ -61,6 +61,18 @@ impl Expect {
     }
 }
 
+/// What a [contraction](crate::routine::contraction) should be given in one call.
+#[derive(Clone, Copy)]
+pub struct Tile {
+    /// The rows and the columns that repay its set-up.
+    pub rows: usize,
+    pub cols: usize,
+    /// The terms. Its bits depend on this number.
+    pub depth: usize,
+    /// Whether a left input that is contiguous along the rows is turned first.
+    pub turns_left: bool,
+}
+
 /// The loops of a nest.
 #[derive(Clone, Copy)]
 pub struct Form {
@@ -94,6 +106,8 @@ pub struct Form {
     pub is_tight: bool,
     /// Whether it is a [`Stretched`] one.
     pub is_stretched: bool,
+    /// If it is a contraction: its tile. It then takes any strides. Its right inputs are those that step along the columns.
+    pub tile: Option<Tile>,
     /// The cost of one element, beyond moving its operands and calling a closure.
     pub cost: usize,
     pub summary: Summary,
@@ -134,6 +148,7 @@ impl Form {
         is_unrolled: false,
         is_tight: false,
         is_stretched: false,
+        tile: None,
         cost: 0,
         summary: Summary::NOTHING,
     };

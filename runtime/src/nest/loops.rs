@@ -19,8 +19,9 @@ use crate::simd::{Body, SimdLevel, Tier};
 pub trait Compiled: Kernel {
     type Form: Formed;
 
-    /// The same work in the form [`Stretched`], if that differs. Only a tier that [has](Tier::has_common) it can run it.
-    const STRETCHED: Option<Variant<Self>> = None;
+    /// The same work in a form that suits some large inputs better: [`Stretched`], which only a tier that
+    /// [has](Tier::has_common) it can run, or a contraction.
+    const VARIANT: Option<Variant<Self>> = None;
 
     /// Like [`Kernel::run`], but inlined if it is a nest.
     ///
@@ -118,7 +119,7 @@ impl<F: Formula, S: Formed> Body for MapNest<F, S> {
 impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
     type Form = S;
 
-    const STRETCHED: Option<Variant<Self>> =
+    const VARIANT: Option<Variant<Self>> =
         if S::FORM.columns() == 0 { None } else { Some((Self::stretched, Stretched::<S>::FORM)) };
 
     #[inline(always)]

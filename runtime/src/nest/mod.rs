@@ -18,9 +18,10 @@ mod position;
 mod register;
 pub mod route;
 mod sweep;
+mod tiled;
 mod totals;
 
-pub use form::{Expect, Form, Formed, MAX_LANES, Stretched};
+pub use form::{Expect, Form, Formed, MAX_LANES, Stretched, Tile};
 pub use formula::{Facts, Formula, Function, Summary};
 pub use loops::{Compiled, FoldNest, MapNest, Routine};
 pub use pattern::{Dense, OfTarget, Pattern, Patterned, Patterns};

@@ -16,7 +16,7 @@ type Bits = __m256;
 #[cfg(not(target_arch = "x86_64"))]
 type Bits = [u64; 4];
 
-/// Elements of `f32` or of `f64`.
+/// Elements of 4 or 8 bytes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(super) struct Register(Bits);
@@ -49,14 +49,14 @@ impl Register {
     }
 
     /// # Safety
-    /// Both hold floats of the type `T`, and the CPU has `level`.
+    /// Both hold elements of the type `T`, and the CPU has `level`.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, reason = "there is one tier"))]
     pub unsafe fn combine<T: Primitive, O: Fold>(self, other: Self, level: SimdLevel) -> Self {
         // SAFETY: the caller's promise.
         unsafe {
             #[cfg(target_arch = "x86_64")]
-            if O::ADDS && !matches!(level, SimdLevel::Baseline) {
+            if const { O::ADDS && T::DTYPE.is_float() } && !matches!(level, SimdLevel::Baseline) {
                 return Self(match size_of::<T>() {
                     4 => _mm256_add_ps(self.0, other.0),
                     _ => _mm256_castpd_ps(_mm256_add_pd(_mm256_castps_pd(self.0), _mm256_castps_pd(other.0))),

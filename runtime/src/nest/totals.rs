@@ -4,7 +4,7 @@
 use super::fold::Fold;
 use super::form::{MAX_HELD, MAX_LANES};
 use super::formula::Current;
-use super::loops::{Compiled, FoldNest, block, store};
+use super::loops::{Compiled, FoldNest, Variant, block, store};
 use super::position::Position;
 use super::register::Register;
 use super::{Formed, Formula, Summary};
@@ -53,6 +53,8 @@ impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
 
 impl<F: Formula, S: Formed, O: Fold> Compiled for FoldNest<F, S, O> {
     type Form = S;
+
+    const VARIANT: Option<Variant<Self>> = Self::TILED;
 
     #[inline(always)]
     unsafe fn run_unrolled(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {

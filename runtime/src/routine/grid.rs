@@ -92,12 +92,6 @@ impl<'a, T> Matrix<'a, T> {
     pub fn transposed(&self) -> Self {
         Self { grid: self.grid.transposed(), rows: self.cols, cols: self.rows, ..*self }
     }
-
-    /// The rows in the opposite order.
-    #[inline(always)]
-    pub fn flipped(&self) -> Self {
-        Self { grid: self.grid.flipped::<T>(self.rows), ..*self }
-    }
 }
 
 /// A shared borrow of evenly spaced elements, such as one row of a [`Matrix`].

@@ -2,6 +2,7 @@
 //!
 //! Those that a statement can run in tiles are a [`Kernel`], as its own compiled nests are.
 
+pub mod contraction;
 mod grid;
 pub mod indexed;
 mod kernel;

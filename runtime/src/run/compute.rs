@@ -231,7 +231,11 @@ impl<'a> Deferred<'a> {
 ///
 /// # Safety
 /// The value is ready, and broadcasts to extents that hold `tile`.
-unsafe fn fetch<'a>(value: &Value<'a>, tile: &Part, scratch: &mut Scratch<'_, 'a>) -> Result<Walk> {
+pub(super) unsafe fn fetch<'a>(
+    value: &Value<'a>,
+    tile: &Part,
+    scratch: &mut Scratch<'_, 'a>,
+) -> Result<Walk> {
     let (offset, strides) = tile.under(&value.strides);
     let Some(deferred) = value.pending() else { return Ok(Walk { strides, ..value.walk().moved(offset) }) };
     let (located, key) =

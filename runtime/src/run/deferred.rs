@@ -56,17 +56,22 @@ pub(super) struct Profile {
     pub footprint: usize,
     /// Whether there is a join under it.
     pub has_join: bool,
+    /// The elements that a tile should have for the sake of a contraction under it, or 0.
+    pub contracted: usize,
+    /// The scratch memory that such a contraction would like.
+    pub ample: usize,
 }
 
 impl Profile {
     /// The elements that a tile should have at least.
     pub fn least_tile(&self) -> usize {
-        if self.has_join { LEAST_JOINED_TILE } else { LEAST_TILE }
+        self.contracted.max(if self.has_join { LEAST_JOINED_TILE } else { LEAST_TILE })
     }
 
     /// The scratch memory with which it can have them.
     pub fn scratch(&self) -> usize {
-        (2 * self.least_tile() * self.weight + self.reserve).clamp(SCRATCH, MOST_SCRATCH)
+        let tiles = 2 * self.least_tile() * self.weight;
+        (tiles + self.reserve + self.ample * 5 / 4).clamp(SCRATCH, MOST_SCRATCH)
     }
 }
 
@@ -130,6 +135,10 @@ impl<'a> Deferred<'a> {
 #[inline]
 pub(super) fn admit<'a>(cx: Cx<'a>, form: Option<&Form>, inputs: &mut [Value<'a>]) -> Result<()> {
     for (k, input) in (1..).zip(inputs) {
+        // Each side of a product is given the other's inputs too, which need not broadcast to it.
+        if form.is_some_and(|form| form.operands[k].dtype.is_none()) {
+            *input = Value::NOTHING;
+        }
         input.normalise();
         if input.deferred.is_some() {
             // A table is read beyond the elements that it shows.

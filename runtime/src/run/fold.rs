@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::contraction::{Contraction, LEAF};
 use super::deferred::Deferred;
 use super::produce::Sink;
 use super::scratch::{LINE, Scratch};
@@ -24,6 +25,7 @@ pub(super) struct Tree<'t, 'a> {
     deferred: &'t Deferred<'a>,
     nest: &'t Nest<'a>,
     pub folding: &'t Folding,
+    contraction: Option<Contraction<'t, 'a>>,
     /// The part of the domain.
     part: Part,
     tiling: Tiling,
@@ -47,7 +49,7 @@ impl<'t, 'a> Tree<'t, 'a> {
         let tiling = deferred.tiling(nest, &part, &Sink::new(Walk::UNUSED), room);
         let terms = std::array::from_fn(|slot| if folding.reduced.has(slot) { part.sizes[slot] } else { 1 });
         let (kept, reduced) = (Tiles::new(&result.sizes, &tiling.tile), Tiles::new(&terms, &tiling.tile));
-        Self { deferred, nest, folding, part, tiling, kept, reduced }
+        Self { deferred, nest, folding, contraction: deferred.contraction(nest), part, tiling, kept, reduced }
     }
 
     /// A tile of the domain.
@@ -67,16 +69,11 @@ impl<'t, 'a> Tree<'t, 'a> {
         scratch: &mut Scratch<'_, 'a>,
     ) -> Result<()> {
         let (accumulator, len, mark) = (self.folding.accumulator, count(&tile.1), scratch.mark());
-        let leaf = match (self.nest.form.updates, accumulator.rounds) {
-            (false, _) => 1,
-            (true, true) => (CHAIN / self.tiling.chain.min(self.chained())).clamp(1, 16),
-            (true, false) => usize::MAX,
-        };
         // SAFETY: the caller's promise. Where the totals of another level lack room, a longer chain takes its place.
         unsafe {
             let has_room =
                 scratch.room() >= self.tiling.floor + (len * accumulator.size).next_multiple_of(LINE);
-            if range.len() > leaf && (has_room || !self.nest.form.updates) {
+            if range.len() > self.leaf() && (has_room || !self.nest.form.updates) {
                 let middle = range.start + range.len() / 2;
                 self.total(tile, range.start..middle, totals, scratch)?;
                 let others = scratch.take(len * accumulator.size);
@@ -85,24 +82,53 @@ impl<'t, 'a> Tree<'t, 'a> {
                 scratch.release(mark, true);
                 return Ok(());
             }
-            if self.nest.form.updates {
+            if self.nest.form.updates && self.contraction.is_none() {
                 scratch.perform(Action::Start(accumulator), &[Track::of(totals)], 1, len)?;
             }
-            for (start, sizes) in range.map(|number| self.reduced.get(number)) {
-                let start = std::array::from_fn(|slot| start[slot] + tile.0[slot]);
-                let sizes = std::array::from_fn(|slot| sizes[slot] * tile.1[slot]);
-                let out = Walk::dense(totals, accumulator.size, &tile.1);
-                self.deferred.run_tile(
-                    self.nest,
-                    &self.tiling,
-                    &self.part.within(&start, &sizes),
-                    out,
-                    scratch,
-                )?;
-                scratch.release(mark, self.kept.len() * self.reduced.len() > 1);
+            self.chain(tile, range, Walk::dense(totals, accumulator.size, &tile.1), scratch)
+        }
+    }
+
+    /// Folds the reduced tiles in `range` into `out`, one after another.
+    ///
+    /// # Safety
+    /// As for [`Tree::total`]. `out` is as the nest asks.
+    unsafe fn chain(
+        &self,
+        tile: &(Sizes, Sizes),
+        range: Range<usize>,
+        out: Walk,
+        scratch: &mut Scratch<'_, 'a>,
+    ) -> Result<()> {
+        let mark = scratch.mark();
+        for (turn, (start, sizes)) in range.map(|number| self.reduced.get(number)).enumerate() {
+            let start = std::array::from_fn(|slot| start[slot] + tile.0[slot]);
+            let part = &self.part.within(&start, &std::array::from_fn(|slot| sizes[slot] * tile.1[slot]));
+            // SAFETY: the caller's promise.
+            unsafe {
+                match &self.contraction {
+                    Some(contraction) => contraction.run(part, out, turn > 0, scratch)?,
+                    None => self.deferred.run_tile(self.nest, &self.tiling, part, out, scratch)?,
+                }
             }
+            scratch.release(mark, self.kept.len() * self.reduced.len() > 1);
         }
         Ok(())
+    }
+
+    /// The most reduced tiles that are folded one after another.
+    fn leaf(&self) -> usize {
+        match (self.nest.form.updates, self.folding.accumulator.rounds) {
+            (false, _) => 1,
+            (true, true) if self.contraction.is_some() => LEAF,
+            (true, true) => (CHAIN / self.tiling.chain.min(self.chained())).clamp(1, 16),
+            (true, false) => usize::MAX,
+        }
+    }
+
+    /// The most parts in which the terms of a total are worth sharing among threads.
+    pub fn segments(&self) -> usize {
+        self.contraction.as_ref().map_or(self.reduced.len(), Contraction::leaves)
     }
 
     /// The terms of each total in one tile.
@@ -148,6 +174,11 @@ impl<'a> Deferred<'a> {
         let (tree, size, mark) =
             (Tree::new(self, nest, folding, part, scratch.room()), folding.accumulator.size, scratch.mark());
         for tile @ (start, sizes) in (0..tree.kept.len()).map(|number| tree.kept.get(number)) {
+            if tree.contraction.as_ref().is_some_and(Contraction::is_direct) {
+                // SAFETY: the caller's promise, and a contraction writes with any strides.
+                unsafe { tree.chain(&tile, 0..tree.reduced.len(), out.from(&start), scratch)? };
+                continue;
+            }
             let dense = Walk::dense(out.ptr, size, &sizes).strides;
             let is_in_place = size == out.size
                 && (0..MAX_RANK).all(|slot| sizes[slot] == 1 || dense[slot] == out.strides[slot]);

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | [`context`], [`value`], [`threads`], [`scratch`], [`tape`] | What the rest works with |
 //! | [`inputs`], [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
-//! | [`work`], [`deferred`], [`tiling`], [`compute`], [`fold`], [`store`], [`produce`], [`elements`] | Deferred values: one type, a file for each job |
+//! | [`work`], [`deferred`], [`tiling`], [`compute`], [`fold`], [`contraction`], [`store`], [`produce`], [`elements`] | Deferred values: one type, a file for each job |
 //! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`join`], [`reduce`], [`compound`], [`axis`], [`product`] | The language's operations |
 //! | [`write`](mod@write), [`batch`] | Assignment, and statements on batches |
 
@@ -17,6 +17,7 @@ pub mod batch;
 pub mod compound;
 mod compute;
 pub mod context;
+mod contraction;
 pub mod cursor;
 pub mod deferred;
 mod elements;

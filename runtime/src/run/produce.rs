@@ -106,6 +106,7 @@ impl<'a> Deferred<'a> {
     pub(super) fn task(&self, tile: &Sizes, order: [usize; MAX_RANK]) -> Sizes {
         let (sizes, profile) = (self.extents.slots(), self.profile.get());
         let is_kept_whole = |slot: usize| match &self.work {
+            Work::Nest(_) if profile.contracted > 0 => true,
             // Short rows are cut finer than the nest needs, but long ones only where it cuts them.
             Work::Nest(nest) if nest.folding.is_some() => {
                 slot == nest.form.col() || nest.form.whole().has(slot)
@@ -135,12 +136,13 @@ impl<'a> Deferred<'a> {
         match &self.work {
             Work::Nest(nest @ Nest { folding: Some(folding), .. }) => {
                 needs_heap |= self.extents.count() > FEW_TOTALS;
+                let own = if nest.form.tile.is_some() { room } else { SCRATCH };
                 let tree =
-                    Tree::new(self, nest, folding, &whole, if needs_heap { SCRATCH } else { SMALL_SCRATCH });
-                if tree.kept.len() < FEW_TASKS / 4 && tree.reduced.len() > 1 && cost >= 2 * TASK_COST {
+                    Tree::new(self, nest, folding, &whole, if needs_heap { own } else { SMALL_SCRATCH });
+                if tree.kept.len() < FEW_TASKS / 4 && tree.segments() > 1 && cost >= 2 * TASK_COST {
                     // SAFETY: the caller's promise.
                     return unsafe {
-                        self.in_segments(cx, &tree, needs_heap.then_some(SCRATCH), &sink.walk, cost)
+                        self.in_segments(cx, &tree, needs_heap.then_some(own), &sink.walk, cost)
                     };
                 }
                 tile = tree.kept.get(0).1;
@@ -201,7 +203,7 @@ impl<'a> Deferred<'a> {
         cost: usize,
     ) -> Result<()> {
         let (tiles, terms, folding) = (tree.kept.len(), tree.reduced.len(), tree.folding);
-        let segments = (cost / TASK_COST / tiles).clamp(1, FEW_TASKS / tiles).min(terms);
+        let segments = (cost / TASK_COST / tiles).clamp(1, FEW_TASKS / tiles).min(tree.segments());
         let bytes = (count(&tree.kept.get(0).1) * folding.accumulator.size).next_multiple_of(64);
         let mut storage =
             Storage::on_heap(tiles * segments * bytes / 8, std::alloc::Layout::new::<u64>(), false)?;

@@ -1,9 +1,8 @@
 //! NumPy's `matmul`: vectors become matrices, and leading axes broadcast.
 //!
-//! With a vector or a tiny static matrix, it is a sum of products in the statement's own nest, so neither operand is
-//! stored. Any other product goes to the library.
+//! With a vector or a tiny static matrix, it is a sum of products in the statement's own nest. Any other product is a
+//! contraction with the library's kernel. Neither stores an operand that is cheap to compute.
 
-use std::alloc::Layout;
 use std::marker::PhantomData;
 
 use super::context::Cx;
@@ -12,24 +11,24 @@ use super::inputs::Inputs;
 use super::outline::Outline;
 use super::reduce::{self, Finish, Folded};
 use super::value::Value;
-use super::work::{Whole, Work};
+use super::work::{Folding, Nest, Work};
 use super::{guard, map};
-use crate::element::{DType, Primitive};
+use crate::element::{DType, Primitive, with_primitive};
 use crate::error::{Result, ensure, error};
-use crate::nest::fold::{Prod, Sum};
+use crate::nest::fold::{Prod, Sum, Totals};
 use crate::nest::formula::Apply;
 use crate::nest::route::Route;
 use crate::nest::{
-    Dense, Form, Formed, Formula, MAX_INPUTS, MAX_LANES, Pattern, Patterned, Patterns, Summary, Walk,
+    Dense, Form, Formed, Formula, MAX_INPUTS, MAX_LANES, Pattern, Patterned, Patterns, Summary, Tile,
 };
-use crate::routine::matmul::{self, Matrices};
-use crate::routine::pack::Grid;
-use crate::schedule::limits::TASK_COST;
+use crate::routine::contraction::Depth;
+use crate::routine::matmul::{self, Method, Product};
+use crate::routine::{Kernel, Scale, Track};
+use crate::schedule::limits::{DIRECT, LIGHT_PRODUCT};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
 use crate::simd::Tier;
-use crate::strided::{Extents, LAST, MAX_RANK, Memory, Slots};
-use crate::tensor::Storage;
+use crate::strided::{Extents, LAST, MAX_RANK, Slots};
 
 const ROW: usize = LAST - 1;
 
@@ -244,107 +243,87 @@ fn multiply<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) ->
             & (k == inner)
             & ((theirs == count) | (ranks[1] == 2)))
         && guard::is_small(&a.extents) & guard::is_small(&b.extents)
-        && a.extents.count() * n <= matmul::LIGHT;
+        && (count * m * n <= DIRECT) & (a.extents.count() * n <= LIGHT_PRODUCT);
     if !is_admitted {
         return adapt_library(cx, a, b, text);
     }
     let out = Value::temporary(cx, dtype, Extents::of_slots([1, 1, 1, count, m, n], ranks[0]))?;
-    let [a, b] = [Matrices::of(&a.walk_now()), Matrices::of(&b.walk_now())];
-    let is_tall = ranks == [3, 2] && a.step == a.first.row.wrapping_mul(m as isize);
+    let (a, b) = (a.walk_now(), b.walk_now());
+    let is_tall = ranks == [3, 2] && a.strides[ROW - 1] == a.strides[ROW].wrapping_mul(m as isize);
     let (count, m) = if is_tall { (1, count * m) } else { (count, m) };
-    // SAFETY: these are the extents of both operands, none is 0, and the temporary is new.
-    unsafe { matmul::multiply(Tier::current(), dtype, count, [m, k, n], a, b, out.base) };
+    let mut tracks = [
+        Track { ptr: out.base, row: n as isize, col: 1, lane: Depth { len: k, adds: false }.lane() },
+        Track { ptr: a.ptr, row: a.strides[ROW], col: 0, lane: a.strides[LAST] },
+        Track { ptr: b.ptr, row: 0, col: b.strides[LAST], lane: b.strides[ROW] },
+    ];
+    let product = Product::new(Tier::current(), dtype, [m, k, n], &tracks[1], &tracks[2]);
+    for _ in 0..count {
+        // SAFETY: these are the extents of both operands, none is 0, and the temporary is new.
+        unsafe { product.run(&tracks, m, n) };
+        for (track, step) in tracks.iter_mut().zip([(m * n) as isize, a.strides[ROW - 1], b.strides[ROW - 1]])
+        {
+            track.ptr = track.ptr.wrapping_offset(step * a.size as isize);
+        }
+    }
     Ok(out)
+}
+
+/// The form of the library's product, whose last slots are the rows, the inner one and the columns.
+const fn form(rows: usize, cols: usize, depth: usize, turns_left: bool) -> Form {
+    let tile = Some(Tile { rows, cols, depth, turns_left });
+    let mut form = Form { order: [LAST, ROW - 1, ROW, 2, 1, 0], count: 3, updates: true, tile, ..Form::ANY };
+    (form.operands[1].col, form.operands[2].col) = (Some(0), Some(1));
+    form
 }
 
 fn adapt_library<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) -> Result<Value<'a>> {
     let dtype = a.dtype;
-    let Shapes { stack, sizes: [m, k, n], result } = Shapes::of(&a.extents, &b.extents)?;
-    if k == 0 {
+    let Shapes { mut stack, sizes: [m, k, n], result } = Shapes::of(&a.extents, &b.extents)?;
+    if k == 0 || result.count() == 0 {
         return Ok(Value::zeros(dtype, result));
     }
-    let mut b = *b;
+    let [mut a, mut b] = [*a, *b];
     if b.rank() == 1 {
         b.insert_axis(LAST);
     }
-    // Many matrices times one are a single taller product, if they need no copy for it.
-    let is_tall =
-        stack.rank() > 0 && b.extents.rank() == 2 && a.strides[ROW] == k as isize && a.strides[LAST] == 1;
-    let tall = Extents::of_checked(&[stack.count() * m, k]);
-    let (a, matrices) =
-        match is_tall.then(|| crate::strided::reshaped(&a.extents, &a.strides, &tall)).flatten() {
-            Some(strides) => (Value { extents: tall, strides, ..*a }, Extents::new(&[tall[0], n])?),
-            None => (*a, joined([&stack, &[m], &[n]])?),
-        };
-    // SAFETY: the operands have one type, and their product has these extents.
-    let product =
-        unsafe { defer(cx, Work::Whole(&Product), &mut [a, b], matrices, Default::default(), dtype, text) }?;
-    Ok(Value { extents: result, strides: result.row_major(), ..product })
-}
-
-impl Matrices {
-    #[inline(always)]
-    fn of(walk: &Walk) -> Self {
-        let [.., step, row, col] = walk.strides;
-        Self { first: Grid { ptr: walk.ptr, row, col }, step }
-    }
-}
-
-/// Its inputs have at least two axes, but for a vector on the left.
-struct Product;
-
-impl Whole for Product {
-    fn cost(&self, inputs: &[Value<'_>], out: &Extents) -> usize {
-        let ([.., m, n], k) = (*out.slots(), inputs[0].sizes()[LAST]);
-        // A multiply-add costs about two units, and reading an element its size.
-        let each = (m * n)
-            .saturating_mul(2)
-            .saturating_add((m + n).saturating_mul(inputs[0].dtype.size()))
-            .saturating_mul(k);
-        each.saturating_add(256).saturating_mul(out.slots()[..ROW].iter().product())
-    }
-
-    fn is_atomic(&self) -> bool {
-        true
-    }
-
-    unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
-        let (a, b, cost) = (&inputs[0].memory(), &inputs[1].memory(), self.cost(inputs, &out.extents));
-        let ([stack @ .., m, n], k) = (*out.extents.slots(), a.extents.slots()[LAST]);
-        let (matrices, threads) = (stack.iter().product::<usize>(), cx.threads.for_cost(cost));
-        // Each part packs `b` again, so there are no more than the threads need.
-        let rows = if threads > matrices { m.div_ceil(threads.div_ceil(matrices)) } else { m };
-        let (parts, workspace) =
-            (if rows < m { m.div_ceil(rows) } else { 1 }, matmul::workspace(out.dtype, [rows, k, n]));
-        if workspace > 0 {
-            // The routine would abort if it were refused this, so it is asked for first.
-            cx.note_heap();
-            Storage::on_heap(workspace * threads, Layout::new::<u8>(), false)?;
+    if stack.rank() + 3 > MAX_RANK {
+        // The first two axes become one, to make room for the inner one.
+        for side in [&mut a, &mut b] {
+            let [_, _, c, d, e, f] = *side.sizes();
+            let whole = Extents::new(&[stack[0], stack[1], c, d, e, f])?;
+            *side = side
+                .broadcast_to(whole)?
+                .reshape(cx, &[stack[0] * stack[1], c, d, e, f].map(|size| size as i128))?;
         }
-        // That many matrices from number `matrix`, which are neighbours along the last axis of the stack.
-        let multiply = |matrix: usize, count: usize, first: usize| {
-            let [a, b] = [(a, first), (b, 0)].map(|(memory, row)| {
-                let offset =
-                    if matrix == 0 { 0 } else { out.extents.offset_of(matrix * m * n, &memory.strides) };
-                Matrices::of(&Walk::of(memory).moved(offset + row as isize * memory.strides[ROW]))
-            });
-            let place = out.at(((matrix * m + first) * n) as isize);
-            // SAFETY: the caller's promise. Each call has its own rows of `out`.
-            unsafe {
-                matmul::multiply(Tier::current(), out.dtype, count, [rows.min(m - first), k, n], a, b, place)
-            };
-        };
-        if threads == 1 {
-            (0..matrices).step_by(stack[ROW - 1]).for_each(|matrix| multiply(matrix, stack[ROW - 1], 0));
-            return Ok(());
-        }
-        let (count, each) = (matrices * parts, (TASK_COST / (cost / matrices / parts).max(1)).max(1));
-        cx.threads.share(count.div_ceil(each), cost, &|turns| {
-            turns.take(&mut |task| {
-                (task * each..count.min((task + 1) * each))
-                    .for_each(|part| multiply(part / parts, 1, part % parts * rows));
-                Ok(())
-            })
-        })
+        stack = Extents::of_checked(&[stack[0] * stack[1], stack[2], stack[3]]);
     }
+    a.insert_axis(LAST);
+    b.insert_axis(ROW - 1);
+    [&mut a, &mut b].into_iter().for_each(Value::normalise);
+    let domain = joined([&stack, &[m, k], &[n]])?;
+    // Many matrices times one are a single taller product.
+    let rows = (0..ROW).filter(|&slot| b.strides[slot] == 0).map(|slot| domain.slots()[slot]).product();
+    let [left, right] = [&a, &b].map(|Value { strides, .. }| Track {
+        ptr: std::ptr::null_mut(),
+        row: strides[ROW - 1],
+        col: strides[LAST],
+        lane: strides[ROW],
+    });
+    let product = cx.put(Product::new(Tier::current(), dtype, [rows, k, n], &left, &right))?;
+    let form = match product.method {
+        Method::Tiny => const { &form(256, 64, matmul::CHAIN, false) },
+        Method::Tiles => const { &form(512, 128, matmul::CHAIN, true) },
+        Method::Streams => const { &form(1024, 1024, matmul::CHAIN, false) },
+        Method::Dots => const { &form(32, 32, matmul::DOT_CHAIN, false) },
+    };
+    let accumulator = match dtype {
+        DType::F32 => Totals::<f32, Sum>::ACCUMULATOR,
+        DType::F64 => Totals::<f64, Sum>::ACCUMULATOR,
+        _ => with_primitive!(integer I = dtype => Totals::<I, Sum>::ACCUMULATOR),
+    };
+    let folding = Some(Folding { accumulator, reduced: Slots(1 << ROW), scale: Scale::NONE });
+    let work = Work::Nest(Nest { folding, ..Nest::new(product, form) });
+    // SAFETY: the operands have the kernel's type, and broadcast to the domain, in which there are terms.
+    let totals = unsafe { defer(cx, work, &mut [a, b], domain, Default::default(), dtype, text) }?;
+    Ok(Value { extents: result, strides: result.row_major(), ..totals })
 }

@@ -6,6 +6,7 @@ use std::alloc::Layout;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::context::Cx;
+use super::contraction::Contraction;
 use super::deferred::{Deferred, Profile};
 use super::fold::Tree;
 use super::produce::Sink;
@@ -13,7 +14,9 @@ use super::value::Value;
 use super::work::{Nest, Work};
 use crate::error::Result;
 use crate::nest::{Form, Walk};
-use crate::schedule::limits::{CLOSURE_COST, HEAVY, LEAST_TILE, MODEST, MOST_REPEATED, SCRATCH, TASK_COST};
+use crate::schedule::limits::{
+    CLOSURE_COST, HEAVY, LEAST_TILE, MODEST, MOST_REPEATED, OVER_CONTRACTED, SCRATCH, TASK_COST,
+};
 use crate::schedule::{Located, Part, count};
 use crate::strided::{MAX_RANK, Sizes};
 use crate::tensor::Storage;
@@ -143,6 +146,8 @@ impl<'a> Deferred<'a> {
                 }
                 own.reserve = own.reserve.max(theirs.reserve + deferred.own_scratch());
                 own.footprint = own.footprint.max(theirs.footprint);
+                own.contracted = own.contracted.max(deferred.contracted_results());
+                own.ample = own.ample.max(theirs.ample);
                 own.has_join |= theirs.has_join || matches!(deferred.work, Work::Join(_));
             } else if !input.base.is_null() {
                 own.footprint = own.footprint.max(input.own_extents().count());
@@ -158,7 +163,23 @@ impl<'a> Deferred<'a> {
         };
         let terms = if self.domain == self.extents { 1 } else { self.domain.count() / self.extents.count() };
         own.cost = own.cost.saturating_add(extra).saturating_mul(terms).saturating_add(self.dtype.size());
+        if let Some(contraction) = self.as_contraction() {
+            (own.cost, own.contracted) = (contraction.cost(), OVER_CONTRACTED.0);
+            (own.weight, own.ample) = (0, contraction.ample_scratch(own.cost));
+        }
         self.profile.set(own);
+    }
+
+    fn as_contraction(&self) -> Option<Contraction<'_, 'a>> {
+        if let Work::Nest(nest) = &self.work { self.contraction(nest) } else { None }
+    }
+
+    /// How many of its results a tile should have for the sake of a contraction, or 0.
+    fn contracted_results(&self) -> usize {
+        match self.profile.get().contracted {
+            wanted if wanted == 0 || self.as_contraction().is_some() => wanted,
+            wanted => (wanted / (self.domain.count() / self.extents.count())).max(OVER_CONTRACTED.1),
+        }
     }
 
     /// The scratch memory that it needs beside its inputs' and its output, also where a part must be cropped.
@@ -233,12 +254,25 @@ impl<'a> Deferred<'a> {
     }
 
     /// Whether input number `k`, a view of `deferred`, is better stored than computed in tiles like `tile`.
-    fn stores(&self, k: usize, input: &Value<'_>, deferred: &Deferred<'_>, tile: &Sizes) -> bool {
+    fn stores(&self, k: usize, input: &Value<'_>, deferred: &Deferred<'a>, tile: &Sizes) -> bool {
         let (theirs, users) = (deferred.profile.get(), deferred.users.get());
         let is_heavy = theirs.cost >= HEAVY;
         let is_modest = deferred.extents.count() <= MODEST.max(theirs.footprint.saturating_mul(2));
+        if theirs.contracted > 0 {
+            // Its tiles are too large to share, and only a plain nest asks for such tiles. A small result stays in the cache.
+            let is_plain =
+                matches!(&self.work, Work::Nest(nest) if !nest.form.is_ordered && nest.form.tile.is_none());
+            let is_product = matches!(&deferred.work, Work::Nest(nest) if nest.form.tile.is_some() && nest.form.is_routine);
+            let is_small =
+                deferred.as_contraction().is_some() && deferred.extents.count() <= 2 * OVER_CONTRACTED.0;
+            if !is_plain || is_small || users > 1 && (is_modest || is_product) {
+                return true;
+            }
+        }
         let repeats = |slot: usize, size: usize| input.strides[slot] == 0 && size > 1;
         let is_repeated = match &self.work {
+            // It reads each element for a whole tile of totals.
+            Work::Nest(nest) if nest.form.tile.is_some() => is_heavy,
             Work::Nest(nest) if !nest.form.operands[1 + k].is_fixed => {
                 let domain = self.domain.slots();
                 (0..MAX_RANK).any(|slot| repeats(slot, domain[slot]) && tile[slot] < domain[slot])

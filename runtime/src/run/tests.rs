@@ -168,3 +168,11 @@ fn rows_are_added_in_groups_of_four() {
     let terms = Tensor::from_fn([5, 20], |[i, _]| [16_777_216.0_f32, 0.0, 1.0, 1.0, 4.0][i]);
     assert_eq!(tensor_expr!(sum(terms, axis = 0)).to_vec(), [16_777_222.0; 20]);
 }
+
+#[test]
+fn operands_that_each_lack_an_axis_are_contracted() {
+    let (a, b) = (matrix(90, 70), matrix(50, 70));
+    let nearest = tensor_expr!(#![serial] min(a[:, None] - 2 * b, axis = -1));
+    assert_elements(&nearest, [90, 50], |i, j| a[[i, 69]] - 2 * b[[j, 69]]);
+    assert_eq!(ways(), ["adapter", "contraction"]);
+}

@@ -7,7 +7,9 @@ use super::produce::Sink;
 use super::scratch::LINE;
 use super::work::{Folding, Nest};
 use crate::nest::{Expect, Form, MAX_INPUTS, MAX_LANES, by_stride};
-use crate::schedule::limits::{self, CHAIN, FOLDED, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED, most_rows};
+use crate::schedule::limits::{
+    self, CHAIN, FOLDED, OVER_CONTRACTED, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED, most_rows,
+};
 use crate::schedule::{Part, count, grow};
 use crate::strided::{LAST, MAX_RANK, Sizes, Slots, Strides};
 
@@ -27,6 +29,10 @@ pub(super) struct Tiling {
 }
 
 impl Tiling {
+    pub fn of_contraction(tile: Sizes, floor: usize) -> Self {
+        Self { order: Form::ANY.order, loops: MAX_RANK, tile, packs: 0, is_flat: false, chain: 1, floor }
+    }
+
     pub fn order(&self) -> &[usize] {
         &self.order[..self.loops]
     }
@@ -48,9 +54,12 @@ fn levels(form: &Form, terms: usize) -> usize {
     terms.div_ceil(if form.updates { CHAIN } else { 1 }).next_power_of_two().ilog2() as usize + 1
 }
 
-impl Deferred<'_> {
+impl<'a> Deferred<'a> {
     /// The scratch memory with which its own nest can take its smallest tile.
-    pub(super) fn least_scratch(&self, nest: &Nest<'_>) -> usize {
+    pub(super) fn least_scratch(&self, nest: &Nest<'a>) -> usize {
+        if let Some(contraction) = self.contraction(nest) {
+            return contraction.least_scratch();
+        }
         let (form, operands) = (nest.form, 1 + self.inputs.len());
         let spreads: usize =
             form.operands[..operands].iter().map(|expect| 1 + expect.spread(form.width)).sum();
@@ -61,7 +70,10 @@ impl Deferred<'_> {
     }
 
     /// How to compute `part` of the domain into `sink`, in `room` bytes of scratch memory.
-    pub(super) fn tiling(&self, nest: &Nest<'_>, part: &Part, sink: &Sink, room: usize) -> Tiling {
+    pub(super) fn tiling(&self, nest: &Nest<'a>, part: &Part, sink: &Sink, room: usize) -> Tiling {
+        if let Some(contraction) = self.contraction(nest) {
+            return contraction.tiling(part, room);
+        }
         let (form, sizes) = (nest.form, &part.sizes);
         let mut strides = [[0; MAX_RANK]; 1 + MAX_INPUTS];
         strides[0] = sink.walk.strides;
@@ -130,7 +142,15 @@ impl Deferred<'_> {
             .min((if profile.reserve > 0 { room / 2 } else { room }).checked_div(most).unwrap_or(usize::MAX));
         if bounds != *sizes || count(sizes) > elements {
             let mut tile = operands.unit();
-            if let Some(slot) = across {
+            if profile.contracted > 0 {
+                let (rows, unit) = (OVER_CONTRACTED.1.min(elements / 64), count(&tile));
+                grow(
+                    &mut tile,
+                    &bounds,
+                    tiling.order()[1..].iter().copied().find(|&slot| sizes[slot] > 1),
+                    rows * unit,
+                );
+            } else if let Some(slot) = across {
                 grow(
                     &mut tile,
                     &bounds,

@@ -6,6 +6,7 @@ use super::value::Value;
 use crate::error::Result;
 use crate::nest::{Compiled, Expect, Form, Formed};
 use crate::routine::{Accumulator, Kernel, Scale};
+use crate::schedule::limits::FEW_TILED;
 use crate::simd::Tier;
 use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, Slots};
 use crate::tensor::check_type;
@@ -36,7 +37,7 @@ impl<'a> Nest<'a> {
 pub struct Typed<'o, 'a> {
     kernel: &'a dyn Kernel,
     form: &'static Form,
-    stretched: Option<(&'a dyn Kernel, &'static Form)>,
+    variant: Option<(&'a dyn Kernel, &'static Form)>,
     may_fault: bool,
     pub outline: &'o Outline,
 }
@@ -44,9 +45,8 @@ pub struct Typed<'o, 'a> {
 impl<'o, 'a> Typed<'o, 'a> {
     #[inline(always)]
     pub fn new<K: Compiled>(kernel: &'a K, may_fault: bool, outline: &'o Outline) -> Self {
-        let stretched =
-            if let Some((other, form)) = K::STRETCHED { Some((other(kernel), form)) } else { None };
-        Self { kernel, form: K::Form::FORM, stretched, may_fault, outline }
+        let variant = if let Some((other, form)) = K::VARIANT { Some((other(kernel), form)) } else { None };
+        Self { kernel, form: K::Form::FORM, variant, may_fault, outline }
     }
 
     pub fn form(&self) -> &'static Form {
@@ -57,10 +57,15 @@ impl<'o, 'a> Typed<'o, 'a> {
     pub fn nest(&self, inputs: &[Value<'_>]) -> Nest<'a> {
         let is_column =
             |(input, expect): (&Value<'_>, &Expect)| expect.col != Some(0) || input.size(LAST) == 1;
-        let suits = |(_, form): &(_, &Form)| {
-            Tier::current().has_common() && inputs.iter().zip(&form.operands[1..]).all(is_column)
+        let size = |slot: usize| inputs.iter().map(|input| input.size(slot)).max().unwrap_or(1);
+        let suits = |(_, form): &(_, &Form)| match form.tile {
+            None => Tier::current().has_common() && inputs.iter().zip(&form.operands[1..]).all(is_column),
+            Some(_) => {
+                let (cols, rows) = (size(form.order[0]), size(form.order[1]));
+                cols >= FEW_TILED.1 && rows >= FEW_TILED.0
+            }
         };
-        let (kernel, form) = self.stretched.filter(suits).unwrap_or((self.kernel, self.form));
+        let (kernel, form) = self.variant.filter(suits).unwrap_or((self.kernel, self.form));
         Nest { fault: self.may_fault.then_some(self.outline.division), ..Nest::new(kernel, form) }
     }
 

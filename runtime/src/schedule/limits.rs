@@ -58,6 +58,15 @@ pub const MOST_SCRATCH: usize = 1 << 20;
 /// Beside [`SCRATCH`], this much keeps values that several operations of one tile share.
 pub const SHARED_SCRATCH: usize = 64 << 10;
 
+/// With fewer rows or columns than these, a fold gains nothing as a contraction.
+pub const FEW_TILED: (usize, usize) = (4, 6);
+/// The most totals of one tile of a contraction, unless its kernel asks for more.
+pub const CONTRACTED: usize = 16 << 10;
+/// The elements that a tile over a contraction should have, and the rows among them.
+pub const OVER_CONTRACTED: (usize, usize) = (32 << 10, 256);
+/// A product of small matrices with up to this many terms is computed where it stands.
+pub const LIGHT_PRODUCT: usize = 512 << 10;
+
 /// The side of a tile in which an operand is transposed.
 pub const TRANSPOSED: usize = 128;
 /// Rows with fewer columns than this are packed together and run as one.

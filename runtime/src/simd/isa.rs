@@ -38,6 +38,9 @@ pub trait Isa: Copy {
     /// Within each half, alternates the `T`s of `a` and `b`: the low ones, and then the high ones.
     fn zip<T>(self, a: Self::Bytes, b: Self::Bytes) -> [Self::Bytes; 2];
 
+    /// Bitwise and.
+    fn and(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
+
     /// Bitwise or.
     fn or(self, a: Self::Bytes, b: Self::Bytes) -> Self::Bytes;
 
@@ -115,6 +118,11 @@ impl Isa for Portable {
             4 => zip_as!(u32x4),
             _ => zip_as!(u64x2),
         }
+    }
+
+    #[inline(always)]
+    fn and(self, a: u8x16, b: u8x16) -> u8x16 {
+        a & b
     }
 
     #[inline(always)]
@@ -246,6 +254,12 @@ pub(super) mod avx2 {
                     _ => [_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)],
                 }
             }
+        }
+
+        #[inline(always)]
+        fn and(self, a: __m256i, b: __m256i) -> __m256i {
+            // SAFETY: `self` proves AVX2.
+            unsafe { _mm256_and_si256(a, b) }
         }
 
         #[inline(always)]

@@ -3,11 +3,11 @@
 //! A kernel is compiled for three vectors: an AVX2 register, a portable one, and a single element. It runs on the
 //! widest that fits its data, so it needs no masks.
 
-use wide::bytemuck::{Pod, Zeroable, cast, cast_slice};
+use wide::bytemuck::{Pod, Zeroable, cast, cast_slice, pod_read_unaligned};
 use wide::u8x16;
 
-use crate::element::{Arithmetic, Primitive};
-use crate::simd::{HALF, Isa};
+use crate::element::{Arithmetic, DType, Primitive};
+use crate::simd::{HALF, Isa, Tier};
 
 /// An element type of a product: `f32`, `f64` or an unsigned integer.
 pub trait Number: Arithmetic + Pod {
@@ -28,13 +28,17 @@ numbers!(f32 => f32, f64 => f64, u8 => u16, u16 => u16, u32 => u32, u64 => u64);
 /// made from another.
 pub trait Lanes<T: Number>: Copy {
     const WIDTH: usize;
+    /// Whether a multiplication and an addition are one instruction.
+    const IS_FUSED: bool = false;
 
     fn splat(self, value: T) -> Self;
     fn plus(self, other: Self) -> Self;
     /// `self + a * b`, fused where that is faster.
     fn plus_product(self, a: Self, b: Self) -> Self;
-    /// The sum of the lanes.
-    fn total(self) -> T;
+    /// Zeros, and then its last `count` lanes.
+    fn only_last(self, count: usize) -> Self;
+    /// The sum of the lanes of each, all in the same order.
+    fn totals(vectors: [Self; 4]) -> [T; 4];
 
     /// # Safety
     /// `from` has `WIDTH` initialised elements.
@@ -58,6 +62,7 @@ impl<I: Isa> Vector<I> {
 
 impl<I: Isa, T: Number> Lanes<T> for Vector<I> {
     const WIDTH: usize = I::BYTES / size_of::<T::Lane>();
+    const IS_FUSED: bool = T::DTYPE.is_float() && I::BYTES > HALF;
 
     #[inline(always)]
     fn splat(self, value: T) -> Self {
@@ -77,20 +82,38 @@ impl<I: Isa, T: Number> Lanes<T> for Vector<I> {
     }
 
     #[inline(always)]
-    fn total(self) -> T {
-        let (width, mut lanes) = (<Self as Lanes<T>>::WIDTH, [T::zeroed(); 16]);
-        let (register, bytes) = ([self.1], [self.0.narrow(self.1)]);
-        lanes[..width].copy_from_slice(if size_of::<T>() == 1 {
-            &cast_slice(&bytes)[..width]
-        } else {
-            cast_slice(&register)
-        });
-        for half in [8, 4, 2, 1] {
-            for k in 0..if half < width { half } else { 0 } {
-                lanes[k] = lanes[k].plus(lanes[k + half]);
-            }
+    fn only_last(self, count: usize) -> Self {
+        static MASK: [[u8; 64]; 2] = [[0; 64], [0xff; 64]];
+        let from = 64 + count * size_of::<T::Lane>() - I::BYTES;
+        Self(self.0, self.0.and(self.1, pod_read_unaligned(&MASK.as_flattened()[from..][..I::BYTES])))
+    }
+
+    #[inline(always)]
+    fn totals([a, b, c, d]: [Self; 4]) -> [T; 4] {
+        // Each step halves the lanes of two vectors, and puts them side by side.
+        let isa = a.0;
+        macro_rules! zipped {
+            ($a:expr, $b:expr, $Unit:ty) => {{
+                let [low, high] = isa.zip::<$Unit>($a.1, $b.1);
+                Lanes::<T>::plus(Self(isa, low), Self(isa, high))
+            }};
         }
-        lanes[0]
+        let (first, second) = (zipped!(a, b, T::Lane), zipped!(c, d, T::Lane));
+        let registers = match size_of::<T::Lane>() {
+            8 => [first.1, second.1],
+            _ => [zipped!(first, second, [T::Lane; 2]).1; 2],
+        };
+        let (lanes, mut totals): (&[T::Lane], _) = (cast_slice(&registers), [T::zeroed(); 4]);
+        let (width, each) = (<Self as Lanes<T>>::WIDTH, if size_of::<T::Lane>() == 8 { 2 } else { 4 });
+        for (k, total) in totals.iter_mut().enumerate() {
+            let own = k / each * width + k % each;
+            let mut sum = lanes[own];
+            for other in 1..width / each {
+                sum = sum.plus(lanes[own + other * each]);
+            }
+            *total = sum.cast_to();
+        }
+        totals
     }
 
     #[inline(always)]
@@ -141,8 +164,13 @@ impl<T: Number> Lanes<T> for Single<T> {
     }
 
     #[inline(always)]
-    fn total(self) -> T {
-        self.0
+    fn only_last(self, _: usize) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn totals([a, b, c, d]: [Self; 4]) -> [T; 4] {
+        [a.0, b.0, c.0, d.0]
     }
 
     #[inline(always)]
@@ -158,20 +186,40 @@ impl<T: Number> Lanes<T> for Single<T> {
     }
 }
 
-/// Calls `$kernel` with the zero of the widest vector of `$T` that `$tier` has and `$room` elements fill, and then the
-/// other arguments.
+/// The kinds of vector.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Avx2,
+    Portable,
+    Single,
+}
+
+pub struct Widest {
+    pub kind: Kind,
+    pub width: usize,
+}
+
+/// The widest vector of `T` that a tier has and `room` elements fill.
+#[inline(always)]
+pub fn widest<T: Number>(tier: Tier, room: usize) -> Widest {
+    let half = HALF / size_of::<T::Lane>();
+    match tier.avx2() {
+        Some(_) if room >= 2 * half => Widest { kind: Kind::Avx2, width: 2 * half },
+        // Neither SSE2 nor NEON multiplies 64-bit integers.
+        _ if room >= half && T::DTYPE != DType::U64 => Widest { kind: Kind::Portable, width: half },
+        _ => Widest { kind: Kind::Single, width: 1 },
+    }
+}
+
+/// Calls `$kernel` with the zero of the [`widest`] vector, and then the other arguments.
 macro_rules! on_widest {
     ($tier:expr, $T:ident, $room:expr, $kernel:ident($($argument:expr),*)) => {{
-        use $crate::routine::matmul::lanes::{Single, Vector};
-        use $crate::simd::{HALF, Portable, compiled_for};
-        let bytes = $room.saturating_mul(size_of::<$T::Lane>());
-        match $tier.avx2() {
-            Some(isa) if bytes >= 2 * HALF => compiled_for!(isa, $kernel(Vector::zero(isa), $($argument),*)),
-            // Neither SSE2 nor NEON multiplies 64-bit integers.
-            _ if bytes >= HALF && $T::DTYPE != $crate::element::DType::U64 => {
-                compiled_for!(Portable, $kernel(Vector::zero(Portable), $($argument),*))
-            }
-            _ => compiled_for!(Portable, $kernel(Single($T::zeroed()), $($argument),*)),
+        use $crate::routine::matmul::lanes::{Kind, Single, Vector, widest};
+        use $crate::simd::{Portable, compiled_for};
+        match (widest::<$T>($tier, $room).kind, $tier.avx2()) {
+            (Kind::Avx2, Some(isa)) => compiled_for!(isa, $kernel::<$T, _>(Vector::zero(isa), $($argument),*)),
+            (Kind::Portable, _) => compiled_for!(Portable, $kernel::<$T, _>(Vector::zero(Portable), $($argument),*)),
+            _ => compiled_for!(Portable, $kernel::<$T, _>(Single($T::zeroed()), $($argument),*)),
         }
     }};
 }

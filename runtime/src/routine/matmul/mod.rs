@@ -1,135 +1,131 @@
 //! The product of two strided matrices, on one thread.
 //!
-//! This file chooses a kernel by shape and strides:
-//!
-//! | Module | Takes |
+//! | Method | Takes |
 //! |---|---|
 //! | `tiny` | Floats with a right operand of at most 8 by 4, under any number of rows |
-//! | `matvec` | Products with a vector, or with a few vectors |
-//! | `library` | The remaining float products that are large enough to repay its set-up |
-//! | `blocked` | All else: integers, small and shallow products, floats on old CPUs |
+//! | `dots` | A few rows or columns, where the other operand is contiguous along the depth |
+//! | `tiles` | All else. Under a few rows, the right operand streams past in place. |
 //!
-//! Kernels add in different orders, and only some fuse multiplications with additions. The last bits of a
-//! float result therefore depend on the extents, the strides and the CPU, but not on addresses.
-//! Work that is shared among threads keeps its bits only if it is always cut at the same rows.
+//! Methods add in different orders, and only some fuse multiplications with additions. One is chosen for a whole
+//! product, and gives each element the same bits wherever it lies and however the product is cut.
 
-mod blocked;
+mod dots;
 mod lanes;
-mod library;
-mod matvec;
-mod target;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod tiny;
 
-use std::mem::MaybeUninit;
-use std::slice;
-
-use super::grid::{Grid, Matrix};
+use super::contraction::{Depth, Tiler};
+use super::grid::Grid;
+use super::{Kernel, Track};
 use crate::element::DType;
 use crate::simd::Tier;
 use lanes::Number;
 
-/// A product of up to this many terms needs no [`workspace`].
-pub const LIGHT: usize = 32 * 32 * 32;
+/// The most terms that a tile adds in registers.
+pub const CHAIN: usize = 256;
+/// The most terms of one call for dot products, each of which spreads them over a register.
+pub const DOT_CHAIN: usize = 1024;
+/// Hardware prefetchers follow about this many rows at once.
+const STREAMS: usize = 16;
 
-/// Matrices that lie `step` elements apart.
-#[derive(Clone, Copy)]
-pub struct Matrices {
-    pub first: Grid,
-    pub step: isize,
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Method {
+    Tiny,
+    Dots,
+    Tiles,
+    Streams,
 }
 
-/// Writes `count` products of `a` (`m` by `k`) and `b` (`k` by `n`) to `out`, dense and row-major. The `extents`
-/// are `[m, k, n]`.
-///
-/// Integers wrap. With `k` of 0 the product is all zeros.
-///
-/// # Safety
-///
-/// `m` and `n` are at least 1. Every element of `a` and `b` is an aligned, initialised `dtype`. `out` is
-/// aligned, is writable for `count * m * n` elements and overlaps neither; it may be uninitialised.
-///
-/// # Panics
-///
-/// If `dtype` is not `F32`, `F64` or an integer.
-#[inline(never)]
-pub unsafe fn multiply(
+/// The kernel of one product. Its inputs are the left and the right operand, with any steps, and it takes a [`Depth`].
+/// Integers wrap.
+#[derive(Clone, Copy)]
+pub struct Product {
     tier: Tier,
     dtype: DType,
-    count: usize,
-    extents: [usize; 3],
-    a: Matrices,
-    b: Matrices,
-    out: *mut u8,
-) {
-    // Wrapping sums and products have the same bits whether signed or not.
-    let typed = match dtype {
-        DType::F32 => multiply_as::<f32>,
-        DType::F64 => multiply_as::<f64>,
-        DType::U8 | DType::I8 => multiply_as::<u8>,
-        DType::U16 | DType::I16 => multiply_as::<u16>,
-        DType::U32 | DType::I32 => multiply_as::<u32>,
-        DType::U64 | DType::I64 => multiply_as::<u64>,
-        DType::Bool | DType::F16 | DType::Bf16 => unreachable!("no matrix product of {dtype:?}"),
-    };
-    // SAFETY: the caller's promise, and the type has the size of `dtype`.
-    unsafe { typed(tier, count, extents, &a, &b, out) }
+    pub method: Method,
+    /// Whether it runs as `out.T = b.T @ a.T`.
+    is_turned: bool,
+    /// The number of columns that the whole has as it is run, which decides the kind of vector.
+    cols: usize,
 }
 
-/// # Safety
-///
-/// As for [`multiply`], with elements of `T`.
-unsafe fn multiply_as<T: Number>(
-    tier: Tier,
-    count: usize,
-    [m, k, n]: [usize; 3],
-    a: &Matrices,
-    b: &Matrices,
-    out: *mut u8,
-) {
-    let (mut left, mut right, mut out) = (a.first, b.first, out.cast::<MaybeUninit<T>>());
-    for _ in 0..count {
-        // SAFETY: the caller lends `count` of each of these, and `out` overlaps neither operand.
-        let (x, y, place) = unsafe {
-            (Matrix::new(left, m, k), Matrix::new(right, k, n), slice::from_raw_parts_mut(out, m * n))
+impl Product {
+    /// For `m` by `k` times `k` by `n`, of a type that is `F32`, `F64` or an integer.
+    #[inline(always)]
+    pub fn new(tier: Tier, dtype: DType, [m, k, n]: [usize; 3], a: &Track, b: &Track) -> Self {
+        let (size, is_deep) = (dtype.size().max(2), k >= 32);
+        let is_thin = n * size < 32;
+        let (method, is_turned) = match () {
+            _ if dtype.is_float() && k <= tiny::DEPTH && n <= tiny::COLS => (Method::Tiny, false),
+            _ if is_deep && a.lane == 1 && (is_thin || n * size <= 48 && k >= 128) => (Method::Dots, true),
+            _ if is_deep && b.lane == 1 && m <= (k / 8).min(32) => (Method::Dots, false),
+            _ if is_thin && a.row == 1 && m >= 16 => (Method::Streams, true),
+            _ if m <= 6 && b.col == 1 && !Tiler::takes(b, size, k) => (Method::Streams, false),
+            _ => (Method::Tiles, false),
         };
-        choose(tier, &x, &y, place);
-        left.ptr = left.ptr.cast::<T>().wrapping_offset(a.step).cast();
-        right.ptr = right.ptr.cast::<T>().wrapping_offset(b.step).cast();
-        out = out.wrapping_add(m * n);
+        Self { tier, dtype, method, is_turned, cols: if is_turned { m } else { n } }
+    }
+
+    /// # Safety
+    /// As for [`Kernel::run`], with elements of `T`.
+    unsafe fn run_as<T: Number>(&self, tracks: &[Track], rows: usize, cols: usize) {
+        let turned = |track: &Track| Track { row: track.col, col: track.row, ..*track };
+        let (own, rows, cols) = match *tracks {
+            [ref out, ref a, ref b] if self.is_turned => {
+                (&[turned(out), turned(b), turned(a)][..], cols, rows)
+            }
+            _ => (tracks, rows, cols),
+        };
+        // SAFETY: the caller's promise, which holds for the transposes too.
+        unsafe {
+            match self.method {
+                Method::Tiny => tiny::multiply::<T>(own, rows, cols),
+                Method::Dots => dots::multiply::<T>(self.tier, own, rows, cols),
+                Method::Tiles => tiles::multiply::<T>(self.tier, self.cols, CHAIN, own, rows, cols),
+                Method::Streams => tiles::multiply::<T>(self.tier, self.cols, STREAMS, own, rows, cols),
+            }
+        }
     }
 }
 
-/// The most bytes that [`multiply`] allocates. It aborts if they are refused.
-pub fn workspace(dtype: DType, extents: [usize; 3]) -> usize {
-    if dtype.is_float() && library::repays_set_up(extents) {
-        library::workspace(extents, dtype.size())
-    } else {
-        0
+impl Kernel for Product {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // Wrapping sums and products have the same bits whether signed or not.
+        let typed = match self.dtype {
+            DType::F32 => Self::run_as::<f32>,
+            DType::F64 => Self::run_as::<f64>,
+            DType::U8 | DType::I8 => Self::run_as::<u8>,
+            DType::U16 | DType::I16 => Self::run_as::<u16>,
+            DType::U32 | DType::I32 => Self::run_as::<u32>,
+            DType::U64 | DType::I64 => Self::run_as::<u64>,
+            other => unreachable!("no matrix product of {other:?}"),
+        };
+        // SAFETY: the caller's promise, and the type has the size of `dtype`.
+        unsafe { typed(self, tracks, rows, cols) };
+        false
     }
 }
 
-/// Fills `out` with the rows of `a @ b`, by the kernel that suits them. Every kernel has these parameters.
-#[inline(always)]
-fn choose<T: Number>(tier: Tier, a: &Matrix<'_, T>, b: &Matrix<'_, T>, out: &mut [MaybeUninit<T>]) {
-    match tiny::kernel(b.rows(), b.cols()) {
-        Some(kernel) => kernel(a, b, out),
-        None if blocked::is_small(b) => blocked::multiply_in_place(tier, a, b, out),
-        None => choose_larger(tier, a, b, out),
-    }
+/// The operands of one call, as matrices.
+#[derive(Clone, Copy)]
+struct Block {
+    out: Grid,
+    a: Grid,
+    b: Grid,
+    depth: Depth,
 }
 
-/// The rest of [`choose`], kept apart so that tiny products do not pay for its stack frame.
-#[inline(never)]
-fn choose_larger<T: Number>(tier: Tier, a: &Matrix<'_, T>, b: &Matrix<'_, T>, out: &mut [MaybeUninit<T>]) {
-    if b.rows() == 0 {
-        target::zeroed(out);
-    } else if matvec::suits(a, b) {
-        matvec::multiply(tier, a, b, out);
-    } else if library::suits(tier, a, b) {
-        library::multiply(a, b, out);
-    } else {
-        blocked::multiply(tier, a, b, out);
+impl Block {
+    #[inline(always)]
+    fn of(tracks: &[Track]) -> Self {
+        let [out, a, b] = tracks else { panic!("a product has two inputs") };
+        Self {
+            out: out.grid(),
+            a: Grid { col: a.lane, ..a.grid() },
+            b: Grid { row: b.lane, ..b.grid() },
+            depth: Depth::of(out),
+        }
     }
 }

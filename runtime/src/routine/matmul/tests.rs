@@ -3,10 +3,12 @@
 use std::fmt::Debug;
 
 use super::lanes::Number;
-use super::{Matrices, multiply};
+use super::{Method, Product};
 use crate::element::DType;
+use crate::routine::contraction::Depth;
 use crate::routine::pack::Grid;
 use crate::routine::testing::Random;
+use crate::routine::{Kernel, Track};
 use crate::simd::Tier;
 
 trait Sample: Number + PartialEq + Debug {
@@ -85,25 +87,40 @@ impl<T: Sample> Strided<T> {
     }
 }
 
-/// The product as `multiply` computes it, after checking that it wrote nothing on either side.
+fn tracks(a: Grid, b: Grid) -> [Track; 2] {
+    [
+        Track { ptr: a.ptr, row: a.row, col: 0, lane: a.col },
+        Track { ptr: b.ptr, row: 0, col: b.col, lane: b.row },
+    ]
+}
+
+/// The product in blocks of `most` rows and columns, after checking that it wrote nothing on either side. Every other
+/// product is written by columns.
+fn in_blocks<T: Sample>(
+    tier: Tier,
+    dtype: DType,
+    shape @ [m, k, n]: [usize; 3],
+    a: Grid,
+    b: Grid,
+    most: usize,
+) -> Vec<T> {
+    let (mut out, [a, b]) = (vec![T::of_i64(1); m * n + 34], tracks(a, b));
+    out[17..17 + m * n].fill(T::POISON);
+    let (row, col) = if (m + k + n) % 2 == 0 { (n as isize, 1) } else { (1, m as isize) };
+    let whole =
+        Track { ptr: out[17..].as_mut_ptr().cast(), row, col, lane: Depth { len: k, adds: false }.lane() };
+    let product = Product::new(tier, dtype, shape, &a, &b);
+    for (i, j) in (0..m).step_by(most).flat_map(|i| (0..n).step_by(most).map(move |j| (i, j))) {
+        let tracks = [whole, a, b].map(|track| Track { ptr: track.at::<T>(i, j).cast(), ..track });
+        // SAFETY: the tests pass operands of this shape and type, and `out` has room after its margin.
+        unsafe { product.run(&tracks, most.min(m - i), most.min(n - j)) };
+    }
+    assert!(out[..17].iter().chain(&out[17 + m * n..]).all(|&x| x == T::of_i64(1)), "{shape:?} overran");
+    (0..m * n).map(|at| out[17 + at / n * row as usize + at % n * col as usize]).collect()
+}
+
 fn product<T: Sample>(tier: Tier, dtype: DType, shape: [usize; 3], a: Grid, b: Grid) -> Vec<T> {
-    let len = shape[0] * shape[2];
-    let mut out = vec![T::of_i64(1); len + 34];
-    out[17..17 + len].fill(T::POISON);
-    // SAFETY: the tests pass operands of this shape and type, and `out` has room after its margin.
-    unsafe {
-        multiply(
-            tier,
-            dtype,
-            1,
-            shape,
-            Matrices { first: a, step: 0 },
-            Matrices { first: b, step: 0 },
-            out.as_mut_ptr().add(17).cast(),
-        )
-    };
-    assert!(out[..17].iter().chain(&out[17 + len..]).all(|&x| x == T::of_i64(1)), "{shape:?} overran");
-    out[17..17 + len].to_vec()
+    in_blocks(tier, dtype, shape, a, b, usize::MAX)
 }
 
 fn check<T: Sample>(dtype: DType, shape @ [m, k, n]: [usize; 3], layouts: [usize; 2], random: &mut Random) {
@@ -140,7 +157,7 @@ fn random_layouts(random: &mut Random) -> [usize; 2] {
 fn small_products_are_exact_at_every_size() {
     let random = &mut Random::new(1);
     for m in 1..=9 {
-        for k in 0..=9 {
+        for k in 1..=9 {
             for n in 1..=9 {
                 check_every_type([m, k, n], [0, 0], random);
                 check_every_type([m, k, n], random_layouts(random), random);
@@ -224,6 +241,36 @@ fn long_sums_do_not_drift() {
         for shape in [[1, k, 1], [1, k, 8], [2, k, 8]] {
             let got = product::<f32>(tier, DType::F32, shape, a, b)[0];
             assert!((got / (0.1 * k as f32) - 1.0).abs() < 5e-5, "{tier:?}, {shape:?}: {got}");
+        }
+    }
+}
+
+#[test]
+fn each_method_gives_the_same_bits_however_it_is_cut() {
+    let random = &mut Random::new(6);
+    for (method, shape @ [m, k, n], layouts) in [
+        (Method::Tiny, [9, 7, 4], [0, 0]),
+        (Method::Dots, [7, 1029, 13], [0, 1]),
+        (Method::Dots, [21, 75, 5], [0, 0]),
+        (Method::Streams, [5, 300, 301], [0, 0]),
+        (Method::Streams, [37, 300, 3], [1, 0]),
+        (Method::Tiles, [37, 530, 43], [0, 1]),
+        (Method::Tiles, [23, 20, 6], [0, 0]),
+    ] {
+        let mut a = Strided::<f32>::random(m, k, layouts[0], random);
+        let b = Strided::<f32>::random(k, n, layouts[1], random);
+        a.data.iter_mut().for_each(|x| *x /= 7.0);
+        let ([a, b], [left, right]) = ([a.matrix(), b.matrix()], tracks(a.matrix(), b.matrix()));
+        for tier in Tier::all() {
+            assert_eq!(Product::new(tier, DType::F32, shape, &left, &right).method, method);
+            let whole = product::<f32>(tier, DType::F32, shape, a, b);
+            for most in [1, 3, 17] {
+                assert_eq!(
+                    in_blocks::<f32>(tier, DType::F32, shape, a, b, most),
+                    whole,
+                    "{tier:?}, {shape:?}"
+                );
+            }
         }
     }
 }

@@ -211,8 +211,8 @@ fn repeated_row(row: &[u32; 3]) -> Matrix<'_, u32> {
 #[test]
 fn a_buffer_holds_a_dense_copy_that_just_fits() {
     let mut buffer = Buffer::<24>::new();
-    let copy = buffer.hold(Tier::current(), &repeated_row(&[1, 2, 3]).transposed().flipped());
-    assert_eq!([0, 1, 2].map(|row| copy.row(row).as_slice().unwrap()), [[3, 3], [2, 2], [1, 1]]);
+    let copy = buffer.hold(Tier::current(), &repeated_row(&[1, 2, 3]).transposed());
+    assert_eq!([0, 1, 2].map(|row| copy.row(row).as_slice().unwrap()), [[1, 1], [2, 2], [3, 3]]);
 }
 
 #[test]
