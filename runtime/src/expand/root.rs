@@ -10,10 +10,11 @@ use super::source::{Inputs, Source};
 use super::term::{Expr, Term};
 use crate::element::{Element, FitIn, Primitive, Promote};
 use crate::error::Result;
+use crate::nest::fold::{Sum, Totals};
 use crate::nest::formula::{Apply, Current};
 use crate::nest::operator::Operator;
 use crate::nest::{Dense, Facts, Formula, Function};
-use crate::routine::indexed::Combine;
+use crate::routine::indexed::{Combine, Merge};
 use crate::run::batch::{Assignment, Batches, Samples};
 use crate::run::cursor::Cursor;
 use crate::run::outline::Outline;
@@ -200,6 +201,9 @@ where
 struct Combining<O>(O);
 
 impl<T: Primitive, O: Function<(T, T), Value = T> + Default> Combine<T> for Combining<O> {
+    const MERGE: Option<Merge> =
+        if O::ADDS && !T::DTYPE.is_float() { Some(Totals::<T, Sum>::ACCUMULATOR.join) } else { None };
+
     #[inline(always)]
     fn combine(old: T, new: T) -> T {
         O::default().call((old, new), Facts::NONE)

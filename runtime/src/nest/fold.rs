@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 
 use super::{Facts, Function};
 use crate::element::{DType, Primitive};
+use crate::routine::search::Extreme;
 use crate::routine::{Accumulator, Scale};
 use crate::simd::Tier;
 
@@ -130,6 +131,26 @@ folds! {
     Greatest: false, Some(true), T::extreme(false), if const { matches!(T::DTYPE, DType::Bool) } { a.merged(b) } else { a.greater(b) };
 }
 
+/// [`Greatest`] if `GREATEST`, and else [`Least`].
+pub struct Selecting<const GREATEST: bool>;
+
+impl<const GREATEST: bool> Extreme for Selecting<GREATEST> {
+    const IS_GREATEST: bool = GREATEST;
+
+    #[inline(always)]
+    fn of<T: Primitive>(values: &[T]) -> T {
+        #[inline(always)]
+        fn fold<T: Primitive, O: Fold>(values: &[T]) -> T {
+            let mut total = O::key(O::identity());
+            for &value in values {
+                total = O::combine_keys(total, O::key(value));
+            }
+            O::value(total)
+        }
+        if GREATEST { fold::<T, Greatest>(values) } else { fold::<T, Least>(values) }
+    }
+}
+
 /// The function that a variance adds up, or that `softmax` applies to a value and a total of its row.
 pub struct Pair<const WHICH: u8>;
 pub const SQUARED_DIFFERENCE: u8 = 0;
@@ -156,6 +177,11 @@ impl<T: Primitive, O: Fold> Totals<T, O> {
     pub const ACCUMULATOR: &'static Accumulator = &Accumulator {
         size: size_of::<T>(),
         rounds: T::DTYPE.is_float() && !O::SELECTS,
+        answer: if let (DType::Bool, Some(answer)) = (T::DTYPE, O::GREATER) {
+            Some(answer as u8)
+        } else {
+            None
+        },
         start: Self::start_many,
         join: Self::join,
         finish: finish_many::<T>,

@@ -19,6 +19,8 @@ pub struct Summary {
     pub copies: bool,
     /// Whether it calls the user's closure.
     pub is_opaque: bool,
+    /// Whether it computes with floats.
+    pub has_floats: bool,
     /// Whether it divides integers.
     pub traps: bool,
     /// Whether an element that nobody wants could make it fail: it calls a closure, or divides by other than a literal.
@@ -35,6 +37,7 @@ impl Summary {
         current: 0,
         copies: false,
         is_opaque: false,
+        has_floats: false,
         traps: false,
         is_wary: false,
         is_wrapped: false,
@@ -68,6 +71,7 @@ impl Summary {
             reads: self.reads | other.reads,
             current: self.current | other.current,
             is_opaque: self.is_opaque | other.is_opaque,
+            has_floats: self.has_floats | other.has_floats,
             traps: self.traps | other.traps,
             is_wary: self.is_wary | other.is_wary,
             ..Self::NOTHING
@@ -301,6 +305,8 @@ pub trait Function<Arguments>: Sync {
     const TRAPS: bool = false;
     /// Whether it is the user's closure.
     const OPAQUE: bool = false;
+    /// Whether it adds or subtracts its last argument.
+    const ADDS: bool = false;
 
     fn call(&self, arguments: Arguments, facts: Facts) -> Self::Value;
 }
@@ -326,6 +332,7 @@ macro_rules! arities {
             type Literals = ();
             const SUMMARY: Summary = Summary {
                 is_opaque: F::OPAQUE,
+                has_floats: $Last::Value::DTYPE.is_float(),
                 traps: F::TRAPS,
                 is_wary: F::OPAQUE || F::TRAPS && $Last::Literals::VALUE.is_none(),
                 ..Summary::NOTHING

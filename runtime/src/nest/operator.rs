@@ -57,7 +57,7 @@ macro_rules! argument {
 }
 
 macro_rules! operators {
-    ($facts:ident; $($name:ident $(<$exponent:ident>)?: $bound:ident, $work:ident -> $out:ident $(, $traps:ident)? = |$($arg:ident),*| $body:expr;)*) => {$(
+    ($facts:ident; $($name:ident $(<$exponent:ident>)?: $bound:ident, $work:ident -> $out:ident $(, $traps:ident($holds:expr))? = |$($arg:ident),*| $body:expr;)*) => {$(
         #[derive(Clone, Copy, Default)]
         pub struct $name $(<const $exponent: i128>)?;
 
@@ -67,7 +67,7 @@ macro_rules! operators {
 
         impl<T: $bound $(, const $exponent: i128)?> Function<($(argument!($arg),)*)> for $name $(<$exponent>)? {
             type Value = value!($out);
-            $(const $traps: bool = T::TRAPS;)?
+            $(const $traps: bool = $holds;)?
 
             #[inline(always)]
             #[allow(unused_variables, reason = "most operators need no facts")]
@@ -80,15 +80,15 @@ macro_rules! operators {
 
 operators! {
     facts;
-    Add: Arithmetic, P -> P = |a, b| a.plus(b);
-    Sub: Arithmetic, P -> P = |a, b| a.minus(b);
+    Add: Arithmetic, P -> P, ADDS(true) = |a, b| a.plus(b);
+    Sub: Arithmetic, P -> P, ADDS(true) = |a, b| a.minus(b);
     Mul: Multiply, P -> P = |a, b| a.times(b);
     Square: Multiply, P -> P = |a| a.times(a);
     Div: Real, F -> F = |a, b| a.over(b);
-    Idiv: Arithmetic, P -> P, TRAPS = |a, b| a.divided(b, facts.literal).0;
-    Rem: Arithmetic, P -> P, TRAPS = |a, b| a.divided(b, facts.literal).1;
-    FloorDiv: Arithmetic, P -> P, TRAPS = |a, b| a.floor_divided(b, facts.literal).0;
-    FloorMod: Arithmetic, P -> P, TRAPS = |a, b| a.floor_divided(b, facts.literal).1;
+    Idiv: Arithmetic, P -> P, TRAPS(T::TRAPS) = |a, b| a.divided(b, facts.literal).0;
+    Rem: Arithmetic, P -> P, TRAPS(T::TRAPS) = |a, b| a.divided(b, facts.literal).1;
+    FloorDiv: Arithmetic, P -> P, TRAPS(T::TRAPS) = |a, b| a.floor_divided(b, facts.literal).0;
+    FloorMod: Arithmetic, P -> P, TRAPS(T::TRAPS) = |a, b| a.floor_divided(b, facts.literal).1;
     Raise<EXPONENT>: Arithmetic, P -> P = |a, _b| a.raised(EXPONENT);
     RaiseToHalf: Real, F -> F = |a, _b| a.to_the_half();
     Neg: Arithmetic, P -> P = |a| a.negated();

@@ -1,7 +1,7 @@
 //! The loops that fold a formula. LLVM may not reorder floats, so a fold along the columns is written out with several
 //! totals.
 
-use super::fold::Fold;
+use super::fold::{Fold, Totals};
 use super::form::{MAX_HELD, MAX_LANES};
 use super::formula::Current;
 use super::loops::{Compiled, FoldNest, Variant, block, store};
@@ -110,6 +110,8 @@ macro_rules! each_lane {
 
 /// The most steps that are added to a row's totals before they are joined.
 const CHAIN: usize = 64;
+/// The columns after which `any` and `all` look whether they have their answer.
+const GLANCE: isize = 1024;
 
 impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     const LANES: usize = S::FORM.kept_lanes();
@@ -122,6 +124,9 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         && S::FORM.whole().0 == 0
         && S::FORM.domain.extents[S::FORM.order[1]].is_none()
         && F::SUMMARY.reads >> 8 == 0;
+    /// Whether a row ends at its answer. One that may divide by zero must go on, to report that.
+    const STOPS: bool =
+        Totals::<F::Value, O>::ACCUMULATOR.answer.is_some() && Self::LANES == 1 && !F::SUMMARY.traps;
     /// The totals in a register.
     const WIDTH: usize = size_of::<Register>() / size_of::<F::Value>();
     /// The registers in a short step, which holds whole columns.
@@ -274,12 +279,18 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     each_lane!(lane => row[lane] = O::combine(row[lane], totals[lane]));
                 }
                 let mut rest = [O::key(O::identity::<F::Value>()); MAX_LANES];
-                while at.col < cols {
-                    each_lane!(lane => {
-                        let value = self.over_lanes(Position { lane: lane as isize, ..at }, &mut fault);
-                        rest[lane] = O::combine_keys(rest[lane], O::key(value));
-                    });
-                    at.col += 1;
+                loop {
+                    let end = if const { Self::STOPS } { cols.min(at.col + GLANCE) } else { cols };
+                    while at.col < end {
+                        each_lane!(lane => {
+                            let value = self.over_lanes(Position { lane: lane as isize, ..at }, &mut fault);
+                            rest[lane] = O::combine_keys(rest[lane], O::key(value));
+                        });
+                        at.col += 1;
+                    }
+                    if const { !Self::STOPS } || end == cols || rest[0] != O::identity() {
+                        break;
+                    }
                 }
                 each_lane!(lane => {
                     let rest = O::value(rest[lane]);

@@ -95,13 +95,20 @@ impl<'a, T> Matrix<'a, T> {
 }
 
 /// A shared borrow of evenly spaced elements, such as one row of a [`Matrix`].
-#[derive(Clone, Copy)]
 pub struct Line<'a, T> {
     first: *const T,
     step: isize,
     len: usize,
     borrow: PhantomData<&'a T>,
 }
+
+impl<T> Clone for Line<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Line<'_, T> {}
 
 impl<'a, T> Line<'a, T> {
     /// # Safety
@@ -114,6 +121,13 @@ impl<'a, T> Line<'a, T> {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// # Safety
+    /// For as long as the result is used, the elements could be borrowed as `&U`, which has their size.
+    #[inline(always)]
+    pub unsafe fn cast<U>(self) -> Line<'a, U> {
+        Line { first: self.first.cast(), step: self.step, len: self.len, borrow: PhantomData }
     }
 
     /// The elements, if they are contiguous and there are any.

@@ -4,7 +4,7 @@
 //! there, a few hundred at a time, so only that step depends on their types. They are validated beforehand, for the
 //! error. These loops still bound every position, since a `map` closure may give another value the second time.
 
-use std::marker::PhantomData;
+use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 use std::slice;
 
@@ -99,12 +99,13 @@ struct Picked<'a> {
     is_whole_rows: bool,
 }
 
-/// Calls `transfer` with each step of a block, in row-major order.
+/// Calls `transfer` with each step of a block, in row-major order. Offsets outside a [share](Scatter::share) are dropped.
 ///
 /// # Safety
 /// `indices` cover the block, and have the types of `axes`.
 unsafe fn each_step(
     axes: &[Axis],
+    share: Option<(isize, usize)>,
     indices: &[Track],
     rows: usize,
     cols: usize,
@@ -131,8 +132,14 @@ unsafe fn each_step(
                         sum.write(if a == DROPPED || b == DROPPED { DROPPED } else { a + b });
                     }
                 }
-                slice::from_raw_parts(offsets.as_ptr().cast(), count)
+                slice::from_raw_parts_mut(offsets.as_mut_ptr().cast::<isize>(), count)
             };
+            if let Some((least, len)) = share {
+                let own = |offset: isize| {
+                    select_unpredictable((offset.wrapping_sub(least) as usize) < len, offset, DROPPED)
+                };
+                offsets.iter_mut().for_each(|offset| *offset = own(*offset));
+            }
             transfer(Picked { row, col, offsets, is_whole_rows });
         }
     }
@@ -141,7 +148,7 @@ unsafe fn each_step(
 /// Asks for the start of a later row, whose address no hardware prefetcher can guess.
 #[inline(always)]
 fn prefetch_row<T>(table: &Track, picked: &Picked<'_>, k: usize, cols: usize) {
-    if let Some(&offset) = picked.offsets.get(k + AHEAD) {
+    if let Some(&offset) = picked.offsets.get(k + AHEAD).filter(|&&offset| offset != DROPPED) {
         let first = table.at::<T>(picked.row + k + AHEAD, 0).wrapping_offset(offset);
         prefetch(first.cast(), (cols * size_of::<T>()).min(512));
     }
@@ -202,7 +209,7 @@ impl Gather<'_> {
                 }
                 return;
             }
-            each_step(self.axes, indices, rows, cols, &move |picked| {
+            each_step(self.axes, None, indices, rows, cols, &move |picked| {
                 // As captures, these would be read again after each write.
                 let (table, out, cols) = (table, out, cols);
                 let (row, offsets) = (picked.row, picked.offsets.iter().copied().enumerate());
@@ -245,30 +252,68 @@ unsafe fn copy_rows<T: Copy, const COLS: usize>(out: &Track, table: &Track, pick
     }
 }
 
+/// Adds that many elements at the second pointer to those at the first.
+pub type Merge = unsafe fn(*mut u8, *const u8, usize);
+
 /// How a new value joins the element that it lands on.
 pub trait Combine<T>: Sync {
+    /// See [`Scatter::merge`].
+    const MERGE: Option<Merge>;
+
     fn combine(old: T, new: T) -> T;
 }
 
 /// Combines values into the picked elements, in row-major order. Its output is the table, and its inputs are the
 /// values and an index for each axis.
-pub struct Scatter<'a, T, C>(pub &'a [Axis], pub PhantomData<(T, C)>);
+#[derive(Clone, Copy)]
+pub struct Scatter<'a> {
+    pub axes: &'a [Axis],
+    /// If it writes only some offsets from position 0: the least, and how many.
+    share: Option<(isize, usize)>,
+    /// Adds one table to another, if a table that starts as zeros can collect its writes in any order.
+    pub merge: Option<Merge>,
+    typed: unsafe fn(&Scatter<'_>, &[Track], usize, usize),
+}
 
-impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
+impl Kernel for Scatter<'_> {
+    #[inline(always)]
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (self.typed)(self, tracks, rows, cols) };
+        false
+    }
+}
+
+impl<'a> Scatter<'a> {
+    #[inline(always)]
+    pub fn new<T: Primitive, C: Combine<T>>(axes: &'a [Axis]) -> Self {
+        // SAFETY: whoever runs the kernel promises what this asks.
+        let typed: unsafe fn(&Scatter<'_>, &[Track], usize, usize) =
+            |this, tracks, rows, cols| unsafe { this.run_as::<T, C>(tracks, rows, cols) };
+        Self { axes, share: None, merge: C::MERGE, typed }
+    }
+
+    /// The same for only `len` offsets from `least`.
+    pub fn within(&self, least: isize, len: usize) -> Self {
+        Self { share: Some((least, len)), ..*self }
+    }
+
+    /// # Safety
+    /// As for [`Kernel::run`], with elements of `T`.
+    unsafe fn run_as<T: Primitive, C: Combine<T>>(&self, tracks: &[Track], rows: usize, cols: usize) {
         let (table, values, indices) = (tracks[0], tracks[1], &tracks[2..]);
         // SAFETY: every offset that is not dropped is that of a position on its axis, and a byte table has 256 entries.
         unsafe {
             let update = |place: *mut T, value: T| *place = C::combine(*place, value);
-            if is_byte_table(self.0, indices, &table) && values.col == 0 {
+            if is_byte_table(self.axes, indices, &table) && values.col == 0 && self.share.is_none() {
                 for row in 0..rows {
                     let (entries, value) = (table.at::<T>(row, 0), *values.at(row, 0));
                     let bytes = slice::from_raw_parts(indices[0].at::<u8>(row, 0), cols);
                     bytes.iter().for_each(|&byte| update(entries.add(byte.into()), value));
                 }
-                return false;
+                return;
             }
-            each_step(self.0, indices, rows, cols, &move |picked| {
+            each_step(self.axes, self.share, indices, rows, cols, &move |picked| {
                 // As captures, these would be read again after each write.
                 let (table, values, cols) = (table, values, cols);
                 let kept =
@@ -294,7 +339,9 @@ impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
                         }
                         new = new.wrapping_offset(values.row);
                     }
-                } else if (table.col, values.col) == (1, 1) && cols * size_of::<T>() >= LONG_ROW / 2 {
+                } else if matches!((table.col, values.col), (1, 0 | 1))
+                    && cols * size_of::<T>() >= LONG_ROW / 2
+                {
                     Tier::current().run_common(
                         #[inline(always)]
                         move || {
@@ -304,7 +351,12 @@ impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
                                     table.at::<T>(picked.row + k, 0).offset(offset),
                                     values.at::<T>(picked.row + k, 0),
                                 );
-                                (0..cols).for_each(|col| update(old.add(col), *new.add(col)));
+                                if values.col == 0 {
+                                    let new = *new;
+                                    (0..cols).for_each(|col| update(old.add(col), new));
+                                } else {
+                                    (0..cols).for_each(|col| update(old.add(col), *new.add(col)));
+                                }
                             }
                         },
                     );
@@ -313,7 +365,6 @@ impl<T: Primitive, C: Combine<T>> Kernel for Scatter<'_, T, C> {
                 }
             });
         }
-        false
     }
 }
 

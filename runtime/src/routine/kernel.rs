@@ -87,6 +87,8 @@ pub struct Accumulator {
     pub size: usize,
     /// Whether rounding errors grow along a chain of operations.
     pub rounds: bool,
+    /// The byte of a one-byte total that no further term can change, as `true` for `any`.
+    pub answer: Option<u8>,
     pub start: unsafe fn(*mut u8, usize),
     /// Joins the totals at the second pointer into those at the first.
     pub join: unsafe fn(*mut u8, *const u8, usize),

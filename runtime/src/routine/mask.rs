@@ -3,6 +3,7 @@
 use std::hint::{black_box, select_unpredictable};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use wide::bytemuck::Pod;
 
@@ -11,25 +12,35 @@ use super::{Kernel, Track};
 use crate::element::Primitive;
 use crate::simd::Tier;
 
+/// A write skips this many flags at a time if none is true.
+const PIECE: usize = 512;
+
+#[inline(always)]
+fn any(flags: &[bool]) -> bool {
+    flags.iter().fold(0, |any, &flag| any | u8::from(flag)) != 0
+}
+
 /// The number of true flags.
 pub fn count(flags: &[bool]) -> usize {
     // A byte can count this many, in whole vectors.
     flags.chunks(192).map(|chunk| usize::from(chunk.iter().map(|&flag| u8::from(flag)).sum::<u8>())).sum()
 }
 
-/// Writes `value(at)` for each true flag. Each is written whether or not it is kept, until `out` is full.
+/// Writes `value(at)` for each true flag. Each is written whether or not it is kept, until `out` is full. Gives the
+/// number that it has kept.
 #[inline(always)]
-pub fn compress<T>(flags: &[bool], out: &mut [MaybeUninit<T>], value: impl Fn(usize) -> T) {
+pub fn compress<T>(flags: &[bool], out: &mut [MaybeUninit<T>], value: impl Fn(usize) -> T) -> usize {
     let mut kept = 0;
     for (first, chunk) in (0..).step_by(64).zip(flags.chunks(64)) {
-        if chunk.iter().fold(false, |any, &flag| any | flag) {
+        if any(chunk) {
             for (at, &flag) in (first..).zip(chunk) {
-                let Some(place) = out.get_mut(kept) else { return };
+                let Some(place) = out.get_mut(kept) else { return kept };
                 place.write(value(at));
                 kept += usize::from(flag);
             }
         }
     }
+    kept
 }
 
 /// Like [`compress`], for the positions themselves.
@@ -39,13 +50,73 @@ pub fn positions(flags: &[bool], out: &mut [MaybeUninit<usize>]) {
 
 /// Like [`compress`], for contiguous elements.
 pub fn compress_slice<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) {
-    let (done, kept) = match Tier::current().has_common() {
+    let mut kept = 0;
+    for (flags, from) in flags.chunks(PIECE).zip(from.chunks(PIECE)) {
+        if flags.len() == PIECE && !any(&flags[..PIECE]) {
+            continue;
+        }
+        let (done, more) = match Tier::current().has_common() {
+            // SAFETY: on this architecture the common tier has AVX2.
+            #[cfg(target_arch = "x86_64")]
+            true if size_of::<T>() >= 4 => unsafe { avx2::compress(flags, from, &mut out[kept..]) },
+            _ => (0, 0),
+        };
+        kept += more;
+        kept += compress(&flags[done..], &mut out[kept..], |at| from[done + at]);
+    }
+}
+
+/// Writes an element of `out` for each flag, which is the next of `from` where that is true. Gives the number that it took.
+fn expand<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> usize {
+    let (done, mut taken) = match Tier::current().has_common() {
         // SAFETY: on this architecture the common tier has AVX2.
         #[cfg(target_arch = "x86_64")]
-        true if size_of::<T>() >= 4 => unsafe { avx2::compress(flags, from, out) },
+        true if size_of::<T>() >= 4 => unsafe { avx2::expand(flags, from, out) },
         _ => (0, 0),
     };
-    compress(&flags[done..], &mut out[kept..], |at| from[done + at]);
+    for (place, &flag) in out[done..].iter_mut().zip(&flags[done..]) {
+        place.write(from.get(taken).copied().unwrap_or(T::zeroed()));
+        taken += usize::from(flag);
+    }
+    taken
+}
+
+/// Gives a [`Blend`] the next of `count` contiguous values for each true flag.
+///
+/// # Safety
+/// The kernel takes the values and the row `out`, whose elements have that size. That has one for each flag.
+pub unsafe fn blend_in_turn(
+    blend: &dyn Kernel,
+    size: usize,
+    flags: &[bool],
+    first: *const u8,
+    count: usize,
+    out: Track,
+) {
+    let (mut room, mut taken) = ([MaybeUninit::<u64>::uninit(); PIECE], 0);
+    for (number, flags) in flags.chunks(PIECE).enumerate().filter(|(_, flags)| any(flags)) {
+        let spread = room.as_mut_ptr().cast::<u8>();
+        macro_rules! like {
+            ($t:ty) => {
+                expand::<$t>(
+                    flags,
+                    &from_raw_parts(first.cast(), count)[taken..],
+                    from_raw_parts_mut(spread.cast(), flags.len()),
+                )
+            };
+        }
+        let out = Track { ptr: out.ptr.wrapping_offset((number * PIECE * size) as isize * out.col), ..out };
+        // SAFETY: the caller's promise. There is room for a piece of any type, all of which is written.
+        unsafe {
+            taken += match size {
+                1 => like!(u8),
+                2 => like!(u16),
+                4 => like!(u32),
+                _ => like!(u64),
+            };
+            blend.run(&[out, Track::of(spread), Track::of(flags.as_ptr().cast_mut().cast())], 1, flags.len());
+        }
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -55,13 +126,23 @@ mod avx2 {
 
     use wide::bytemuck::{Pod, cast_slice};
 
+    /// For each byte and each of its bits, the number of lower ones that are set.
+    static RANKS: [[u8; 8]; 256] = {
+        let (mut table, mut at) = ([[0; 8]; 256], 0);
+        while at < 256 * 8 {
+            table[at / 8][at % 8] = ((at / 8) & ((1 << (at % 8)) - 1)).count_ones() as u8;
+            at += 1;
+        }
+        table
+    };
+
     /// For each byte, the numbers of its set bits.
     static SET_BITS: [[u8; 8]; 256] = {
         let (mut table, mut at) = ([[0; 8]; 256], 0);
         while at < 256 * 8 {
             let (byte, bit) = (at / 8, at % 8);
             if byte >> bit & 1 == 1 {
-                table[byte][(byte as u8 & ((1 << bit) - 1)).count_ones() as usize] = bit as u8;
+                table[byte][RANKS[byte][bit] as usize] = bit as u8;
             }
             at += 1;
         }
@@ -75,24 +156,46 @@ mod avx2 {
         let (lanes, mut done, mut kept) = (32 / size_of::<T>(), 0, 0);
         for (flags, from) in flags.chunks_exact(lanes).zip(from.chunks_exact(lanes)) {
             let Some(place) = out.get_mut(kept..kept + lanes) else { break };
-            let mut bytes = [0; 8];
-            bytes[..lanes].copy_from_slice(cast_slice(flags));
-            let bytes = u64::from_le_bytes(bytes);
-            // One product gathers a bit for each 4-byte word, and another adds up the flags.
-            let words = (bytes.wrapping_mul(if lanes == 8 {
-                0x0102_0408_1020_4080
-            } else {
-                0x030C_30C0 << 32
-            }) >> 56) as usize;
+            let (words, count) = bits(flags);
             let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(SET_BITS[words])));
             // SAFETY: both slices have 32 bytes.
             unsafe {
                 let values = _mm256_loadu_si256(from.as_ptr().cast());
                 _mm256_storeu_si256(place.as_mut_ptr().cast(), _mm256_permutevar8x32_epi32(values, order));
             }
-            (done, kept) = (done + lanes, kept + (bytes.wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize);
+            (done, kept) = (done + lanes, kept + count);
         }
         (done, kept)
+    }
+
+    /// The reverse of [`compress`], for as long as `from` has a register left.
+    #[target_feature(enable = "avx2")]
+    pub fn expand<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> (usize, usize) {
+        let (lanes, mut done, mut taken) = (32 / size_of::<T>(), 0, 0);
+        for (flags, place) in flags.chunks_exact(lanes).zip(out.chunks_exact_mut(lanes)) {
+            let Some(from) = from.get(taken..taken + lanes) else { break };
+            let (words, count) = bits(flags);
+            let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(RANKS[words])));
+            // SAFETY: both slices have 32 bytes.
+            unsafe {
+                let values = _mm256_loadu_si256(from.as_ptr().cast());
+                _mm256_storeu_si256(place.as_mut_ptr().cast(), _mm256_permutevar8x32_epi32(values, order));
+            }
+            (done, taken) = (done + lanes, taken + count);
+        }
+        (done, taken)
+    }
+
+    /// For the 4 or 8 flags of a register: a bit for each of its 4-byte words, and the number that are true.
+    #[inline(always)]
+    fn bits(flags: &[bool]) -> (usize, usize) {
+        let mut bytes = [0; 8];
+        bytes[..flags.len()].copy_from_slice(cast_slice(flags));
+        let top = |factor: u64| (u64::from_le_bytes(bytes).wrapping_mul(factor) >> 56) as usize;
+        (
+            top(if flags.len() == 8 { 0x0102_0408_1020_4080 } else { 0x030C_30C0 << 32 }),
+            top(0x0101_0101_0101_0101),
+        )
     }
 }
 
@@ -118,13 +221,19 @@ impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
                     (1, 1, step @ (0 | 1)) => Tier::current().run_common(
                         #[inline(always)]
                         move || {
-                            let (first, line) = (*new, line());
-                            for (col, old) in line.iter_mut().enumerate() {
-                                *old = blend(
-                                    *flags.add(col),
-                                    *old,
-                                    if step == 0 { first } else { *new.add(col) },
-                                );
+                            let (first, flags) = (*new, from_raw_parts(flags, cols));
+                            for (start, line) in (0..).step_by(PIECE).zip(line().chunks_mut(PIECE)) {
+                                let flags = &flags[start..start + line.len()];
+                                if flags.len() == PIECE && !any(&flags[..16]) && !any(&flags[..PIECE]) {
+                                    continue;
+                                }
+                                for (col, (old, &flag)) in line.iter_mut().zip(flags).enumerate() {
+                                    *old = blend(
+                                        flag,
+                                        *old,
+                                        if step == 0 { first } else { *new.add(start + col) },
+                                    );
+                                }
                             }
                         },
                     ),

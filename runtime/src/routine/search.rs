@@ -12,6 +12,8 @@ use crate::simd::Tier;
 
 /// From this length, a contiguous row is faster with two vector passes than with one scalar pass.
 const LONG_ROW: usize = 32;
+/// The elements of such a row whose extreme is found at a time.
+const PIECE: usize = 2048;
 /// This many lines are searched side by side, in registers.
 const LINES: usize = 16;
 /// The lines, and the elements of each, that are packed at a time.
@@ -24,17 +26,26 @@ struct Found<T> {
     value: T,
 }
 
-/// The kernel of `argmax` if `GREATEST`, and else of `argmin`. A NaN wins, and so does the first of equals.
+/// The greatest of some values, or the least.
+pub trait Extreme: Sync + 'static {
+    const IS_GREATEST: bool;
+
+    /// A NaN if there is one. It must be `#[inline(always)]`.
+    fn of<T: Primitive>(values: &[T]) -> T;
+}
+
+/// The kernel of `argmax` or of `argmin`. A NaN wins, and so does the first of equals.
 ///
 /// Its inputs are the values and their positions, with any steps. The second track holds no memory: the address of
 /// each byte in it is the position. The results are `i64`.
-pub struct Search<T, const GREATEST: bool>(PhantomData<T>);
+pub struct Search<T, E>(PhantomData<(T, E)>);
 
-impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
+impl<T: Primitive, E: Extreme> Search<T, E> {
     pub const KERNEL: &'static Self = &Self(PhantomData);
     pub const ACCUMULATOR: &'static Accumulator = &Accumulator {
         size: size_of::<Found<T>>(),
         rounds: false,
+        answer: None,
         start: Self::start,
         join: Self::join,
         finish: Self::finish,
@@ -43,7 +54,7 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
     /// Whether `new` replaces `old`, which comes first.
     #[inline(always)]
     fn beats(new: T, old: T) -> bool {
-        let yields = if GREATEST { new <= old } else { new >= old };
+        let yields = if E::IS_GREATEST { new <= old } else { new >= old };
         !yields & !old.is_unordered()
     }
 
@@ -58,7 +69,7 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
     }
 
     unsafe fn start(totals: *mut u8, len: usize) {
-        let nothing = Found { position: i64::MAX, value: T::extreme(!GREATEST) };
+        let nothing = Found { position: i64::MAX, value: T::extreme(!E::IS_GREATEST) };
         // SAFETY: an accumulator is given `len` totals.
         (0..len).for_each(|at| unsafe { totals.cast::<Found<T>>().add(at).write(nothing) });
     }
@@ -85,7 +96,7 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
 
     /// The same for each of a block's `lines`, which are at least [`LINES`] rows. A `u32` can count their elements.
     fn side_by_side(lines: &Matrix<'_, T>) -> ([u32; BLOCK[0]], [T; BLOCK[0]]) {
-        let (mut places, mut best) = ([0; BLOCK[0]], [T::extreme(!GREATEST); BLOCK[0]]);
+        let (mut places, mut best) = ([0; BLOCK[0]], [T::extreme(!E::IS_GREATEST); BLOCK[0]]);
         let mut packed = [MaybeUninit::<T>::uninit(); BLOCK[0] * BLOCK[1]];
         for terms in pieces(lines.cols(), BLOCK[1]) {
             let mut block = lines.part(0..lines.rows(), terms.clone()).transposed();
@@ -124,30 +135,26 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
         (places, best)
     }
 
-    /// Finds the extreme of a long row, and then the first part that holds it.
+    /// Finds the first piece of a long row that holds its extreme, and then the place in that.
     #[inline(always)]
-    fn in_long_row(row: &[T]) -> (usize, T) {
-        let pick = |old: T, new: T| if GREATEST { old.greater(new) } else { old.lesser(new) };
-        let (parts, mut lanes) =
-            (row.as_chunks::<LONG_ROW>().0, *row.last_chunk::<LONG_ROW>().expect("a long row"));
-        for part in parts {
-            for lane in 0..LONG_ROW {
-                lanes[lane] = pick(lanes[lane], part[lane]);
+    fn in_long_row(whole: &[T]) -> (usize, T) {
+        let (mut first, mut best) = (0, T::extreme(!E::IS_GREATEST));
+        for piece in pieces(whole.len(), PIECE) {
+            let (start, own) = (piece.start, E::of(&whole[piece]));
+            if Self::beats(own, best) {
+                (first, best) = (start, own);
             }
         }
-        for half in [16, 8, 4, 2, 1] {
-            for lane in 0..half {
-                lanes[lane] = pick(lanes[lane], lanes[lane + half]);
-            }
-        }
-        let is_found = |x: &T| (*x == lanes[0]) | x.is_unordered();
+        let row = &whole[first..];
+        let parts = row.as_chunks::<LONG_ROW>().0;
+        let is_found = |x: &T| (*x == best) | x.is_unordered();
         let skipped = LONG_ROW
             * parts.iter().take_while(|part| !part.iter().fold(false, |any, x| any | is_found(x))).count();
-        (skipped + row[skipped..].iter().take_while(|x| !is_found(x)).count(), lanes[0])
+        (first + skipped + row[skipped..].iter().take_while(|x| !is_found(x)).count(), best)
     }
 }
 
-impl<T: Primitive, const GREATEST: bool> Kernel for Search<T, GREATEST> {
+impl<T: Primitive, E: Extreme> Kernel for Search<T, E> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise. Each element of the block has a total, which is initialised.
         let (totals, values) = unsafe {

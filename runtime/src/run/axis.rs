@@ -4,13 +4,14 @@ use super::context::Cx;
 use super::deferred::defer;
 use super::threads::Threads;
 use super::value::Value;
-use super::work::{Whole, Work};
+use super::work::{Narrowed, Whole, Work};
 use crate::element::{DType, Primitive};
 use crate::error::{Result, error};
 use crate::nest::{Walk, copy};
 use crate::routine::scan;
-use crate::routine::sort::Sorter;
-use crate::schedule::limits::TASK_COST;
+use crate::routine::sort::{Order, Sorter};
+use crate::schedule::Part;
+use crate::schedule::limits::{FEW_RANKS, TASK_COST};
 use crate::simd::Tier;
 use crate::strided::{Extents, Memory};
 
@@ -42,11 +43,8 @@ fn each_line<State: Default>(
     })
 }
 
-struct Sort {
-    slot: usize,
-    descending: bool,
-    positions: bool,
-}
+/// The order along a slot.
+struct Sort(usize, Order);
 
 pub fn sort<'a>(
     cx: Cx<'a>,
@@ -57,44 +55,49 @@ pub fn sort<'a>(
     text: &'static str,
 ) -> Result<Value<'a>> {
     assert!(!matches!(x.dtype, DType::F16 | DType::Bf16), "sorting a storage type");
-    along(cx, x, axis, if positions { usize::DTYPE } else { x.dtype }, text, |slot| Sort {
-        slot,
-        descending,
-        positions,
-    })
+    let order = Order { dtype: x.dtype, descending, positions, ends: None };
+    along(cx, x, axis, if positions { usize::DTYPE } else { x.dtype }, text, |slot| Sort(slot, order))
 }
 
 impl Whole for Sort {
-    fn cost(&self, _: &[Value<'_>], out: &Extents) -> usize {
-        out.count().saturating_mul(64 * (out.slots()[self.slot].ilog2() as usize + 1))
+    fn cost(&self, inputs: &[Value<'_>], out: &Extents) -> usize {
+        let each = if self.1.ends.is_some() { 8 } else { 64 * (out.slots()[self.0].ilog2() as usize + 1) };
+        inputs[0].extents.count().saturating_mul(each)
+    }
+
+    fn narrowed<'a>(&self, cx: Cx<'a>, inputs: &[Value<'_>], part: &Part) -> Result<Option<Narrowed<'a>>> {
+        let (&Self(slot, order), len) = (self, inputs[0].size(self.0));
+        let (first, end) =
+            (part.start[slot], part.start[slot] + (part.sizes[slot] - 1) * part.steps[slot] + 1);
+        let range = if end <= len - first { 0..end } else { first..len };
+        // A line that repeats one element may be too long for any scan.
+        if order.ends.is_some() || inputs[0].stride(slot) == 0 || range.len() > len / FEW_RANKS {
+            return Ok(None);
+        }
+        let work = cx.put(Sort(slot, Order { ends: Some((range.len(), range.start > 0)), ..order }))?;
+        Ok(Some(Narrowed { work, slot, range }))
     }
 
     unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
-        let (from, &Self { slot, descending, positions }) = (&inputs[0].memory(), self);
+        let (from, &Self(slot, ref order)) = (&inputs[0].memory(), self);
         let (len, lines) = (from.extents.slots()[slot], from.extents.narrowed(slot, 1));
-        let sort = if positions { Sorter::argsort } else { Sorter::sort };
         // The sorter may take memory of its own.
         cx.note_heap();
-        each_line(cx.threads, lines.count(), self.cost(inputs, &out.extents), &|sorter, first, count| {
-            (first..first + count).try_for_each(|line| {
-                let [source, place] =
-                    [from, out].map(|memory| memory.at(lines.offset_of(line, &memory.strides)));
-                // SAFETY: the caller's promise. Each line has its own part of `out`.
-                unsafe {
-                    sort(
-                        sorter,
-                        from.dtype,
-                        descending,
-                        len,
-                        source,
-                        from.strides[slot],
-                        place,
-                        out.strides[slot],
-                    )
-                }
-                .map_err(|_| error!(TooLarge, "cannot allocate the memory to sort {len} elements"))
-            })
-        })
+        each_line(
+            cx.threads,
+            lines.count(),
+            self.cost(inputs, &out.extents),
+            &|sorter: &mut Sorter, first, count| {
+                (first..first + count).try_for_each(|line| {
+                    let [source, place] = [from, out].map(|memory| {
+                        (memory.at(lines.offset_of(line, &memory.strides)), memory.strides[slot])
+                    });
+                    // SAFETY: the caller's promise. Each line has its own part of `out`.
+                    unsafe { sorter.sort(order, len, (source.0.cast_const(), source.1), place) }
+                        .map_err(|_| error!(TooLarge, "cannot allocate the memory to sort {len} elements"))
+                })
+            },
+        )
     }
 }
 

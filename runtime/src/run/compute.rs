@@ -158,7 +158,7 @@ impl<'a> Deferred<'a> {
 
     /// # Safety
     /// As for [`Deferred::compute`].
-    unsafe fn map(
+    pub(super) unsafe fn map(
         &self,
         nest: &Nest<'a>,
         part: &Part,
@@ -222,7 +222,7 @@ impl<'a> Deferred<'a> {
         }
     }
 
-    pub(super) fn action(&self, nest: &Nest<'a>) -> Action<'a> {
+    pub(super) fn action<'k>(&self, nest: &Nest<'k>) -> Action<'k> {
         Action::Run(nest.kernel, nest.fault.unwrap_or(self.text))
     }
 }

@@ -5,11 +5,13 @@ use std::sync::PoisonError;
 
 use super::context::{Block, Cx, Identity};
 use super::produce::Sink;
+use super::table::tabulated;
 use super::value::Value;
-use super::work::{Nest, Work};
+use super::work::{Narrowed, Nest, Work};
 use crate::element::DType;
 use crate::error::Result;
 use crate::nest::{Form, Walk};
+use crate::schedule::Located;
 use crate::schedule::limits::{LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL};
 use crate::strided::{Extents, LAST, Layout};
 
@@ -152,15 +154,32 @@ pub(super) fn admit<'a>(cx: Cx<'a>, form: Option<&Form>, inputs: &mut [Value<'a>
 }
 
 impl<'a> Value<'a> {
-    /// Makes a part of a lazy value a deferred value of its own. Whatever then stores it computes no other element.
+    /// Makes a part of a lazy value a deferred value of its own. Whatever then stores it computes no other element. The
+    /// same goes for the ends of a sorted one.
     pub(crate) fn isolate(&mut self, cx: Cx<'a>) -> Result<()> {
         self.normalise();
         let own = self.own_extents();
-        let Some(deferred) = self.deferred.filter(|deferred| deferred.is_lazy) else { return Ok(()) };
-        if (1..deferred.extents.count()).contains(&own.count()) && deferred.owner == cx.address {
+        let is_part = |deferred: &&Deferred<'_>| {
+            (1..deferred.extents.count()).contains(&own.count()) && deferred.owner == cx.address
+        };
+        let Some(deferred) = self.deferred.filter(is_part) else { return Ok(()) };
+        if deferred.is_lazy {
             let part =
                 put_off(cx, Work::Join(LAST), &[Self { extents: own, ..*self }], &own, self.dtype, "")?;
             *self = Self { extents: self.extents, layout: self.layout, ..part };
+        } else if let (Work::Whole(whole), None) = (deferred.work, deferred.stored())
+            && let Some(mut located) =
+                Located::of(deferred.extents.slots(), self.offset, self.sizes(), &self.strides)
+            && let Some(Narrowed { work, slot, range }) =
+                whole.narrowed(cx, deferred.inputs, &located.part)?
+        {
+            super::took("narrowed");
+            let extents = &deferred.extents.narrowed(slot, range.len());
+            let less = put_off(cx, Work::Whole(work), deferred.inputs, extents, self.dtype, deferred.text)?;
+            located.part.start[slot] -= range.start;
+            let (first, strides) = located.part.under(&less.strides);
+            let (offset, strides) = located.view(&strides);
+            *self = Self { deferred: less.deferred, offset: first + offset, strides, ..*self };
         }
         Ok(())
     }
@@ -197,6 +216,11 @@ pub(super) unsafe fn defer<'a>(
 ) -> Result<Value<'a>> {
     cx.check()?;
     admit(cx, if let Work::Nest(nest) = work { Some(nest.form) } else { None }, inputs)?;
+    if let Work::Nest(nest) = &work
+        && let Some((lookup, inputs)) = tabulated(cx, nest, inputs, &domain, dtype)?
+    {
+        return Ok(put_off(cx, Work::Nest(lookup), &inputs, &domain, dtype, text)?.named(layout));
+    }
     let count = domain.count();
     let is_cheap = || match work {
         Work::Whole(whole) => !whole.awaits_a_mask() && whole.cost(inputs, &domain) <= 64 * SMALL,

@@ -123,6 +123,10 @@ impl<'a> Value<'a> {
     pub(crate) fn into_buffer(mut self, cx: Cx<'a>) -> Result<Buffer> {
         admit(cx, None, std::slice::from_mut(&mut self))?;
         retain(&[self]);
+        if self.extents.count() > SMALL && self.is_zero() {
+            super::took("zeroed");
+            return Ok(Buffer::zeroed(self.dtype, self.extents)?.named(self.layout));
+        }
         // What is stored on the way is then freed before the buffer is taken.
         if let Some(deferred) = self.pending().filter(|deferred| self.is_all_of(deferred)) {
             deferred.make_ready(cx).map_err(|error| error.during(deferred.text))?;
@@ -131,6 +135,16 @@ impl<'a> Value<'a> {
         unsafe {
             Buffer::filled(self.dtype, self.extents, self.layout, |memory| self.write_retained(cx, &memory))
         }
+    }
+
+    /// Whether a normalised value repeats one element whose bits are zero. The allocator gives those without touching a page.
+    fn is_zero(&self) -> bool {
+        // SAFETY: a value in memory that is not empty has its first element.
+        let bytes = || unsafe { std::slice::from_raw_parts(self.first(), self.dtype.size()) };
+        self.deferred.is_none()
+            && self.extents.count() > 0
+            && self.own_extents().count() == 1
+            && bytes().iter().all(|&byte| byte == 0)
     }
 
     /// The one element of a value of rank 0.

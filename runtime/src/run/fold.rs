@@ -76,6 +76,9 @@ impl<'t, 'a> Tree<'t, 'a> {
             if range.len() > self.leaf() && (has_room || !self.nest.form.updates) {
                 let middle = range.start + range.len() / 2;
                 self.total(tile, range.start..middle, totals, scratch)?;
+                if scratch.rehearsal.is_none() && self.is_answered(totals, len) {
+                    return Ok(());
+                }
                 let others = scratch.take(len * accumulator.size);
                 self.total(tile, middle..range.end, others, scratch)?;
                 scratch.perform(Action::Join(accumulator), &[totals, others].map(Track::of), 1, len)?;
@@ -112,8 +115,25 @@ impl<'t, 'a> Tree<'t, 'a> {
                 }
             }
             scratch.release(mark, self.kept.len() * self.reduced.len() > 1);
+            // SAFETY: only a contraction has other totals than contiguous ones, and those have no answer.
+            if scratch.rehearsal.is_none() && unsafe { self.is_answered(out.ptr, count(&tile.1)) } {
+                super::took("answered");
+                break;
+            }
         }
         Ok(())
+    }
+
+    /// Whether no further term can change any of `len` totals, nor raise an error.
+    ///
+    /// # Safety
+    /// If the accumulator has an answer, those totals are contiguous and initialised.
+    pub unsafe fn is_answered(&self, totals: *const u8, len: usize) -> bool {
+        let answer = self.folding.accumulator.answer.filter(|_| !self.deferred.may_fault);
+        // SAFETY: the caller's promise.
+        answer.is_some_and(|answer| {
+            unsafe { std::slice::from_raw_parts(totals, len) }.iter().all(|&total| total == answer)
+        })
     }
 
     /// The most reduced tiles that are folded one after another.

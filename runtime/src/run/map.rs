@@ -11,6 +11,7 @@ use super::inputs::Inputs;
 use super::outline::Outline;
 use super::produce::Sink;
 use super::store::{release, retain};
+use super::table::tabulated;
 use super::value::Value;
 use super::work::{Typed, Work};
 use super::write::{self, Target};
@@ -229,13 +230,15 @@ fn adapt_result<'a>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>])
         return inputs[nest.form.summary.first_input()].into_buffer(cx);
     }
     admit(cx, Some(nest.form), inputs)?;
+    let (dtype, lookup) = (nest.form.dtype(), tabulated(cx, &nest, inputs, &domain, nest.form.dtype())?);
+    let (nest, inputs) = lookup.as_ref().map_or((nest, &*inputs), |(nest, inputs)| (*nest, inputs));
     retain(inputs);
     let root = (domain.count() > 0)
-        .then(|| Deferred::new(cx, Work::Nest(nest), inputs, domain, nest.form.dtype(), typed.outline.text));
+        .then(|| Deferred::new(cx, Work::Nest(nest), inputs, domain, dtype, typed.outline.text));
     root.iter().try_for_each(|root| root.make_ready(cx))?;
     // SAFETY: the inputs have the types of the form and broadcast to the buffer, which is new, and which the nest fills.
     let buffer = unsafe {
-        Buffer::filled(nest.form.dtype(), domain, layout, |memory| {
+        Buffer::filled(dtype, domain, layout, |memory| {
             root.iter().try_for_each(|root| root.produce_ready(cx, &Sink::new(Walk::of(&memory))))
         })
     };

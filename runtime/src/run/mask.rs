@@ -11,7 +11,7 @@ use crate::element::{DType, Primitive};
 use crate::error::{Error, Result, error};
 use crate::nest::Walk;
 use crate::routine::indexed::Axis;
-use crate::routine::mask;
+use crate::routine::{Kernel, Track, mask};
 use crate::schedule::limits::{INDEX_COST, SHORT_MASK, SMALL};
 use crate::shape::nat::N;
 use crate::shape::rank::Rank;
@@ -102,6 +102,34 @@ impl<'a> Mask<'a> {
         Ok(Some([line, flags]))
     }
 
+    /// Blends `values`, one for each true flag, into the line that starts at the one element of `view`, if it `commits`.
+    ///
+    /// # Safety
+    /// The kernel is a [`Blend`](mask::Blend) for the type of both. The line has that stride, an element for each flag, and
+    /// may be written.
+    pub unsafe fn expand(
+        &self,
+        cx: Cx<'a>,
+        blend: &dyn Kernel,
+        view: &Value<'a>,
+        stride: isize,
+        values: &Value<'a>,
+        commits: bool,
+    ) -> Result<()> {
+        super::took("expanded mask");
+        let flags = in_order(cx, &self.flags)?;
+        let count = mask::count(flags);
+        values.extents.fill(&Extents::of_checked(&[count]))?;
+        values.layout.merge(view.layout)?;
+        let first = values.contiguous(cx)?;
+        if commits {
+            let out = Track { col: stride, ..Track::of(view.first()) };
+            // SAFETY: the caller's promise. Neither the flags nor the values are the target's.
+            unsafe { mask::blend_in_turn(blend, view.dtype.size(), flags, first, count, out) };
+        }
+        Ok(())
+    }
+
     /// The index that it stands for, its axis, and the offset of position 0 on that.
     pub fn list(&self, cx: Cx<'a>) -> Result<(Line<'a>, Axis, isize)> {
         super::took("listed mask");
@@ -112,7 +140,7 @@ impl<'a> Mask<'a> {
                 let (low, high) = reach(extents, &self.covered);
                 let offset = |at| (extents.offset_of(at, &self.covered) - low) as usize;
                 (
-                    listed(cx, flags, |out| mask::compress(flags, out, offset))?,
+                    listed(cx, flags, |out| _ = mask::compress(flags, out, offset))?,
                     (high - low) as usize + 1,
                     1,
                     low,
@@ -196,7 +224,7 @@ unsafe fn keep(flags: &[bool], line: &Walk, out: *mut u8, count: usize) {
                 if stride == 1 && !flags.is_empty() {
                     mask::compress_slice::<$t>(flags, slice::from_raw_parts(first.cast(), flags.len()), out)
                 } else {
-                    mask::compress(flags, out, |at| *first.cast::<$t>().offset(at as isize * stride))
+                    mask::compress(flags, out, |at| *first.cast::<$t>().offset(at as isize * stride));
                 }
             }
         };

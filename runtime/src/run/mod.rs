@@ -8,7 +8,7 @@
 //! |---|---|
 //! | [`context`], [`value`], [`threads`], [`scratch`], [`tape`] | What the rest works with |
 //! | [`inputs`], [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
-//! | [`work`], [`deferred`], [`tiling`], [`compute`], [`fold`], [`contraction`], [`store`], [`produce`], [`elements`] | Deferred values: one type, a file for each job |
+//! | [`work`], [`deferred`], [`tiling`], [`compute`], [`fold`], [`contraction`], [`store`], [`produce`], [`scatter`], [`table`], [`elements`] | Deferred values: one type, a file for each job |
 //! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`join`], [`reduce`], [`compound`], [`axis`], [`product`] | The language's operations |
 //! | [`write`](mod@write), [`batch`] | Assignment, and statements on batches |
 
@@ -32,8 +32,10 @@ pub mod pick;
 mod produce;
 pub mod product;
 pub mod reduce;
+mod scatter;
 mod scratch;
 mod store;
+mod table;
 mod tape;
 #[cfg(test)]
 mod tests;

@@ -18,12 +18,12 @@ use crate::nest::Form;
 use crate::routine::Kernel;
 use crate::routine::indexed::{Axis, Combine, Gather, Scatter, first_outside};
 use crate::routine::mask::Blend;
-use crate::schedule::limits::INDEX_COST;
+use crate::schedule::limits::{INDEX_COST, LONG_MASKED};
 use crate::shape::rank::Rank;
 use crate::strided::{Bounds, Extents, MAX_RANK, each_slot};
 
 const GATHER: &Form = &Form { cost: INDEX_COST, ..Form::with_fixed(1) };
-const SCATTER: &Form = &Form { updates: true, is_ordered: true, ..Form::with_fixed(0) };
+const SCATTER: &Form = &Form { cost: INDEX_COST, updates: true, is_ordered: true, ..Form::with_fixed(0) };
 const BLEND: &Form = &Form { updates: true, ..Form::ANY };
 
 /// The indices of one subscript that are no single numbers, for a selection of the rank `R`. They have been checked.
@@ -74,7 +74,7 @@ impl<'a, R: Rank> Picker<'a> for Picks<'a, R> {
             return Ok(());
         }
         let axis = Axis { dtype: index.dtype, bounds, size: source.size(from), stride: source.stride(from) };
-        self.check(cx, &{ *index }, axis, from + source.rank() - MAX_RANK, end)
+        self.check(cx, &mut { *index }, axis, from + source.rank() - MAX_RANK, end)
     }
 }
 
@@ -89,11 +89,17 @@ impl<'a, R: Rank> Picks<'a, R> {
     fn check<Own: Rank>(
         &mut self,
         cx: Cx<'a>,
-        index: &Value<'a, Own>,
+        index: &mut Value<'a, Own>,
         axis: Axis,
         number: usize,
         end: usize,
     ) -> Result<()> {
+        if index.deferred.is_some() {
+            // What the check stores then serves the gather too.
+            let mut own = index.untyped();
+            own.isolate(cx)?;
+            *index = own.ranked();
+        }
         if may_refuse(&axis) {
             // SAFETY: a run holds that many elements of the index's type.
             index.inspect(cx, &mut |run, len| unsafe { check_run(&axis, number, run, len) })?;
@@ -228,14 +234,9 @@ impl<'a, R: Rank> Picks<'a, R> {
         unsafe {
             self.inputs[0] = values.first_as(R::SLOTS);
             each_slot!(slot in R::SLOTS => self.inputs[0].set(slot, values.size(slot), values.stride(slot)));
-            combine(
-                cx,
-                &Scatter::<T, C>(&self.axes, PhantomData),
-                SCATTER,
-                &self.inputs,
-                view,
-                [commits, divides],
-            )
+            let scatter = &Scatter::new::<T, C>(&self.axes);
+            let nest = &Nest { scatter: Some(scatter), ..Nest::new(scatter, SCATTER) };
+            combine(cx, nest, &self.inputs, view, [commits, divides])
         }
     }
 }
@@ -250,7 +251,7 @@ impl<T: Primitive> Blending<T> {
 }
 
 /// Writes through a mask with no list of its positions, and tells whether it could. It can if the value is the same for
-/// each of those, or is what an equal mask keeps.
+/// each of those, or is what an equal mask keeps, or if the mask covers all of the selection.
 ///
 /// # Safety
 /// The kernel is a [`Blend`] for the type of `view` and `values`.
@@ -260,20 +261,24 @@ unsafe fn try_blend<'a>(
     mask: &Mask<'a>,
     view: &mut Value<'a>,
     values: &Value<'a>,
-    how @ [_, divides]: [bool; 2],
+    how @ [commits, divides]: [bool; 2],
 ) -> Result<bool> {
     let (mut inputs, layout) = ([*values, Value::NOTHING], view.layout);
-    if values.size(mask.end - 1) == 1 && mask.fits_in(view.rank()) {
+    let row: usize = view.sizes()[mask.end..].iter().product();
+    if values.size(mask.end - 1) == 1 && mask.fits_in(view.rank()) && row < LONG_MASKED {
         values.extents.fill(&view.extents)?;
         mask.spread(view, &mut inputs)?;
     } else if !divides && let Some(source) = mask.source_of(cx, values, view)? {
         inputs = source;
+    } else if let (Some(stride), 1, false) = (mask.flat_stride(), view.rank(), divides) {
+        // SAFETY: the caller's promise, and that stride walks the axes that the mask covers.
+        return unsafe { mask.expand(cx, kernel, view, stride, values, commits) }.map(|()| true);
     } else {
         return Ok(false);
     }
     values.layout.merge(layout)?;
     // SAFETY: the caller's promise, and the values and the flags now broadcast to the view.
-    unsafe { combine(cx, kernel, BLEND, &inputs, view, how).map(|()| true) }
+    unsafe { combine(cx, &Nest::new(kernel, BLEND), &inputs, view, how).map(|()| true) }
 }
 
 /// Whether the type of an index has any value that is an error on its axis.
@@ -321,8 +326,7 @@ unsafe fn adapt_gather<'a>(
 #[inline]
 unsafe fn combine<'a, R: Rank>(
     cx: Cx<'a>,
-    kernel: &dyn Kernel,
-    form: &'static Form,
+    nest: &Nest<'_>,
     inputs: &[Value<'a, R>],
     target: &Value<'a, R>,
     [commits, divides]: [bool; 2],
@@ -336,9 +340,9 @@ unsafe fn combine<'a, R: Rank>(
             if divides {
                 check_divisors(cx, &mut inputs[0], target)?;
             }
-            write(cx, &Nest::new(kernel, form), inputs, target)?;
+            write(cx, nest, inputs, target)?;
         } else if commits {
-            guard::enter_routine(kernel, form, &target.shape(), target.walk_now(), inputs);
+            guard::enter_routine(nest.kernel, nest.form, &target.shape(), target.walk_now(), inputs);
         }
     }
     Ok(())

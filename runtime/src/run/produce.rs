@@ -1,5 +1,8 @@
 //! Computes all of a deferred value into memory, with its tiles shared among threads.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::context::Cx;
 use super::deferred::Deferred;
 use super::fold::Tree;
@@ -61,16 +64,13 @@ impl<'a> Deferred<'a> {
                 Work::Whole(whole) => {
                     whole.compute(cx, self.inputs, &Memory::dense(sink.walk.ptr, self.dtype, self.extents))
                 }
-                Work::Nest(nest) if self.suits_as_it_lies(nest, sink) => {
-                    super::took("as it lies");
-                    let inputs = self.inputs.iter().map(Value::walk);
-                    let walks: Walks = std::iter::once(sink.walk).chain(inputs).collect();
-                    let (form, sizes) = (nest.form, self.domain.slots());
-                    Scratch::none().sweep(self.action(nest), form, &form.order[..form.loops], sizes, &walks)
-                }
+                Work::Nest(nest) if self.suits_as_it_lies(nest, sink) => self.run_as_it_lies(nest, sink),
                 _ if !self.needs_heap() => Scratch::with(None, &mut |scratch| {
                     self.compute(&Part::whole(self.extents.slots()), sink, scratch)
                 }),
+                Work::Nest(nest @ Nest { scatter: Some(scatter), .. }) => {
+                    self.scatter(cx, nest, scatter, sink)
+                }
                 _ => self.in_tasks(cx, sink),
             }
         }
@@ -88,6 +88,16 @@ impl<'a> Deferred<'a> {
             && count(sizes) <= most_at_once(form, sizes)
             && form.operands[0].accepts(&sink.walk.strides, sizes, form.col(), form.width)
             && self.inputs.iter().zip(&form.operands[1..]).all(suits)
+    }
+
+    /// # Safety
+    /// As for [`Deferred::produce`]. It is a map, nothing is pending, and the nest accepts each operand.
+    pub(super) unsafe fn run_as_it_lies(&self, nest: &Nest<'_>, sink: &Sink) -> Result<()> {
+        super::took("as it lies");
+        let walks: Walks = std::iter::once(sink.walk).chain(self.inputs.iter().map(Value::walk)).collect();
+        let (form, sizes) = (nest.form, self.domain.slots());
+        // SAFETY: the caller's promise.
+        unsafe { Scratch::none().sweep(self.action(nest), form, &form.order[..form.loops], sizes, &walks) }
     }
 
     /// Whether it may take scratch memory from the heap.
@@ -124,7 +134,7 @@ impl<'a> Deferred<'a> {
     /// # Safety
     /// As for [`Deferred::produce`], and it is ready.
     #[inline(never)]
-    unsafe fn in_tasks(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
+    pub(super) unsafe fn in_tasks(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
         let sizes = self.extents.slots();
         let (whole, cost) =
             (Part::whole(sizes), self.profile.get().cost.saturating_mul(self.extents.count()));
@@ -213,6 +223,7 @@ impl<'a> Deferred<'a> {
         let totals =
             |tile: usize, segment: usize| shared.get().1.wrapping_add((tile * segments + segment) * bytes);
         let begin = |segment: usize| terms / segments * segment + (terms % segments).min(segment);
+        let is_answered = [const { AtomicBool::new(false) }; FEW_TASKS];
         cx.threads.share(tiles * segments, cost, &|turns| {
             let tree = shared.get().0;
             Scratch::with(room, &mut |scratch| {
@@ -220,8 +231,16 @@ impl<'a> Deferred<'a> {
                 turns.take(&mut |number| {
                     let (tile, segment) = (number % tiles, number / tiles);
                     let range = begin(segment)..begin(segment + 1);
+                    let (own, totals) = (&tree.kept.get(tile), totals(tile, segment));
                     // SAFETY: the caller's promise, and these totals have room for any tile.
-                    unsafe { tree.total(&tree.kept.get(tile), range, totals(tile, segment), scratch)? };
+                    unsafe {
+                        if is_answered[tile].load(Relaxed) {
+                            (tree.folding.accumulator.start)(totals, count(&own.1));
+                        } else {
+                            tree.total(own, range, totals, scratch)?;
+                            is_answered[tile].fetch_or(tree.is_answered(totals, count(&own.1)), Relaxed);
+                        }
+                    }
                     scratch.release(mark, true);
                     Ok(())
                 })

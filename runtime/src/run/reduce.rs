@@ -12,7 +12,7 @@ use super::value::Value;
 use super::work::{Folding, Nest, Typed, Work};
 use crate::element::{DType, Number, Primitive};
 use crate::error::{Result, error};
-use crate::nest::fold::{Fold, Totals, finish};
+use crate::nest::fold::{Fold, Selecting, Totals, finish};
 use crate::nest::{FoldNest, Form, Formed, Formula, Patterned, Patterns, Walk};
 use crate::routine::search::Search;
 use crate::routine::{Accumulator, Scale};
@@ -196,7 +196,8 @@ pub fn search<'a, T: Primitive, R: Rank, const GREATEST: bool>(
     reduced: Slots,
 ) -> Result<Value<'a, R>> {
     assert!(x.dtype == T::DTYPE && size_of::<T>() == T::DTYPE.size(), "the element type of a search");
-    let (kernel, accumulator) = (Search::<T, GREATEST>::KERNEL, Search::<T, GREATEST>::ACCUMULATOR);
+    let (kernel, accumulator) =
+        (Search::<T, Selecting<GREATEST>>::KERNEL, Search::<T, Selecting<GREATEST>>::ACCUMULATOR);
     let (domain, kept) = (x.shape(), x.shape().collapsed(reduced));
     let inputs = [*x, Value::positions(domain.collapsed(Slots(!reduced.0))).ranked()];
     // SAFETY: a search takes values of its type and their positions. Its totals are new and are started, and it leaves

@@ -65,7 +65,7 @@ fn a_mask_alone_makes_no_list_of_positions() {
     tensor_expr!(b[a > 1] = 7);
     assert_eq!((b.to_vec(), ways()), (vec![0, 1, 7, 7, 7, 7], vec![]));
     tensor_expr!(b[a > 1] += a[a > 1]);
-    assert_eq!((b.to_vec(), ways()), (vec![0, 1, 9, 1007, 1008, 1009], vec!["listed mask"]));
+    assert_eq!((b.to_vec(), ways()), (vec![0, 1, 9, 1007, 1008, 1009], vec!["expanded mask"]));
 }
 
 #[test]
@@ -74,10 +74,10 @@ fn a_write_of_what_an_equal_mask_keeps_is_one_blend() {
         let (a, mut b) = (matrix(rows, cols), Matrix::full([rows, cols], 5));
         tensor_expr!(b[a % 3 == 0] += a[a % 3 == 0]);
         assert_elements(&b, [rows, cols], |i, j| if a[[i, j]] % 3 == 0 { 5 + a[[i, j]] } else { 5 });
-        assert!(!ways().contains(&"listed mask"));
+        assert!(!ways().contains(&"expanded mask"));
         tensor_expr!(b[a == 3 || a == 4] = a[a == 1 || a == 2]);
         assert_eq!(b.as_slice()[2..5], [5, 1, 2]);
-        assert!(ways().contains(&"listed mask"));
+        assert!(ways().contains(&"expanded mask"));
     }
 }
 
@@ -175,4 +175,95 @@ fn operands_that_each_lack_an_axis_are_contracted() {
     let nearest = tensor_expr!(#![serial] min(a[:, None] - 2 * b, axis = -1));
     assert_elements(&nearest, [90, 50], |i, j| a[[i, 69]] - 2 * b[[j, 69]]);
     assert_eq!(ways(), ["adapter", "contraction"]);
+}
+
+#[test]
+fn costly_work_on_bytes_is_a_table() {
+    let image = Tensor::from_fn((130, 90, Fixed::<3>), |[y, x, c]| (y * 31 + x * 7 + c) as u8);
+    let bytes = Tensor::from_fn([256], |[byte]| byte as u8);
+    let mut out = image.clone();
+    macro_rules! check {
+        ($x:ident => $($formula:tt)*) => {
+            let $x = &bytes;
+            let entries = tensor_expr!($($formula)*);
+            assert!(!ways().contains(&"table"));
+            let $x = &image;
+            let found = tensor_expr!(#![serial] $($formula)*).into_vec();
+            assert!(ways().contains(&"table"));
+            assert!(found.iter().zip(image.as_slice()).all(|(&found, &byte)| found == entries[[byte.into()]]));
+        };
+    }
+    check!(x => saturate::<u8>((x - 128) * 1.3 + 140));
+    check!(x => saturate::<u8>(255 * pow(x / max(x), 2.2)));
+    check!(x => log(x + 1.0) * x);
+    tensor_expr!(#![serial] out[1:] = (out[:-1] * 0.5) as u8);
+    assert!(out.as_slice()[270..].iter().zip(image.as_slice()).all(|(&found, &byte)| found == byte / 2));
+    assert!(ways().contains(&"table"));
+    let mixed = tensor_expr!(#![serial] (image[1:] * 0.5 + image[:-1] * 0.5) as u8);
+    assert_eq!((mixed[[0, 0, 0]], ways().contains(&"table")), (15, false));
+}
+
+#[test]
+fn the_ends_of_an_order_are_found_without_a_sort() {
+    let a = Tensor::from_fn([3, 4001], |[i, j]| ((j * 7919 + i) % 4001 / 2) as i32);
+    let (sorted, order) = tensor_expr!((sort(a), argsort(a)));
+    assert!(!ways().contains(&"narrowed"));
+    let same = tensor_expr!((
+        all(sort(a)[:, :5] == sorted[:, :5]),
+        all(argsort(a)[1:, ::-1][:, 2:9:3] == order[1:, ::-1][:, 2:9:3]),
+        all(a[0][argsort(a[0])[-4:]] == sorted[0, -4:]),
+    ));
+    assert!(same.0.item() && same.1.item() && same.2.item() && ways().contains(&"narrowed"));
+}
+
+#[test]
+fn any_and_all_stop_at_their_answer() {
+    let mut a = matrix(3000, 1000);
+    for (row, col) in [(0, 5), (1500, 999), (2999, 999)] {
+        a[[row, col]] = -1;
+        assert!(tensor_expr!(#![serial] any(a < 0)).item() && !tensor_expr!(all(a >= 0)).item());
+        assert_eq!(tensor_expr!(nonzero(any(a < 0, axis = 1))).to_vec(), [row]);
+        assert!(ways().contains(&"answered"));
+        a[[row, col]] = 0;
+    }
+    assert!(!tensor_expr!(any(a < 0)).item() && !ways().contains(&"answered"));
+    assert!(crate::try_tensor_expr!(any(7 % (a - 2_999_998) >= 0)).is_err());
+}
+
+#[test]
+fn values_are_spread_through_a_mask_with_no_list() {
+    let (a, mut b) = (matrix(70, 90), matrix(70, 90));
+    let (mask, values) = tensor_expr!((a % 7 < 3 && a > 20_000, -a[a % 7 < 3 && a > 20_000]));
+    tensor_expr!(b[mask] += 2 * values);
+    assert_elements(&b, [70, 90], |i, j| if mask[[i, j]] { -a[[i, j]] } else { a[[i, j]] });
+    let ways = ways();
+    assert!(ways.contains(&"expanded mask") && !ways.contains(&"listed mask"), "{ways:?}");
+}
+
+#[test]
+fn zeros_come_from_the_allocator() {
+    let rows = 200;
+    assert_elements(&tensor_expr!(zeros::<i32>([rows, 300])).into_dyn(), [200, 300], |_, _| 0);
+    assert_eq!(ways(), ["zeroed"]);
+    assert!(tensor_expr!(full([rows, 300], -0.0))[[9, 9]].is_sign_negative() && !ways().contains(&"zeroed"));
+}
+
+#[cfg(feature = "rayon")]
+#[test]
+fn threads_share_a_scatter_and_keep_its_order() {
+    rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap().install(|| {
+        let ids = Tensor::from_fn([400_000], |[i]| (i * i % 50) as i32 - 25);
+        let (mut counts, mut alone) = (Matrix::full([50, 2], 9), Matrix::full([50, 2], 9));
+        tensor_expr!(counts[::-1][ids] -= [1, 2]);
+        assert!(ways().contains(&"private tables"));
+        tensor_expr!(#![serial] alone[::-1][ids] -= [1, 2]);
+        assert_eq!(counts, alone);
+
+        let rows = Tensor::from_fn([9000, 40], |[i, j]| 1.0 / (1 + i + j) as f32);
+        let (mut sums, mut alone) = (Tensor::full([50, 40], 0.1_f32), Tensor::full([50, 40], 0.1_f32));
+        tensor_expr!(sums[::-1][dropped(ids[:9000])] += rows);
+        assert!(ways().contains(&"shares"));
+        tensor_expr!(#![serial] alone[::-1][dropped(ids[:9000])] += rows);
+        assert_eq!(sums, alone);
+    });
 }

@@ -1,11 +1,15 @@
 //! The kinds of work that the adapter runs: a nest, a join, or an operation that needs all of its inputs at once.
 
+use std::ops::Range;
+
 use super::context::Cx;
 use super::outline::Outline;
 use super::value::Value;
 use crate::error::Result;
 use crate::nest::{Compiled, Expect, Form, Formed};
+use crate::routine::indexed::Scatter;
 use crate::routine::{Accumulator, Kernel, Scale};
+use crate::schedule::Part;
 use crate::schedule::limits::FEW_TILED;
 use crate::simd::Tier;
 use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, Slots};
@@ -19,6 +23,8 @@ pub struct Nest<'a> {
     /// The text of a division that may meet a zero.
     pub fault: Option<&'static str>,
     pub folding: Option<Folding>,
+    /// The kernel again, if it is a scatter.
+    pub scatter: Option<&'a Scatter<'a>>,
 }
 
 impl<'a> Nest<'a> {
@@ -28,7 +34,7 @@ impl<'a> Nest<'a> {
     }
 
     pub fn new(kernel: &'a dyn Kernel, form: &'static Form) -> Self {
-        Self { kernel, form, fault: None, folding: None }
+        Self { kernel, form, fault: None, folding: None, scatter: None }
     }
 }
 
@@ -109,10 +115,22 @@ pub trait Whole {
         false
     }
 
+    /// Less work on the same inputs, if its result is wanted only in `part`.
+    fn narrowed<'a>(&self, _: Cx<'a>, _inputs: &[Value<'_>], _part: &Part) -> Result<Option<Narrowed<'a>>> {
+        Ok(None)
+    }
+
     /// # Safety
     /// `inputs` are those that it was made for. `out` is dense and not empty, has the result's type and extents, may
     /// be written, and overlaps no input.
     unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()>;
+}
+
+/// An operation that gives only a range of another's result along one slot.
+pub struct Narrowed<'a> {
+    pub work: &'a dyn Whole,
+    pub slot: usize,
+    pub range: Range<usize>,
 }
 
 #[derive(Clone, Copy)]

@@ -7,11 +7,12 @@ use super::context::Cx;
 use super::deferred::{Deferred, Profile, admit};
 use super::produce::Sink;
 use super::store::{new_walk, release, retain};
+use super::table::{row_of, tabulated};
 use super::value::Value;
 use super::work::{Nest, Typed, Work};
 use crate::error::Result;
 use crate::nest::Walk;
-use crate::schedule::limits::SMALL;
+use crate::schedule::limits::{DIRECT, SMALL, TABLED_ROW};
 use crate::strided::{MAX_RANK, Memory, Slots};
 
 /// Elements that a statement may write, and that are distinct.
@@ -42,7 +43,21 @@ pub(super) fn assign<'a>(
     layout.merge(selection.layout)?;
     typed.conform(&selection.extents)?;
     // SAFETY: the inputs and the target have the types of the form, and the inputs broadcast to the target.
-    if is_dropped { Ok(()) } else { unsafe { write(cx, nest, inputs, target) } }
+    unsafe {
+        if is_dropped {
+            return Ok(());
+        }
+        if selection.extents.count() > DIRECT && row_of(&selection.extents, &selection.strides) >= TABLED_ROW
+        {
+            admit(cx, Some(nest.form), inputs)?;
+            if let Some((lookup, mut inputs)) =
+                tabulated(cx, nest, inputs, &selection.extents, selection.dtype)?
+            {
+                return write(cx, &lookup, &mut inputs, target);
+            }
+        }
+        write(cx, nest, inputs, target)
+    }
 }
 
 /// Runs a nest over a target.

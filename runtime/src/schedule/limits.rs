@@ -19,8 +19,8 @@ pub const JOINED_TASK_COST: usize = PARALLEL_COST / 2;
 pub const FEW_TASKS: usize = 32;
 /// A guess at one call of the user's closure.
 pub const CLOSURE_COST: usize = 64;
-/// A math function costs this many times the size of its element.
-pub const MATH_COST: usize = 16;
+/// A math function costs this many times the size of its element, so threads share one of 2^16 `f32`.
+pub const MATH_COST: usize = 18;
 /// Checking an index and following it.
 pub const INDEX_COST: usize = 16;
 /// The fixed cost of one sample of a batch.
@@ -71,6 +71,16 @@ pub const LIGHT_PRODUCT: usize = 512 << 10;
 pub const TRANSPOSED: usize = 128;
 /// Rows with fewer columns than this are packed together and run as one.
 pub const SHORT_ROW: usize = 16;
+/// The ends of an order are found without a sort if they are at most one in this many.
+pub const FEW_RANKS: usize = 32;
+/// A mask that covers at least this many elements with each flag is written through as a list.
+pub const LONG_MASKED: usize = 256;
+/// The most elements of a table that each thread of a scatter fills for itself.
+pub const PRIVATE_TABLE: usize = 64 << 10;
+/// A scatter of single elements gains from threads only by their cache misses, in a table of this many bytes.
+pub const DISTANT_TABLE: usize = 4 << 20;
+/// The shortest rows of bytes that are looked up in a table of their values.
+pub const TABLED_ROW: usize = 64;
 /// Up to this many flags are listed faster than a write can be matched with the read through the same mask.
 pub const SHORT_MASK: usize = 40;
 

@@ -40,6 +40,10 @@ impl Buffer {
         })
     }
 
+    pub fn named(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+
     /// The elements, to be read until the buffer moves.
     pub fn memory(&self) -> Memory {
         Memory {

@@ -3,8 +3,11 @@
 //! Each element becomes an unsigned key (see `key`), so that all types and both directions share one sort of
 //! 64-bit words (see `words`). That sort need not be stable. Equal keys are equal elements, except for zeros
 //! and NaNs, which are put back afterwards; and `argsort` keeps each position in the low bits of its word.
-//! Short lanes keep their words on the stack, and go through a `network`.
+//! Short lanes keep their words on the stack, and go through a `network`. Long lanes of narrow
+//! elements are sorted as they are, by their `digits`. The `ends` of an order need no sort.
 
+mod digits;
+mod ends;
 mod key;
 mod lane;
 mod network;
@@ -18,10 +21,11 @@ use std::mem::MaybeUninit;
 
 use super::grid::Line;
 use crate::element::DType;
+use digits::Digits;
 use key::Keyed;
 use lane::Lane;
 use network::SHORT;
-use words::{WordSorter, bit_length, bounds};
+use words::{WordSorter, bit_length, bounds, grow};
 
 /// Sorts lanes, and keeps its scratch memory from one to the next.
 ///
@@ -30,6 +34,19 @@ use words::{WordSorter, bit_length, bounds};
 pub struct Sorter {
     words: Vec<u64>,
     word_sorter: WordSorter,
+    counts: Vec<usize>,
+}
+
+/// What is wanted of a lane's order.
+#[derive(Clone, Copy, Debug)]
+pub struct Order {
+    /// Not `F16` or `Bf16`.
+    pub dtype: DType,
+    pub descending: bool,
+    /// Whether it is the `usize` position that each element came from, and not the element with its own bits.
+    pub positions: bool,
+    /// If only that many ranks are wanted: whether they are the last, and not the first.
+    pub ends: Option<(usize, bool)>,
 }
 
 /// A sort fails only if its scratch memory is refused.
@@ -66,75 +83,55 @@ macro_rules! by_type {
 }
 
 impl Sorter {
-    /// Writes the `len` elements at `from` to `to`, in order and each with its own bits.
-    ///
-    /// Strides count elements. If scratch memory is refused, nothing is written.
+    /// Writes the order of `len` elements. Each lane is its first element and its stride. If scratch memory is refused,
+    /// nothing is written.
     ///
     /// # Safety
-    ///
-    /// `from` has `len` aligned, initialised elements of `dtype`, `from_stride` apart. `to` has aligned room
-    /// for as many, `to_stride` apart. The two do not overlap.
-    ///
-    /// # Panics
-    ///
-    /// If `dtype` is `F16` or `Bf16`.
-    #[allow(clippy::too_many_arguments, reason = "two strided lanes, as the caller holds them")]
+    /// `from` has `len` aligned, initialised elements of the order's type. `to` has aligned room for what is wanted, which
+    /// is no more. The two do not overlap.
     pub unsafe fn sort(
         &mut self,
-        dtype: DType,
-        descending: bool,
+        order: &Order,
         len: usize,
-        from: *const u8,
-        from_stride: isize,
-        to: *mut u8,
-        to_stride: isize,
+        from: (*const u8, isize),
+        to: (*mut u8, isize),
     ) -> Outcome {
-        let flip = key_flip(dtype, descending);
-        // SAFETY: the caller vouches for both lanes, and `by_type` picks a type of the size of `dtype`.
-        unsafe {
-            by_type!(
-                dtype,
-                self.sort_lane(
-                    Line::new(from.cast(), from_stride, len),
-                    flip,
-                    Line::new(to.cast(), to_stride, len)
-                )
-            )
-        }
+        let dtype = order.dtype;
+        // SAFETY: the caller's promise, and `by_type` picks a type of the size of `dtype`.
+        unsafe { by_type!(dtype, self.sort_as(order, len, from, to)) }
     }
 
-    /// Like [`Sorter::sort`], but writes the position in the lane that each element came from.
-    ///
     /// # Safety
-    ///
-    /// As for [`Sorter::sort`], except that the elements at `to` are `usize`.
-    ///
-    /// # Panics
-    ///
-    /// If `dtype` is `F16` or `Bf16`.
-    #[allow(clippy::too_many_arguments, reason = "two strided lanes, as the caller holds them")]
-    pub unsafe fn argsort(
+    /// As for [`Sorter::sort`], with elements like `T`.
+    unsafe fn sort_as<T: Keyed>(
         &mut self,
-        dtype: DType,
-        descending: bool,
+        order: &Order,
         len: usize,
-        from: *const u8,
-        from_stride: isize,
-        to: *mut u8,
-        to_stride: isize,
+        from: (*const u8, isize),
+        to: (*mut u8, isize),
     ) -> Outcome {
-        let flip = key_flip(dtype, descending);
-        // SAFETY: as in `sort`.
-        unsafe {
-            by_type!(
-                dtype,
-                self.argsort_lane(
-                    Line::new(from.cast(), from_stride, len),
-                    flip,
-                    Line::new(to.cast(), to_stride, len)
-                )
+        let (flip, count) =
+            (key_flip(order.dtype, order.descending), order.ends.map_or(len, |(count, _)| count));
+        // SAFETY: the caller's promise. Only the target with the wanted type is used.
+        let (elements, values, positions): (Line<'_, T>, Target<'_, T>, Target<'_, usize>) = unsafe {
+            (
+                Line::new(from.0.cast(), from.1, len),
+                Line::new(to.0.cast(), to.1, if order.positions { 0 } else { count }),
+                Line::new(to.0.cast(), to.1, if order.positions { count } else { 0 }),
             )
+        };
+        let Some((_, are_last)) = order.ends else {
+            return if order.positions {
+                self.argsort_lane(elements, flip, positions)
+            } else {
+                self.sort_lane(elements, flip, values)
+            };
+        };
+        for (turn, i) in ends::ends(Lane { elements, flip }, count, are_last)?.enumerate() {
+            let rank = if are_last { count - 1 - turn } else { turn };
+            if order.positions { put(&positions, rank, i) } else { put(&values, rank, elements[i]) }
         }
+        Ok(())
     }
 
     #[inline(always)]
@@ -175,6 +172,8 @@ impl Sorter {
         } else if lane.is_sorted() {
             (0..lane.len()).for_each(|i| put(&to, i, lane.elements[i]));
             return Ok(());
+        } else if lane.len() >= digits::least_len(size_of::<T>()) {
+            return self.sort_by_digits(lane, to);
         } else {
             is_lossy = lane.copy_keys(&mut self.words)?;
             self.word_sorter.sort(&mut self.words, 0, T::WASTED_BITS)?;
@@ -183,6 +182,24 @@ impl Sorter {
         fill(&to, keys, |key| T::from_key(key ^ lane.flip));
         if is_lossy {
             restore_bits(lane, keys, to);
+        }
+        Ok(())
+    }
+
+    /// The passes go back and forth between the target and a spare lane, and end in the target.
+    fn sort_by_digits<T: Keyed>(&mut self, lane: Lane<'_, T>, to: Target<'_, T>) -> Outcome {
+        let (len, mut digits) = (lane.len(), Digits::of(lane, &mut self.counts)?);
+        let passes = digits.passes(len);
+        let words = grow(&mut self.words, if passes.len() > 1 { size_of::<T>() * len / 8 + 1 } else { 0 })?;
+        // SAFETY: the words have room for the lane if it is not empty, and are aligned for any element.
+        let spare: Target<'_, T> =
+            unsafe { Line::new(words.as_mut_ptr().cast(), 1, if words.is_empty() { 0 } else { len }) };
+        let mut from = lane;
+        for (left, &pass) in (0..passes.len()).rev().zip(&passes) {
+            let to = if left % 2 == 0 { to } else { spare };
+            digits.distribute(pass, len, |i| from.key(i), |rank, i| put(&to, rank, from.elements[i]));
+            // SAFETY: the pass has written each rank, and the next one writes the other lane.
+            from.elements = unsafe { to.cast() };
         }
         Ok(())
     }
@@ -202,6 +219,14 @@ impl Sorter {
             (&short[..lane.len()], SHORT.ilog2())
         } else if lane.is_sorted() {
             (0..lane.len()).for_each(|i| put(&to, i, i));
+            return Ok(());
+        } else if size_of::<T>() == 1 && lane.len() >= digits::least_len(1) {
+            Digits::of(lane, &mut self.counts)?.distribute(
+                0,
+                lane.len(),
+                |i| lane.key(i),
+                |rank, i| put(&to, rank, i),
+            );
             return Ok(());
         } else {
             lane.copy_keys(&mut self.words)?;

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Lane, Line, Sorter, WordSorter, network, order_positions, words};
+use super::{Lane, Line, Order, Sorter, WordSorter, network, order_positions, words};
 use crate::element::DType;
 use crate::routine::testing::Random;
 
@@ -51,9 +51,26 @@ impl<T: Copy + PartialOrd> Case<T> {
         unsafe {
             let from = from.as_ptr().add(slot(0, len, from_stride)).cast();
             let to = sorted.as_mut_ptr().add(slot(0, len, to_stride)).cast();
-            sorter.sort(dtype, descending, len, from, from_stride, to, to_stride).unwrap();
+            let whole = Order { dtype, descending, positions: false, ends: None };
+            sorter.sort(&whole, len, (from, from_stride), (to, to_stride)).unwrap();
             let to = positions.as_mut_ptr().add(slot(0, len, to_stride)).cast();
-            sorter.argsort(dtype, descending, len, from, from_stride, to, to_stride).unwrap();
+            let whole = Order { positions: true, ..whole };
+            sorter.sort(&whole, len, (from, from_stride), (to, to_stride)).unwrap();
+            for (count, are_last) in [1, 10]
+                .into_iter()
+                .filter(|&count| count <= len)
+                .flat_map(|count| [(count, false), (count, true)])
+            {
+                let (mut found, ends) = (vec![0_usize; count], Some((count, are_last)));
+                sorter
+                    .sort(&Order { ends, ..whole }, len, (from, from_stride), (found.as_mut_ptr().cast(), 1))
+                    .unwrap();
+                assert_eq!(
+                    found,
+                    order[if are_last { len - count } else { 0 }..][..count],
+                    "{ends:?} of {len}"
+                );
+            }
         }
         let case =
             format!("{dtype:?}, len {len}, descending {descending}, strides {from_stride} {to_stride}");
