@@ -1,6 +1,8 @@
 //! The library's other stages. The macro works out the type of each with the methods of `Type`, and tensors already
 //! have the type in which it works.
 
+use std::mem::MaybeUninit;
+
 use smallvec::SmallVec;
 
 use super::source::{Arg, Expected, extents, integer, number, size};
@@ -65,12 +67,13 @@ calls! {
     };
     BroadcastTo(x: Arg<'a>, sizes: &'a [Arg<'a>]) => x.value(cx).broadcast_to(extents(sizes, cx)?);
     Zeros(dtype: DType, sizes: &'a [Arg<'a>]) => Ok(Value::zeros(dtype, extents(sizes, cx)?));
-    Concat<N>(parts: &'a [Arg<'a>; N], number: i32) => join::concat(cx, read(cx, parts, &mut [Value::NOTHING; N]), number);
-    Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => join::stack(cx, read(cx, parts, &mut [Value::NOTHING; N]), number);
-    Roll(x: Arg<'a>, shift: Arg<'a>, number: i32) => join::roll(cx, &x.value(cx), integer(shift, cx)?, number);
+    Concat<N>(parts: &'a [Arg<'a>; N], number: i32) => join::concat(cx, read(cx, parts, &mut [MaybeUninit::uninit(); N]), number);
+    Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => join::stack(cx, read(cx, parts, &mut [MaybeUninit::uninit(); N]), number);
+    Roll(x: Arg<'a>, shift: Arg<'a>, number: i32) => join::roll(cx, x.put(cx, &mut MaybeUninit::uninit()), integer(shift, cx)?, number);
     Pad(x: Arg<'a>, widths: [Arg<'a>; 2], number: i32, mode: Padding, value: Option<Arg<'a>>) => {
-        let (x, widths) = (x.value(cx), [size(widths[0], cx, "the width")?, size(widths[1], cx, "the width")?]);
-        join::pad(cx, &x, widths, number, mode, value.map(|value| value.value(cx)))
+        let [mut own, mut constant] = [MaybeUninit::uninit(); 2];
+        let (x, widths) = (x.put(cx, &mut own), [size(widths[0], cx, "the width")?, size(widths[1], cx, "the width")?]);
+        join::pad(cx, x, widths, number, mode, value.map(|value| &*value.put(cx, &mut constant)))
     };
     Shape(x: Arg<'a>) => join::shape(cx, x.value(cx).extents());
     /// The count, and the largest value of the type that the range will be cast to.
@@ -79,7 +82,12 @@ calls! {
         join::linspace(cx, number(start, cx)?.cast(), number(stop, cx)?.cast(), size(count, cx, "the count")?);
 }
 
-fn read<'v, 's>(cx: Cx<'s>, parts: &[Arg<'s>], values: &'v mut [Value<'s>]) -> &'v mut [Value<'s>] {
-    parts.iter().zip(&mut *values).for_each(|(part, value)| part.put(cx, value));
-    values
+fn read<'v, 's, const N: usize>(
+    cx: Cx<'s>,
+    parts: &[Arg<'s>; N],
+    values: &'v mut [MaybeUninit<Value<'s>>; N],
+) -> &'v mut [Value<'s>; N] {
+    parts.iter().zip(&mut *values).for_each(|(part, value)| _ = part.put(cx, value));
+    // SAFETY: each has been written.
+    unsafe { &mut *values.as_mut_ptr().cast() }
 }

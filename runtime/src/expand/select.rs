@@ -278,7 +278,12 @@ impl<X: Input, S: Selector, const WAITS: bool> Operation for Select<X, S, WAITS>
         let view = &mut Routed::<X::Pattern, S>::select(self.1, cursor, from);
         let gathered =
             if let Err(error) = cursor.check() { Err(error) } else { picks.gather(cx, view, text, WAITS) };
-        Value::<R>::settled(cx, text, dtype, gathered).computed()
+        if let Err(error) = gathered {
+            cx.refuse(error, text);
+            return Value::zero(dtype, R::SLOTS);
+        }
+        assert!(view.dtype() == dtype, "the element type of a value");
+        view.computed()
     }
 }
 

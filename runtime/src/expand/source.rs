@@ -1,5 +1,7 @@
 //! What every value of an expansion can do: give its elements for the sample at hand.
 
+use std::mem::MaybeUninit;
+
 use smallvec::SmallVec;
 
 use super::held::Held;
@@ -50,13 +52,13 @@ pub trait Source: Sync {
 /// A [`Source`] as the library's own code takes it.
 pub trait Erased: Sync {
     /// Writes its value, which is too large to be moved cheaply.
-    fn put<'s>(&'s self, cx: Cx<'s>, place: &mut Value<'s>);
+    fn put<'s, 'p>(&'s self, cx: Cx<'s>, place: &'p mut MaybeUninit<Value<'s>>) -> &'p mut Value<'s>;
     fn as_constant(&self) -> Option<Number>;
 }
 
 impl<S: Source> Erased for S {
-    fn put<'s>(&'s self, cx: Cx<'s>, place: &mut Value<'s>) {
-        *place = self.read(cx);
+    fn put<'s, 'p>(&'s self, cx: Cx<'s>, place: &'p mut MaybeUninit<Value<'s>>) -> &'p mut Value<'s> {
+        place.write(self.read(cx))
     }
 
     fn as_constant(&self) -> Option<Number> {
@@ -67,9 +69,7 @@ impl<S: Source> Erased for S {
 impl dyn Erased + '_ {
     #[inline(always)]
     pub(super) fn value<'s>(&'s self, cx: Cx<'s>) -> Value<'s> {
-        let mut value = Value::NOTHING;
-        self.put(cx, &mut value);
-        value
+        self.put(cx, &mut MaybeUninit::uninit()).reread()
     }
 }
 
@@ -110,11 +110,16 @@ pub(super) fn number<'s>(source: Arg<'s>, cx: Cx<'s>) -> Result<Number> {
     source.as_constant().map_or_else(|| source.value(cx).item(cx), Ok)
 }
 
+#[inline]
 pub(super) fn integer<'s>(source: Arg<'s>, cx: Cx<'s>) -> Result<i128> {
-    Ok(number(source, cx)?.cast())
+    match source.as_constant() {
+        Some(Number::Int(integer)) => Ok(integer),
+        _ => Ok(number(source, cx)?.cast()),
+    }
 }
 
 /// An integer that counts elements. `what` names it in an error.
+#[inline]
 pub(super) fn size<'s>(source: Arg<'s>, cx: Cx<'s>, what: &str) -> Result<usize> {
     size_of(integer(source, cx)?, what)
 }

@@ -79,12 +79,25 @@ pub unsafe fn sweep(
     sizes: &Sizes,
     walks: &[Walk],
 ) -> bool {
-    let mut fault = false;
-    each_block(form, order, sizes, walks, |tracks, rows, cols| {
-        // SAFETY: the caller's promise, and each block lies within `sizes`.
-        fault |= unsafe { kernel.run(tracks, rows, cols) }
-    });
-    fault
+    // With the number of operands as a constant, the work around a small kernel takes half as long.
+    #[inline(always)]
+    unsafe fn over(kernel: &dyn Kernel, form: &Form, order: &[usize], sizes: &Sizes, walks: &[Walk]) -> bool {
+        let mut fault = false;
+        each_block(form, order, sizes, walks, |tracks, rows, cols| {
+            // SAFETY: the caller's promise, and each block lies within `sizes`.
+            fault |= unsafe { kernel.run(tracks, rows, cols) }
+        });
+        fault
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match walks.len() {
+            2 => over(kernel, form, order, sizes, &walks[..2]),
+            3 => over(kernel, form, order, sizes, &walks[..3]),
+            4 => over(kernel, form, order, sizes, &walks[..4]),
+            _ => over(kernel, form, order, sizes, walks),
+        }
+    }
 }
 
 /// Calls `run` with the tracks, the rows and the columns of each block of a [`sweep`].

@@ -8,6 +8,8 @@ use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 use std::slice;
 
+use num_traits::{PrimInt, WrappingSub};
+
 use super::grid::Line;
 use super::{Kernel, Track, lookup};
 use crate::element::{DType, Primitive, with_primitive};
@@ -87,6 +89,51 @@ impl Axis {
     ) {
         for (at, offset) in offsets.iter_mut().enumerate() {
             offset.write(position(indices[at]).map_or(DROPPED, |position| position as isize * self.stride));
+        }
+    }
+}
+
+/// The one index of a row of single elements, where it needs no offsets beforehand.
+struct Direct<'a> {
+    axis: &'a Axis,
+    index: &'a Track,
+}
+
+impl<'a> Direct<'a> {
+    /// If the index is contiguous, has 4 or 8 bytes, and alone moves along the row.
+    #[inline(always)]
+    fn of(axes: &'a [Axis], indices: &'a [Track], table: &Track) -> Option<Self> {
+        let ([axis], [index]) = (axes, indices) else { return None };
+        let fits = axis.dtype.size() == 8 || axis.dtype.size() == 4 && i32::try_from(axis.size).is_ok();
+        (fits & (axis.bounds == Bounds::Strict) & (index.col == 1) & (table.col == 0))
+            .then_some(Self { axis, index })
+    }
+
+    /// Calls `transfer` with each column of a row and its offset.
+    ///
+    /// # Safety
+    /// The index has that row, with that many columns.
+    #[inline(always)]
+    unsafe fn each(&self, row: usize, cols: usize, mut transfer: impl FnMut(usize, isize)) {
+        #[cold]
+        fn from_the_end(index: i64, size: usize) -> usize {
+            size.saturating_sub(index.unsigned_abs() as usize).min(size - 1)
+        }
+        let Axis { size, stride, .. } = *self.axis;
+        let mut one = |col: usize, index: i64| {
+            let position =
+                if (index as u64) < size as u64 { index as usize } else { from_the_end(index, size) };
+            transfer(col, position as isize * stride)
+        };
+        // SAFETY: the caller's promise. An unsigned index that looks negative has been refused.
+        unsafe {
+            if self.axis.dtype.size() == 4 {
+                let first = self.index.at::<i32>(row, 0);
+                (0..cols).for_each(|col| one(col, (*first.add(col)).into()));
+            } else {
+                let first = self.index.at::<i64>(row, 0);
+                (0..cols).for_each(|col| one(col, *first.add(col)));
+            }
         }
     }
 }
@@ -187,10 +234,10 @@ impl Gather<'_> {
     /// # Safety
     /// As for [`Kernel::run`], with elements like `T`.
     unsafe fn run_as<T: Copy>(&self, tracks: &[Track], rows: usize, cols: usize) {
-        let (out, table, indices) = (tracks[0], tracks[1], &tracks[2..]);
+        let (out, table, indices) = (&tracks[0], &tracks[1], &tracks[2..]);
         // SAFETY: every offset is that of a position on its axis, and a byte table has 256 entries.
         unsafe {
-            if is_byte_table(self.axes, indices, &table) && out.col == 1 {
+            if is_byte_table(self.axes, indices, table) && out.col == 1 {
                 for row in 0..rows {
                     let (bytes, entries) =
                         (slice::from_raw_parts(indices[0].at::<u8>(row, 0), cols), table.at::<T>(row, 0));
@@ -209,9 +256,16 @@ impl Gather<'_> {
                 }
                 return;
             }
+            if let (Some(direct), 1) = (Direct::of(self.axes, indices, table), out.col) {
+                for row in 0..rows {
+                    let (entries, first) = (table.at::<T>(row, 0), out.at::<T>(row, 0));
+                    direct.each(row, cols, |col, offset| *first.add(col) = *entries.offset(offset));
+                }
+                return;
+            }
             each_step(self.axes, None, indices, rows, cols, &move |picked| {
                 // As captures, these would be read again after each write.
-                let (table, out, cols) = (table, out, cols);
+                let (table, out, cols) = (*table, *out, cols);
                 let (row, offsets) = (picked.row, picked.offsets.iter().copied().enumerate());
                 let read = |row, col, offset| *table.at::<T>(row, col).wrapping_offset(offset);
                 let is_contiguous = (table.col, out.col) == (1, 1);
@@ -301,11 +355,11 @@ impl<'a> Scatter<'a> {
     /// # Safety
     /// As for [`Kernel::run`], with elements of `T`.
     unsafe fn run_as<T: Primitive, C: Combine<T>>(&self, tracks: &[Track], rows: usize, cols: usize) {
-        let (table, values, indices) = (tracks[0], tracks[1], &tracks[2..]);
+        let (table, values, indices) = (&tracks[0], &tracks[1], &tracks[2..]);
         // SAFETY: every offset that is not dropped is that of a position on its axis, and a byte table has 256 entries.
         unsafe {
             let update = |place: *mut T, value: T| *place = C::combine(*place, value);
-            if is_byte_table(self.axes, indices, &table) && values.col == 0 && self.share.is_none() {
+            if is_byte_table(self.axes, indices, table) && values.col == 0 && self.share.is_none() {
                 for row in 0..rows {
                     let (entries, value) = (table.at::<T>(row, 0), *values.at(row, 0));
                     let bytes = slice::from_raw_parts(indices[0].at::<u8>(row, 0), cols);
@@ -313,9 +367,18 @@ impl<'a> Scatter<'a> {
                 }
                 return;
             }
+            if let (Some(direct), None) = (Direct::of(self.axes, indices, table), self.share) {
+                for row in 0..rows {
+                    let (entries, first, step) = (table.at::<T>(row, 0), values.at::<T>(row, 0), values.col);
+                    direct.each(row, cols, |col, offset| {
+                        update(entries.offset(offset), *first.offset(col as isize * step))
+                    });
+                }
+                return;
+            }
             each_step(self.axes, self.share, indices, rows, cols, &move |picked| {
                 // As captures, these would be read again after each write.
-                let (table, values, cols) = (table, values, cols);
+                let (table, values, cols) = (*table, *values, cols);
                 let kept =
                     picked.offsets.iter().copied().enumerate().filter(|&(_, offset)| offset != DROPPED);
                 let put =
@@ -368,10 +431,43 @@ impl<'a> Scatter<'a> {
     }
 }
 
-/// The first of `len` integers that is outside `low..=high`.
+/// Whether each of `len` integers is a position below `size` as it stands.
 ///
 /// # Safety
 /// `first` points to that many contiguous elements of `dtype`.
+#[inline]
+pub unsafe fn are_positions(dtype: DType, first: *const u8, len: usize, size: usize) -> bool {
+    /// For the bits of signed or unsigned integers. Any with the top bit set fails.
+    #[inline(always)]
+    fn are_below<I: PrimInt + WrappingSub + Primitive>(indices: &[I], size: usize) -> bool {
+        let last: I = (size as i64 - 1).saturate_to();
+        let signs = {
+            #[inline(always)]
+            move || indices.iter().fold(I::zero(), |signs, index| signs | *index | last.wrapping_sub(index))
+        };
+        (if indices.len() < 32 { signs() } else { Tier::current().run_common(signs) }) >= I::zero()
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match dtype.size() {
+            1 => {
+                dtype == DType::U8 && size >= 256
+                    || are_below::<i8>(slice::from_raw_parts(first.cast(), len), size)
+            }
+            2 => {
+                dtype == DType::U16 && size >= 1 << 16
+                    || are_below::<i16>(slice::from_raw_parts(first.cast(), len), size)
+            }
+            4 => are_below::<i32>(slice::from_raw_parts(first.cast(), len), size),
+            _ => are_below::<i64>(slice::from_raw_parts(first.cast(), len), size),
+        }
+    }
+}
+
+/// The first of `len` integers that is outside `low..=high`.
+///
+/// # Safety
+/// As for [`are_positions`].
 pub unsafe fn first_outside(
     dtype: DType,
     first: *const u8,
@@ -381,7 +477,7 @@ pub unsafe fn first_outside(
     with_primitive!(integer I = dtype => {
         // SAFETY: the caller's promise.
         let indices = unsafe { slice::from_raw_parts(first.cast::<I>(), len) };
-        let extremes = Tier::current().run(#[inline(always)] |_| {
+        let extremes = Tier::current().run_common(#[inline(always)] || {
             indices.iter().fold((I::MAX, I::MIN), |(least, most), &index| (least.min(index), most.max(index)))
         });
         let is_outside = |index: &i128| !(low..=high).contains(index);

@@ -63,8 +63,15 @@ impl Copying {
 impl Kernel for Copying {
     #[inline]
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let (to, from) = (&tracks[0], &tracks[1]);
         // SAFETY: the caller's promise is that of `copy`.
-        unsafe { pack::copy(Tier::current(), self.0, rows, cols, tracks[1].grid(), tracks[0].grid()) };
+        unsafe {
+            if (rows == 1) & (to.col == 1) & (from.col == 1) {
+                to.ptr.copy_from_nonoverlapping(from.ptr, cols * self.0);
+            } else {
+                pack::copy(Tier::current(), self.0, rows, cols, from.grid(), to.grid());
+            }
+        }
         false
     }
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use wide::bytemuck::Pod;
+use wide::bytemuck::{Pod, cast_slice};
 
 use super::indexed::Combine;
 use super::{Kernel, Track};
@@ -14,6 +14,8 @@ use crate::simd::Tier;
 
 /// A write skips this many flags at a time if none is true.
 const PIECE: usize = 512;
+/// Fewer flags than this are taken one by one.
+const SHORT: usize = 32;
 
 #[inline(always)]
 fn any(flags: &[bool]) -> bool {
@@ -21,9 +23,16 @@ fn any(flags: &[bool]) -> bool {
 }
 
 /// The number of true flags.
+#[inline]
 pub fn count(flags: &[bool]) -> usize {
-    // A byte can count this many, in whole vectors.
-    flags.chunks(192).map(|chunk| usize::from(chunk.iter().map(|&flag| u8::from(flag)).sum::<u8>())).sum()
+    let (words, rest) = cast_slice::<_, u8>(flags).as_chunks::<8>();
+    // Each byte of a sum counts its own flags, and one product adds those up while they are below 256.
+    let of = |words: &[[u8; 8]]| {
+        words.iter().map(|&word| u64::from_ne_bytes(word)).sum::<u64>().wrapping_mul(u64::MAX / 255) >> 56
+    };
+    let (pieces, last) = words.as_chunks::<16>();
+    (pieces.iter().map(|piece| of(piece)).sum::<u64>() + of(last)) as usize
+        + rest.iter().fold(0, |sum, flag| sum + flag) as usize
 }
 
 /// Writes `value(at)` for each true flag. Each is written whether or not it is kept, until `out` is full. Gives the
@@ -32,7 +41,7 @@ pub fn count(flags: &[bool]) -> usize {
 pub fn compress<T>(flags: &[bool], out: &mut [MaybeUninit<T>], value: impl Fn(usize) -> T) -> usize {
     let mut kept = 0;
     for (first, chunk) in (0..).step_by(64).zip(flags.chunks(64)) {
-        if any(chunk) {
+        if chunk.len() < 64 || any(&chunk[..64]) {
             for (at, &flag) in (first..).zip(chunk) {
                 let Some(place) = out.get_mut(kept) else { return kept };
                 place.write(value(at));
@@ -49,10 +58,12 @@ pub fn positions(flags: &[bool], out: &mut [MaybeUninit<usize>]) {
 }
 
 /// Like [`compress`], for contiguous elements.
-pub fn compress_slice<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) {
+fn compress_slice<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> usize {
     let mut kept = 0;
     for (flags, from) in flags.chunks(PIECE).zip(from.chunks(PIECE)) {
-        if flags.len() == PIECE && !any(&flags[..PIECE]) {
+        if kept == out.len() {
+            break;
+        } else if flags.len() == PIECE && !any(&flags[..16]) && !any(&flags[..PIECE]) {
             continue;
         }
         let (done, more) = match Tier::current().has_common() {
@@ -64,6 +75,104 @@ pub fn compress_slice<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit
         kept += more;
         kept += compress(&flags[done..], &mut out[kept..], |at| from[done + at]);
     }
+    kept
+}
+
+/// Writes what the true flags keep of a line with that stride, until `count` elements of that size are written. Gives the
+/// number that it has kept.
+///
+/// # Safety
+/// The line has an element for each flag. `out` is apart from both, and has that room.
+pub unsafe fn keep(
+    flags: &[bool],
+    (first, stride): (*const u8, isize),
+    size: usize,
+    out: *mut u8,
+    count: usize,
+) -> usize {
+    macro_rules! like {
+        ($t:ty) => {
+            // SAFETY: the caller's promise, and the type has the size of an element.
+            unsafe {
+                let out = from_raw_parts_mut(out.cast(), count);
+                if stride == 1 && flags.len() >= SHORT {
+                    compress_slice::<$t>(flags, from_raw_parts(first.cast(), flags.len()), out)
+                } else {
+                    compress(flags, out, |at| *first.cast::<$t>().offset(at as isize * stride))
+                }
+            }
+        };
+    }
+    match size {
+        1 => like!(u8),
+        2 => like!(u16),
+        4 => like!(u32),
+        _ => like!(u64),
+    }
+}
+
+/// Gives any part of what a mask keeps of a line. Its inputs are the line's first element, and the positions among
+/// those that are kept, as the addresses of bytes that are not there.
+pub struct Keep<'a> {
+    pub flags: &'a [bool],
+    /// What [`tally`] gives for those.
+    pub before: &'a [usize],
+    /// The line's stride, and the size of an element.
+    pub stride: isize,
+    pub size: usize,
+}
+
+/// The number of true flags before each [`PIECE`], and then in all.
+pub fn tally(flags: &[bool]) -> impl ExactSizeIterator<Item = usize> {
+    let (mut pieces, mut total) = (flags.chunks(PIECE), 0);
+    (0..pieces.len() + 1).map(move |_| {
+        let next = total + pieces.next().map_or(0, count);
+        std::mem::replace(&mut total, next)
+    })
+}
+
+impl Keep<'_> {
+    /// The flag that keeps the element at `position`.
+    fn flag_of(&self, position: usize) -> usize {
+        let piece = self.before.partition_point(|&before| before <= position) - 1;
+        let (mut at, mut left) = (piece * PIECE, position - self.before[piece]);
+        while let Some(own) =
+            self.flags[at..].first_chunk::<32>().map(|flags| count(flags)).filter(|&own| own <= left)
+        {
+            (at, left) = (at + 32, left - own);
+        }
+        self.later(at, left)
+    }
+
+    /// The true flag that has `skipped` others between `at` and itself.
+    fn later(&self, mut at: usize, mut skipped: usize) -> usize {
+        while skipped > 0 || !self.flags[at] {
+            (at, skipped) = (at + 1, skipped - usize::from(self.flags[at]));
+        }
+        at
+    }
+}
+
+impl Kernel for Keep<'_> {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let (out, line, positions, size) = (tracks[0], tracks[1], tracks[2], self.size as isize);
+        assert!(rows == 1 && positions.col >= 0, "a mask keeps a line");
+        let (mut at, element) = (self.flag_of(positions.ptr.addr()), |at| {
+            line.ptr.wrapping_offset(at as isize * self.stride * size)
+        });
+        // SAFETY: the caller's promise, and each flag that is found has an element.
+        unsafe {
+            if (out.col, positions.col) == (1, 1) {
+                keep(&self.flags[at..], (element(at), self.stride), self.size, out.ptr, cols);
+                return false;
+            }
+            for col in 0..cols as isize {
+                at = if col == 0 { at } else { self.later(at, positions.col as usize) };
+                out.ptr.offset(col * out.col * size).copy_from_nonoverlapping(element(at), self.size);
+            }
+        }
+        false
+    }
 }
 
 /// Writes an element of `out` for each flag, which is the next of `from` where that is true. Gives the number that it took.
@@ -71,7 +180,7 @@ fn expand<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> usi
     let (done, mut taken) = match Tier::current().has_common() {
         // SAFETY: on this architecture the common tier has AVX2.
         #[cfg(target_arch = "x86_64")]
-        true if size_of::<T>() >= 4 => unsafe { avx2::expand(flags, from, out) },
+        true if size_of::<T>() >= 4 && flags.len() >= SHORT => unsafe { avx2::expand(flags, from, out) },
         _ => (0, 0),
     };
     for (place, &flag) in out[done..].iter_mut().zip(&flags[done..]) {
@@ -94,7 +203,9 @@ pub unsafe fn blend_in_turn(
     out: Track,
 ) {
     let (mut room, mut taken) = ([MaybeUninit::<u64>::uninit(); PIECE], 0);
-    for (number, flags) in flags.chunks(PIECE).enumerate().filter(|(_, flags)| any(flags)) {
+    for (number, flags) in
+        flags.chunks(PIECE).enumerate().filter(|(_, flags)| flags.len() < PIECE || any(flags))
+    {
         let spread = room.as_mut_ptr().cast::<u8>();
         macro_rules! like {
             ($t:ty) => {
@@ -196,6 +307,28 @@ mod avx2 {
             top(if flags.len() == 8 { 0x0102_0408_1020_4080 } else { 0x030C_30C0 << 32 }),
             top(0x0101_0101_0101_0101),
         )
+    }
+}
+
+/// Combines the next value into each element whose flag is true. Each line is its first element and its stride.
+///
+/// # Safety
+/// There is a value for each true flag, and at least one. `out` is apart from those, and has an element for each flag.
+#[inline(always)]
+pub unsafe fn blend_singly<T: Copy, C: Combine<T>>(
+    flags: &[bool],
+    values: (*const T, isize),
+    out: (*mut T, isize),
+) {
+    let mut next = values.0;
+    for (at, &flag) in (0..).zip(flags) {
+        // SAFETY: the caller's promise. A false flag reads the first value, and keeps the old element.
+        unsafe {
+            let (place, new) = (out.0.offset(at * out.1), *select_unpredictable(flag, next, values.0));
+            let both = [*place, C::combine(*place, new)];
+            *place = both[usize::from(flag)];
+        }
+        next = next.wrapping_offset(isize::from(flag) * values.1);
     }
 }
 

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::hint::select_unpredictable as select;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use super::grid::{Grid, Line, Matrix, pieces, windows};
 use super::{Accumulator, Kernel, Scale, Track, pack};
@@ -12,6 +13,7 @@ use crate::simd::Tier;
 
 /// From this length, a contiguous row is faster with two vector passes than with one scalar pass.
 const LONG_ROW: usize = 32;
+pub const SHORT_LINE: usize = LONG_ROW - 1;
 /// The elements of such a row whose extreme is found at a time.
 const PIECE: usize = 2048;
 /// This many lines are searched side by side, in registers.
@@ -135,6 +137,16 @@ impl<T: Primitive, E: Extreme> Search<T, E> {
         (places, best)
     }
 
+    /// Offers the place and the value for each of any number of such lines. Some are offered twice.
+    #[inline(always)]
+    fn each_side_by_side(values: &Matrix<'_, T>, offer: impl Fn(usize, (usize, T))) {
+        for lines in pieces(values.rows(), BLOCK[0]) {
+            let lines = lines.start.min(lines.end - LINES)..lines.end;
+            let (places, best) = &Self::side_by_side(&values.part(lines.clone(), 0..values.cols()));
+            lines.zip(places).zip(best).for_each(|((row, &col), &value)| offer(row, (col as usize, value)));
+        }
+    }
+
     /// Finds the first piece of a long row that holds its extreme, and then the place in that.
     #[inline(always)]
     fn in_long_row(whole: &[T]) -> (usize, T) {
@@ -151,6 +163,60 @@ impl<T: Primitive, E: Extreme> Search<T, E> {
         let skipped = LONG_ROW
             * parts.iter().take_while(|part| !part.iter().fold(false, |any, x| any | is_found(x))).count();
         (first + skipped + row[skipped..].iter().take_while(|x| !is_found(x)).count(), best)
+    }
+}
+
+/// The same where each row of a block is a whole line of at most [`SHORT_LINE`] elements. Its one input is the values, and
+/// it writes the position in each.
+pub struct ShortSearch<T, E>(PhantomData<(T, E)>);
+
+impl<T: Primitive, E: Extreme> ShortSearch<T, E> {
+    pub const KERNEL: &'static Self = &Self(PhantomData);
+
+    /// For contiguous lines of `LEN` elements, which LLVM takes side by side.
+    #[inline(always)]
+    fn in_lines<const LEN: usize>(values: &[T], out: &mut [MaybeUninit<i64>]) {
+        for (line, out) in values.as_chunks::<LEN>().0.iter().zip(out) {
+            let (mut place, mut best) = (0_u8, line[0]);
+            for (at, &value) in (1..).zip(&line[1..]) {
+                let wins = Search::<T, E>::beats(value, best);
+                (place, best) = (select(wins, at, place), select(wins, value, best));
+            }
+            out.write(place.into());
+        }
+    }
+}
+
+impl<T: Primitive, E: Extreme> Kernel for ShortSearch<T, E> {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let (out, from) = (tracks[0], tracks[1]);
+        // SAFETY: the caller's promise. Where the steps say so, the lines and the positions are contiguous.
+        unsafe {
+            let values = Matrix::<T>::new(from.grid(), rows, cols);
+            let put = |row: usize, place: usize| out.at::<i64>(row, 0).write(place as i64);
+            if rows >= LINES
+                && (2..=3).contains(&cols)
+                && (out.row, from.row, from.col) == (1, cols as isize, 1)
+            {
+                let (values, out) =
+                    (from_raw_parts(from.ptr.cast(), rows * cols), from_raw_parts_mut(out.ptr.cast(), rows));
+                Tier::current().run_common(
+                    #[inline(always)]
+                    || {
+                        if cols == 2 {
+                            Self::in_lines::<2>(values, out)
+                        } else {
+                            Self::in_lines::<3>(values, out)
+                        }
+                    },
+                );
+            } else if rows >= LINES {
+                Search::<T, E>::each_side_by_side(&values, |row, (place, _)| put(row, place));
+            } else {
+                (0..rows).for_each(|row| put(row, Search::<T, E>::in_line(values.row(row)).0));
+            }
+        }
+        false
     }
 }
 
@@ -186,15 +252,7 @@ impl<T: Primitive, E: Extreme> Kernel for Search<T, E> {
                 offer(row, best);
             }
         } else if rows >= LINES && u32::try_from(cols).is_ok() {
-            for lines in pieces(rows, BLOCK[0]) {
-                // A line that is offered twice changes nothing.
-                let lines = lines.start.min(lines.end - LINES)..lines.end;
-                let (places, best) = &Self::side_by_side(&values.part(lines.clone(), 0..cols));
-                lines
-                    .zip(places)
-                    .zip(best)
-                    .for_each(|((row, &col), &value)| offer(row, (col as usize, value)));
-            }
+            Self::each_side_by_side(&values, offer);
         } else {
             (0..rows).for_each(|row| offer(row, Self::in_line(values.row(row))));
         }

@@ -158,7 +158,7 @@ impl<'r> Context<'r> {
     #[inline(always)]
     pub(super) fn try_allocate(&self, count: usize, size: usize) -> Option<NonNull<u8>> {
         let (next, left) = self.room.get();
-        if count > left / size {
+        if count.checked_mul(size).is_none_or(|bytes| bytes > left) {
             return self.allocate_on_heap(count, size);
         }
         let bytes = (count * size).next_multiple_of(size_of::<Word>());

@@ -109,6 +109,7 @@ impl<'a> Value<'a> {
 
     /// The first of the elements, contiguous and in row-major order. They are copied only if need be, or if they are a
     /// target's.
+    #[inline(always)]
     pub(crate) fn contiguous(&self, cx: Cx<'a>) -> Result<*mut u8> {
         Ok(if self.is_dense() && self.target_of.is_none() { self.first() } else { self.copied(cx)?.base })
     }

@@ -230,7 +230,7 @@ pub unsafe fn enter_routine<R: Rank>(
                 *track = input.walk_now().track();
                 continues &= track.continues(cols);
             }
-            let (rows, cols) = if continues { (1, rows * cols) } else { (rows, cols) };
+            let (rows, cols) = if continues & form.cols.is_none() { (1, rows * cols) } else { (rows, cols) };
             kernel.run(&tracks[..=inputs.len()], rows, cols);
         }
     }

@@ -165,22 +165,24 @@ pub fn pad<'a>(
     [before, after]: [usize; 2],
     axis: i32,
     mode: Padding,
-    value: Option<Value<'a>>,
+    value: Option<&Value<'a>>,
 ) -> Result<Value<'a>> {
     let (extents, axis) = (&x.extents, x.extents.axis(axis)?);
     let (size, last) = (extents[axis], extents[axis].saturating_sub(1));
     let extends = size > 0 || mode == Padding::Constant || before + after == 0;
     ensure!(extends, Shape, "axis {axis} of shape {extents} is empty, and only a constant can pad it");
     // A margin is a run of `x`, or all of a value that is made for it.
-    let made = |len: usize, first: i128| match mode {
-        Padding::Constant => value
-            .unwrap_or(Value::zeros(x.dtype, Extents::SCALAR))
-            .broadcast_to(extents.resized(axis, len)?)
-            .map(Some),
-        Padding::Reflect | Padding::Wrap if len > last => periodic(cx, x, axis, mode, first, len).map(Some),
-        _ => Ok(None),
-    };
-    let made = [made(before, -(before as i128))?, made(after, size as i128)?];
+    let (mut made, is_made) =
+        ([None, None], |len: usize| mode == Padding::Constant || mode != Padding::Edge && len > last);
+    for (made, (len, first)) in made.iter_mut().zip([(before, -(before as i128)), (after, size as i128)]) {
+        if is_made(len) {
+            *made = Some(match (mode, value) {
+                (Padding::Constant, Some(value)) => value.broadcast_to(extents.resized(axis, len)?)?,
+                (Padding::Constant, None) => Value::zeros(x.dtype, extents.resized(axis, len)?),
+                _ => periodic(cx, x, axis, mode, first, len)?,
+            });
+        }
+    }
     let runs = match mode {
         Padding::Reflect => [(before, -1), (last.saturating_sub(1), -1)],
         Padding::Wrap => [(size.saturating_sub(before), 1), (0, 1)],
@@ -213,7 +215,8 @@ fn periodic<'a>(
     let mut view = period.routed::<N<MAX_RANK>>(&Route::reversal(0, MAX_RANK));
     picks.add(cx, &view, &index, Bounds::Wrapped, (slot, slot + 1))?;
     view.set(slot, 1, 0);
-    Ok(picks.gather(cx, &mut view, "", false)?.routed(&Route::reversal(0, x.rank())))
+    picks.gather(cx, &mut view, "", false)?;
+    Ok(view.routed(&Route::reversal(0, x.rank())))
 }
 
 fn ramp<'a>(cx: Cx<'a>, kernel: Ramp, positions: Value<'a>) -> Result<Value<'a>> {

@@ -6,11 +6,11 @@ use std::slice;
 use super::context::Cx;
 use super::deferred::defer;
 use super::value::Value;
-use super::work::{Whole, Work};
+use super::work::{Nest, Whole, Work};
 use crate::element::{DType, Primitive};
 use crate::error::{Error, Result, error};
-use crate::nest::Walk;
-use crate::routine::indexed::Axis;
+use crate::nest::{Expect, Form, Walk};
+use crate::routine::indexed::{Axis, Combine};
 use crate::routine::{Kernel, Track, mask};
 use crate::schedule::limits::{INDEX_COST, SHORT_MASK, SMALL};
 use crate::shape::nat::N;
@@ -19,6 +19,8 @@ use crate::strided::{Bounds, Extents, LAST, MAX_RANK, Memory, Strides, each_slot
 
 pub struct Mask<'a> {
     flags: Value<'a>,
+    /// The same, if they are contiguous and are not the target's.
+    ready: Option<&'a [bool]>,
     /// The strides of the axes that it covers, in its own slots.
     covered: Strides,
     /// The one stride that walks all of those, if there is one.
@@ -49,7 +51,14 @@ impl<'a> Mask<'a> {
         if !fits {
             return Err(refusal(source.shape(), flags.shape(), from));
         }
-        Ok(Self { flags: flags.ranked(), covered, stride: flat_stride(&flags.shape(), &covered), end })
+        let is_ready = flags.is_dense()
+            & flags.target_of.is_none()
+            & (flags.dtype == DType::Bool)
+            & (flags.shape().count() > 0);
+        // SAFETY: these are the mask's elements.
+        let ready =
+            is_ready.then(|| unsafe { slice::from_raw_parts(flags.first().cast(), flags.shape().count()) });
+        Ok(Self { flags: flags.ranked(), ready, covered, stride: flat_stride(&flags.shape(), &covered), end })
     }
 
     #[inline(always)]
@@ -57,25 +66,63 @@ impl<'a> Mask<'a> {
         self.stride
     }
 
-    /// The elements that it keeps of a line, which starts at the one element of `line` and has that stride. If it `waits`,
-    /// all but a few are deferred, for [`Mask::source_of`] to find.
-    pub fn compress(&self, cx: Cx<'a>, mut line: Line<'a>, stride: isize, waits: bool) -> Result<Line<'a>> {
-        let (flags, dtype) = (in_order(cx, &self.flags)?, line.dtype);
-        line.set(LAST, flags.len(), stride);
-        let (count, waits) = (mask::count(flags), waits && flags.len() > SHORT_MASK);
-        // SAFETY: the line has an element for each flag, of which `count` are true. The temporary is new.
-        unsafe {
-            if waits || line.deferred.is_some() || flags.len() > SMALL {
-                let (work, extents) =
-                    (if waits { &Keeping(true) } else { &Keeping(false) }, Extents::of_checked(&[count]));
-                let inputs = &mut [line.untyped(), line_of(flags).untyped()];
-                return Ok(defer(cx, Work::Whole(work), inputs, extents, line.layout, dtype, "")?.ranked());
-            }
-            let kept: Line<'a> =
-                Value::dense(cx.allocate(count, dtype.size())?, dtype, &[count; MAX_RANK], 1);
-            keep(flags, &line.walk_now(), kept.base, count);
-            Ok(kept.named(line.layout))
+    /// Its flags in row-major order. They stay for as long as the context.
+    #[inline(always)]
+    fn in_order(&self, cx: Cx<'a>) -> Result<&'a [bool]> {
+        if let Some(flags) = self.ready { Ok(flags) } else { in_order(cx, &self.flags) }
+    }
+
+    /// Replaces the one element of `line` by those that it keeps of the line from there with that stride. If it `waits`, all
+    /// but a few are deferred, for [`Mask::source_of`] to find.
+    #[inline(always)]
+    pub fn compress<R: Rank>(
+        &self,
+        cx: Cx<'a>,
+        line: &mut Value<'a, R>,
+        stride: isize,
+        waits: bool,
+    ) -> Result<()> {
+        let (flags, size) = (self.in_order(cx)?, line.dtype.size());
+        if line.deferred.is_some() || flags.len() > if waits { SHORT_MASK } else { SMALL } {
+            line.set(LAST, flags.len(), stride);
+            *line = put_off(cx, line.untyped(), flags, waits)?.reread();
+            return Ok(());
         }
+        let kept = cx.allocate(flags.len(), size)?;
+        // SAFETY: the line has an element for each flag. The temporary is new, and has room for all.
+        unsafe {
+            line.set(LAST, mask::keep(flags, (line.first(), stride), size, kept, flags.len()), 0);
+            line.move_to(kept);
+        }
+        Ok(())
+    }
+
+    /// Combines one of `values` into each element that it keeps of a line, and tells whether it did. It does if there are
+    /// few flags, and nothing is in doubt.
+    ///
+    /// # Safety
+    /// `line` is the first element of the line that it covers, which may be written. Both have the type `T`.
+    #[inline(always)]
+    pub unsafe fn try_few<T: Copy, C: Combine<T>, R: Rank>(
+        &self,
+        line: &Value<'a, R>,
+        values: &Value<'a>,
+    ) -> bool {
+        let (Some(flags), Some(stride)) = (self.ready.filter(|flags| flags.len() <= SHORT_MASK), self.stride)
+        else {
+            return false;
+        };
+        let is_plain = values.deferred.is_none() & values.target_of.is_none() & values.layout.is_none();
+        let step = match (values.rank(), values.size(LAST)) {
+            (0 | 1, 1) if is_plain => 0,
+            (1, len) if is_plain && len > 0 && len == mask::count(flags) => values.stride(LAST),
+            _ => return false,
+        };
+        // SAFETY: the caller's promise, and there is a value for each true flag, apart from the line.
+        unsafe {
+            mask::blend_singly::<T, C>(flags, (values.first().cast(), step), (line.first().cast(), stride))
+        };
+        true
     }
 
     /// If `values` wait to be what an equal mask keeps of a line: that line, and the flags. `view` then becomes the whole
@@ -94,7 +141,7 @@ impl<'a> Mask<'a> {
         if !work.awaits_a_mask() || !values.is_all_of(kept) {
             return Ok(None);
         }
-        let (ours, theirs) = (in_order(cx, &self.flags)?, in_order(cx, &flags)?);
+        let (ours, theirs) = (self.in_order(cx)?, in_order(cx, &flags)?);
         if !std::ptr::eq(ours, theirs) && ours != theirs {
             return Ok(None);
         }
@@ -117,7 +164,7 @@ impl<'a> Mask<'a> {
         commits: bool,
     ) -> Result<()> {
         super::took("expanded mask");
-        let flags = in_order(cx, &self.flags)?;
+        let flags = self.in_order(cx)?;
         let count = mask::count(flags);
         values.extents.fill(&Extents::of_checked(&[count]))?;
         values.layout.merge(view.layout)?;
@@ -133,7 +180,7 @@ impl<'a> Mask<'a> {
     /// The index that it stands for, its axis, and the offset of position 0 on that.
     pub fn list(&self, cx: Cx<'a>) -> Result<(Line<'a>, Axis, isize)> {
         super::took("listed mask");
-        let (flags, extents, dtype) = (in_order(cx, &self.flags)?, &self.flags.extents, usize::DTYPE);
+        let (flags, extents, dtype) = (self.in_order(cx)?, &self.flags.extents, usize::DTYPE);
         let (index, size, stride, low) = match self.stride {
             Some(stride) => (listed(cx, flags, |out| mask::positions(flags, out))?, flags.len(), stride, 0),
             None => {
@@ -186,10 +233,45 @@ fn line_of(flags: &[bool]) -> Line<'_> {
     unsafe { Value::dense(flags.as_ptr().cast_mut().cast(), DType::Bool, &[flags.len(); MAX_RANK], 1) }
 }
 
-/// Keeps the elements of a line where a second, which is contiguous, is true. It may [await a mask](Whole::awaits_a_mask).
-struct Keeping(bool);
+/// What `flags` keep of a line that has an element for each, to be computed in tiles unless it `waits`.
+fn put_off<'a>(cx: Cx<'a>, line: Value<'a>, flags: &'a [bool], waits: bool) -> Result<Value<'a>> {
+    let (Value { dtype, layout, .. }, tally) = (line, mask::tally(flags));
+    let first = cx.allocate(tally.len(), size_of::<usize>())?.cast::<usize>();
+    // SAFETY: the memory is new, and has room for the tally. Each work is given the inputs that it asks for, and has an
+    // element for each true flag.
+    unsafe {
+        let before = slice::from_raw_parts(
+            first,
+            tally.enumerate().map(|(at, total)| first.add(at).write(total)).count(),
+        );
+        let extents = Extents::of_checked(&before[before.len() - 1..]);
+        if waits {
+            return defer(
+                cx,
+                Work::Whole(&Waiting),
+                &mut [line, line_of(flags).untyped()],
+                extents,
+                layout,
+                dtype,
+                "",
+            );
+        }
+        let kernel = cx.put(mask::Keep { flags, before, stride: line.stride(LAST), size: dtype.size() })?;
+        let inputs = &mut [Value { extents, strides: [0; MAX_RANK], ..line }, Value::positions(extents)];
+        defer(cx, Work::Nest(Nest::new(kernel, KEEP)), inputs, extents, layout, dtype, "")
+    }
+}
 
-impl Whole for Keeping {
+const KEEP: &Form = &{
+    let mut form = Form { cost: INDEX_COST, ..Form::with_fixed(1) };
+    form.operands[2] = Expect::FIXED;
+    form
+};
+
+/// Keeps the elements of a line where a second, which is contiguous, is true. It [awaits a mask](Whole::awaits_a_mask).
+struct Waiting;
+
+impl Whole for Waiting {
     fn cost(&self, inputs: &[Value<'_>], _: &Extents) -> usize {
         inputs[1].extents.count().saturating_mul(INDEX_COST)
     }
@@ -199,41 +281,17 @@ impl Whole for Keeping {
     }
 
     fn awaits_a_mask(&self) -> bool {
-        self.0
+        true
     }
 
     unsafe fn compute(&self, _: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
+        let Walk { ptr, size, strides } = inputs[0].walk();
         // SAFETY: the caller's promise.
         unsafe {
             let flags = slice::from_raw_parts(inputs[1].first().cast(), inputs[1].size(LAST));
-            keep(flags, &inputs[0].walk(), out.ptr, out.extents.count());
+            mask::keep(flags, (ptr, strides[LAST]), size, out.ptr, out.extents.count());
         }
         Ok(())
-    }
-}
-
-/// # Safety
-/// `line` has an element for each flag. `out` is apart from both, and has room for the `count` that are kept.
-unsafe fn keep(flags: &[bool], line: &Walk, out: *mut u8, count: usize) {
-    let (first, stride) = (line.ptr, line.strides[LAST]);
-    macro_rules! like {
-        ($t:ty) => {
-            // SAFETY: the caller's promise, and the type has the size of an element.
-            unsafe {
-                let out = slice::from_raw_parts_mut(out.cast(), count);
-                if stride == 1 && !flags.is_empty() {
-                    mask::compress_slice::<$t>(flags, slice::from_raw_parts(first.cast(), flags.len()), out)
-                } else {
-                    mask::compress(flags, out, |at| *first.cast::<$t>().offset(at as isize * stride));
-                }
-            }
-        };
-    }
-    match line.size {
-        1 => like!(u8),
-        2 => like!(u16),
-        4 => like!(u32),
-        _ => like!(u64),
     }
 }
 

@@ -16,9 +16,9 @@ use crate::element::{DType, Number, Primitive, with_primitive};
 use crate::error::{Error, Result, ensure, error};
 use crate::nest::Form;
 use crate::routine::Kernel;
-use crate::routine::indexed::{Axis, Combine, Gather, Scatter, first_outside};
+use crate::routine::indexed::{Axis, Combine, Gather, Scatter, are_positions, first_outside};
 use crate::routine::mask::Blend;
-use crate::schedule::limits::{INDEX_COST, LONG_MASKED};
+use crate::schedule::limits::{INDEX_COST, LONG_MASKED, SMALL};
 use crate::shape::rank::Rank;
 use crate::strided::{Bounds, Extents, MAX_RANK, each_slot};
 
@@ -74,6 +74,14 @@ impl<'a, R: Rank> Picker<'a> for Picks<'a, R> {
             return Ok(());
         }
         let axis = Axis { dtype: index.dtype, bounds, size: source.size(from), stride: source.stride(from) };
+        let count = index.shape().count();
+        // SAFETY: these are the elements of the index.
+        if (count <= SMALL)
+            && index.is_dense()
+            && unsafe { are_positions(index.dtype, index.first(), count, axis.size) }
+        {
+            return self.lay(index, axis, end);
+        }
         self.check(cx, &mut { *index }, axis, from + source.rank() - MAX_RANK, end)
     }
 }
@@ -157,8 +165,8 @@ impl<'a, R: Rank> Picks<'a, R> {
         Extents::try_slots(*view.shape().slots(), R::SLOTS).map(drop)
     }
 
-    /// Reads the selection. `view` has extent 1 on the axes that the indices give. It `waits` if it is written through
-    /// another subscript.
+    /// Replaces `view`, which has extent 1 on the axes that the indices give, by the selection. It `waits` if it is written
+    /// through another subscript.
     #[inline(never)]
     pub fn gather(
         &mut self,
@@ -166,40 +174,30 @@ impl<'a, R: Rank> Picks<'a, R> {
         view: &mut Value<'a, R>,
         text: &'static str,
         waits: bool,
-    ) -> Result<Value<'a, R>> {
+    ) -> Result<()> {
         if let (Some(mask), 1, []) = (&self.mask, R::SLOTS, &self.axes[..])
             && let Some(stride) = mask.flat_stride()
         {
-            return Ok(mask.compress(cx, view.ranked(), stride, waits)?.ranked());
+            return mask.compress(cx, view, stride, waits);
         }
         self.spread(cx, view)?;
         let (dtype, extents) = (view.dtype, view.shape());
         if extents.count() > 0 && self.axes.iter().any(|axis| axis.bounds == Bounds::Dropped) {
             return Err(cannot_drop());
         }
-        self.inputs[0] = *view;
+        self.inputs[0] = view.reread();
         // SAFETY: the view is at position 0 of each axis. An index of an empty axis was refused unless it is empty too.
         unsafe {
             if !guard::admits_routine(&self.inputs, &extents) {
-                return Ok(adapt_gather(
-                    cx,
-                    &mut untyped(&self.inputs)[..self.inputs.len()],
-                    &self.axes,
-                    text,
-                )?
-                .ranked());
+                *view = adapt_gather(cx, &mut untyped(&self.inputs)[..self.inputs.len()], &self.axes, text)?
+                    .ranked();
+                return Ok(());
             }
-            let out =
-                Value::dense(cx.allocate(extents.count(), dtype.size())?, dtype, extents.slots(), R::SLOTS);
-            guard::enter_routine(
-                &Gather { size: dtype.size(), axes: &self.axes },
-                GATHER,
-                &extents,
-                out.walk_now(),
-                &self.inputs,
-            );
-            Ok(out.named(view.layout))
+            view.move_to(cx.allocate(extents.count(), dtype.size())?);
+            let kernel = &Gather { size: dtype.size(), axes: &self.axes };
+            guard::enter_routine(kernel, GATHER, &extents, view.walk_now(), &self.inputs);
         }
+        Ok(())
     }
 
     /// Combines `values` into the selection `view` of a target, with `commits` as in a [`Target`], unless that
@@ -216,6 +214,12 @@ impl<'a, R: Rank> Picks<'a, R> {
     ) -> Result<()> {
         cx.check()?;
         assert!(view.dtype == T::DTYPE && values.dtype == T::DTYPE, "the element type of a target");
+        if let (Some(mask), 1, [], [true, false, false]) = (&self.mask, R::SLOTS, &self.axes[..], [commits, is_dropped, divides])
+            // SAFETY: the view is the start of the line that the mask covers, and both have the type `T`.
+            && unsafe { mask.try_few::<T, C, R>(view, values) }
+        {
+            return Ok(());
+        }
         if let (Some(Blending(kernel, _)), Some(mask), [], false) =
             (blend, &self.mask, &self.axes[..], is_dropped)
         {
@@ -292,7 +296,12 @@ fn may_refuse(axis: &Axis) -> bool {
 /// `first` points to `len` indices of the type of `axis`.
 unsafe fn check_run(axis: &Axis, number: usize, first: *const u8, len: usize) -> Result<()> {
     // SAFETY: the caller's promise.
-    let outside = unsafe { first_outside(axis.dtype, first, len, axis.bounds.allowed(axis.size)) };
+    let outside = unsafe {
+        if are_positions(axis.dtype, first, len, axis.size) {
+            return Ok(());
+        }
+        first_outside(axis.dtype, first, len, axis.bounds.allowed(axis.size))
+    };
     outside.map_or(Ok(()), |index| axis.bounds.locate(index, number, axis.size).map(drop))
 }
 

@@ -12,14 +12,14 @@ use super::value::Value;
 use super::work::{Folding, Nest, Typed, Work};
 use crate::element::{DType, Number, Primitive};
 use crate::error::{Result, error};
-use crate::nest::fold::{Fold, Selecting, Totals, finish};
+use crate::nest::fold::{Fold, Selecting, Sum, Totals, finish};
 use crate::nest::{FoldNest, Form, Formed, Formula, Patterned, Patterns, Walk};
-use crate::routine::search::Search;
-use crate::routine::{Accumulator, Scale};
+use crate::routine::search::{SHORT_LINE, Search, ShortSearch};
+use crate::routine::{Accumulator, Kernel, Scale};
 use crate::schedule::count;
 use crate::schedule::limits::SMALL;
 use crate::shape::rank::Rank;
-use crate::strided::{Extents, Layout, MAX_RANK, Sizes, Slots, each_slot};
+use crate::strided::{Extents, LAST, Layout, MAX_RANK, Sizes, Slots, each_slot};
 
 /// What a reduction makes of its totals.
 #[derive(Clone, Copy)]
@@ -199,6 +199,10 @@ pub fn search<'a, T: Primitive, R: Rank, const GREATEST: bool>(
     let (kernel, accumulator) =
         (Search::<T, Selecting<GREATEST>>::KERNEL, Search::<T, Selecting<GREATEST>>::ACCUMULATOR);
     let (domain, kept) = (x.shape(), x.shape().collapsed(reduced));
+    if reduced == Slots(1 << LAST) && (2..=SHORT_LINE).contains(&x.size(LAST)) {
+        // SAFETY: the kernel is for that type.
+        return unsafe { search_short(cx, ShortSearch::<T, Selecting<GREATEST>>::KERNEL, x) };
+    }
     let inputs = [*x, Value::positions(domain.collapsed(Slots(!reduced.0))).ranked()];
     // SAFETY: a search takes values of its type and their positions. Its totals are new and are started, and it leaves
     // `i64` in their place.
@@ -228,6 +232,48 @@ pub fn search<'a, T: Primitive, R: Rank, const GREATEST: bool>(
             &inputs,
         );
         (accumulator.finish)(found.base, kept.count(), Scale::NONE);
+        Ok(found.named(x.layout))
+    }
+}
+
+/// Its tiles hold whole lines, so it needs no totals but its results.
+const SHORT_SEARCH: &Form = &Form { cols: Some(SHORT_LINE), cost: 8, ..Form::ANY };
+
+/// # Safety
+/// The kernel is a [`ShortSearch`] for the type of `x`, whose last axis is that short and has several elements.
+#[inline]
+unsafe fn search_short<'a, R: Rank>(
+    cx: Cx<'a>,
+    kernel: &'a dyn Kernel,
+    x: &Value<'a, R>,
+) -> Result<Value<'a, R>> {
+    let (domain, reduced) = (x.shape(), Slots(1 << LAST));
+    // SAFETY: the caller's promise. The positions are new.
+    unsafe {
+        if !guard::admits_routine(&[*x], &domain) {
+            let folding =
+                Some(Folding { accumulator: Totals::<i64, Sum>::ACCUMULATOR, reduced, scale: Scale::NONE });
+            let nest = Nest { folding, ..Nest::new(kernel, SHORT_SEARCH) };
+            return Ok(reduce(
+                cx,
+                nest,
+                &mut [x.untyped()],
+                domain,
+                x.layout,
+                DType::I64,
+                Finish::Total(None),
+                "",
+            )?
+            .ranked());
+        }
+        let kept = domain.collapsed(reduced);
+        let found = Value::<R>::dense(
+            cx.allocate(kept.count(), size_of::<i64>())?,
+            DType::I64,
+            kept.slots(),
+            x.rank(),
+        );
+        guard::enter_routine(kernel, SHORT_SEARCH, &domain, found.walk_now(), &[*x]);
         Ok(found.named(x.layout))
     }
 }

@@ -65,7 +65,7 @@ fn a_mask_alone_makes_no_list_of_positions() {
     tensor_expr!(b[a > 1] = 7);
     assert_eq!((b.to_vec(), ways()), (vec![0, 1, 7, 7, 7, 7], vec![]));
     tensor_expr!(b[a > 1] += a[a > 1]);
-    assert_eq!((b.to_vec(), ways()), (vec![0, 1, 9, 1007, 1008, 1009], vec!["expanded mask"]));
+    assert_eq!((b.to_vec(), ways()), (vec![0, 1, 9, 1007, 1008, 1009], vec![]));
 }
 
 #[test]

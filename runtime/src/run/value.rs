@@ -130,7 +130,7 @@ impl<'a, R: Rank> Value<'a, R> {
         match result {
             Ok(ref value) => {
                 assert!(value.dtype == dtype, "the element type of a value");
-                value.ranked()
+                value.reread()
             }
             Err(error) => {
                 cx.refuse(error, text);
@@ -223,6 +223,43 @@ impl<'a, R: Rank> Value<'a, R> {
         let mut value = self.first_as(self.rank());
         each_slot!(slot in R::SLOTS => value.set(slot, self.size(slot), self.stride(slot)));
         value
+    }
+
+    /// Like [`Value::ranked`], for a value that another function has just written. The wide loads of a plain copy would wait
+    /// for its stores to reach the cache, which takes longer than a small stage.
+    #[inline(always)]
+    pub(crate) fn reread<To: Rank>(&self) -> Value<'a, To> {
+        fn field<X: Copy>(field: &X) -> X {
+            // SAFETY: it is a reference.
+            unsafe { ptr::read_volatile(field) }
+        }
+        let mut value = self.first_as::<To>(self.rank());
+        (value.base, value.offset, value.deferred) =
+            (field(&self.base), field(&self.offset), field(&self.deferred));
+        value.target_of = field(&self.target_of);
+        each_slot!(slot in To::SLOTS => if slot + R::SLOTS >= MAX_RANK {
+            let at = slot + R::SLOTS - MAX_RANK;
+            // SAFETY: each has that many slots, as `Rank` promises.
+            let (size, stride) = unsafe {
+                (&*(&raw const self.extents).cast::<usize>().add(at), &*(&raw const self.strides).cast::<isize>().add(at))
+            };
+            value.set(slot, field(size), field(stride));
+        });
+        value
+    }
+
+    /// Makes it contiguous elements with its own extents and names.
+    ///
+    /// # Safety
+    /// As for [`Value::dense`].
+    #[inline(always)]
+    pub(super) unsafe fn move_to(&mut self, base: *mut u8) {
+        (self.base, self.offset, self.deferred, self.target_of) = (base, 0, None, None);
+        let mut step = 1;
+        each_slot!(turn in R::SLOTS => {
+            let slot = LAST + MAX_RANK - R::SLOTS - turn;
+            self.set(slot, self.size(slot), advance(&mut step, self.size(slot)));
+        });
     }
 
     #[inline(always)]

@@ -27,7 +27,7 @@ use crate::element::Primitive;
 use crate::simd::{Isa, Portable, Tier};
 
 /// Choosing a routine takes as long as copying this many elements.
-const FEW: usize = 8;
+const FEW: usize = 16;
 
 /// Copies `rows` by `cols` elements of `size` bytes.
 ///
