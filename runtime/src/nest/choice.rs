@@ -63,7 +63,9 @@ impl Form {
             slot += 1;
         }
         let (col, has_lanes) = if let Some(slot) = all.contiguous_instead_of(last) {
-            (slot, false)
+            (slot, last == LAST && reduced.has(LAST) && all.is_narrow(MAX_LANES))
+        } else if let Some(slot) = all.tiny_rows() {
+            (slot, true)
         } else if !reduced.has(last) || kept == MAX_RANK {
             let has_lanes = last == LAST && all.is_narrow(MAX_LANES) && !all.continues(LAST);
             (if has_lanes { all.before(LAST) } else { last }, has_lanes)
@@ -84,7 +86,6 @@ impl Form {
         form.holds_totals = form.updates
             && !form.is_unrolled
             && form.cols.is_some()
-            && !reduced.has(col)
             && form.unit() <= MAX_HELD
             && form.operands[0].varies.0 & !form.whole().0 == 0;
         form
@@ -139,6 +140,15 @@ impl Operands<'_> {
             at += 1;
         }
         true
+    }
+
+    /// The slot of the rows, if the totals are one tiny static matrix whose terms lie between its rows and its columns.
+    const fn tiny_rows(&self) -> Option<usize> {
+        let is_tiny = matches!(
+            self.domain.extents,
+            [Some(1), Some(1), Some(1), Some(2..=MAX_LANES), None, Some(2..=MAX_LANES)]
+        );
+        if is_tiny && self.out.varying().0 == 0b101000 { Some(LAST - 2) } else { None }
     }
 
     /// Whether the reduced slot `last` holds windows that start close together along `kept`.
@@ -244,7 +254,7 @@ impl Operands<'_> {
             is_tight &= operands[at].col.is_some() && !operands[at].of_target;
         }
         let (domain, summary) = (*self.domain, self.summary);
-        Form {
+        let form = Form {
             domain,
             reduced,
             order,
@@ -258,7 +268,8 @@ impl Operands<'_> {
             count: 1 + self.inputs.len(),
             summary,
             ..Form::ANY
-        }
+        };
+        Form { is_mergeable: loops == 2 && form.may_merge(), ..form }
     }
 }
 

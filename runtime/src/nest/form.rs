@@ -104,6 +104,8 @@ pub struct Form {
     pub is_unrolled: bool,
     /// Whether each operand has a constant step along the columns, and no input may be the target.
     pub is_tight: bool,
+    /// Whether it has two loops, which [may merge](Form::may_merge).
+    pub is_mergeable: bool,
     /// Whether it is a [`Stretched`] one.
     pub is_stretched: bool,
     /// If it is a contraction: its tile. It then takes any strides. Its right inputs are those that step along the columns.
@@ -147,6 +149,7 @@ impl Form {
         is_routine: true,
         is_unrolled: false,
         is_tight: false,
+        is_mergeable: false,
         is_stretched: false,
         tile: None,
         cost: 0,
@@ -203,6 +206,17 @@ impl Form {
         let (mut may, mut at) = (self.loops > 1 && self.cols.is_none(), 0);
         while at < self.count {
             may &= self.operands[at].varies.has(self.order[0]) == self.operands[at].varies.has(self.order[1]);
+            at += 1;
+        }
+        may
+    }
+
+    /// Whether there are outer loops, which may all turn out to go on where the rows end, in every operand.
+    pub const fn may_merge_outer(&self) -> bool {
+        let (mut may, mut at) = (self.loops > 2, 0);
+        while at < self.count * MAX_RANK {
+            let (varies, own) = (self.operands[at / MAX_RANK].varies, at % MAX_RANK);
+            may &= own < 2 || own >= self.loops || varies.has(self.order[own]) == varies.has(self.order[1]);
             at += 1;
         }
         may

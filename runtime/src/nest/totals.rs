@@ -25,15 +25,15 @@ impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
         let first = Position::first(S::FORM, level, tracks.as_ptr());
         // SAFETY: the caller's promise.
         unsafe {
-            if const { S::FORM.reduced.has(S::FORM.col()) } {
-                return self.fold_rows(first, rows, cols);
-            }
             if const { S::FORM.holds_totals } {
                 return self.fold_columns(first, rows);
             }
             let mut current = Current::new();
             if const { O::SELECTS && S::FORM.updates && !S::FORM.is_unrolled } {
                 current.zero = black_box(current.zero);
+            }
+            if const { S::FORM.reduced.has(S::FORM.col()) } {
+                return self.fold_rows(first, rows, cols, current.zero);
             }
             let (mut at, mut fault) = (first, false);
             // Several rows at a time spare the totals most of their loads and stores, and keep memory busier.
@@ -122,7 +122,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         && S::FORM.loops > 1
         && S::FORM.reduced.has(S::FORM.order[1])
         && S::FORM.whole().0 == 0
-        && S::FORM.domain.extents[S::FORM.order[1]].is_none()
+        && !matches!(S::FORM.domain.extents[S::FORM.order[1]], Some(..4))
         && F::SUMMARY.reads >> 8 == 0;
     /// Whether a row ends at its answer. One that may divide by zero must go on, to report that.
     const STOPS: bool =
@@ -260,12 +260,12 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         fault
     }
 
-    /// Folds each row. The order of operations depends only on the number of columns.
+    /// Folds each row. The order of operations depends only on the number of columns. `zero` is that of a [`Current`].
     ///
     /// # Safety
     /// As for [`Kernel::run`], with the tracks of `at`.
     #[inline(always)]
-    unsafe fn fold_rows(&self, mut at: Position, rows: usize, cols: usize) -> bool {
+    unsafe fn fold_rows(&self, mut at: Position, rows: usize, cols: usize, zero: F::Value) -> bool {
         let [rows, cols] = block::<S>(rows, cols);
         let (cols, mut fault) = (cols as isize, false);
         // SAFETY: the caller's promise.
@@ -296,7 +296,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     let rest = O::value(rest[lane]);
                     let total = if const { Self::IS_SPREAD } { O::combine(row[lane], rest) } else { rest };
                     let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
-                    place.write(if const { S::FORM.updates } { O::combine(*place, total) } else { total });
+                    place.write(if const { S::FORM.updates } { O::combine((*place).merged(zero), total) } else { total });
                 });
                 at.row += 1;
             }

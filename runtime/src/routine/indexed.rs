@@ -100,12 +100,12 @@ struct Direct<'a> {
 }
 
 impl<'a> Direct<'a> {
-    /// If the index is contiguous, has 4 or 8 bytes, and alone moves along the row.
+    /// If the index is contiguous, has 4 or 8 bytes, and alone moves along the row, over a contiguous axis.
     #[inline(always)]
     fn of(axes: &'a [Axis], indices: &'a [Track], table: &Track) -> Option<Self> {
         let ([axis], [index]) = (axes, indices) else { return None };
         let fits = axis.dtype.size() == 8 || axis.dtype.size() == 4 && i32::try_from(axis.size).is_ok();
-        (fits & (axis.bounds == Bounds::Strict) & (index.col == 1) & (table.col == 0))
+        (fits & (axis.bounds == Bounds::Strict) & (axis.stride == 1) & (index.col == 1) & (table.col == 0))
             .then_some(Self { axis, index })
     }
 
@@ -119,11 +119,11 @@ impl<'a> Direct<'a> {
         fn from_the_end(index: i64, size: usize) -> usize {
             size.saturating_sub(index.unsigned_abs() as usize).min(size - 1)
         }
-        let Axis { size, stride, .. } = *self.axis;
+        let size = self.axis.size;
         let mut one = |col: usize, index: i64| {
             let position =
                 if (index as u64) < size as u64 { index as usize } else { from_the_end(index, size) };
-            transfer(col, position as isize * stride)
+            transfer(col, position as isize)
         };
         // SAFETY: the caller's promise. An unsigned index that looks negative has been refused.
         unsafe {
@@ -367,12 +367,16 @@ impl<'a> Scatter<'a> {
                 }
                 return;
             }
-            if let (Some(direct), None) = (Direct::of(self.axes, indices, table), self.share) {
+            if let (Some(direct), None, 0 | 1) =
+                (Direct::of(self.axes, indices, table), self.share, values.col)
+            {
                 for row in 0..rows {
-                    let (entries, first, step) = (table.at::<T>(row, 0), values.at::<T>(row, 0), values.col);
-                    direct.each(row, cols, |col, offset| {
-                        update(entries.offset(offset), *first.offset(col as isize * step))
-                    });
+                    let (entries, first) = (table.at::<T>(row, 0), values.at::<T>(row, 0));
+                    if let (0, value) = (values.col, *first) {
+                        direct.each(row, cols, |_, offset| update(entries.offset(offset), value));
+                    } else {
+                        direct.each(row, cols, |col, offset| update(entries.offset(offset), *first.add(col)));
+                    }
                 }
                 return;
             }
@@ -414,11 +418,12 @@ impl<'a> Scatter<'a> {
                                     table.at::<T>(picked.row + k, 0).offset(offset),
                                     values.at::<T>(picked.row + k, 0),
                                 );
+                                let old = slice::from_raw_parts_mut(old, cols);
                                 if values.col == 0 {
                                     let new = *new;
-                                    (0..cols).for_each(|col| update(old.add(col), new));
+                                    old.iter_mut().for_each(|old| *old = C::combine(*old, new));
                                 } else {
-                                    (0..cols).for_each(|col| update(old.add(col), *new.add(col)));
+                                    combine_row::<T, C>(old, slice::from_raw_parts(new, cols));
                                 }
                             }
                         },
@@ -429,6 +434,18 @@ impl<'a> Scatter<'a> {
             });
         }
     }
+}
+
+/// A row is often short. In pieces that are read before they are written, it needs no test for an overlap.
+#[inline(always)]
+fn combine_row<T: Copy, C: Combine<T>>(old: &mut [T], new: &[T]) {
+    let ((pieces, rest), (theirs, last)) = (old.as_chunks_mut::<8>(), new.as_chunks::<8>());
+    for (old, &new) in pieces.iter_mut().zip(theirs) {
+        let mut own = *old;
+        (0..8).for_each(|k| own[k] = C::combine(own[k], new[k]));
+        *old = own;
+    }
+    rest.iter_mut().zip(last).for_each(|(old, &new)| *old = C::combine(*old, new));
 }
 
 /// Whether each of `len` integers is a position below `size` as it stands.

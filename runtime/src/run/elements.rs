@@ -176,7 +176,7 @@ impl<'a> Value<'a> {
             deferred.store(cx)?;
             root.make_ready(cx)?;
         }
-        grow(&mut tile, own.slots(), (0..MAX_RANK).rev(), SMALL_SCRATCH / 2 / self.dtype.size());
+        grow(&mut tile, own.slots(), (0..MAX_RANK).rev(), SMALL_SCRATCH / 4 / self.dtype.size());
         let (tiles, whole, needs_heap) =
             (Tiles::new(own.slots(), &tile), Part::whole(own.slots()), !root.fits_the_stack());
         let _busy = cx.busy();

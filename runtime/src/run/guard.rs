@@ -25,27 +25,39 @@ pub fn admits<'a>(
     sizes: &mut Sizes,
     rounds: bool,
 ) -> bool {
-    inputs.suit(form, sizes, false) & is_light(cx, form, sizes, rounds)
+    let fits = inputs.suit(form, sizes, false);
+    fits & is_light(cx, form, sizes, rounds, merges(form, inputs, sizes))
+}
+
+/// Whether the rows of the inputs go on where their columns end, and are all the loops. A new output's then do too.
+#[inline(always)]
+fn merges<'a>(form: &Form, inputs: &impl Inputs<'a>, sizes: &Sizes) -> bool {
+    form.is_mergeable && inputs.continue_after(form, sizes[form.col()])
 }
 
 /// Whether nothing has failed, and there are few elements but some, and no long chain of additions.
 #[inline(always)]
-fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool) -> bool {
+fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool, merges: bool) -> bool {
     let (mut count, mut chain, mut fits) = (1_usize, 1_usize, !cx.has_failed());
-    let most = most_at_once(form, sizes);
+    let most = most_at_once(form, sizes, merges);
     each_slot!(slot in MAX_RANK => {
         // With each extent small, and the product looked at each time, nothing wraps unnoticed.
         count = count.wrapping_mul(sizes[slot]);
         fits &= (sizes[slot] <= DIRECT) & (count.wrapping_sub(1) < DIRECT);
         chain = chain.wrapping_mul(if form.chained.has(slot) { sizes[slot] } else { 1 });
     });
-    fits & (count <= most) & (!rounds | (chain <= most_rows(form.cuts_chains())))
+    fits & (count <= most) & (!rounds | merges | (chain <= most_rows(form.cuts_chains())))
 }
 
 /// The most elements that a nest takes in one piece, as they lie.
 #[inline(always)]
-pub(super) fn most_at_once(form: &Form, sizes: &Sizes) -> usize {
-    if form.is_tight && sizes[form.col()] >= SHORT_ROW { DIRECT } else { SMALL }
+pub(super) fn most_at_once(form: &Form, sizes: &Sizes, merges: bool) -> usize {
+    // The adapter would pack short rows together.
+    if form.is_tight & ((sizes[form.col()] >= SHORT_ROW) | merges | (form.whole().0 != 0)) {
+        DIRECT
+    } else {
+        SMALL
+    }
 }
 
 /// Like [`admits`], for a nest that writes `target`. It sets a bit of `overlaps` for each operand that may overlap that.
@@ -61,7 +73,13 @@ pub fn admits_write<'a, S: Formed, R: Rank>(
     // An unrolled nest reads everything before it writes.
     let fits = inputs.suit(form, sizes, !form.is_unrolled)
         & target.suits(form, expect, sizes, false)
-        & is_light(cx, form, sizes, false);
+        & is_light(
+            cx,
+            form,
+            sizes,
+            false,
+            merges(form, inputs, sizes) & target.track(expect).continues(sizes[form.col()]),
+        );
     if const { !S::FORM.may_overlap() } {
         return fits;
     }
@@ -94,7 +112,10 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
     let fault = unsafe {
         if const { K::Form::FORM.may_overlap() && !K::Form::FORM.is_plain() } && overlaps != 0 {
             sweep_apart(cx, kernel, form, &{ *sizes }, inputs.walks(form, out.walk_in(expect)).as_mut())?
-        } else if const { K::Form::FORM.loops > 2 } {
+        } else if const { K::Form::FORM.loops > 2 }
+            && !(const { K::Form::FORM.may_merge_outer() }
+                && out.stacks_rows(form, expect, sizes) & inputs.stack_rows(form, sizes))
+        {
             sweep(
                 kernel,
                 form,
@@ -106,6 +127,11 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
             let out = out.track(expect);
             let (mut rows, mut cols) =
                 (if form.loops > 1 { sizes[form.order[1]] } else { 1 }, sizes[form.col()]);
+            if const { K::Form::FORM.loops > 2 } {
+                each_slot!(own in MAX_RANK => if own >= 2 && own < form.loops {
+                    rows *= sizes[form.order[own]];
+                });
+            }
             if const { K::Form::FORM.may_merge() } && out.continues(cols) & inputs.continue_after(form, cols)
             {
                 (rows, cols) = (1, rows * cols);

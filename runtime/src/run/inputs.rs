@@ -22,6 +22,8 @@ pub trait Inputs<'a>: Copy {
     fn overlaps(&self, form: &Form, span: Span) -> u32;
     /// Whether the rows of each go on where its columns end.
     fn continue_after(&self, form: &Form, cols: usize) -> bool;
+    /// Whether each [stacks its rows](Value::stacks_rows).
+    fn stack_rows(&self, form: &Form, sizes: &Sizes) -> bool;
     fn tracks(&self, form: &Form, out: Track) -> impl AsMut<[Track]>;
     fn walks(&self, form: &Form, out: Walk) -> impl AsMut<[Walk]>;
     /// Number `k`, which has that rank.
@@ -55,6 +57,11 @@ macro_rules! inputs {
             #[inline(always)]
             fn continue_after(&self, form: &Form, cols: usize) -> bool {
                 true $(& self.$k.track(&form.operands[1 + $k]).continues(cols))*
+            }
+
+            #[inline(always)]
+            fn stack_rows(&self, form: &Form, sizes: &Sizes) -> bool {
+                true $(& self.$k.stacks_rows(form, &form.operands[1 + $k], sizes))*
             }
 
             #[inline(always)]
@@ -146,6 +153,17 @@ impl<R: Rank> Value<'_, R> {
             // Only a nest reads this, and only where it expects no step.
             lane: self.stride(expect.along[2]),
         }
+    }
+
+    /// Whether each outer loop goes on where the one inside it ends, so that all are more rows.
+    #[inline(always)]
+    pub(super) fn stacks_rows(&self, form: &Form, expect: &Expect, sizes: &Sizes) -> bool {
+        let (mut next, mut stacks) = (self.stride(expect.along[0]), true);
+        each_slot!(own in MAX_RANK => if own >= 2 && own < form.loops {
+            next = next.wrapping_mul(sizes[form.order[own - 1]] as isize);
+            stacks &= self.stride(expect.own(form.order[own])) == next;
+        });
+        stacks
     }
 
     #[inline(always)]

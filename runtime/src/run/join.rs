@@ -1,5 +1,7 @@
 //! Values that are put together: from pieces by `concat`, `stack`, `roll` and `pad`, or from nothing as ranges are.
 
+use std::hint::select_unpredictable;
+
 use smallvec::SmallVec;
 
 use super::context::Cx;
@@ -47,7 +49,8 @@ pub fn stack<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: i32) -> Result<Value
         ensure!(part.extents == first, Shape, "cannot stack shapes {first} and {}", part.extents);
         part.insert_axis(slot);
     }
-    let pieces: SmallVec<[_; 4]> = parts.iter().map(|part| (part, Run::whole(1))).collect();
+    let mut pieces = SmallVec::<[_; 4]>::new();
+    parts.iter().for_each(|part| pieces.push((part, Run::whole(1))));
     join(cx, &pieces, slot, Layout::NONE)
 }
 
@@ -72,15 +75,10 @@ fn join_from<'a, const FIRST: usize>(
         assert!(value.dtype == first.dtype, "joining different element types");
         (total, is_in_memory) = (total.saturating_add(run.len), is_in_memory & value.deferred.is_none());
     }
+    // With a plain `if`, LLVM stores to the slot by its number, and the next load of the array waits for that.
     let sized = |size: usize| {
         std::array::from_fn(|own| {
-            if own < FIRST {
-                1
-            } else if own == slot {
-                size
-            } else {
-                first.size(own)
-            }
+            if own < FIRST { 1 } else { select_unpredictable(own == slot, size, first.size(own)) }
         })
     };
     let extents = Extents::try_slots(sized(total), first.extents.rank())?;

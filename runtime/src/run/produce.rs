@@ -15,10 +15,11 @@ use super::work::{Nest, Work};
 use crate::error::Result;
 use crate::nest::{Expect, Form, Walk, Walks};
 use crate::schedule::limits::{
-    DIRECT, FEW_TASKS, FEW_TOTALS, JOINED_TASK_COST, SCRATCH, SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
+    DIRECT, FEW_TASKS, FEW_TOTALS, JOINED_TASK_COST, LEAST_TILE, MEDIUM, SCRATCH, SMALL, SMALL_SCRATCH,
+    TAPED, TASK_COST,
 };
 use crate::schedule::{Part, Tiles, count, grow};
-use crate::strided::{MAX_RANK, Memory, Sizes};
+use crate::strided::{LAST, MAX_RANK, Memory, Sizes};
 use crate::tensor::Storage;
 
 /// Memory that a value is written to.
@@ -85,7 +86,7 @@ impl<'a> Deferred<'a> {
         };
         nest.folding.is_none()
             && !sink.is_buffered
-            && count(sizes) <= most_at_once(form, sizes)
+            && count(sizes) <= most_at_once(form, sizes, false)
             && form.operands[0].accepts(&sink.walk.strides, sizes, form.col(), form.width)
             && self.inputs.iter().zip(&form.operands[1..]).all(suits)
     }
@@ -109,6 +110,17 @@ impl<'a> Deferred<'a> {
     pub(super) fn fits_the_stack(&self) -> bool {
         self.pending().next().is_none()
             && !matches!(&self.work, Work::Nest(nest) if self.least_scratch(nest) > SMALL_SCRATCH)
+    }
+
+    /// Whether it is work of [`MEDIUM`] size whose tiles lose nothing on the stack.
+    fn is_medium(&self) -> bool {
+        let (Work::Nest(nest), profile) = (&self.work, self.profile.get()) else { return false };
+        let has_light_inputs = nest.folding.is_none() && self.domain.slots()[LAST] <= 2 * LEAST_TILE;
+        self.domain.count() <= MEDIUM
+            && (has_light_inputs || self.pending().next().is_none())
+            && profile.contracted == 0
+            && 2 * profile.least_tile() * profile.weight + profile.reserve + self.least_scratch(nest)
+                <= SMALL_SCRATCH
     }
 
     /// The part of the result that one task takes, if its nest works in tiles like `tile`, with its loops in that `order`.
@@ -140,27 +152,37 @@ impl<'a> Deferred<'a> {
             (Part::whole(sizes), self.profile.get().cost.saturating_mul(self.extents.count()));
         let (mut tile, mut order, mut is_ordered) = (*sizes, Form::ANY.order, false);
         // A sample may have to do with the memory that its batch has obtained.
-        let room =
-            if cx.sample.is_some() { SCRATCH } else { self.profile.get().scratch().next_multiple_of(LINE) };
-        let mut needs_heap = !self.fits_the_stack();
+        let (is_medium, mut needs_room) = (self.is_medium(), !self.fits_the_stack());
+        let room = match cx.sample {
+            _ if is_medium => SMALL_SCRATCH,
+            Some(_) => SCRATCH,
+            None => self.profile.get().scratch().next_multiple_of(LINE),
+        };
         match &self.work {
             Work::Nest(nest @ Nest { folding: Some(folding), .. }) => {
-                needs_heap |= self.extents.count() > FEW_TOTALS;
-                let own = if nest.form.tile.is_some() { room } else { SCRATCH };
+                needs_room |= self.extents.count() > FEW_TOTALS;
+                let own = if nest.form.tile.is_some() { room } else { room.min(SCRATCH) };
                 let tree =
-                    Tree::new(self, nest, folding, &whole, if needs_heap { own } else { SMALL_SCRATCH });
+                    Tree::new(self, nest, folding, &whole, if needs_room { own } else { SMALL_SCRATCH });
                 if tree.kept.len() < FEW_TASKS / 4 && tree.segments() > 1 && cost >= 2 * TASK_COST {
                     // SAFETY: the caller's promise.
                     return unsafe {
-                        self.in_segments(cx, &tree, needs_heap.then_some(own), &sink.walk, cost)
+                        self.in_segments(
+                            cx,
+                            &tree,
+                            (needs_room && !is_medium).then_some(own),
+                            &sink.walk,
+                            cost,
+                        )
                     };
                 }
                 tile = tree.kept.get(0).1;
             }
-            Work::Nest(nest) if sink.is_ordered || nest.form.is_ordered => is_ordered = true,
+            Work::Nest(_) if sink.is_ordered => is_ordered = true,
             Work::Nest(nest) => {
+                is_ordered = nest.form.is_ordered;
                 let tiling = self.tiling(nest, &whole, sink, room);
-                (tile, needs_heap) = (tiling.tile, needs_heap || tiling.tile != *sizes);
+                (tile, needs_room) = (tiling.tile, needs_room || tiling.tile != *sizes);
                 order[..tiling.order().len()].copy_from_slice(tiling.order());
                 order[tiling.order().len()..].fill(tiling.order()[0]);
             }
@@ -169,7 +191,7 @@ impl<'a> Deferred<'a> {
         let task = if is_ordered { *sizes } else { self.task(&tile, order) };
         let tile: Sizes = std::array::from_fn(|slot| tile[slot].min(task[slot]).min(sizes[slot]));
         let (tiles, each) = (Tiles::new(sizes, &tile), count(&task) / count(&tile));
-        let room = cx.scratch(needs_heap, room);
+        let room = cx.scratch(needs_room && !is_medium, room);
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
         let shared = unsafe { Shared::new((self, sink)) };
         cx.threads.share(tiles.len().div_ceil(each), cost, &|turns| {
@@ -182,7 +204,7 @@ impl<'a> Deferred<'a> {
             };
             Scratch::with(room, &mut |scratch| {
                 let mut tape = Tape::default();
-                let is_taped = needs_heap
+                let is_taped = needs_room
                     && tiles.len() >= TAPED
                     && tape.record(sizes, &tile, &|ptr| scratch.holds(ptr), &mut |start, calls| {
                         compute(start, &tile, &mut scratch.rehearsing(calls))

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::nest::{Form, Walk, by_stride, each_block};
 use crate::routine::{Copying, Track};
 use crate::schedule::Part;
-use crate::schedule::limits::{SCRATCH, SHARED_SCRATCH, SMALL_SCRATCH};
+use crate::schedule::limits::{SCRATCH, SHARED_SCRATCH, SMALL_SCRATCH, SMALL_SHARED_SCRATCH};
 use crate::strided::Sizes;
 use crate::tensor::Storage;
 
@@ -180,8 +180,9 @@ impl<'k> Scratch<'_, 'k> {
     #[inline(never)]
     pub fn with(room: Option<usize>, work: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {
         let Some(room) = room else {
-            let mut lines = [const { MaybeUninit::<Line>::uninit() }; SMALL_SCRATCH / LINE];
-            return work(&mut Self::new(lines.as_mut_ptr().cast(), SMALL_SCRATCH, 0));
+            let mut lines =
+                [const { MaybeUninit::<Line>::uninit() }; (SMALL_SCRATCH + SMALL_SHARED_SCRATCH) / LINE];
+            return work(&mut Self::new(lines.as_mut_ptr().cast(), SMALL_SCRATCH, SMALL_SHARED_SCRATCH));
         };
         let (mut reserve, mut own) = (Reserve::holding(None), None);
         let first = match &mut reserve.0 {

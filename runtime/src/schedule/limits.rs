@@ -48,7 +48,12 @@ pub const LEAST_JOINED_TILE: usize = 4 << 10;
 /// From this many tiles, the calls of one are recorded for the others.
 pub const TAPED: usize = 4;
 /// The scratch memory on the stack, which serves small work.
-pub const SMALL_SCRATCH: usize = 20 << 10;
+pub const SMALL_SCRATCH: usize = 40 << 10;
+/// Beside that, this much keeps shared values.
+pub const SMALL_SHARED_SCRATCH: usize = 16 << 10;
+/// It serves light tiles of up to this many elements in all. Beside a result of that size, scratch memory from the heap
+/// makes an allocator give pages back after each statement, and fault them in again.
+pub const MEDIUM: usize = 256 << 10;
 /// It also serves a reduction of any size, if that is of memory and has no more totals than this.
 pub const FEW_TOTALS: usize = 64;
 /// The scratch memory of one thread for larger work.
