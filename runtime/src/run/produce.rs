@@ -190,7 +190,8 @@ impl<'a> Deferred<'a> {
         }
         let task = if is_ordered { *sizes } else { self.task(&tile, order) };
         let tile: Sizes = std::array::from_fn(|slot| tile[slot].min(task[slot]).min(sizes[slot]));
-        let (tiles, each) = (Tiles::new(sizes, &tile), count(&task) / count(&tile));
+        let tiles = Tiles::new(sizes, &tile);
+        let each = if is_ordered { tiles.len() } else { count(&task) / count(&tile) };
         let room = cx.scratch(needs_room && !is_medium, room);
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
         let shared = unsafe { Shared::new((self, sink)) };
