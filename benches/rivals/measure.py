@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+import schedules
 from bandwidth import seconds_to_stream
 from contest import Contest
 from inputs import Inputs
@@ -61,8 +62,10 @@ def measure(row: dict[str, Any], contest: Contest) -> dict[str, Any]:
 
 def main() -> None:
     for row in map(json.loads, sys.stdin.readlines()):
-        workload = WORKLOADS[row["name"].partition("/")[2]]
-        print(json.dumps(measure(row, workload(Inputs()))), flush=True)
+        name = row["name"].partition("/")[2]
+        contest = WORKLOADS[name](Inputs())
+        schedules.enter(name, contest)
+        print(json.dumps(measure(row, contest)), flush=True)
 
 
 if __name__ == "__main__":

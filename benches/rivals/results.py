@@ -7,6 +7,8 @@ from pathlib import Path
 
 OURS = "tensor_expr"
 RIVALS = ["hand", "native", "ndarray", "NumPy", "numexpr", "numba", "JAX"]
+# It is scheduled by hand for each shape, and need not keep the bits, so it is no rival but a bound.
+BOUND = "Halide"
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Sets tensor_expr! beside hand loops, ndarray, NumPy, numexpr, numba and JAX, on one core and on all.
+"""Sets tensor_expr! beside hand loops, ndarray, NumPy, numexpr, numba, JAX and Halide, on one core and all.
 
 It prints Markdown tables and draws a chart. Its virtual environment and results are in target/rivals.
 It needs Linux, where a process can be pinned to a core.
@@ -27,7 +27,7 @@ REQUIREMENTS = HERE / "requirements.txt"
 GROUPS = ("core/", "math/", "select/", "batch/", "program/")
 # These would hold a library to other kernels, flags or thread counts than it chooses for itself.
 UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS")
-THREAD_COUNTS = ("RAYON", "OMP", "OPENBLAS", "NUMBA", "NUMEXPR")
+THREAD_COUNTS = ("RAYON", "OMP", "OPENBLAS", "NUMBA", "NUMEXPR", "HL")
 
 
 def parse_arguments() -> argparse.Namespace:

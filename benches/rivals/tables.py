@@ -2,10 +2,11 @@
 
 import platform
 import re
+import statistics
 import subprocess
 from pathlib import Path
 
-from results import OURS, RIVALS, Row, cores_name, geometric_mean
+from results import BOUND, OURS, RIVALS, Row, cores_name, geometric_mean
 
 
 def duration(seconds: float | None) -> str:
@@ -23,7 +24,8 @@ def line(cells: list[str]) -> str:
 
 def cells(row: Row) -> list[str]:
     fastest = min(row.seconds, key=row.seconds.__getitem__)
-    times = [duration(row.seconds.get(who)).join(["**" * (who == fastest)] * 2) for who in [OURS, *RIVALS]]
+    everyone = [OURS, *RIVALS, BOUND]
+    times = [duration(row.seconds.get(who)).join(["**" * (who == fastest)] * 2) for who in everyone]
     limit = ""
     if row.limit:
         limit = (
@@ -33,13 +35,17 @@ def cells(row: Row) -> list[str]:
 
 
 def table(cores: int, rows: list[Row]) -> str:
-    times = [OURS, *RIVALS, "Memory limit", "Ratio"]
+    times = [OURS, *RIVALS, BOUND, "Memory limit", "Ratio"]
     worst = min(rows, key=Row.ratio)
+    bounded = [row.seconds[BOUND] / row.seconds[OURS] for row in rows if BOUND in row.seconds]
     summary = (
         f"Against the best rival of each row: geometric mean **{geometric_mean(rows):.2f}**, "
         f"minimum **{worst.ratio():.2f}** ({worst.label}). "
         f"Faster in {sum(row.ratio() > 1 for row in rows)} of {len(rows)} rows."
     )
+    if bounded:
+        mean = statistics.geometric_mean(bounded)
+        summary += f" Against {BOUND}, in its {len(bounded)} rows: **{mean:.2f}**, from {min(bounded):.2f}."
     header = [line(["Workload", *times, "Best rival"]), line(["---", *["--:"] * len(times), "---"])]
     return "\n".join(
         [f"## On {cores_name(cores)}", "", summary, "", *header, *(line(cells(row)) for row in rows)]
