@@ -109,3 +109,14 @@ fn deep_products_keep_their_bits_on_any_number_of_threads() {
         }
     }
 }
+
+#[test]
+fn a_shifted_target_is_read_before_a_product_is_added_to_it() {
+    let before = Tensor::from_fn([301, 701], |[i, j]| (i * 1000 + j) as i32);
+    let (a, b) = (Tensor::full([300, 2], 1), Tensor::from_fn([2, 700], |[_, j]| j as i32));
+    let [mut down, mut up] = [before.clone(), before.clone()];
+    tensor_expr!(down[1:, :-1] = down[:-1, 1:] + a @ b);
+    tensor_expr!(up[:-1, 1:] = up[1:, :-1] + a @ b);
+    let shifted = |by: i32| Tensor::from_fn([300, 700], |[i, j]| before[[i, j]] + by + 2 * j as i32);
+    assert_eq!(tensor_expr!((down[1:, :-1], up[:-1, 1:])), (shifted(1), shifted(1000)));
+}

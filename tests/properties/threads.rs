@@ -83,3 +83,15 @@ fn sibling_views_of_interleaved_channels_lose_no_update() {
         assert_eq!(data, (1..=channels as u8).map(|gain| gain * PASSES).collect::<Vec<_>>().repeat(3000));
     }
 }
+
+#[test]
+fn a_float_sum_under_a_scatter_of_integers_keeps_its_bits() {
+    let terms = Tensor::from_fn([20, 30_011], |[i, j]| ((i * 7919 + j) % 1009) as f32 / 500.0);
+    let ids: Vec<usize> = (0..30_011).map(|i| i % 50).collect();
+    let counted = || {
+        let mut totals = [0_i64; 50];
+        tensor_expr!(totals[ids] += (sum(exp(terms), axis = 0) * 1e7) as i64);
+        totals
+    };
+    assert_eq!(on_threads(3, counted), on_threads(1, counted));
+}

@@ -78,6 +78,15 @@ impl Form {
         };
         let mut form = all.form(dtype, reduced, col, has_lanes);
         let mut at = 1;
+        // Weights that are strided along such columns are packed.
+        while at < form.count && all.contiguous_instead_of(last).is_some() {
+            if !matches!(form.operands[at].col, Some(-1..=1)) {
+                (form.operands[at].col, form.operands[at].lane) =
+                    (Some(1), if has_lanes { None } else { Some(0) });
+            }
+            at += 1;
+        }
+        at = 1;
         while at < form.loops {
             form.updates |= reduced.has(form.order[at]);
             at += 1;
@@ -172,11 +181,14 @@ impl Operands<'_> {
         slides
     }
 
-    /// A slot along which every input is contiguous, if one has a run-time stride along `last`.
+    /// A slot along which every input is contiguous, if one has a run-time stride along `last`. Beside short windows, weights
+    /// that lack the first axis need not be, since they are few and are packed.
     const fn contiguous_instead_of(&self, last: usize) -> Option<usize> {
         let (mut is_strided, mut contiguous, mut at) = (false, u8::MAX, 1);
         while at <= self.inputs.len() {
-            if let Some(input) = self.get(at) {
+            if let Some(input) = self.get(at)
+                && (input.varies(MAX_RANK - self.domain.rank) || !self.is_narrow(MAX_FOLDED_LANES))
+            {
                 is_strided |= input.steps[last].is_none();
                 let mut slot = MAX_RANK - self.domain.rank;
                 while slot < MAX_RANK {

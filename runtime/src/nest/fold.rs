@@ -3,11 +3,12 @@
 //! They take any [`Primitive`], since typing has already refused the wrong ones with a message of its own.
 
 use std::marker::PhantomData;
+use std::ptr;
 
 use super::{Facts, Function};
 use crate::element::{DType, Primitive};
 use crate::routine::search::Extreme;
-use crate::routine::{Accumulator, Scale};
+use crate::routine::{Accumulator, Copying, Kernel, Scale, Track};
 use crate::simd::Tier;
 
 /// For an extreme of `f32` or `f64`: the float whose bits are `$body` of those of some floats, as signed `Bits`.
@@ -198,7 +199,14 @@ impl<T: Primitive, O: Fold> Totals<T, O> {
     #[inline(never)]
     unsafe fn start_many(totals: *mut u8, len: usize) {
         // SAFETY: an accumulator is given `len` totals.
-        unsafe { Self::start(totals, len) }
+        unsafe {
+            let identity = &mut O::identity::<T>();
+            Copying(size_of::<T>()).run(
+                &[Track::of(totals), Track { col: 0, ..Track::of(ptr::from_mut(identity).cast()) }],
+                1,
+                len,
+            );
+        }
     }
 
     unsafe fn join(totals: *mut u8, others: *const u8, len: usize) {

@@ -7,7 +7,7 @@ use crate::routine::{Copying, Kernel, Track};
 use crate::strided::{Extents, LAST, MAX_RANK, Memory, Sizes, Strides};
 
 /// A block with fewer elements than this looks for a longer loop to be its rows.
-const SMALL_BLOCK: usize = 64;
+const SMALL_BLOCK: usize = 256;
 
 /// How one operand moves along each slot.
 #[derive(Clone, Copy)]

@@ -52,7 +52,7 @@ impl<'a> Deferred<'a> {
         // SAFETY: the caller's promise. A table that has as many places as elements has no gaps.
         unsafe {
             match scatter.merge {
-                Some(merge) if threads > 1 && is_private => {
+                Some(merge) if threads > 1 && is_private && !self.profile.get().rounds => {
                     self.in_private_tables(cx, nest, sink, merge, (least, len), cost)
                 }
                 _ if shares > 1 && self.pending().next().is_none() => {

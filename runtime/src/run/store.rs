@@ -148,6 +148,7 @@ impl<'a> Deferred<'a> {
                 own.footprint = own.footprint.max(theirs.footprint);
                 own.contracted = own.contracted.max(deferred.contracted_results());
                 own.ample = own.ample.max(theirs.ample);
+                own.rounds |= theirs.rounds;
                 own.has_join |= theirs.has_join || matches!(deferred.work, Work::Join(_));
             } else if !input.base.is_null() {
                 own.footprint = own.footprint.max(input.own_extents().count());
@@ -155,6 +156,7 @@ impl<'a> Deferred<'a> {
             own.cost = if is_join { own.cost.max(cost) } else { own.cost.saturating_add(cost) };
         }
         own.weight += deepest;
+        own.rounds |= matches!(self.work, Work::Nest(Nest { folding: Some(folding), .. }) if folding.accumulator.rounds);
         let extra = match &self.work {
             Work::Nest(Nest { form, .. }) => {
                 form.cost + if form.summary.is_opaque { CLOSURE_COST } else { 0 }

@@ -101,6 +101,14 @@ impl<'a> Search<'_, 'a> {
         if !is_map || form.whole() != Slots(0) || self.stages > MOST_STAGES {
             return false;
         }
+        // The table is computed along the columns, so each input that varies must be read along them.
+        if inputs
+            .iter()
+            .zip(&form.operands[1..])
+            .any(|(input, expect)| expect.col == Some(0) && !is_uniform(input))
+        {
+            return false;
+        }
         let follows = |input: &Value<'a>| match input.pending() {
             _ if is_uniform(input) => true,
             None => matches!(input.dtype, DType::U8 | DType::I8) && self.meets(input),

@@ -199,6 +199,9 @@ fn costly_work_on_bytes_is_a_table() {
     tensor_expr!(#![serial] out[1:] = (out[:-1] * 0.5) as u8);
     assert!(out.as_slice()[270..].iter().zip(image.as_slice()).all(|(&found, &byte)| found == byte / 2));
     assert!(ways().contains(&"table"));
+    let (line, gain) = (image.to_vec(), vec![0.5_f32]);
+    let halves = tensor_expr!((line[:, None] * gain) as u8).into_vec();
+    assert!(halves.iter().zip(&line).all(|(&half, &byte)| half == byte / 2));
     let mixed = tensor_expr!(#![serial] (image[1:] * 0.5 + image[:-1] * 0.5) as u8);
     assert_eq!((mixed[[0, 0, 0]], ways().contains(&"table")), (15, false));
 }

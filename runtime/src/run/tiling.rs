@@ -142,7 +142,7 @@ impl<'a> Deferred<'a> {
             .min((if profile.reserve > 0 { room / 2 } else { room }).checked_div(most).unwrap_or(usize::MAX));
         if bounds != *sizes || count(sizes) > elements {
             let mut tile = operands.unit();
-            if profile.contracted > 0 {
+            if profile.contracted > 0 && !operands.is_ordered {
                 let (rows, unit) = (OVER_CONTRACTED.1.min(elements / 64), count(&tile));
                 grow(
                     &mut tile,

@@ -1,6 +1,7 @@
 //! A radix sort of narrow elements as they are, which needs memory for one copy at most.
 
 use std::collections::TryReserveError;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -38,6 +39,11 @@ impl<'c> Digits<'c> {
             counts.iter_mut().for_each(|count| start += std::mem::replace(count, start));
         }
         Ok(Self { bits, next })
+    }
+
+    /// Of `len` keys with one digit, the ranks that each of its values takes.
+    pub fn ranks(&self, len: usize) -> impl Iterator<Item = Range<usize>> {
+        (0..self.next.len()).map(move |key| self.next[key]..self.next.get(key + 1).copied().unwrap_or(len))
     }
 
     /// The passes whose digit is not the same in all `len` elements.

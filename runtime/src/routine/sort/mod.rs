@@ -189,6 +189,12 @@ impl Sorter {
     /// The passes go back and forth between the target and a spare lane, and end in the target.
     fn sort_by_digits<T: Keyed>(&mut self, lane: Lane<'_, T>, to: Target<'_, T>) -> Outcome {
         let (len, mut digits) = (lane.len(), Digits::of(lane, &mut self.counts)?);
+        if size_of::<T>() == 1 {
+            for (key, ranks) in (0..).zip(digits.ranks(len)) {
+                ranks.for_each(|rank| put(&to, rank, T::from_key(key ^ lane.flip)));
+            }
+            return Ok(());
+        }
         let passes = digits.passes(len);
         let words = grow(&mut self.words, if passes.len() > 1 { size_of::<T>() * len / 8 + 1 } else { 0 })?;
         // SAFETY: the words have room for the lane if it is not empty, and are aligned for any element.
