@@ -131,9 +131,8 @@ impl<'t, 'a> Tree<'t, 'a> {
     pub unsafe fn is_answered(&self, totals: *const u8, len: usize) -> bool {
         let answer = self.folding.accumulator.answer.filter(|_| !self.deferred.may_fault);
         // SAFETY: the caller's promise.
-        answer.is_some_and(|answer| {
-            unsafe { std::slice::from_raw_parts(totals, len) }.iter().all(|&total| total == answer)
-        })
+        let totals = || unsafe { std::slice::from_raw_parts(totals, len) };
+        answer.is_some_and(|answer| totals().iter().all(|&total| total == answer))
     }
 
     /// The most reduced tiles that are folded one after another.

@@ -75,11 +75,9 @@ impl<'a, R: Rank> Picker<'a> for Picks<'a, R> {
         }
         let axis = Axis { dtype: index.dtype, bounds, size: source.size(from), stride: source.stride(from) };
         let count = index.shape().count();
+        let is_plain = count <= SMALL && index.is_dense();
         // SAFETY: these are the elements of the index.
-        if (count <= SMALL)
-            && index.is_dense()
-            && unsafe { are_positions(index.dtype, index.first(), count, axis.size) }
-        {
+        if is_plain && unsafe { are_positions(index.dtype, index.first(), count, axis.size) } {
             return self.lay(index, axis, end);
         }
         self.check(cx, &mut { *index }, axis, from + source.rank() - MAX_RANK, end)

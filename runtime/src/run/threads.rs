@@ -29,8 +29,9 @@ impl Threads {
 
     /// Does `count` tasks, whose cost together is `cost`. The error is that of the first that fails.
     pub fn share(self, count: usize, cost: usize, worker: &Worker<'_>) -> Result<()> {
-        let tasks = Tasks { count, next: AtomicUsize::new(0), failure: Mutex::new(None), worker };
-        worker(&Turns { tasks: &tasks, helpers: Some(self.for_cost(cost).min(count).saturating_sub(1)) })?;
+        let threads = self.for_cost(cost).min(count).max(1);
+        let tasks = Tasks { count, threads, next: AtomicUsize::new(0), failure: Mutex::new(None), worker };
+        worker(&Turns { tasks: &tasks, helpers: Some(threads - 1) })?;
         tasks
             .failure
             .into_inner()
@@ -41,6 +42,7 @@ impl Threads {
 
 struct Tasks<'w> {
     count: usize,
+    threads: usize,
     next: AtomicUsize,
     failure: Mutex<Option<(usize, Error)>>,
     worker: &'w Worker<'w>,
@@ -58,14 +60,17 @@ impl Turns<'_> {
     pub fn take(&self, task: &mut dyn FnMut(usize) -> Result<()>) -> Result<()> {
         let tasks = self.tasks;
         let mut work = || {
-            while let number = tasks.next.fetch_add(1, Relaxed)
-                && number < tasks.count
-            {
+            // Neighbouring tasks share pages and cache lines, so a thread takes several while many are left.
+            let end = |next: usize| next + ((tasks.count - next) / (4 * tasks.threads)).max(1);
+            let claim =
+                || tasks.next.fetch_update(Relaxed, Relaxed, |next| (next < tasks.count).then(|| end(next)));
+            for number in std::iter::from_fn(|| claim().ok()).flat_map(|first| first..end(first)) {
                 if let Err(error) = task(number) {
                     // Every earlier task has been taken, and may still fail.
                     tasks.next.store(tasks.count, Relaxed);
                     let mut first = tasks.failure.lock().unwrap_or_else(PoisonError::into_inner);
                     *first = first.take().filter(|(earlier, _)| *earlier < number).or(Some((number, error)));
+                    break;
                 }
             }
         };

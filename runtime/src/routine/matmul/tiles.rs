@@ -87,6 +87,7 @@ unsafe fn strip<T: Number, V: Lanes<T>, const ROWS: usize>(
 /// # Safety
 /// Those lie within the block, whose output and right operand have contiguous columns.
 #[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "the numbers also give each sum's place")]
 unsafe fn tile<T: Number, V: Lanes<T>, const ROWS: usize, const VECTORS: usize>(
     zero: V,
     &Block { out, a, b, depth }: &Block,

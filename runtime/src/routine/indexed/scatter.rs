@@ -1,0 +1,151 @@
+//! Writes through indices.
+
+use std::slice;
+
+use super::{Axis, DROPPED, Direct, each_step, is_byte_table, prefetch_row};
+use crate::element::Primitive;
+use crate::routine::{Kernel, Track};
+use crate::simd::Tier;
+
+/// From this many bytes, a row is worth vectors and a prefetch of its own.
+const LONG_ROW: usize = 32;
+
+/// Adds that many elements at the second pointer to those at the first.
+pub type Merge = unsafe fn(*mut u8, *const u8, usize);
+
+/// How a new value joins the element that it lands on.
+pub trait Combine<T>: Sync {
+    /// See [`Scatter::merge`].
+    const MERGE: Option<Merge>;
+
+    fn combine(old: T, new: T) -> T;
+}
+
+/// Combines values into the picked elements, in row-major order. Its output is the table, and its inputs are the
+/// values and an index for each axis.
+#[derive(Clone, Copy)]
+pub struct Scatter<'a> {
+    pub axes: &'a [Axis],
+    /// If it writes only some offsets from position 0: the least, and how many.
+    share: Option<(isize, usize)>,
+    /// Adds one table to another, if a table that starts as zeros can collect its writes in any order.
+    pub merge: Option<Merge>,
+    typed: unsafe fn(&Scatter<'_>, &[Track], usize, usize),
+}
+
+impl Kernel for Scatter<'_> {
+    #[inline(always)]
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (self.typed)(self, tracks, rows, cols) };
+        false
+    }
+}
+
+impl<'a> Scatter<'a> {
+    #[inline(always)]
+    pub fn new<T: Primitive, C: Combine<T>>(axes: &'a [Axis]) -> Self {
+        // SAFETY: whoever runs the kernel promises what this asks.
+        let typed: unsafe fn(&Scatter<'_>, &[Track], usize, usize) =
+            |this, tracks, rows, cols| unsafe { this.run_as::<T, C>(tracks, rows, cols) };
+        Self { axes, share: None, merge: C::MERGE, typed }
+    }
+
+    /// The same for only `len` offsets from `least`.
+    pub fn within(&self, least: isize, len: usize) -> Self {
+        Self { share: Some((least, len)), ..*self }
+    }
+
+    /// # Safety
+    /// As for [`Kernel::run`], with elements of `T`.
+    unsafe fn run_as<T: Primitive, C: Combine<T>>(&self, tracks: &[Track], rows: usize, cols: usize) {
+        let (table, values, indices) = (&tracks[0], &tracks[1], &tracks[2..]);
+        // SAFETY: every offset that is not dropped is that of a position on its axis, and a byte table has 256 entries.
+        unsafe {
+            let update = |place: *mut T, value: T| *place = C::combine(*place, value);
+            if is_byte_table(self.axes, indices, table) && values.col == 0 && self.share.is_none() {
+                for row in 0..rows {
+                    let (entries, value) = (table.at::<T>(row, 0), *values.at(row, 0));
+                    let bytes = slice::from_raw_parts(indices[0].at::<u8>(row, 0), cols);
+                    bytes.iter().for_each(|&byte| update(entries.add(byte.into()), value));
+                }
+                return;
+            }
+            if let (Some(direct), None, 0 | 1) =
+                (Direct::of(self.axes, indices, table), self.share, values.col)
+            {
+                for row in 0..rows {
+                    let (entries, first) = (table.at::<T>(row, 0), values.at::<T>(row, 0));
+                    if let (0, value) = (values.col, *first) {
+                        direct.each(row, cols, |_, offset| update(entries.offset(offset), value));
+                    } else {
+                        direct.each(row, cols, |col, offset| update(entries.offset(offset), *first.add(col)));
+                    }
+                }
+                return;
+            }
+            each_step(self.axes, self.share, indices, rows, cols, &move |picked| {
+                // As captures, these would be read again after each write.
+                let (table, values, cols) = (*table, *values, cols);
+                let kept =
+                    picked.offsets.iter().copied().enumerate().filter(|&(_, offset)| offset != DROPPED);
+                let put =
+                    |row, col, offset| update(table.at::<T>(row, col).offset(offset), *values.at(row, col));
+                if !picked.is_whole_rows && table.col == 0 {
+                    let (entries, first) =
+                        (table.at::<T>(picked.row, 0), values.at::<T>(picked.row, picked.col));
+                    let step = values.col;
+                    kept.for_each(|(k, offset)| {
+                        update(entries.offset(offset), *first.offset(k as isize * step))
+                    });
+                } else if !picked.is_whole_rows {
+                    kept.for_each(|(k, offset)| put(picked.row, picked.col + k, offset));
+                } else if let (2..=4, 1, 0, 1) = (cols, table.col, table.row, values.col) {
+                    // A loop would take longer to start than a pixel or a point takes in all.
+                    let (entries, mut new) = (table.ptr.cast::<T>(), values.at::<T>(picked.row, 0));
+                    for &offset in picked.offsets {
+                        if offset != DROPPED {
+                            let put = |col: usize| update(entries.offset(offset).add(col), *new.add(col));
+                            [0, 1, 2, 3].into_iter().filter(|&col| col < 2 || col < cols).for_each(put);
+                        }
+                        new = new.wrapping_offset(values.row);
+                    }
+                } else if matches!((table.col, values.col), (1, 0 | 1)) && cols * size_of::<T>() >= LONG_ROW {
+                    Tier::current().run_common(
+                        #[inline(always)]
+                        move || {
+                            for (k, offset) in kept {
+                                prefetch_row::<T>(&table, &picked, k, cols);
+                                let (old, new) = (
+                                    table.at::<T>(picked.row + k, 0).offset(offset),
+                                    values.at::<T>(picked.row + k, 0),
+                                );
+                                let old = slice::from_raw_parts_mut(old, cols);
+                                if values.col == 0 {
+                                    let new = *new;
+                                    old.iter_mut().for_each(|old| *old = C::combine(*old, new));
+                                } else {
+                                    combine_row::<T, C>(old, slice::from_raw_parts(new, cols));
+                                }
+                            }
+                        },
+                    );
+                } else {
+                    kept.for_each(|(k, offset)| (0..cols).for_each(|col| put(picked.row + k, col, offset)));
+                }
+            });
+        }
+    }
+}
+
+/// A row is often short. In pieces that are read before they are written, it needs no test for an overlap.
+#[inline(always)]
+fn combine_row<T: Copy, C: Combine<T>>(old: &mut [T], new: &[T]) {
+    let ((pieces, rest), (theirs, last)) = (old.as_chunks_mut::<8>(), new.as_chunks::<8>());
+    for (old, &new) in pieces.iter_mut().zip(theirs) {
+        let mut own = *old;
+        (0..8).for_each(|k| own[k] = C::combine(own[k], new[k]));
+        *old = own;
+    }
+    rest.iter_mut().zip(last).for_each(|(old, &new)| *old = C::combine(*old, new));
+}

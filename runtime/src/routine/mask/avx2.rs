@@ -1,0 +1,78 @@
+//! Moves the elements of a register together or apart, as its flags say.
+
+use std::arch::x86_64::*;
+use std::mem::MaybeUninit;
+
+use wide::bytemuck::{Pod, cast_slice};
+
+/// For each byte and each of its bits, the number of lower ones that are set.
+static RANKS: [[u8; 8]; 256] = {
+    let (mut table, mut at) = ([[0; 8]; 256], 0);
+    while at < 256 * 8 {
+        table[at / 8][at % 8] = ((at / 8) & ((1 << (at % 8)) - 1)).count_ones() as u8;
+        at += 1;
+    }
+    table
+};
+
+/// For each byte, the numbers of its set bits.
+static SET_BITS: [[u8; 8]; 256] = {
+    let (mut table, mut at) = ([[0; 8]; 256], 0);
+    while at < 256 * 8 {
+        let (byte, bit) = (at / 8, at % 8);
+        if byte >> bit & 1 == 1 {
+            table[byte][RANKS[byte][bit] as usize] = bit as u8;
+        }
+        at += 1;
+    }
+    table
+};
+
+/// Compresses whole registers of 4-byte or 8-byte elements for as long as `out` has room for one. Gives the number
+/// of flags that it has read, and of elements that it has kept.
+#[target_feature(enable = "avx2")]
+pub fn compress<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> (usize, usize) {
+    let (lanes, mut done, mut kept) = (32 / size_of::<T>(), 0, 0);
+    for (flags, from) in flags.chunks_exact(lanes).zip(from.chunks_exact(lanes)) {
+        let Some(place) = out.get_mut(kept..kept + lanes) else { break };
+        let (words, count) = bits(flags);
+        let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(SET_BITS[words])));
+        // SAFETY: both slices have 32 bytes.
+        unsafe {
+            let values = _mm256_loadu_si256(from.as_ptr().cast());
+            _mm256_storeu_si256(place.as_mut_ptr().cast(), _mm256_permutevar8x32_epi32(values, order));
+        }
+        (done, kept) = (done + lanes, kept + count);
+    }
+    (done, kept)
+}
+
+/// The reverse of [`compress`], for as long as `from` has a register left.
+#[target_feature(enable = "avx2")]
+pub fn expand<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> (usize, usize) {
+    let (lanes, mut done, mut taken) = (32 / size_of::<T>(), 0, 0);
+    for (flags, place) in flags.chunks_exact(lanes).zip(out.chunks_exact_mut(lanes)) {
+        let Some(from) = from.get(taken..taken + lanes) else { break };
+        let (words, count) = bits(flags);
+        let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(RANKS[words])));
+        // SAFETY: both slices have 32 bytes.
+        unsafe {
+            let values = _mm256_loadu_si256(from.as_ptr().cast());
+            _mm256_storeu_si256(place.as_mut_ptr().cast(), _mm256_permutevar8x32_epi32(values, order));
+        }
+        (done, taken) = (done + lanes, taken + count);
+    }
+    (done, taken)
+}
+
+/// For the 4 or 8 flags of a register: a bit for each of its 4-byte words, and the number that are true.
+#[inline(always)]
+fn bits(flags: &[bool]) -> (usize, usize) {
+    let mut bytes = [0; 8];
+    bytes[..flags.len()].copy_from_slice(cast_slice(flags));
+    let top = |factor: u64| (u64::from_le_bytes(bytes).wrapping_mul(factor) >> 56) as usize;
+    (
+        top(if flags.len() == 8 { 0x0102_0408_1020_4080 } else { 0x030C_30C0 << 32 }),
+        top(0x0101_0101_0101_0101),
+    )
+}

@@ -1,0 +1,142 @@
+//! Writes through a mask.
+
+use std::hint::{black_box, select_unpredictable};
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+
+use wide::bytemuck::Pod;
+
+use super::{PIECE, SHORT, any};
+use crate::element::Primitive;
+use crate::routine::indexed::Combine;
+use crate::routine::{Kernel, Track};
+use crate::simd::Tier;
+
+/// Writes an element of `out` for each flag, which is the next of `from` where that is true. Gives the number that it took.
+fn expand<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> usize {
+    let (done, mut taken) = match Tier::current().has_common() {
+        // SAFETY: on this architecture the common tier has AVX2.
+        #[cfg(target_arch = "x86_64")]
+        true if size_of::<T>() >= 4 && flags.len() >= SHORT => unsafe {
+            super::avx2::expand(flags, from, out)
+        },
+        _ => (0, 0),
+    };
+    for (place, &flag) in out[done..].iter_mut().zip(&flags[done..]) {
+        place.write(from.get(taken).copied().unwrap_or(T::zeroed()));
+        taken += usize::from(flag);
+    }
+    taken
+}
+
+/// Gives a [`Blend`] the next of `count` contiguous values for each true flag.
+///
+/// # Safety
+/// The kernel takes the values and the row `out`, whose elements have that size. That has one for each flag.
+pub unsafe fn blend_in_turn(
+    blend: &dyn Kernel,
+    size: usize,
+    flags: &[bool],
+    first: *const u8,
+    count: usize,
+    out: Track,
+) {
+    let (mut room, mut taken) = ([MaybeUninit::<u64>::uninit(); PIECE], 0);
+    for (number, flags) in
+        flags.chunks(PIECE).enumerate().filter(|(_, flags)| flags.len() < PIECE || any(flags))
+    {
+        let spread = room.as_mut_ptr().cast::<u8>();
+        macro_rules! like {
+            ($t:ty) => {
+                expand::<$t>(
+                    flags,
+                    &from_raw_parts(first.cast(), count)[taken..],
+                    from_raw_parts_mut(spread.cast(), flags.len()),
+                )
+            };
+        }
+        let out = Track { ptr: out.ptr.wrapping_offset((number * PIECE * size) as isize * out.col), ..out };
+        // SAFETY: the caller's promise. There is room for a piece of any type, all of which is written.
+        unsafe {
+            taken += match size {
+                1 => like!(u8),
+                2 => like!(u16),
+                4 => like!(u32),
+                _ => like!(u64),
+            };
+            blend.run(&[out, Track::of(spread), Track::of(flags.as_ptr().cast_mut().cast())], 1, flags.len());
+        }
+    }
+}
+
+/// Combines the next value into each element whose flag is true. Each line is its first element and its stride.
+///
+/// # Safety
+/// There is a value for each true flag, and at least one. `out` is apart from those, and has an element for each flag.
+#[inline(always)]
+pub unsafe fn blend_singly<T: Copy, C: Combine<T>>(
+    flags: &[bool],
+    values: (*const T, isize),
+    out: (*mut T, isize),
+) {
+    let mut next = values.0;
+    for (at, &flag) in (0..).zip(flags) {
+        // SAFETY: the caller's promise. A false flag reads the first value, and keeps the old element.
+        unsafe {
+            let (place, new) = (out.0.offset(at * out.1), *select_unpredictable(flag, next, values.0));
+            let both = [*place, C::combine(*place, new)];
+            *place = both[usize::from(flag)];
+        }
+        next = next.wrapping_offset(isize::from(flag) * values.1);
+    }
+}
+
+/// Combines values into the elements where a mask is true. Its inputs are the values and the mask, with any steps.
+pub struct Blend<T, C>(pub PhantomData<(T, C)>);
+
+impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let (out, values, mask) = (tracks[0], tracks[1], tracks[2]);
+        // If the compiler sees the old element stored back, it uses a masked store, which is slow on AMD.
+        let zero = black_box(T::of_i64(0));
+        let blend = move |flag: bool, old: T, new: T| {
+            select_unpredictable(flag, C::combine(old, new), old.merged(zero))
+        };
+        for row in 0..rows {
+            // SAFETY: the caller's promise, and each element is within this row.
+            unsafe {
+                let (flags, new) = (mask.at::<bool>(row, 0), values.at::<T>(row, 0));
+                let line = move || std::slice::from_raw_parts_mut(out.at::<T>(row, 0), cols);
+                match (out.col, mask.col, values.col) {
+                    (_, 0, _) if !*flags => {}
+                    (1, 0, 0) => line().iter_mut().for_each(|old| *old = C::combine(*old, *new)),
+                    (1, 1, step @ (0 | 1)) => Tier::current().run_common(
+                        #[inline(always)]
+                        move || {
+                            let (first, flags) = (*new, from_raw_parts(flags, cols));
+                            for (start, line) in (0..).step_by(PIECE).zip(line().chunks_mut(PIECE)) {
+                                let flags = &flags[start..start + line.len()];
+                                if flags.len() == PIECE && !any(&flags[..16]) && !any(&flags[..PIECE]) {
+                                    continue;
+                                }
+                                for (col, (old, &flag)) in line.iter_mut().zip(flags).enumerate() {
+                                    *old = blend(
+                                        flag,
+                                        *old,
+                                        if step == 0 { first } else { *new.add(start + col) },
+                                    );
+                                }
+                            }
+                        },
+                    ),
+                    _ => (0..cols).for_each(|col| {
+                        *out.at(row, col) =
+                            blend(*mask.at(row, col), *out.at(row, col), *values.at(row, col));
+                    }),
+                }
+            }
+        }
+        false
+    }
+}
