@@ -163,3 +163,17 @@ fn one_bad_index_anywhere_is_named_and_nothing_is_written() {
         t.assert_holds(&old);
     });
 }
+
+#[test]
+fn a_mask_of_short_rows_writes_a_number_or_a_row() {
+    for width in [1, 2, 3, 31, 32] {
+        for rows in [5, 40, 9001] {
+            let flags: Vec<bool> = (0..rows).map(|i| i * i % 7 < 3).collect();
+            let colour: Vec<i16> = (0..2 * width as i16).collect();
+            let mut out = tensor_expr::Tensor::from_fn([rows, width], |[i, _]| (i % 100) as i16);
+            tensor_expr!(out[flags] += colour[::2]; out[!flags] = 7);
+            let element = |[i, j]: [usize; 2]| if flags[i] { (i % 100 + 2 * j) as i16 } else { 7 };
+            assert_eq!(out, tensor_expr::Tensor::from_fn([rows, width], element));
+        }
+    }
+}

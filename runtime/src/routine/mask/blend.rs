@@ -9,8 +9,9 @@ use wide::bytemuck::Pod;
 
 use super::{PIECE, SHORT, any};
 use crate::element::Primitive;
+use crate::routine::grid::pieces;
 use crate::routine::indexed::Combine;
-use crate::routine::{Kernel, Track};
+use crate::routine::{Copying, Kernel, Track};
 use crate::simd::Tier;
 
 /// Writes an element of `out` for each flag, which is the next of `from` where that is true. Gives the number that it took.
@@ -92,12 +93,54 @@ pub unsafe fn blend_singly<T: Copy, C: Combine<T>>(
     }
 }
 
+/// Gives a [`Blend`] contiguous short rows as one, with the flag of each repeated. A branch for each would often be mispredicted.
+///
+/// # Safety
+/// As the kernel asks, whose elements have that size. The output is contiguous, and the mask is the same along each row, which
+/// is shorter than [`SHORT`].
+#[inline(never)]
+unsafe fn blend_pixels(blend: &dyn Kernel, size: usize, tracks: &[Track], rows: usize, cols: usize) {
+    let (out, values, mask) = (&tracks[0], &tracks[1], &tracks[2]);
+    let (mut flags, mut room) =
+        ([MaybeUninit::<bool>::uninit(); PIECE + SHORT], [MaybeUninit::<u64>::uninit(); PIECE]);
+    let is_flat = matches!(values.col, 0 | 1) && values.continues(cols);
+    for part in pieces(rows, PIECE / cols) {
+        let from = |track: &Track| Track {
+            ptr: track.ptr.wrapping_offset((part.start * size) as isize * track.row),
+            ..*track
+        };
+        let packed = Track { row: cols as isize, ..Track::of(room.as_mut_ptr().cast()) };
+        // SAFETY: the caller's promise. There is room for a piece of values, and each flag is written before it is read.
+        unsafe {
+            let (first, step) = (mask.at::<bool>(part.start, 0), mask.row);
+            // Each word reaches into later rows, which then write their own. So the last words of all rows come first.
+            for word in (0..cols.div_ceil(8)).rev() {
+                for at in 0..part.len() {
+                    let repeated = u64::from(*first.offset(at as isize * step)) * (u64::MAX / 255);
+                    flags.as_mut_ptr().add(at * cols + 8 * word).cast::<u64>().write_unaligned(repeated);
+                }
+            }
+            if !is_flat && (values.row != 0 || part.start == 0) {
+                Copying(size).run(&[packed, from(values)], part.len(), cols);
+            }
+            let values = if is_flat { from(values) } else { packed };
+            blend.run(&[from(out), values, Track::of(flags.as_mut_ptr().cast())], 1, part.len() * cols);
+        }
+    }
+}
+
 /// Combines values into the elements where a mask is true. Its inputs are the values and the mask, with any steps.
 pub struct Blend<T, C>(pub PhantomData<(T, C)>);
 
 impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         let (out, values, mask) = (tracks[0], tracks[1], tracks[2]);
+        let is_short = mask.col == 0 && cols < SHORT;
+        if is_short && rows * cols >= SHORT && out.col == 1 && out.continues(cols) {
+            // SAFETY: the caller's promise, and the size is that of `T`.
+            unsafe { blend_pixels(self, size_of::<T>(), tracks, rows, cols) };
+            return false;
+        }
         // If the compiler sees the old element stored back, it uses a masked store, which is slow on AMD.
         let zero = black_box(T::of_i64(0));
         let blend = move |flag: bool, old: T, new: T| {
@@ -109,8 +152,8 @@ impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
                 let (flags, new) = (mask.at::<bool>(row, 0), values.at::<T>(row, 0));
                 let line = move || std::slice::from_raw_parts_mut(out.at::<T>(row, 0), cols);
                 match (out.col, mask.col, values.col) {
-                    (_, 0, _) if !*flags => {}
-                    (1, 0, 0) => line().iter_mut().for_each(|old| *old = C::combine(*old, *new)),
+                    (_, 0, _) if !is_short && !*flags => {}
+                    (1, 0, 0) if !is_short => line().iter_mut().for_each(|old| *old = C::combine(*old, *new)),
                     (1, 1, step @ (0 | 1)) => Tier::current().run_common(
                         #[inline(always)]
                         move || {
