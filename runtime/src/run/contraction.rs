@@ -77,6 +77,12 @@ impl<'a> Contraction<'_, 'a> {
         (terms / sizes[self.depth] * sizes[self.depth].div_ceil(self.tile.depth)).div_ceil(LEAF)
     }
 
+    /// Whether the right inputs are so few that a tile of any size repays reading them.
+    pub fn is_slight(&self) -> bool {
+        let sizes = self.deferred.domain.slots();
+        sizes[self.col].saturating_mul(self.deferred.domain.count() / self.deferred.extents.count()) <= 32
+    }
+
     /// Whether its totals are its results, and can be added up where those go.
     pub fn is_direct(&self) -> bool {
         self.folding.scale.divisor.is_none() && (self.leaves() == 1 || !self.folding.accumulator.rounds)

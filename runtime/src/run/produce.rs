@@ -160,7 +160,10 @@ impl<'a> Deferred<'a> {
         };
         match &self.work {
             Work::Nest(nest @ Nest { folding: Some(folding), .. }) => {
-                needs_room |= self.extents.count() > FEW_TOTALS;
+                needs_room |= match nest.form.tile {
+                    Some(_) => self.profile.get().ample > 0,
+                    None => self.extents.count() > FEW_TOTALS,
+                };
                 let own = if nest.form.tile.is_some() { room } else { room.min(SCRATCH) };
                 let tree =
                     Tree::new(self, nest, folding, &whole, if needs_room { own } else { SMALL_SCRATCH });

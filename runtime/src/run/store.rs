@@ -166,7 +166,8 @@ impl<'a> Deferred<'a> {
         let terms = if self.domain == self.extents { 1 } else { self.domain.count() / self.extents.count() };
         own.cost = own.cost.saturating_add(extra).saturating_mul(terms).saturating_add(self.dtype.size());
         if let Some(contraction) = self.as_contraction() {
-            (own.cost, own.contracted) = (contraction.cost(), OVER_CONTRACTED.0);
+            (own.cost, own.contracted) =
+                (contraction.cost(), if contraction.is_slight() { 0 } else { OVER_CONTRACTED.0 });
             (own.weight, own.ample) = (0, contraction.ample_scratch(own.cost));
         }
         self.profile.set(own);
