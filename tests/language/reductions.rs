@@ -115,3 +115,9 @@ fn a_nan_of_either_sign_wins_an_extreme_wherever_it_stands() {
     }
     check!(f32 f64);
 }
+
+#[test]
+fn a_tensor_without_axes_is_its_own_total() {
+    let x = Tensor::scalar(-3_i32);
+    assert_eq!(tensor_expr!(max(abs(x)) + sum(x * x)).item(), 12);
+}

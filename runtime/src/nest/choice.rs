@@ -187,7 +187,7 @@ impl Operands<'_> {
         let (mut is_strided, mut contiguous, mut at) = (false, u8::MAX, 1);
         while at <= self.inputs.len() {
             if let Some(input) = self.get(at)
-                && (input.varies(MAX_RANK - self.domain.rank) || !self.is_narrow(MAX_FOLDED_LANES))
+                && (!self.is_narrow(MAX_FOLDED_LANES) || input.varies(MAX_RANK - self.domain.rank))
             {
                 is_strided |= input.steps[last].is_none();
                 let mut slot = MAX_RANK - self.domain.rank;
