@@ -5,7 +5,7 @@ use proc_macro2::{Span, TokenStream};
 use super::select::Selection;
 use super::writer::{Var, Writer, code, name, site};
 use crate::lower::{Fused, Id, Op, Path, Place, Width};
-use crate::syntax::{Name, free_variables, runs_code};
+use crate::syntax::{Name, runs_code};
 
 /// What a path selects.
 struct Selected {
@@ -79,10 +79,10 @@ impl Writer<'_> {
 
     /// Whether the function of a `map` among these nodes runs code, or may name the target's variable.
     fn has_early_function(&self, nodes: &[Id], target: &Path) -> bool {
-        let is_target = |free| matches!(&target.place, Place::Rust(_, Some(ours)) if Name::of(&free).spelling == ours.spelling);
+        let is_target = |free: &Name| matches!(&target.place, Place::Rust(_, Some(ours)) if free.spelling == ours.spelling);
         nodes.iter().any(|&id| match &self.graph[id].op {
             Op::Fused(Fused::Map(function), _) => {
-                runs_code(function) || free_variables(function).into_iter().any(is_target)
+                runs_code(&function.tokens) || function.free.iter().any(is_target)
             }
             _ => false,
         })

@@ -24,7 +24,7 @@ impl Writer<'_> {
 
     /// The argument from which a width is inferred. Each is given once, by what decides it.
     pub fn deciding(&mut self, width: Width, span: Span) -> TokenStream {
-        if self.is_wanted(width) {
+        if self.wanted.contains(&width) {
             let var = self.floats(width, span);
             code!(span => #var)
         } else {
@@ -35,13 +35,8 @@ impl Writer<'_> {
     /// The method by which the type in which a stage works decides the widths of its inputs.
     pub fn taking(&mut self, id: Id) -> Option<TokenStream> {
         let (span, width) = (self.graph[id].span, Width::Under(id));
-        let var = self.is_wanted(width).then(|| self.floats(width, span))?;
+        let var = self.wanted.contains(&width).then(|| self.floats(width, span))?;
         Some(code!(span => .takes(#var)))
-    }
-
-    fn is_wanted(&self, width: Width) -> bool {
-        self.graph.nodes.iter().any(|node| node.width == width)
-            || self.graph.shared_widths.iter().any(|(_, widths)| widths.contains(&width))
     }
 
     /// Declares all those variables.

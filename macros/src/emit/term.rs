@@ -154,7 +154,9 @@ impl Writer<'_> {
             Fused::Saturate(element) => {
                 code!(span => __tensor_expr::saturate::<#element, _, _>(#site, #(#vars),*))
             }
-            Fused::Map(function) => map(&site, &vars, own, self.sources[arguments[0]], function, span),
+            Fused::Map(function) => {
+                map(&site, &vars, own, self.sources[arguments[0]], &function.tokens, span)
+            }
         };
         let var = self.bind(span, value);
         if let Fused::Division(_) = fused {

@@ -1,5 +1,7 @@
 //! The expansion so far, and the small pieces that all of it is written with.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
@@ -111,6 +113,8 @@ pub struct Writer<'g> {
     pub numbers: Vec<(Var, usize)>,
     /// The variables for the widths of default floats.
     pub widths: Vec<(Width, Var)>,
+    /// The widths on which some node depends.
+    pub wanted: HashSet<Width>,
     /// The number of operations that have been run.
     pub stages: usize,
     /// The operands that are read by the region that overwrites them.
@@ -134,7 +138,7 @@ pub struct Writer<'g> {
 
 impl<'g> Writer<'g> {
     pub fn new(graph: &'g Graph, mode: Mode) -> Self {
-        let count = graph.nodes.len();
+        let (count, shared) = (graph.nodes.len(), graph.shared_widths.iter().flat_map(|(_, widths)| widths));
         let (sources, terms, tensors) = (vec![None; count], vec![None; count], vec![Vec::new(); count]);
         Self {
             graph,
@@ -147,6 +151,7 @@ impl<'g> Writer<'g> {
             is_stored: graph.nodes.iter().map(|node| node.op.is_stored()).collect(),
             numbers: Vec::new(),
             widths: Vec::new(),
+            wanted: graph.nodes.iter().map(|node| node.width).chain(shared.copied()).collect(),
             stages: 0,
             in_place: Vec::new(),
             shared_index: None,

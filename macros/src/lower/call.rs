@@ -108,17 +108,17 @@ impl Lowerer {
             Kind::Operand(first) if self.lookup(first, &all[0])?.is_none() => reads_like_function(&all[1]),
             _ => true,
         });
-        let (function, free) = match &all[at].kind {
-            Kind::Rust(Code { tokens, free }) => (tokens.clone(), free.clone()),
+        let function = match &all[at].kind {
+            Kind::Rust(code) => code.clone(),
             Kind::Operand(Operand { tokens, variable, free, .. }) => {
-                (tokens.clone(), free.iter().chain(variable).cloned().collect())
+                Code { tokens: tokens.clone(), free: free.iter().chain(variable).cloned().collect() }
             }
             _ => return Err(expr.error("`map` takes its function first, as in `map(f, x)`")),
         };
         let operands = all[..at].iter().chain(&all[at + 1..]);
         let arguments = operands.map(|operand| self.value(operand)).collect::<Result<_>>()?;
-        self.mention(&free)?;
-        self.unit.runs_rust |= runs_code(&function);
+        self.mention(&function.free)?;
+        self.unit.runs_rust |= runs_code(&function.tokens);
         self.unit.calls_closure = true;
         self.fuse(Fused::Map(function), arguments, expr)
     }

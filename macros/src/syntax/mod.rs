@@ -15,7 +15,7 @@ mod variables;
 pub use rust::rust_expression;
 pub use statement::program;
 pub use tree::{Binding, Call, Code, Expr, Extern, Item, Kind, Name, Operand, Program, Statement};
-pub use variables::{free_variables, runs_code};
+pub use variables::runs_code;
 
 use syn::parse::ParseStream;
 use syn::{Error, Result, Token};

@@ -128,8 +128,8 @@ pub struct Extern {
 }
 
 impl Expr {
-    pub fn new(kind: Kind, span: Span, text: String) -> Result<Self> {
-        let height = kind.children().into_iter().map(|child| child.height + 1).max().unwrap_or(0);
+    pub fn new(mut kind: Kind, span: Span, text: String) -> Result<Self> {
+        let height = kind.parts().1.into_iter().map(|child| child.height + 1).max().unwrap_or(0);
         if height > MAX_HEIGHT {
             let message = format!("this chains more than {MAX_HEIGHT} operations; name a part with `let`");
             return Err(Error::new(span, message));
@@ -151,30 +151,37 @@ impl Expr {
 }
 
 impl Kind {
-    fn children(&self) -> Vec<&Expr> {
-        match self {
-            Self::Literal(_) | Self::Operand(_) | Self::Rust(_) => Vec::new(),
-            Self::List(items) | Self::Tuple(items) => items.iter().collect(),
+    /// The variables that it names itself, and the expressions directly in it.
+    pub(super) fn parts(&mut self) -> (Vec<&mut Name>, Vec<&mut Expr>) {
+        let children = match self {
+            Self::Literal(_) => Vec::new(),
+            Self::Operand(operand) => {
+                return (operand.variable.iter_mut().chain(&mut operand.free).collect(), Vec::new());
+            }
+            Self::Rust(code) => return (code.free.iter_mut().collect(), Vec::new()),
+            Self::List(items) | Self::Tuple(items) => items.iter_mut().collect(),
             Self::Call(call) => {
-                call.arguments.iter().chain(call.options.iter().map(|(_, value)| value)).collect()
+                call.arguments.iter_mut().chain(call.options.iter_mut().map(|(_, value)| value)).collect()
             }
             Self::Subscript(base, items) => {
-                items.iter().flat_map(|(item, _)| item.parts()).chain([&**base]).collect()
+                items.iter_mut().flat_map(|(item, _)| item.parts()).chain([&mut **base]).collect()
             }
-            Self::Borrow { place, .. } => vec![place],
-            Self::Extern(stage) => {
-                stage.outputs.iter().flat_map(|(_, sizes)| sizes).chain(&stage.inputs).collect()
+            Self::Borrow { place, .. } => vec![&mut **place],
+            Self::Extern(Extern { function, inputs, outputs, .. }) => {
+                let sizes = outputs.iter_mut().flat_map(|(_, sizes)| sizes);
+                return (function.free.iter_mut().collect(), sizes.chain(inputs).collect());
             }
-        }
+        };
+        (Vec::new(), children)
     }
 }
 
 impl Item {
-    fn parts(&self) -> Vec<&Expr> {
+    fn parts(&mut self) -> Vec<&mut Expr> {
         match self {
             Self::Index(index) => vec![index],
-            Self::Slice(parts) => parts.iter().flatten().collect(),
-            Self::Range { bounds, .. } => bounds.iter().flatten().collect(),
+            Self::Slice(parts) => parts.iter_mut().flatten().collect(),
+            Self::Range { bounds, .. } => bounds.iter_mut().flatten().collect(),
             Self::Ellipsis => Vec::new(),
         }
     }

@@ -66,16 +66,21 @@ impl Pattern {
         Slots(slots)
     }
 
-    /// The dense result of a reduction that keeps the `reduced` slots, with extent 1.
-    pub const fn collapsed(&self, reduced: Slots) -> Self {
-        let (mut extents, mut slot) = (self.extents, 0);
+    /// The view of one element along each of `slots`.
+    pub const fn pinned(mut self, slots: Slots) -> Self {
+        let mut slot = 0;
         while slot < MAX_RANK {
-            if reduced.has(slot) {
-                extents[slot] = Some(1);
+            if slots.has(slot) {
+                (self.extents[slot], self.steps[slot]) = (Some(1), Some(0));
             }
             slot += 1;
         }
-        Self::dense(self.rank, extents)
+        self
+    }
+
+    /// The dense result of a reduction that keeps the `reduced` slots, with extent 1.
+    pub const fn collapsed(&self, reduced: Slots) -> Self {
+        Self::dense(self.rank, self.pinned(reduced).extents)
     }
 
     /// With an axis of extent 1 in `slot`. Those that were at or before it move forward.

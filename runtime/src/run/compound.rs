@@ -14,7 +14,7 @@ use crate::nest::spread::{HalfOffset, SquaredDistance};
 use crate::nest::{Pattern, Patterned};
 use crate::routine::math::{Function, Unary};
 use crate::shape::rank::Rank;
-use crate::strided::{MAX_RANK, Run, each_slot};
+use crate::strided::{Run, each_slot};
 
 /// One of the functions of a value of type `T` and a total of its row.
 type Beside<T, const WHICH: u8> = Apply<Pair<WHICH>, (Leaf<T, 0>, Leaf<T, 1>)>;
@@ -34,16 +34,7 @@ impl<P: Patterned, const START: u8, const END: u8> Patterned for Collapsed<P, ST
 struct Pivots<P, const START: u8, const END: u8>(PhantomData<P>);
 
 impl<P: Patterned, const START: u8, const END: u8> Patterned for Pivots<P, START, END> {
-    const PATTERN: &'static Pattern = &{
-        let (mut pattern, mut slot) = (*P::PATTERN, 0);
-        while slot < MAX_RANK {
-            if slots_of(START, END, pattern.rank).has(slot) {
-                (pattern.extents[slot], pattern.steps[slot]) = (Some(1), Some(0));
-            }
-            slot += 1;
-        }
-        pattern
-    };
+    const PATTERN: &'static Pattern = &P::PATTERN.pinned(slots_of(START, END, P::PATTERN.rank));
 }
 
 /// Dense elements with the extents of the pattern `P`.

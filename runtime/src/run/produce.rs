@@ -281,6 +281,7 @@ impl<'a> Deferred<'a> {
                 })
             })
         })?;
+        // A rescue needs this memory. It is taken before the first tile is written, so that a refusal writes none.
         Scratch::with(room.filter(|_| folding.scale.is_watched), &mut |scratch| {
             (0..tiles).try_for_each(|number| {
                 let tile = tree.kept.get(number);

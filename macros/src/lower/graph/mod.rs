@@ -11,7 +11,7 @@ use proc_macro2::{Span, TokenStream};
 pub use selector::{Axes, Axis, Item, Pick, Selector};
 pub use stage::{Fold, Reduce, Reindexing, Stage};
 
-use crate::syntax::{Name, runs_code};
+use crate::syntax::{Code, Name, runs_code};
 
 /// The position of a node.
 pub type Id = usize;
@@ -42,7 +42,7 @@ pub struct Node {
 }
 
 /// What decides the type in which a default float is computed.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Width {
     /// It is `f32`, or the type of `#![float = ..]`.
     Plain,
@@ -113,7 +113,7 @@ pub enum Fused {
     Where,
     Cast(TokenStream),
     Saturate(TokenStream),
-    Map(TokenStream),
+    Map(Code),
 }
 
 impl Fused {
