@@ -2,8 +2,8 @@
 
 mod support;
 
-use support::{assert_close, noise};
-use tensor_expr::{Fixed, Tensor, shape, tensor_expr};
+use support::assert_close;
+use tensor_expr::{Tensor, shape, tensor_expr, tensor_fn};
 
 const WIDTH: usize = 32;
 const HEADS: usize = 4;
@@ -12,13 +12,6 @@ const HEADS: usize = 4;
 type Tokens = Tensor<f32, shape![_, WIDTH]>;
 type Weights = Tensor<f32, shape![WIDTH, WIDTH]>;
 
-fn layer_norm(x: &Tokens) -> Tokens {
-    tensor_expr! {
-        let centred = x - mean(x, axis = -1, keepdims = true);
-        centred * rsqrt(mean(centred ** 2, axis = -1, keepdims = true) + 1e-5)
-    }
-}
-
 struct Block {
     query: Weights,
     key: Weights,
@@ -26,31 +19,43 @@ struct Block {
     output: Weights,
 }
 
+tensor_fn! {
+    fn layer_norm(x) {
+        let centred = x - mean(x, axis = -1, keepdims = true);
+        centred * rsqrt(mean(centred ** 2, axis = -1, keepdims = true) + 1e-5)
+    }
+
+    /// Projects the tokens, and cuts each into heads.
+    fn heads(x, weights) {
+        reshape(x @ weights, [shape(x)[0], crate::HEADS, -1])
+    }
+
+    /// Each token attends to itself and to those before it.
+    fn attention(x, block) {
+        let (q, k, v) = (heads!(x, block.query), heads!(x, block.key), heads!(x, block.value));
+        let scores = einsum("qhd,khd->hqk", q, k) / sqrt(crate::WIDTH / crate::HEADS);
+        let visible = tril(ones::<bool>([shape(x)[0], shape(x)[0]]));
+        let weights = softmax(where(visible, scores, f32::NEG_INFINITY), axis = -1);
+        reshape(einsum("hqk,khd->qhd", weights, v), [-1, crate::WIDTH]) @ block.output
+    }
+}
+
 impl Block {
     fn forward(&self, x: &Tokens) -> Tokens {
-        let (normed, [n, _]) = (layer_norm(x), x.shape());
-        tensor_expr! {
-            // The heads go first, where `@` treats them as a batch of matrices.
-            let q = (normed @ self.query).reshape([n, HEADS, -1]).permute([1, 0, 2]);
-            let k = (normed @ self.key).reshape([n, HEADS, -1]).permute([1, 0, 2]);
-            let v = (normed @ self.value).reshape([n, HEADS, -1]).permute([1, 0, 2]);
-
-            let scores = q @ k.mT / sqrt(WIDTH / HEADS);
-            let visible = arange(n) <= arange(n)[:, None];
-            let weights = softmax(where(visible, scores, f32::NEG_INFINITY), axis = -1);
-            x + (weights @ v).permute([1, 0, 2]).reshape([n, WIDTH]) @ self.output
-        }
+        tensor_expr!(x + attention!(layer_norm!(x), self))
     }
 }
 
 fn main() {
-    let weights = |seed| tensor_expr!({ noise((Fixed::<WIDTH>, Fixed::<WIDTH>), seed) } / sqrt(WIDTH));
+    let weights =
+        |seed: u64| tensor_expr!(random_normal::<f32>(seed, [Fixed::<WIDTH>, Fixed::<WIDTH>]) / sqrt(WIDTH));
     let block = Block { query: weights(1), key: weights(2), value: weights(3), output: weights(4) };
-    let x = noise((10, Fixed::<WIDTH>), 5);
+    let x =
+        tensor_expr!(random_normal::<f32>(5, [10, Fixed::<WIDTH>])).with_shape().expect("the width is right");
     let y = block.forward(&x);
     println!("{:?} -> {:?}, starting {:.3}", x.shape(), y.shape(), tensor_expr!(y[0, :4]));
 
-    let normed = layer_norm(&x);
+    let normed = layer_norm!(x);
     assert!(tensor_expr!(all(abs(mean(normed, axis = 1)) + abs(var(normed, axis = 1) - 1) < 1e-3)).item());
 
     // A token does not see those after it.

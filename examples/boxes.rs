@@ -1,4 +1,4 @@
-//! Decodes a detector's boxes from anchors, and measures the overlap of every pair.
+//! Decodes a detector's boxes from anchors, measures the overlap of every pair, and keeps the best.
 
 mod support;
 
@@ -31,6 +31,14 @@ fn overlap(a: &Boxes, b: &Boxes) -> Tensor<f32, shape![_, _]> {
     }
 }
 
+/// The positions of the boxes with the `k` highest scores, without any that overlaps a better one by over `most`.
+fn best(boxes: &Boxes, scores: &[f32], k: usize, most: f32) -> Tensor<usize, shape![_]> {
+    let (_, ranked) = tensor_expr!(topk(scores, k));
+    let candidates = tensor_expr!(boxes[ranked]);
+    let iou = overlap(&candidates, &candidates);
+    tensor_expr!(ranked[all(triu(iou, k = 1) <= most, axis = 0)])
+}
+
 fn main() {
     let anchors = [[2.0, 2.0, 4.0, 4.0], [2.0, 2.0, 4.0, 4.0], [10.0, 2.0, 2.0, 2.0]];
     let offsets = [[0.0, 0.0, 0.0, 0.0], [0.5, 0.0, 0.0, 0.0], [0.0, 0.0, LN_2, 0.0]];
@@ -43,7 +51,11 @@ fn main() {
     let want = tensor![[1.0, 1.0 / 3.0, 0.0], [1.0 / 3.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
     assert_close(&iou, &want.into_dyn(), 1e-6);
 
+    assert_eq!(best(&boxes, &[0.8, 0.9, 0.7], 3, 0.3).to_vec(), [1, 2]);
+    assert_eq!(best(&boxes, &[0.8, 0.9, 0.7], 2, 0.5).to_vec(), [1, 0]);
+
     // An image with no detections needs no special case.
+    assert!(best(&decode(&[], &[]), &[], 3, 0.5).as_slice().is_empty());
     assert_eq!(overlap(&decode(&[], &[]), &boxes).shape(), [0, 3]);
 }
 

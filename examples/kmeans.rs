@@ -9,6 +9,7 @@ use support::picture::{self, Result};
 use tensor_expr::{Tensor, shape, tensor_expr};
 
 const COLOURS: usize = 8;
+const SEED: u64 = 1;
 
 type Colours<T> = Tensor<T, shape![_, 3]>;
 
@@ -21,9 +22,8 @@ fn nearest(pixels: &Colours<u8>, palette: &Colours<f32>) -> Tensor<usize, shape!
 fn recentre(pixels: &Colours<u8>, labels: &Tensor<usize, shape![_]>, palette: &mut Colours<f32>) {
     tensor_expr! {
         let mut totals = zeros::<u64>([COLOURS, 3]);
-        let mut counts = zeros::<u64>([COLOURS, 1]);
         totals[labels] += pixels;
-        counts[labels] += 1;
+        let counts = bincount(labels, COLOURS)[:, None];
         palette = where(counts > 0, totals / counts, palette);
     }
 }
@@ -34,8 +34,9 @@ fn quantise(step: usize) -> Result<RgbImage> {
     let img = tensor_expr!(&img[::step, ::step]);
     let pixels = tensor_expr!(reshape(img, [-1, 3]));
 
-    // Start from greys.
-    let mut palette = tensor_expr!(broadcast_to(linspace::<f32>(0, 255, COLOURS)[:, None], [COLOURS, 3]));
+    // Start from pixels that are drawn at random.
+    let mut palette =
+        tensor_expr!(pixels[(random_uniform::<f64>(SEED, [COLOURS]) * shape(pixels)[0]) as usize] as f32);
     let mut errors = Vec::new();
     for _ in 0..12 {
         let labels = nearest(&pixels, &palette);

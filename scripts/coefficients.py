@@ -91,6 +91,11 @@ def of_square(function: Callable[[Real], Real]) -> Callable[[Real], Real]:
     return lambda z: function(mp.sqrt(z))
 
 
+def scaled_erfc(q: Real) -> Real:
+    x = 3 * (1 + q) / (1 - q)
+    return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x)
+
+
 def fits() -> list[Fit]:
     zero, one = mp.mpf(0), mp.mpf(1)
     # The margins cover a quotient that was rounded the wrong way in the range reduction.
@@ -178,6 +183,15 @@ def fits() -> list[Fit]:
             zero,
             (4 * one, 6 * one),
             (9, 24),
+        ),
+        Fit(
+            "ERFC",
+            "`(1 + 2x) exp(x²) erfc(x) = 1 + u P(2u - 1)` for `u = x / (x + 3)`, up to `x` = 10.1 and 27.3.",
+            lambda q: (scaled_erfc(q) - 1) * 2 / (1 + q),
+            lambda q: (1 + q) / 2 / scaled_erfc(q),
+            -one,
+            (mp.mpf(71) / 131, mp.mpf(243) / 303),
+            (10, 22),
         ),
         Fit(
             "CBRT",

@@ -1,6 +1,6 @@
 //! Compile errors: each file in the folders here makes one mistake, and its `.stderr` is what the user sees.
 //!
-//! rustc quotes the bound that failed, so editing one in `runtime/src/expr` can change a snapshot. Run
+//! rustc quotes the bound that failed, so editing one in `runtime/src/typing` can change a snapshot. Run
 //! `TRYBUILD=overwrite cargo test --test ui`, and read the difference.
 
 use std::fs;
@@ -12,6 +12,8 @@ use std::process::Command;
 const COMPILER: &str = "rustc 1.95.";
 /// The folder of the errors that `cargo build` reports and `cargo check` does not.
 const LATE: &str = "late";
+/// The folder of the errors that need the feature of that name, which would change the notes of the others.
+const INTEROP: &str = "interop";
 const PASS: &str = "pass";
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
@@ -38,7 +40,10 @@ fn mistakes_give_the_errors_in_the_snapshots() {
     }
 
     let checked = trybuild::TestCases::new();
-    for kind in kinds().iter().filter(|kind| *kind != LATE) {
+    if cfg!(feature = "interop") {
+        return checked.compile_fail(format!("{INTEROP}/*.rs"));
+    }
+    for kind in kinds().iter().filter(|kind| *kind != LATE && *kind != INTEROP) {
         checked.compile_fail(format!("{kind}/*.rs"));
     }
     drop(checked);

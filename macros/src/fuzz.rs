@@ -62,11 +62,11 @@ fn by_spelling(program: &TokenStream) -> Vec<Literal> {
 /// program may hold broken Rust, which is passed on for rustc to report.
 fn refusal(mode: &str, program: &TokenStream, may_hold_broken_rust: bool) -> Option<String> {
     let mode = tokens(mode);
-    let expansion = expand(quote!(runtime #mode #program));
+    let expansion = expand(quote!(runtime #mode #program), None);
     let expansion = match expansion.to_string().starts_with("{ macro_rules") {
         true => {
             let answers = by_spelling(program);
-            expand(quote!(runtime [#(#answers)*] #mode { #program }))
+            expand(quote!(runtime [#(#answers)*] #mode { #program }), None)
         }
         false => expansion,
     };

@@ -39,14 +39,27 @@ impl Answers {
     pub fn program(&self, input: ParseStream<'_>) -> Result<TokenStream> {
         if self.0.is_empty() { input.parse() } else { Ok(input.parse::<Group>()?.stream()) }
     }
+
+    /// The final answers for these names.
+    pub fn of(names: &[&mut Name]) -> TokenStream {
+        let numbers = names.iter().map(|name| number(name.variable));
+        quote!([#(#numbers)*])
+    }
+
+    /// Gives each name its variable. One with no answer is a variable of its own.
+    pub fn apply(&self, names: Vec<&mut Name>) {
+        for (at, name) in names.into_iter().enumerate() {
+            name.variable = self.0.get(at).copied().flatten().unwrap_or(at);
+        }
+    }
 }
 
-/// Gives each name its variable, or else gives the code that asks for more answers. `call` writes a call of the macro
-/// from its answers and its program.
+/// Gives each name its variable, or else gives the code that asks for more answers, through a macro of the name `asker`.
+/// `call` writes a call of ours from its answers and its program.
 pub fn resolve(
-    (mut names, bindings): (Vec<&mut Name>, usize),
+    (names, bindings): (Vec<&mut Name>, usize),
     Answers(mut answers): Answers,
-    program: &TokenStream,
+    (asker, program): (&Ident, &TokenStream),
     call: impl FnOnce(TokenStream, TokenStream) -> TokenStream,
 ) -> Option<TokenStream> {
     let candidates = if answers.is_empty() { names.len() } else { bindings };
@@ -63,9 +76,7 @@ pub fn resolve(
     });
     let questions: TokenStream = questions.collect();
     if asked.is_empty() {
-        for (at, (name, answer)) in names.iter_mut().zip(answers).enumerate() {
-            name.variable = answer.unwrap_or(at);
-        }
+        Answers(answers).apply(names);
         return None;
     }
     let (matchers, numbers): (Vec<_>, Vec<_>) =
@@ -74,12 +85,12 @@ pub fn resolve(
     let answers = TokenTree::from(Group::new(Delimiter::Bracket, questions));
     let call = call(answers.into(), rest.clone());
     // Outside the braces, the matcher would drop the invisible groups around substituted expressions.
-    Some(quote!({
-        macro_rules! __tensor_expr_names {
+    Some(quote! {
+        macro_rules! #asker {
             (#(#matchers:tt)* #rest:tt) => { #call };
         }
-        __tensor_expr_names!(#(#numbers)* { #program })
-    }))
+        #asker! { #(#numbers)* { #program } }
+    })
 }
 
 fn metavariable(name: &Ident) -> TokenStream {

@@ -10,13 +10,14 @@ mod emit;
 #[cfg(test)]
 mod fuzz;
 mod hygiene;
+mod link;
 mod lower;
 mod shape;
 mod syntax;
 mod table;
 
 use proc_macro::TokenStream;
-use proc_macro2::{Ident, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream as Tokens, TokenTree};
 use quote::quote;
 use syn::parse::{ParseStream, Parser};
 
@@ -24,10 +25,27 @@ use syn::parse::{ParseStream, Parser};
 #[doc(hidden)]
 #[proc_macro]
 pub fn program(input: TokenStream) -> TokenStream {
-    expand(input.into()).into()
+    expand(input.into(), None).into()
 }
 
-fn expand(input: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
+/// Takes the runtime's path, and the definitions of a `tensor_fn!`, or what `hygiene` has found so far and one of them.
+#[doc(hidden)]
+#[proc_macro]
+pub fn define(input: TokenStream) -> TokenStream {
+    definitions(input.into(), None).into()
+}
+
+/// Runs one of those two again, with the replies of the functions that it calls.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(input: TokenStream) -> TokenStream {
+    let resume = |link::Resumed { job, input, replies }| {
+        if job == "define" { definitions(input, Some(replies)) } else { expand(input, Some(replies)) }
+    };
+    link::resumed.parse(input).map_or_else(syn::Error::into_compile_error, resume).into()
+}
+
+fn expand(whole: Tokens, replies: Option<Vec<Tokens>>) -> Tokens {
     let expand = |input: ParseStream<'_>| {
         let (runtime, answers) = (input.parse::<TokenTree>()?, input.parse::<hygiene::Answers>()?);
         let (mode_name, mode) = (input.fork().parse::<Ident>()?, input.parse()?);
@@ -35,12 +53,30 @@ fn expand(input: proc_macro2::TokenStream) -> proc_macro2::TokenStream {
         let mut program = syntax::program.parse2(tokens.clone())?;
         let again =
             |answers, program| quote!(#runtime::__private::program!(#runtime #answers #mode_name #program));
-        match hygiene::resolve(program.names(), answers, &tokens, again) {
-            Some(question) => Ok(question),
-            None => Ok(emit::program(&runtime, mode, &lower::program(&program)?)),
+        let asker = Ident::new("__tensor_expr_names", Span::call_site());
+        if let Some(question) = hygiene::resolve(program.names(), answers, (&asker, &tokens), again) {
+            return Ok(quote!({ #question }));
+        }
+        let callees = program.callees();
+        if let (None, Some(question)) = (&replies, link::question(&runtime, &callees, "program", &whole)?) {
+            return Ok(question);
+        }
+        let library = link::library(&callees, replies.unwrap_or_default())?;
+        Ok(emit::program(&runtime, mode, &lower::program(program, &library)?))
+    };
+    expand.parse2(whole.clone()).unwrap_or_else(syn::Error::into_compile_error)
+}
+
+fn definitions(whole: Tokens, replies: Option<Vec<Tokens>>) -> Tokens {
+    let define = |input: ParseStream<'_>| {
+        let runtime = input.parse::<TokenTree>()?;
+        if input.peek(syn::token::Bracket) {
+            link::definition(&runtime, input, &whole, replies)
+        } else {
+            link::block(&runtime, input)
         }
     };
-    expand.parse2(input).unwrap_or_else(syn::Error::into_compile_error)
+    define.parse2(whole.clone()).unwrap_or_else(syn::Error::into_compile_error)
 }
 
 /// Takes the runtime's path, `;`, and the axes of a shape type.

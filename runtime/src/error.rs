@@ -38,6 +38,7 @@ struct Details {
     message: String,
     operation: Option<&'static str>,
     sample: Option<usize>,
+    advice: Option<&'static str>,
     cause: Option<Cause>,
 }
 
@@ -54,6 +55,7 @@ impl Error {
             message: message.to_string(),
             operation: None,
             sample: None,
+            advice: None,
             cause: None,
         }))
     }
@@ -70,6 +72,12 @@ impl Error {
         self
     }
 
+    /// Adds what to write instead.
+    pub(crate) fn advising(mut self, advice: &'static str) -> Self {
+        self.0.advice = Some(advice);
+        self
+    }
+
     pub(crate) fn in_sample(mut self, sample: usize) -> Self {
         self.0.sample.get_or_insert(sample);
         self
@@ -81,6 +89,9 @@ impl fmt::Display for Error {
         f.write_str(&self.0.message)?;
         if let Some(operation) = self.0.operation {
             write!(f, ", in `{operation}`")?;
+        }
+        if let Some(advice) = self.0.advice {
+            write!(f, "; {advice}")?;
         }
         self.0.sample.map_or(Ok(()), |sample| write!(f, " (sample {sample})"))
     }

@@ -36,6 +36,14 @@ macro_rules! explain {
     ($($program:tt)*) => { $crate::__private::program!($crate explain $($program)*) };
 }
 
+/// Defines functions that programs call as `name!(..)`, and that are fused into them.
+///
+#[doc = include_str!("../docs/functions.md")]
+#[macro_export]
+macro_rules! tensor_fn {
+    ($($definitions:tt)*) => { $crate::__private::define! { $crate $($definitions)* } };
+}
+
 /// Makes a [`Tensor`](crate::Tensor) with a static shape from nested lists of Rust expressions.
 ///
 /// ```

@@ -6,6 +6,7 @@
 #![deny(rust_2024_compatibility, trivial_casts, trivial_numeric_casts, unused_qualifications, unused_results)]
 #![deny(clippy::pedantic, clippy::nursery)]
 
+mod functions;
 mod lints;
 mod macros;
 mod shadowing;

@@ -91,7 +91,8 @@ fn only_an_assignment_to_its_type_can_read_an_overwritten_element() {
     assert!(panic_message(stored).contains("only an assignment"));
     let target = written(cx, bytes.as_assignment_target());
     let value = (assigned(cx, "", target.ty(), cast::<u8, _, _>(cx, "", forged(), F32), F32), target.ty());
-    let forged = || assign(cx, &[], &target, (), operator::Replace, (value.0, value.1, false), (), OUTLINE);
+    let forged =
+        || assign(cx, &[], &target, (), (operator::Replace, true), (value.0, value.1, false), (), OUTLINE);
     assert!(panic_message(forged).contains("element type"));
 }
 
@@ -113,6 +114,7 @@ fn a_mask_on_forged_axes_is_checked_against_the_target() {
     let items = (Ellipsis, (All, (Index(&mask), ())));
     let (path, one) = (Then((), Subscript::<_, false>(items), target.ty()), typed(1_u8));
     let value = (one.ty(), assigned(cx, "", target.ty(), one, F32));
-    let result = assign(cx, &[], &target, path, operator::Replace, (value.1, value.0, false), (), OUTLINE);
+    let result =
+        assign(cx, &[], &target, path, (operator::Replace, true), (value.1, value.0, false), (), OUTLINE);
     assert_error(result, ErrorKind::Shape, &["[2]", "[64]"]);
 }

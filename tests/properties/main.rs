@@ -17,6 +17,7 @@ mod fused_reductions;
 mod gather;
 mod hard_data;
 mod joins;
+mod library;
 mod products;
 mod reductions;
 mod scatter;

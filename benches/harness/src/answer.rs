@@ -61,6 +61,14 @@ impl<T: Value, S: Shape> Answer for Tensor<T, S> {
     }
 }
 
+/// An answer that can be freed before the next is made.
+impl<Inner: Answer> Answer for Option<Inner> {
+    type Value = Inner::Value;
+    fn values(&self) -> Vec<f64> {
+        self.iter().flat_map(Inner::values).collect()
+    }
+}
+
 impl<Sample: Answer> Answer for Batch<Sample> {
     type Value = Sample::Value;
     fn values(&self) -> Vec<f64> {

@@ -111,7 +111,8 @@ impl<'a, Out: Answer> Contest<'a, Out> {
         self
     }
 
-    /// Checks every contestant's whole answer against the baseline's, then times them.
+    /// Checks every contestant's whole answer against the baseline's, then times them. With no baseline, the first
+    /// answer is left to a program in another language to check.
     pub fn run(mut self) -> Outcome {
         Outcome(self.check().map(|digest| Measurement { times: self.time(), digest }))
     }
@@ -122,8 +123,7 @@ impl<'a, Out: Answer> Contest<'a, Out> {
             repeat(&mut out, 1);
             out.values()
         };
-        let baseline =
-            self.entries.iter().position(|entry| entry.0 == Role::Baseline).ok_or("no baseline")?;
+        let baseline = self.entries.iter().position(|entry| entry.0 == Role::Baseline).unwrap_or(0);
         let want = answer(&mut self.entries[baseline].1);
         for (_, (role, repeat)) in self.entries.iter_mut().enumerate().filter(|entry| entry.0 != baseline) {
             compare(&answer(repeat), &want, self.tolerance)

@@ -1,11 +1,11 @@
 //! Targets and views: the path from an operand, and the order in which an assignment borrows.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 
 use super::select::Selection;
 use super::writer::{Var, Writer, code, name, site};
-use crate::lower::{Fused, Id, Op, Path, Place, Width};
-use crate::syntax::{Name, runs_code};
+use crate::lower::{Assignment, Fused, Id, Op, Path, Place, Width};
+use crate::syntax::{Name, Operand, runs_code};
 
 /// What a path selects.
 struct Selected {
@@ -25,8 +25,8 @@ impl Writer<'_> {
     }
 
     /// The mutable borrow of a path's operand.
-    fn borrow_mutably(&self, path: &Path) -> TokenStream {
-        let (span, place) = (path.span, self.place(&path.place, path.span));
+    fn borrow_mutably(&mut self, path: &Path) -> TokenStream {
+        let (span, place) = (path.span, self.place(&path.place, true, path.span));
         code!(span => #place.as_assignment_target())
     }
 
@@ -49,7 +49,8 @@ impl Writer<'_> {
     pub fn view(&mut self, path: &Path, mutable: bool, text: &str) -> Var {
         let (span, site) = (path.span, site(path.span, text));
         let (operand, whole, source) = if mutable {
-            let place = self.bind(span, self.borrow_mutably(path));
+            let place = self.borrow_mutably(path);
+            let place = self.bind(span, place);
             (code!(span => #place), self.bind(span, Self::type_with_ones(place, span)), None)
         } else {
             let (_, source) = self.borrow(&path.place, span);
@@ -73,13 +74,14 @@ impl Writer<'_> {
     /// Borrows the target, and gives it to the statement.
     fn written(&mut self, target: &Path) -> Var {
         self.end_target_reads(target.span);
-        let place = self.enter(target.span, self.borrow_mutably(target));
+        let place = self.borrow_mutably(target);
+        let place = self.enter(target.span, place);
         self.bind(target.span, code!(target.span => __tensor_expr::written(&_context, #place)))
     }
 
     /// Whether the function of a `map` among these nodes runs code, or may name the target's variable.
     fn has_early_function(&self, nodes: &[Id], target: &Path) -> bool {
-        let is_target = |free: &Name| matches!(&target.place, Place::Rust(_, Some(ours)) if free.spelling == ours.spelling);
+        let is_target = |free: &Name| matches!(&target.place, Place::Rust(Operand { variable: Some(ours), .. }) if free.spelling == ours.spelling);
         nodes.iter().any(|&id| match &self.graph[id].op {
             Op::Fused(Fused::Map(function), _) => {
                 runs_code(&function.tokens) || function.free.iter().any(is_target)
@@ -131,18 +133,23 @@ impl Writer<'_> {
             .is_some_and(|(ours, theirs)| self.graph.is_same(ours, theirs))
     }
 
+    /// Borrows mutably each part of the target that ends in Rust's brackets, and that an operand under `nodes` starts with.
+    fn share_indices(&mut self, nodes: &[Id], target: &Path) {
+        let (graph, Place::Rust(ours)) = (self.graph, &target.place) else { return };
+        for count in ours.indices() {
+            let shares = |id: Id| matches!(&graph[id].op, Op::Operand { place: Place::Rust(theirs), .. } if ours.starts_like(theirs, count));
+            if graph.under(nodes, |id| graph[id].op.is_stored()).into_iter().any(shares) {
+                self.index(ours, count, true, target.span);
+            }
+        }
+    }
+
     /// Writes the step with this number.
-    pub fn assign(
-        &mut self,
-        step: usize,
-        target: &Path,
-        operator: Option<&Fused>,
-        value: Id,
-        span: Span,
-        text: &str,
-    ) -> TokenStream {
+    pub fn assign(&mut self, step: usize, assignment: &Assignment) -> TokenStream {
+        let Assignment { ref target, ref operator, value, span, ref text, commits } = *assignment;
         let is_whole = target.selectors.iter().all(|(selector, _)| selector.is_trivial());
         let (nodes, site) = ([vec![value], target.inputs()].concat(), site(span, text));
+        self.share_indices(&nodes, target);
         if operator.is_none() {
             self.copies(value);
         }
@@ -168,12 +175,12 @@ impl Writer<'_> {
         let own = self.bind(span, code!(span => #var.ty()));
         let floats = self.deciding(Width::Target(step), span);
         let value = self.bind(span, code!(span => __tensor_expr::#convert(#site, #ty, #var, #floats)));
-        self.explain("assignment", text, value);
+        self.explain(if commits { "assignment" } else { "rehearsal" }, text, value);
         let (operands, wiring) =
             (self.operands(&nodes, Some(written), span), self.wiring(&term, text, divides, span));
         let written = code!(target.span => &#written);
         let assign = code!(span => __tensor_expr::assign(
-            &_context, #operands, #written, #path, __tensor_expr::operator::#operator, (#value, #own, #shares_index), #wiring
+            &_context, #operands, #written, #path, (__tensor_expr::operator::#operator, #commits), (#value, #own, #shares_index), #wiring
         ));
         self.attempt(span, assign)
     }

@@ -4,12 +4,15 @@
 //! meet none of the user's and lints pass over it.
 
 mod assignment;
+mod einsum;
 mod external;
 mod floats;
+mod lookup;
 mod number;
 mod operand;
 mod reduce;
 mod region;
+mod reindex;
 mod select;
 mod source;
 mod stage;

@@ -39,17 +39,24 @@ impl Over {
 
 impl Writer<'_> {
     pub fn reduce(&mut self, id: Id, reduce: &Reduce) -> Var {
-        let (Reduce { fold, x, over, keepdims, ddof, .. }, span) = (reduce, self.graph[id].span);
+        let (Reduce { fold, x, over, keepdims, number, .. }, span) = (reduce, self.graph[id].span);
         let floats = self.floats_of(id);
         let (term, work) = match fold {
             Fold::Total => (self.term(*x), code!(span => .total(#floats))),
             Fold::Mean | Fold::Spread => (self.numeric_term(*x), code!(span => .averaged(#floats))),
+            Fold::Quantile => (self.numeric_term(*x), code!(span => .read().real().settled(#floats))),
             Fold::Extreme => (self.numeric_term(*x), code!(span => .read().numeric().settled(#floats))),
             Fold::Position => (self.term(*x), code!(span => .read().settled(#floats))),
             Fold::Logical => (self.term(*x), code!(span => .plain().boolean())),
         };
         let work = self.working_type(id, &term, work);
-        let ty = ddof.map_or(work, |ddof| self.integer(work, ddof).0);
+        let ty = match *number {
+            Some(share) if *fold == Fold::Quantile => {
+                let (span, share) = (self.graph[share].span, self.number(share).ty);
+                self.bind(span, code!(span => #work.scalar_argument(#share)))
+            }
+            ddof => ddof.map_or(work, |ddof| self.integer(work, ddof).0),
+        };
         let element = (*fold == Fold::Position).then(|| code!(span => .of::<::core::primitive::i64>()));
         let (reduced, operation) = match over {
             Axes::All => {
@@ -102,9 +109,16 @@ impl Writer<'_> {
             "Var" | "Std" => {
                 let (x, takes_root) = (self.converted(id, work, reduce.x, term), reduce.name == "Std");
                 let ddof = reduce
-                    .ddof
+                    .number
                     .map_or(code!(span => &__tensor_expr::Number::Int(0)), |ddof| self.number(ddof).arg);
                 return code!(span => __tensor_expr::spread(&#x, #ddof, #takes_root, #axes));
+            }
+            "Quantile" => {
+                let (x, share) = (
+                    self.converted(id, work, reduce.x, term),
+                    reduce.number.map(|share| self.number(share).arg),
+                );
+                return code!(span => __tensor_expr::quantile(&#x, #share, #axes));
             }
             "Argmin" | "Argmax" => {
                 let (x, greatest) = (self.converted(id, work, reduce.x, term), reduce.name == "Argmax");
@@ -116,7 +130,7 @@ impl Writer<'_> {
             }
             "Sum" => ("Sum", total(0)),
             "Mean" => ("Mean", code!(span => MEAN)),
-            "Any" => ("Greatest", total(0)),
+            "Any" | "Peak" => ("Greatest", total(0)),
             "All" => ("Least", total(1)),
             other => (
                 if other == "Min" { "Least" } else { "Greatest" },

@@ -2,6 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 
+use super::reindex::subscript;
 use super::writer::{Var, Writer, code, count, extent, integer, name, string};
 use crate::lower::{Axes, Axis, Id, Item, Op, Pick, Selector};
 use crate::table::digits;
@@ -35,7 +36,7 @@ fn permutation(order: &Axes, span: Span) -> TokenStream {
 }
 
 /// The operation that reads what `selector` selects from `x`.
-pub fn selection(x: Var, selector: &TokenStream, is_shared: bool, span: Span) -> TokenStream {
+fn selection(x: Var, selector: &TokenStream, is_shared: bool, span: Span) -> TokenStream {
     code!(span => __tensor_expr::select::Select::<_, _, #is_shared>(&#x, #selector))
 }
 
@@ -64,6 +65,7 @@ impl Writer<'_> {
         let (order, ty) = match selector {
             Selector::Subscript(items) => return self.subscript(whole, items, span),
             Selector::At(picks) => return self.at(whole, picks, span),
+            Selector::Function(function) => self.reindexer(whole, function, span),
             Selector::LastTwoSwapped => {
                 let two = count(2, span);
                 self.require(whole, span, code!(span => has_at_least(#two)));
@@ -167,11 +169,9 @@ impl Writer<'_> {
         let (cursor, limited) = (cursor.at(span), may_grow.then(|| code!(span => .limited())));
         let finished = self.bind(span, code!(span => #cursor.finish()));
         let ty = self.bind(span, code!(span => #finished.0 #limited));
-        let items = items
-            .iter()
-            .rfold(code!(span => ()), |rest, item| code!(span => (__tensor_expr::item::#item, #rest)));
+        let selector = subscript(items, is_paired, span);
         Selection {
-            selector: code!(span => __tensor_expr::select::Subscript::<_, #is_paired>(#items)),
+            selector: code!(span => __tensor_expr::select::#selector),
             ty,
             picks: code!(span => #finished.1),
         }

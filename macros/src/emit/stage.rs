@@ -2,9 +2,9 @@
 
 use proc_macro2::{Span, TokenStream};
 
-use super::select::{axis_number, selection};
+use super::select::axis_number;
 use super::term::MAX_INPUTS;
-use super::writer::{Term, Var, Writer, code, count, extent, integer, name, option};
+use super::writer::{Term, Var, Writer, code, count, extent, integer, name, option, scalar_type};
 use crate::lower::{Axis, Id, Reindexing, Stage};
 
 /// The numbers of parts that the runtime can stack as the lanes of one nest.
@@ -13,6 +13,7 @@ const LANES: std::ops::RangeInclusive<usize> = 2..=4;
 const PASS: &str = "own pass";
 const FREE: &str = "re-indexing";
 const JOINED: &str = "joined, in blocks";
+const LOOKED_UP: &str = "looked up, in blocks";
 const MADE: &str = "generated";
 
 /// The operation for a call of the library.
@@ -35,12 +36,13 @@ impl Writer<'_> {
 
     pub fn stage(&mut self, id: Id, stage: &Stage) -> Var {
         let (span, floats) = (self.graph[id].span, self.floats_of(id));
+        let with_role = |role, (ty, call)| (role, ty, call);
         let (role, ty, call) = match *stage {
             Stage::Reduce(ref reduce) => return self.reduce(id, reduce),
-            Stage::Cumsum(x, axis) => {
+            Stage::Running { x, axis, multiplies } => {
                 let (x, ty) = self.working(id, x, code!(span => .total(#floats)));
                 let (_, axis) = self.axis(ty, axis, span);
-                (PASS, code!(span => #ty), code!(span => Cumsum(#x.arg(), #axis)))
+                (PASS, code!(span => #ty), code!(span => Running(#x.arg(), #axis, #multiplies)))
             }
             Stage::Softmax(x, axis) => return self.softmax(id, x, axis),
             Stage::Sort { x, axis, descending, positions } => {
@@ -53,6 +55,23 @@ impl Writer<'_> {
                     code!(span => Sort(#x.arg(), #axis, #descending, #positions)),
                 )
             }
+            Stage::Leading { x, count, axis, descending } => {
+                let (x, ty) = self.working(id, x, code!(span => .read().settled(#floats)));
+                let ((number, axis), (ty, count)) =
+                    (self.axis(ty, Some(axis), span), self.integer(ty, count));
+                let ty =
+                    code!(span => #ty.replace(#number, __tensor_expr::Dyn).of::<::core::primitive::usize>());
+                (PASS, ty, code!(span => Leading(#x.arg(), #count, #axis, #descending)))
+            }
+            Stage::Unique(x) => {
+                let (x, ty) = self.working(id, x, code!(span => .read().settled(#floats)));
+                (PASS, code!(span => #ty.scalar().push(__tensor_expr::Dyn)), code!(span => Unique(#x.arg())))
+            }
+            Stage::TakeAlong(pair, axis) => with_role(LOOKED_UP, self.take_along(id, pair, axis)),
+            Stage::Lookup(lookup, ref arguments) => with_role(LOOKED_UP, self.lookup(id, lookup, arguments)),
+            Stage::Bincount([ids, bins]) => with_role(PASS, self.counts(id, ids, bins, &[])),
+            Stage::Histogram([x, bins, low, high]) => with_role(PASS, self.counts(id, x, bins, &[low, high])),
+            Stage::Einsum(ref subscripts, ref operands) => return self.einsum(id, subscripts, operands),
             Stage::Nonzero(mask) => {
                 let (mask, ty) = self.working(id, mask, code!(span => .plain().boolean()));
                 let one = count(1, span);
@@ -71,7 +90,7 @@ impl Writer<'_> {
                 (MADE, code!(span => #ty), code!(span => Zeros(&#sizes)))
             }
             Stage::Arange(ref element, len) => {
-                let (scalar, axis) = (self.element(element, span), extent(self.graph.literal(len), span));
+                let (scalar, axis) = (self.element(element, span), self.extent_of(len, span));
                 let (ty, len) = self.integer(scalar, len);
                 (
                     MADE,
@@ -80,7 +99,7 @@ impl Writer<'_> {
                 )
             }
             Stage::Linspace(ref element, [start, stop, len]) => {
-                let (scalar, axis) = (self.element(element, span), extent(self.graph.literal(len), span));
+                let (scalar, axis) = (self.element(element, span), self.extent_of(len, span));
                 let [(start, from), (stop, to)] =
                     [start, stop].map(|end| self.number(end)).map(|end| (end.arg, end.ty));
                 let (ty, len) = self.integer(scalar, len);
@@ -90,6 +109,19 @@ impl Writer<'_> {
             Stage::Shape(x) => {
                 let (x, ty) = self.unchanged(id, x);
                 (MADE, code!(span => #ty.extents()), code!(span => Shape(#x.arg())))
+            }
+            Stage::Positions(x, axis) => {
+                let (x, ty) = self.unchanged(id, x);
+                let (number, axis) = self.axis(ty, Some(axis), span);
+                let ty = code!(span => #ty.scalar().push(#ty.axis(#number)).of::<::core::primitive::i64>());
+                (MADE, ty, code!(span => Positions(#x.arg(), #axis)))
+            }
+            Stage::Uniform { ref element, seed, stream, ref sizes } => {
+                self.check(span, code!(span => __tensor_expr::floats::<#element>()));
+                let scalar = self.element(element, span);
+                let (ty, seed) = self.integer(scalar, seed);
+                let (ty, sizes) = self.extents(ty, sizes, span);
+                (MADE, code!(span => #ty), code!(span => Uniform(#seed, #stream, &#sizes)))
             }
             Stage::Reindex(x, ref how) => return self.reindexing(id, x, how),
         };
@@ -103,7 +135,6 @@ impl Writer<'_> {
             sizes.iter().filter(|&&size| size < x).for_each(|&size| _ = self.number(size));
         }
         let (x, whole) = self.unchanged(id, x);
-        let selected = |selector| selection(x, &code!(span => __tensor_expr::select::#selector), false, span);
         let (ty, operation) = match *how {
             Reindexing::Reshape(ref sizes) => {
                 let (ty, sizes) = self.extents(whole, sizes, span);
@@ -113,14 +144,6 @@ impl Writer<'_> {
                 let (ty, sizes) = self.extents(whole, sizes, span);
                 self.check(span, code!(span => #whole.fills(#ty)));
                 (code!(span => #ty), library(&code!(span => BroadcastTo(#x.arg(), &#sizes)), span))
-            }
-            Reindexing::Unsqueeze(axis) => {
-                let (ty, axis) = self.inserted(whole, axis, extent(Some(1), span), span);
-                (ty, selected(code!(span => UnitAxis::<{ #axis }, false>)))
-            }
-            Reindexing::Squeeze(axis) => {
-                let (number, axis) = self.axis(whole, Some(axis), span);
-                (code!(span => #whole.squeeze(#number)), selected(code!(span => UnitAxis::<{ #axis }, true>)))
             }
             Reindexing::Roll { shift, axis } => {
                 let (_, axis) = self.axis(whole, axis, span);
@@ -149,13 +172,11 @@ impl Writer<'_> {
                 let call = code!(span => Pad(#x.arg(), [#before, #after], #axis, __tensor_expr::Padding::#mode, #value));
                 (code!(span => #ty.replace(#number, __tensor_expr::Dyn)), library(&call, span))
             }
-            Reindexing::Windows { size, step, axis } => {
-                let window = extent(self.graph.literal(size), span);
-                let (number, axis) = self.axis(whole, axis, span);
-                let ty = [size].into_iter().chain(step).fold(whole, |ty, number| self.integer(ty, number).0);
-                let [size, step] = [Some(size), step].map(|number| self.argument(number, span));
-                let ty = code!(span => #ty.replace(#number, __tensor_expr::Dyn).push(#window).limited());
-                (ty, selected(code!(span => Windows::<{ #axis }, _, _>(#size, #step))))
+            Reindexing::Repeat { count, axis, tiles } => {
+                let ((number, axis), (ty, count)) =
+                    (self.axis(whole, axis, span), self.integer(whole, count));
+                let call = code!(span => Repeat(#x.arg(), #count, #axis, #tiles));
+                (code!(span => #ty.replace(#number, __tensor_expr::Dyn)), library(&call, span))
             }
         };
         self.finish_stage(id, FREE, ty, operation)
@@ -230,7 +251,7 @@ impl Writer<'_> {
     }
 
     /// A source and its type, for the node `id`.
-    fn unchanged(&mut self, id: Id, x: Id) -> (Var, Var) {
+    pub fn unchanged(&mut self, id: Id, x: Id) -> (Var, Var) {
         let (span, floats, x) = (self.graph[id].span, self.floats_of(id), self.source(x));
         (x, self.bind(span, code!(span => #x.ty().moved(#floats))))
     }
@@ -247,11 +268,26 @@ impl Writer<'_> {
         (self.bind(span, code!(span => #ty.integer(#theirs))), number.arg)
     }
 
+    /// The axis that has this node as its size, as a value.
+    pub fn extent_of(&self, size: Id, span: Span) -> TokenStream {
+        let Some((_, fixed)) = self.graph.fixed.iter().find(|&&(id, _)| id == size) else {
+            return extent(self.graph.literal(size), span);
+        };
+        // Braces around a lone token would raise a lint.
+        let fixed =
+            if fixed.clone().into_iter().count() > 1 { code!(span => { #fixed }) } else { fixed.clone() };
+        let (scalar, last) = (
+            scalar_type(&code!(span => __tensor_expr::IntConstant), span),
+            axis_number(Axis { number: -1, span }),
+        );
+        code!(span => #scalar.push(__tensor_expr::Fixed::<#fixed>).one0().axis(#last))
+    }
+
     /// `ty` with these extents, and the array of them.
     pub fn extents(&mut self, ty: Var, sizes: &[Id], span: Span) -> (Var, Var) {
         let (mut ty, mut args) = (self.bind(span, code!(span => #ty.scalar())), Vec::new());
         for &size in sizes {
-            let ((sized, arg), axis) = (self.integer(ty, size), extent(self.graph.literal(size), span));
+            let ((sized, arg), axis) = (self.integer(ty, size), self.extent_of(size, span));
             ty = self.bind(span, code!(span => #sized.push(#axis)));
             args.push(arg);
         }
@@ -269,7 +305,7 @@ impl Writer<'_> {
     }
 
     /// `ty` with a new axis, and that axis's number.
-    fn inserted(
+    pub fn inserted(
         &mut self,
         ty: Var,
         axis: Axis,

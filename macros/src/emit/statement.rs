@@ -14,13 +14,17 @@ pub fn program(runtime: &TokenTree, mode: Mode, graph: &Graph) -> TokenStream {
     let code = writer.scope(span, |writer| {
         for (at, ended) in graph.last_uses().into_iter().enumerate() {
             writer.step(at);
+            writer.indexed.clear();
             ended.into_iter().for_each(|id| writer.free(id));
         }
         let result = writer.results();
         match mode {
             Mode::Result => code!(span => ::core::result::Result::Ok::<_, __tensor_expr::Error>(#result)),
             // A final `()` would trip `clippy::unused_unit` in the user's crate.
-            Mode::Panic if !graph.results.is_empty() => result,
+            Mode::Panic if graph.is_tuple && !graph.results.is_empty() => result,
+            Mode::Panic if !graph.results.is_empty() => {
+                code!(span => __tensor_expr::expected(::core::marker::PhantomData, #result))
+            }
             _ => TokenStream::new(),
         }
     });
@@ -88,10 +92,9 @@ impl Writer<'_> {
                 self.code.extend(code!(span => let mut #local = #tensor;));
                 self.tensors[id] = vec![local];
             }
-            Step::Assign { ref target, ref operator, value, span, ref text } => {
-                let write = self
-                    .scope(span, |writer| writer.assign(at, target, operator.as_ref(), value, span, text));
-                self.check(span, write);
+            Step::Assign(ref assignment) => {
+                let write = self.scope(assignment.span, |writer| writer.assign(at, assignment));
+                self.check(assignment.span, write);
             }
         }
     }

@@ -1,9 +1,10 @@
 //! Terms: trees of elementwise operations, each of which becomes the formula of one region.
 
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 
 use super::writer::{Part, Term, Var, Writer, code, integer, name};
 use crate::lower::{Fused, Id, Op, Storage, Width};
+use crate::syntax::Code;
 
 /// A region is cut at this many inputs, which the runtime relies on.
 pub const MAX_INPUTS: usize = 16;
@@ -154,9 +155,7 @@ impl Writer<'_> {
             Fused::Saturate(element) => {
                 code!(span => __tensor_expr::saturate::<#element, _, _>(#site, #(#vars),*))
             }
-            Fused::Map(function) => {
-                map(&site, &vars, own, self.sources[arguments[0]], &function.tokens, span)
-            }
+            Fused::Map(function) => map(&site, &vars, own, self.sources[arguments[0]], function, span),
         };
         let var = self.bind(span, value);
         if let Fused::Division(_) = fused {
@@ -205,26 +204,18 @@ fn map(
     arguments: &[Var],
     floats: Var,
     operand: Option<Var>,
-    function: &TokenStream,
+    code: &Code,
     span: Span,
 ) -> TokenStream {
     let (map, first, rest) = (name(&format!("map{}", arguments.len()), span), arguments[0], &arguments[1..]);
     // A named closure is borrowed, like an operand.
+    let function = &code.tokens;
     let function = match operand {
-        _ if !is_name(function.clone()) => function.clone(),
+        _ if !code.is_name() => function.clone(),
         Some(operand) => code!(span => #operand.lend(&#function)),
         None => code!(span => &#function),
     };
     code!(span => __tensor_expr::#map(#site, (#first.ty()#(.broadcast(#rest.ty()))*, #floats), (#(#arguments,)*), #function))
-}
-
-/// Whether it is a variable or a field, also where `macro_rules!` has substituted it.
-fn is_name(code: TokenStream) -> bool {
-    code.into_iter().all(|token| match token {
-        TokenTree::Punct(punct) => punct.as_char() == '.',
-        TokenTree::Group(group) => group.delimiter() == Delimiter::None && is_name(group.stream()),
-        TokenTree::Ident(_) | TokenTree::Literal(_) => true,
-    })
 }
 
 /// The type of an integer literal, with the class of types that hold it.

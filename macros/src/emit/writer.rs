@@ -7,6 +7,7 @@ use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 
 use crate::lower::{Graph, Id, Width};
+use crate::syntax::Operand;
 
 /// Quotes code that is located at `$span`. In it, `__tensor_expr` is the runtime's hidden module.
 macro_rules! code {
@@ -54,6 +55,10 @@ pub struct Var {
 impl Var {
     pub fn is(self, other: Self) -> bool {
         self.number == other.number
+    }
+
+    pub fn span(self) -> Span {
+        self.span
     }
 
     /// The same variable, to be blamed at another token.
@@ -125,6 +130,9 @@ pub struct Writer<'g> {
     pub planar: Option<Id>,
     /// The operands that this statement has read: each node, whether it is reread if it is the target, and its source.
     pub borrowed: Vec<(Id, Option<bool>, Var)>,
+    /// What Rust's brackets have given this statement: an operand, the number of its members that lead there, whether the
+    /// reference is mutable, and that.
+    pub indexed: Vec<(Operand, usize, bool, Var)>,
     /// The references through which the coming assignment reads its target.
     pub target_reads: Vec<Var>,
     /// For `explain!`: each stage's role, its text, and the variable that learns its type.
@@ -157,6 +165,7 @@ impl<'g> Writer<'g> {
             shared_index: None,
             planar: None,
             borrowed: Vec::new(),
+            indexed: Vec::new(),
             target_reads: Vec::new(),
             explained: Vec::new(),
             hoisted: Vec::new(),
@@ -198,11 +207,12 @@ impl<'g> Writer<'g> {
     /// A block of what `write` writes, which ends in the value that it gives.
     pub fn scope(&mut self, span: Span, write: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
         let (before, depth) = (std::mem::take(&mut self.code), self.open.len());
-        let sources = self.sources.clone();
+        let (sources, indexed) = (self.sources.clone(), self.indexed.len());
         self.borrowed.clear();
         let value = write(self);
         self.borrowed.clear();
         self.sources = sources;
+        self.indexed.truncate(indexed);
         let mut code = std::mem::replace(&mut self.code, before);
         code.extend(value);
         for (before, value, var) in self.open.drain(depth..).rev() {

@@ -15,6 +15,9 @@ const EXPRESSIONS: &[&str] = &[
     "reshape(E, [E, N])", "broadcast_to(E, [N])", "full([E], E)", "zeros::<f32>([N, E])", "arange(E)",
     "linspace::<f64>(E, E, N)", "unsqueeze(E, A)", "squeeze(E, axis = A)", "concat([E, E], axis = A)", "stack([E])",
     "roll(E, E)", "pad(E, [N, E], mode = \"constant\", value = E)", "windows(E, N, step = E)",
+    "gelu(E)", "logsumexp(E, axis = A)", "nanmin(E)", "quantile(E, E)", "is_close(E, E, atol = E)", "triu(E, k = E)",
+    "flip(E)", "diff(E, axis = A)", "diagonal(E)", "cross(E, E)", "tile(E, E)", "take_along_axis(E, E)", "interp(E, E, E)",
+    "histogram(E, N, [E, E])", "random_normal::<f32>(E, [Fixed::<K>])", "einsum(\"ij,kj\", E, E)", "einsum(\"...ii,j,\", E, E, E)",
     "(extern(f, E) -> f32[E, N])", "(extern(|out| ()) -> u8[])",
 ];
 
@@ -27,13 +30,15 @@ const SUBSCRIPTS: &[&str] = &[
 const STATEMENTS: &[&str] = &[
     "let a = E", "let b = E", "let a = E", "let mut m = E", "let (a, mut m) = (E, E)", "let _ = E", "x = E", "m += E",
     "let (a, b) = extern(f, E) -> (f32[N], u8[E])", "x[S] = E", "m[S][S] %= E", "at(t.0, E, dropped(E)) <<= E", "{ g() }.T *= E",
+    "(x[S], m) = (E, E)", "(m, x) = topk(E, N)", "l[i].w[S] -= E",
 ];
 
-const RESULTS: &[&str] = &["", "E", "E", "E", "(E, E)", "(m, a, m)", "&x[S]", "(&mut x[S].T, E)"];
-const OPERANDS: &str = "x x x a a b m t.0 t.0.1 self.w (k::PI) {g()} {g();h} r#type";
+const RESULTS: &[&str] =
+    &["", "E", "E", "E", "(E, E)", "(m, a, m)", "&x[S]", "(&mut x[S].T, E)", "&reshape(x, [E])"];
+const OPERANDS: &str = "x x x a a b m t.0 t.0.1 self.w l[i].g (k::PI) {g()} {g();h} r#type";
 const INTEGERS: &str = "0 1 2 3 4 -1 -2 7u8 255 4097 9223372036854775807 -9223372036854775808
     170141183460469231731687303715884105726 -170141183460469231731687303715884105726";
-const OTHER_LITERALS: &str = "0.5 1e300 2f64 -0.0 true b'a' 0xff";
+const OTHER_LITERALS: &str = "0.5 .5 1.e-5 1e300 2f64 -0.0 true b'a' 0xff";
 
 pub fn program(random: &mut Random) -> String {
     let mut form = String::from(random.pick(&["", "", "", "#![serial] "]));

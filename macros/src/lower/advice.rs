@@ -1,33 +1,20 @@
 //! What to write in place of a function, or a use of one, that is known from elsewhere.
 
-use super::functions::names;
+use syn::Result;
 
-/// Names from NumPy, PyTorch, ndarray and std, and what to write here.
+use super::composed;
+use super::functions::{self, function};
+use super::spellings::{MISSING, SPELLINGS};
+use crate::syntax::{Call, Expr, Kind};
+
+/// The names for which the advice is no program.
 #[rustfmt::skip]
-const FOREIGN: &[(&str, &str)] = &[
-    ("len size numel", "`shape(x)[0]` for an extent, or `{ x.len() }` for the Rust method"),
-    ("maximum fmax", "`max(a, b)`"), ("minimum fmin", "`min(a, b)`"), ("amax", "`max(x)`"), ("amin", "`min(x)`"),
-    ("clip", "`clamp(x, low, high)`"), ("relu", "`max(x, 0)`"),
-    ("power powi powf square", "`x ** y` or `pow(x, y)`"),
-    ("astype cast to float int", "`x as f32`"),
-    ("dot mm inner", "`a @ b`"), ("outer", "`a[:, None] * b`"),
-    ("t T transpose swapaxes permuted_axes", "`x.T` or `permute(x, [1, 0])`"),
-    ("flip fliplr flipud", "`x[::-1]`"), ("flatten ravel", "`reshape(x, [-1])`"),
-    ("concatenate cat append hstack vstack", "`concat([a, b], axis = ..)`"),
-    ("expand_dims insert_axis", "`unsqueeze(x, 0)` or `x[None]`"),
-    ("ones ones_like", "`full([n], 1.0)`"), ("zeros_like", "`zeros::<f32>([n])`"),
-    ("sum_axis", "`sum(x, axis = ..)`"), ("mean_axis", "`mean(x, axis = ..)`"),
-    ("sliding_window_view unfold", "`windows(x, size, axis = ..)`"),
-    ("eye identity", "`(arange(n)[:, None] == arange(n)) as f32`"),
-    ("tril triu", "`where(arange(n)[:, None] >= arange(n), x, 0)`, or `<=` for the upper triangle"),
-    ("mapv apply", "`map(f, x)`"), ("take select gather", "`x[indices]`"), ("slice", "`x[a:b]`"),
-    ("norm", "`sqrt(sum(x ** 2))`, with any `axis = ..` in the sum"), ("sign signum", "`(x > 0) as i32 - (x < 0) as i32`"),
-    ("not logical_not", "`!x`"), ("logical_and", "`a && b`"), ("logical_or", "`a || b`"),
-    ("clone copy view to_owned", "the operand alone, which is only borrowed"),
-    ("item to_vec into_vec with_shape into_dyn with_layout unwrap", "it after the macro call, on the result"),
-    ("array asarray", "the list alone, or `{ tensor![[1, 2], [3, 4]] }`"), ("mod remainder", "`floor_mod(a, b)`"),
-    ("floor_divide", "`floor_div(a, b)`"), ("count_nonzero", "`sum(x != 0)`"), ("diff", "`x[1:] - x[:-1]`"),
-    ("fill assign", "`x[:] = value`"), ("iter into_iter", "the operation on the whole tensor, or `map(f, x)`"),
+const OUTSIDE: &[(&str, &str)] = &[
+    ("clone copy view to_owned ascontiguousarray", "the operand alone, which is only borrowed"),
+    ("item to_vec into_vec tolist with_shape into_dyn with_layout unwrap", "it after the macro call, on the result"),
+    ("iter into_iter", "the operation on the whole tensor, or `map(f, x)`"),
+    ("from_dlpack", "`dlpack::import` before the macro call, with the feature `dlpack`"),
+    ("finfo iinfo", "Rust's constant, such as `f32::EPSILON` or `i32::MAX`"),
 ];
 
 pub const ONE_SIDED_CLAMP: &str =
@@ -47,6 +34,7 @@ pub fn for_operand(spelling: &[String]) -> Option<String> {
         [module, name] if is_module(module) => {
             let instead = match name.as_str() {
                 "pi" => "std::f64::consts::PI",
+                "e" => "std::f64::consts::E",
                 "inf" => "f32::INFINITY",
                 "nan" => "f32::NAN",
                 "newaxis" => "None",
@@ -60,17 +48,47 @@ pub fn for_operand(spelling: &[String]) -> Option<String> {
     }
 }
 
-/// The message for a name that is not in the table.
-pub fn unknown(name: &str) -> String {
-    let is_listed = |(names, _): &&(&str, &str)| names.split(' ').any(|foreign| foreign == name);
-    let plain = name.to_lowercase().replace("arc", "a");
-    let nearest = names().map(|word| (distance(plain.as_bytes(), word.as_bytes()), word)).min();
-    let advice = match (FOREIGN.iter().find(is_listed), nearest) {
-        (Some((_, instead)), _) => format!("write {instead}"),
-        (_, Some((edits, word))) if edits <= 1 + name.len() / 6 => format!("did you mean `{word}`?"),
-        _ => {
-            format!("for Rust code write `{{ {name}(..) }}`, or `map({name}, x)` to apply it to each element")
+fn listed(names: &str, name: &str) -> bool {
+    names.split(' ').any(|foreign| foreign == name)
+}
+
+/// Our spelling of a call that is known from elsewhere, such as `maximum(a, b)` or `np.add.outer(a, b)`.
+pub fn spelling(call: &Call) -> Option<&'static str> {
+    let receiver = call.arguments.first().and_then(|first| first.text.split_once('.'));
+    let dotted =
+        receiver.filter(|(module, _)| is_module(module)).map(|(_, ufunc)| format!("{ufunc}.{}", call.name));
+    let find = |name: &String| SPELLINGS.iter().find(|(names, _)| listed(names, name)).map(|&(_, ours)| ours);
+    dotted.iter().chain([&call.name]).find_map(find)
+}
+
+/// Refuses a call of a function that does not exist.
+pub fn refuse_unknown(expr: &Expr) -> Result<()> {
+    match &expr.kind {
+        Kind::Call(call) if function(&call.name, 0).is_none() && composed::row(&call.name).is_none() => {
+            Err(expr.error(unknown(call)))
         }
+        _ => Ok(()),
+    }
+}
+
+/// The message for a name that is not in the table.
+pub fn unknown(call: &Call) -> String {
+    let (name, plain) = (&call.name, call.name.to_lowercase().replace("arc", "a"));
+    let words = functions::names().chain(composed::names());
+    let nearest = words.map(|word| (distance(plain.as_bytes(), word.as_bytes()), word)).min();
+    let advice = if let Some(ours) = spelling(call) {
+        format!("write `{ours}`")
+    } else if let Some((_, instead)) = OUTSIDE.iter().find(|(names, _)| listed(names, name)) {
+        format!("write {instead}")
+    } else if MISSING.iter().any(|names| listed(names, name)) {
+        "it has no counterpart here, but `extern(f, x) -> f32[n]` hands tensors to other code".into()
+    } else if let Some((_, word)) = nearest.filter(|&(edits, _)| edits <= 1 + name.len() / 6) {
+        format!("did you mean `{word}`, or `{name}!(..)` for a `tensor_fn!` of your own?")
+    } else {
+        format!(
+            "call a `tensor_fn!` as `{name}!(..)`, and a Rust function as `map({name}, x)` on each element, \
+             or as `{{ {name}(..) }}` on Rust values"
+        )
     };
     format!("there is no function `{name}`; {advice}")
 }
@@ -82,16 +100,22 @@ pub fn for_count(name: &str, count: usize) -> Option<&'static str> {
         ("where", 1) => Some("`where(condition, a, b)`, or `nonzero(mask)` for the positions"),
         ("min", 3..) => Some("`min(a, min(b, c))`"),
         ("max", 3..) => Some("`max(a, max(b, c))`"),
+        ("bincount", 1) => Some("`bincount(ids, max(ids) + 1)`"),
         ("round", 2) => Some("`round(x * 100) / 100` for two decimals"),
         _ => None,
     }
 }
 
 /// What to write for a named argument of NumPy's that no function here has.
-pub fn for_option(option: &str) -> Option<&'static str> {
+pub fn for_option(function: &str, option: &str) -> Option<String> {
+    let is_typed = listed("zeros ones eye arange linspace random_uniform random_normal", function);
     match option {
-        "dtype" => Some("write `zeros::<f32>(..)`, or cast with `as f32`"),
-        "out" => Some("assign instead, as in `y[:] = exp(x)`"),
+        "dtype" if is_typed => Some(format!("write `{function}::<f32>(..)`")),
+        "dtype" if function == "full" => Some("give the value that type, as in `full([n], 1f32)`".into()),
+        "dtype" => Some(format!("cast the argument, as in `{function}(x as f64)`")),
+        "out" => Some("assign instead, as in `y[:] = exp(x)`".into()),
+        "side" => Some("write `right = true` for `side = \"right\"`".into()),
+        "correction" => Some("write `ddof`".into()),
         _ => None,
     }
 }

@@ -22,9 +22,8 @@ impl<'a> Arguments<'a> {
         let Call { name, arguments, .. } = self.call;
         match arguments.get(count) {
             Some(_) if self.has_module() => {
-                return Err(
-                    arguments[0].error(format!("functions need no module here; write `{name}({usage})`"))
-                );
+                let instead = advice::spelling(self.call).map_or(format!("{name}({usage})"), String::from);
+                return Err(arguments[0].error(format!("functions need no module here; write `{instead}`")));
             }
             Some(extra) if options.contains(&"axis") => {
                 let usage = usage
@@ -40,7 +39,10 @@ impl<'a> Arguments<'a> {
 
     /// Whether it reads like `np.exp(x)`. That is only an error if the arguments do not fit, as `np` may be a variable.
     pub fn has_module(&self) -> bool {
-        self.call.arguments.first().is_some_and(|first| advice::is_module(&first.text))
+        self.call
+            .arguments
+            .first()
+            .is_some_and(|first| first.text.split('.').next().is_some_and(advice::is_module))
     }
 
     fn check_options(&self, known: &[&str]) -> Result<()> {
@@ -48,8 +50,8 @@ impl<'a> Arguments<'a> {
         for (at, (option, _)) in options.iter().enumerate() {
             let key = canonical(option);
             if !known.contains(&key.as_str()) {
-                let advice = match advice::for_option(&key) {
-                    Some(advice) => advice.into(),
+                let advice = match advice::for_option(name, &key) {
+                    Some(advice) => advice,
                     None if known.is_empty() => "its arguments take no names".into(),
                     None => format!("it takes `{}`", known.join("`, `")),
                 };
@@ -76,6 +78,11 @@ impl<'a> Arguments<'a> {
     pub fn element(&self, example: &str) -> Result<TokenStream> {
         let message = || format!("`{0}` needs an element type, as in `{0}::<{example}>(..)`", self.call.name);
         self.call.element.clone().ok_or_else(|| Error::new(self.span, message()))
+    }
+
+    pub fn refuse_element(&self) -> Result<()> {
+        let message = || format!("`{}` takes no type; cast its argument with `as`", self.call.name);
+        if self.call.element.is_some() { Err(Error::new(self.span, message())) } else { Ok(()) }
     }
 
     pub fn option(&self, key: &str) -> Option<&'a Expr> {

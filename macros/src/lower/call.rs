@@ -20,18 +20,17 @@ impl Lowerer {
         {
             return self.push(number(literal, true, expr)?, expr);
         }
-        let function =
-            function(&call.name, call.arguments.len()).ok_or_else(|| expr.error(unknown(&call.name)))?;
+        let function = function(&call.name, call.arguments.len()).ok_or_else(|| expr.error(unknown(call)))?;
         let is_typed = matches!(
             function,
             Function::Cast
                 | Function::Saturate
-                | Function::Library(Routine::Zeros | Routine::Arange | Routine::Linspace)
+                | Function::Library(Routine::Zeros | Routine::Arange | Routine::Linspace | Routine::Uniform)
         );
-        if call.element.is_some() && !is_typed {
-            return Err(expr.error(format!("`{}` takes no type; cast its argument with `as`", call.name)));
-        }
         let given = Arguments { call, span: expr.span };
+        if !is_typed {
+            given.refuse_element()?;
+        }
         let (fused, arity) = match function {
             Function::Operator(name, arity) => (Fused::Operator(name), arity),
             Function::Comparison(name) => (Fused::Comparison(name), 2),
@@ -68,6 +67,7 @@ impl Lowerer {
         let usage = match given.call.name.as_str() {
             "where" => "condition, a, b",
             "clamp" => "x, low, high",
+            "lerp" => "a, b, t",
             _ => ["x", "a, b", "a, b, c"][arity - 1],
         };
         self.values(given.count(arity, usage, &[])?)
@@ -110,8 +110,8 @@ impl Lowerer {
         });
         let function = match &all[at].kind {
             Kind::Rust(code) => code.clone(),
-            Kind::Operand(Operand { tokens, variable, free, .. }) => {
-                Code { tokens: tokens.clone(), free: free.iter().chain(variable).cloned().collect() }
+            Kind::Operand(operand @ Operand { variable, free, .. }) => {
+                Code { tokens: operand.tokens(), free: free.iter().chain(variable).cloned().collect() }
             }
             _ => return Err(expr.error("`map` takes its function first, as in `map(f, x)`")),
         };
@@ -127,9 +127,8 @@ impl Lowerer {
 /// Whether it is a closure, or a path that ends in lower case, as no constant does.
 fn reads_like_function(expr: &Expr) -> bool {
     match &expr.kind {
-        Kind::Operand(Operand { spelling, .. }) if spelling.len() == 1 => {
-            spelling[0].rsplit_once("::").is_some_and(|(_, name)| name.starts_with(char::is_lowercase))
-        }
+        Kind::Operand(operand) => matches!(&operand.spelling()[..], [path]
+            if path.rsplit_once("::").is_some_and(|(_, name)| name.starts_with(char::is_lowercase))),
         kind => matches!(kind, Kind::Rust(_)),
     }
 }

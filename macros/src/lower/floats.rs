@@ -2,7 +2,7 @@
 //!
 //! Only rustc knows which nodes are default floats, and which of their users work in `f64`.
 
-use super::graph::{Fold, Fused, Graph, Id, Op, Reindexing, Stage, Step, Width};
+use super::graph::{Assignment, Fold, Fused, Graph, Id, Lookup, Op, Reindexing, Stage, Step, Width};
 
 pub fn decide(graph: &mut Graph) {
     if graph.float.is_some() {
@@ -10,7 +10,7 @@ pub fn decide(graph: &mut Graph) {
     }
     let mut uses = vec![Vec::new(); graph.nodes.len()];
     for (at, step) in graph.steps.iter().enumerate() {
-        if let Step::Assign { value, .. } = *step {
+        if let Step::Assign(Assignment { value, .. }) = *step {
             uses[value].push(Width::Target(at));
         }
     }
@@ -36,13 +36,22 @@ pub fn decide(graph: &mut Graph) {
 /// Whether the value is a default float wherever the operation works on those.
 fn gives_its_floats(op: &Op) -> bool {
     match op {
-        Op::Fused(Fused::Operator("IsNan" | "IsFinite"), _) => false,
+        Op::Fused(Fused::Operator("IsNan" | "IsFinite" | "IsInf"), _) => false,
         Op::Fused(fused, _) => {
             matches!(fused, Fused::Operator(_) | Fused::Division(_) | Fused::Raise(_) | Fused::Where)
         }
         Op::Stage(Stage::Reduce(reduce)) => !matches!(reduce.fold, Fold::Position | Fold::Logical),
         Op::Stage(Stage::Sort { positions, .. }) => !positions,
-        Op::Stage(stage) => !matches!(stage, Stage::Nonzero(_) | Stage::Shape(_)),
+        Op::Stage(Stage::Lookup(lookup, _)) => matches!(lookup, Lookup::Interp),
+        Op::Stage(stage) => !matches!(
+            stage,
+            Stage::Nonzero(_)
+                | Stage::Shape(_)
+                | Stage::Positions(..)
+                | Stage::Leading { .. }
+                | Stage::Bincount(_)
+                | Stage::Histogram(_)
+        ),
         op => matches!(op, Op::List(_) | Op::Math { .. } | Op::Select(..) | Op::Let(..)),
     }
 }
@@ -63,7 +72,9 @@ fn inputs(graph: &Graph, id: Id) -> Vec<(Id, Width)> {
         Op::Fused(_, inputs)
         | Op::List(inputs)
         | Op::Math { arguments: inputs, .. }
-        | Op::Stage(Stage::Join { parts: inputs, .. }) => promoted(inputs),
+        | Op::Stage(
+            Stage::Join { parts: inputs, .. } | Stage::Lookup(_, inputs) | Stage::Einsum(_, inputs),
+        ) => promoted(inputs),
         Op::Stage(Stage::Matmul(pair)) => promoted(pair),
         Op::Stage(Stage::Linspace(_, [start, stop, _])) => vec![(*start, own), (*stop, own)],
         Op::Stage(Stage::Reindex(x, Reindexing::Pad { value: Some(value), .. })) => {

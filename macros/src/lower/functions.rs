@@ -1,4 +1,4 @@
-//! The one table of functions and operators.
+//! The one table of operators and of the functions that are not composed of others. Only those can spell a name with `#`.
 
 use self::Function::*;
 use self::Routine::*;
@@ -29,22 +29,31 @@ pub enum Function {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Routine {
     Reduce(&'static str, Fold),
-    Cumsum,
+    Running { multiplies: bool },
     Softmax,
     Sort { positions: bool },
+    Leading,
+    Unique,
+    TakeAlong,
+    Searchsorted,
+    Isin,
+    Interp,
+    Bincount,
+    Histogram,
     Nonzero,
     Matmul,
+    Einsum,
     Reshape,
     BroadcastTo,
     Full,
     Zeros,
-    Unsqueeze,
-    Squeeze,
     Join { stacks: bool },
     Roll,
     Pad,
-    Windows,
+    Repeat { tiles: bool },
     Shape,
+    Positions,
+    Uniform,
     Arange,
     Linspace,
 }
@@ -68,6 +77,12 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("trunc", Operator("Trunc", 1)), ("round", Operator("Round", 1)),
     ("sqrt", Operator("Sqrt", 1)), ("mul_add", Operator("MulAdd", 3)),
     ("is_nan", Operator("IsNan", 1)), ("is_finite", Operator("IsFinite", 1)),
+    ("is_inf", Operator("IsInf", 1)), ("sign", Operator("Sign", 1)), ("relu", Operator("Relu", 1)),
+    ("round_even", Operator("RoundEven", 1)), ("copysign", Operator("Copysign", 2)),
+    ("hypot", Operator("Hypot", 2)), ("lerp", Operator("Lerp", 3)),
+    ("#floated", Operator("Floated", 1)), ("#nan_to_zero", Operator("NanToZero", 1)),
+    ("#nan_to_least", Operator("NanToLeast", 1)), ("#nan_to_greatest", Operator("NanToGreatest", 1)),
+    ("#nan_unless", Operator("NanUnless", 2)),
     ("where", Where), ("map", Map), ("as", Cast), ("saturate", Saturate),
 
     ("rsqrt", Math("Rsqrt", 1)), ("cbrt", Math("Cbrt", 1)),
@@ -78,10 +93,13 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("asin", Math("Asin", 1)), ("acos", Math("Acos", 1)), ("atan", Math("Atan", 1)), ("atan2", Math("Atan2", 2)),
     ("sinh", Math("Sinh", 1)), ("cosh", Math("Cosh", 1)), ("tanh", Math("Tanh", 1)),
     ("asinh", Math("Asinh", 1)), ("acosh", Math("Acosh", 1)), ("atanh", Math("Atanh", 1)),
-    ("erf", Math("Erf", 1)), ("sigmoid", Math("Sigmoid", 1)),
+    ("erf", Math("Erf", 1)), ("erfc", Math("Erfc", 1)), ("sigmoid", Math("Sigmoid", 1)),
 
     (".T", Selection), (".mT", Selection), ("permute", Selection), ("at", Selection),
     ("clamped", Selection), ("wrapped", Selection), ("dropped", Selection), ("newaxis", Selection),
+    ("unsqueeze", Selection), ("squeeze", Selection), ("windows", Selection), ("flip", Selection), ("diagonal", Selection),
+    ("#lines", Selection), ("#without_first", Selection), ("#without_last", Selection),
+    ("#vector", Selection), ("#triples", Selection), ("#agreeing", Selection),
 ];
 
 #[rustfmt::skip]
@@ -91,12 +109,17 @@ const ROUTINES: &[(&str, Routine)] = &[
     ("var", Reduce("Var", Fold::Spread)), ("std", Reduce("Std", Fold::Spread)),
     ("argmin", Reduce("Argmin", Fold::Position)), ("argmax", Reduce("Argmax", Fold::Position)),
     ("any", Reduce("Any", Fold::Logical)), ("all", Reduce("All", Fold::Logical)),
-    ("cumsum", Cumsum), ("softmax", Softmax), ("nonzero", Nonzero), ("@", Matmul), ("matmul", Matmul),
-    ("sort", Sort { positions: false }), ("argsort", Sort { positions: true }),
+    ("quantile", Reduce("Quantile", Fold::Quantile)), ("#peak", Reduce("Peak", Fold::Extreme)),
+    ("cumsum", Running { multiplies: false }), ("cumprod", Running { multiplies: true }), ("softmax", Softmax),
+    ("@", Matmul), ("matmul", Matmul), ("einsum", Einsum),
+    ("sort", Sort { positions: false }), ("argsort", Sort { positions: true }), ("#leading", Leading), ("unique", Unique),
+    ("nonzero", Nonzero), ("take_along_axis", TakeAlong), ("searchsorted", Searchsorted), ("isin", Isin),
+    ("interp", Interp), ("bincount", Bincount), ("histogram", Histogram),
 
     ("reshape", Reshape), ("broadcast_to", BroadcastTo), ("full", Full), ("zeros", Zeros),
-    ("unsqueeze", Unsqueeze), ("squeeze", Squeeze), ("concat", Join { stacks: false }), ("stack", Join { stacks: true }),
-    ("roll", Roll), ("pad", Pad), ("windows", Windows), ("shape", Shape), ("arange", Arange), ("linspace", Linspace),
+    ("concat", Join { stacks: false }), ("stack", Join { stacks: true }), ("roll", Roll), ("pad", Pad),
+    ("repeat", Repeat { tiles: false }), ("tile", Repeat { tiles: true }),
+    ("shape", Shape), ("arange", Arange), ("linspace", Linspace), ("#positions", Positions), ("#uniform", Uniform),
 ];
 
 fn rows() -> impl Iterator<Item = (&'static str, Function)> {
@@ -111,5 +134,5 @@ pub fn function(name: &str, arguments: usize) -> Option<Function> {
 
 /// The names in the table that are words.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    rows().map(|(name, _)| name).filter(|name| name.len() > 2 && !name.starts_with('.'))
+    rows().map(|(name, _)| name).filter(|name| name.len() > 2 && !name.starts_with(['.', '#']))
 }

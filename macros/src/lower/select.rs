@@ -1,13 +1,18 @@
-//! Selections: subscripts, `at` and transposes, as values, as targets and as views.
+//! Selections: subscripts, `at`, transposes and the functions that only re-index, as values, as targets and as views.
 
 use proc_macro2::Span;
 use syn::{Error, Lit, Result};
 
-use super::arguments::{Arguments, axes, within_rank};
-use super::graph::{Axes, Id, Item, Op, Path, Pick, Selector};
+use super::arguments::{self, Arguments, axes, within_rank};
+use super::functions::{Function, function};
+use super::graph::{Along, Axes, Id, Item, Op, Path, Pick, Reindexer, Selector};
 use super::storage::Spelling;
 use super::value::{Bound, Lowerer};
 use crate::syntax::{self, Expr, Kind, MAX_RANK};
+
+/// The functions that only a subscript takes.
+pub const SUBSCRIPT_WORDS: [&str; 4] = ["clamped", "wrapped", "dropped", "newaxis"];
+const TRANSPOSES_AND_AT: [&str; 4] = [".T", ".mT", "permute", "at"];
 
 /// What a selection is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,11 +20,28 @@ pub enum Purpose {
     Read,
     Write,
     View,
+    ViewMut,
+}
+
+impl Purpose {
+    /// The functions that may lead to it, beside subscripts, `at` and transposes.
+    fn functions(self) -> &'static [&'static str] {
+        let all = &["diagonal", "reshape", "squeeze", "unsqueeze", "flip", "broadcast_to", "windows"];
+        match self {
+            Self::Write => &all[..1],
+            Self::ViewMut => &all[..5],
+            Self::Read | Self::View => all,
+        }
+    }
 }
 
 impl Lowerer {
     pub fn read(&mut self, expr: &Expr) -> Result<Id> {
         let Some(base) = base_of(expr) else {
+            if matches!(&expr.kind, Kind::Call(call) if call.arguments.is_empty() && !SUBSCRIPT_WORDS.contains(&call.name.as_str()))
+            {
+                self.selector(expr, Purpose::Read)?;
+            }
             return Err(
                 expr.error(format!("`{}` belongs in a subscript, as in `x[{}]`", expr.text, expr.text))
             );
@@ -31,20 +53,28 @@ impl Lowerer {
 
     /// The way from an operand to a target or a view, and the operand's spelling.
     pub fn path(&mut self, expr: &Expr, purpose: Purpose) -> Result<(Path, Spelling)> {
-        if let Some(base) = base_of(expr) {
+        let leads = |name: &str| TRANSPOSES_AND_AT.contains(&name) || purpose.functions().contains(&name);
+        if let Some(base) =
+            base_of(expr).filter(|_| !matches!(&expr.kind, Kind::Call(call) if !leads(&call.name)))
+        {
             let (mut path, spelling) = self.path(base, purpose)?;
             path.selectors.push((self.selector(expr, purpose)?, expr.span));
             return Ok((path, spelling));
         }
         let Kind::Operand(operand) = &expr.kind else {
-            let verb = if purpose == Purpose::View { "view" } else { "assign to" };
+            let verb = match purpose {
+                Purpose::Write => "assign to",
+                Purpose::ViewMut => "mutably view",
+                _ => "view",
+            };
+            let functions = purpose.functions().join("`, `");
             return Err(expr.error(format!(
-                "cannot {verb} a computed value, only an operand with any subscripts, `at`, `.T`, `.mT` or `permute` on it"
+                "cannot {verb} a computed value, only an operand with any of these on it: subscripts, `at`, `.T`, `.mT`, `permute`, `{functions}`"
             )));
         };
         let (place, spelling) = match (self.lookup(operand, expr)?, purpose) {
             (None, _) => Self::place(operand, None),
-            (Some(_), Purpose::View) => {
+            (Some(_), Purpose::View | Purpose::ViewMut) => {
                 return Err(expr.error(format!(
                     "`{}` ends with the macro call, so it cannot be viewed; drop the `&`",
                     expr.text
@@ -72,12 +102,54 @@ impl Lowerer {
             ".T" => Selector::Permute(Axes::All),
             ".mT" => Selector::LastTwoSwapped,
             "permute" => Selector::Permute(permutation(&given.take::<2>("x, [2, 0, 1]", &[])?[1])?),
-            _ => {
+            "at" => {
                 let indices =
                     within_rank(&given.count(call.arguments.len().max(2), "x, i, j, ..", &[])?[1..])?;
                 Selector::At(indices.iter().map(|index| self.pick(index, purpose)).collect::<Result<_>>()?)
             }
+            _ => Selector::Function(self.reindexer(&given)?),
         })
+    }
+
+    fn reindexer(&mut self, given: &Arguments<'_>) -> Result<Reindexer> {
+        let along = |part| {
+            given.take::<1>("x, axis = 0", &["axis"]).and_then(|_| Ok(Reindexer::Along(part, given.axis()?)))
+        };
+        // This axis need not be named.
+        let unit_axis = || match given.option("axis") {
+            Some(axis) => given.take::<1>("x, 0", &["axis"]).and_then(|_| arguments::axis(axis)),
+            None => arguments::axis(&given.take::<2>("x, 0", &[])?[1]),
+        };
+        match given.call.name.as_str() {
+            "unsqueeze" => unit_axis().map(Reindexer::Unsqueeze),
+            "squeeze" => unit_axis().map(Reindexer::Squeeze),
+            "windows" => {
+                let [_, size] = given.take("x, size, axis = 0, step = 1", &["axis", "step"])?;
+                Ok(Reindexer::Windows {
+                    size: self.value(size)?,
+                    step: self.optional(given.option("step"))?,
+                    axis: given.axis()?,
+                })
+            }
+            name @ ("reshape" | "broadcast_to") => {
+                let sizes = self.extents(&given.take::<2>("x, [n, 3]", &[])?[1])?;
+                Ok(Reindexer::Resized { sizes, stretches: name != "reshape" })
+            }
+            "diagonal" => given.take::<1>("x", &[]).map(|_| Reindexer::Diagonal),
+            "flip" => along(Along::Reversed),
+            "#lines" => along(Along::Whole),
+            "#without_first" => along(Along::WithoutFirst),
+            "#without_last" => along(Along::WithoutLast),
+            "#vector" => Ok(Reindexer::Vector),
+            "#triples" => Ok(Reindexer::Triples),
+            _ => {
+                let [_, other, ours, theirs] = given.take("a, b, letters, letters", &[])?;
+                Ok(Reindexer::Agreeing {
+                    other: self.value(other)?,
+                    letters: [ours, theirs].map(|term| term.text.replace('"', "")),
+                })
+            }
+        }
     }
 
     fn subscript(&mut self, given: &[(syntax::Item, Span)], purpose: Purpose) -> Result<Selector> {
@@ -198,15 +270,23 @@ impl Lowerer {
     }
 }
 
-/// What `expr` selects from, if it is a selection.
-fn base_of(expr: &Expr) -> Option<&Expr> {
+/// What `expr` selects from, if it is or may be a selection.
+pub fn base_of(expr: &Expr) -> Option<&Expr> {
     match &expr.kind {
         Kind::Subscript(base, _) => Some(base),
-        Kind::Call(call) if [".T", ".mT", "permute", "at"].contains(&call.name.as_str()) => {
-            call.arguments.first()
+        Kind::Call(call) if SUBSCRIPT_WORDS.contains(&call.name.as_str()) => None,
+        Kind::Call(call) => {
+            let selects = function(&call.name, 0) == Some(Function::Selection)
+                || Purpose::View.functions().contains(&call.name.as_str());
+            call.arguments.first().filter(|_| selects)
         }
         _ => None,
     }
+}
+
+/// What is left of `expr` without its selections.
+pub fn root_of(expr: &Expr) -> &Expr {
+    std::iter::successors(Some(expr), |expr| base_of(expr)).last().unwrap_or(expr)
 }
 
 fn permutation(order: &Expr) -> Result<Axes> {

@@ -3,8 +3,9 @@
 use syn::{Lit, Result};
 
 use super::arguments::{self, Arguments, axes, list, per_axis};
+use super::einsum;
 use super::functions::Routine;
-use super::graph::{Axes, Axis, Fold, Fused, Id, Op, Reduce, Reindexing, Stage};
+use super::graph::{Axes, Fold, Fused, Id, Lookup, Op, Reduce, Reindexing, Stage};
 use super::literal::primitive;
 use super::value::Lowerer;
 use crate::syntax::{Expr, Kind};
@@ -30,7 +31,11 @@ impl Lowerer {
     fn stage_of(&mut self, routine: Routine, given: &Arguments<'_>) -> Result<Stage> {
         Ok(match routine {
             Routine::Reduce(name, fold) => Stage::Reduce(self.reduce(given, name, fold)?),
-            Routine::Cumsum => Stage::Cumsum(self.only(given, "x, axis = 0", &["axis"])?, given.axis()?),
+            Routine::Running { multiplies } => Stage::Running {
+                x: self.only(given, "x, axis = 0", &["axis"])?,
+                axis: given.axis()?,
+                multiplies,
+            },
             Routine::Softmax => Stage::Softmax(self.only(given, "x, axis = 0", &["axis"])?, given.axis()?),
             Routine::Sort { positions } => Stage::Sort {
                 x: self.only(given, "x, axis = 0", &["axis", "descending"])?,
@@ -39,9 +44,33 @@ impl Lowerer {
                 positions,
             },
             Routine::Nonzero => Stage::Nonzero(self.only(given, "mask", &[])?),
-            Routine::Matmul => {
-                let [a, b] = given.take("a, b", &[])?;
-                Stage::Matmul([self.value(a)?, self.value(b)?])
+            Routine::Leading => {
+                let [x, count] = self.all(given, "x, k", &["axis", "largest"])?;
+                Stage::Leading { x, count, axis: given.axis_or(-1)?, descending: given.flag("largest")? }
+            }
+            Routine::Unique => Stage::Unique(self.only(given, "x", &[])?),
+            Routine::TakeAlong => {
+                Stage::TakeAlong(self.all(given, "x, positions, axis = 0", &["axis"])?, given.axis()?)
+            }
+            Routine::Searchsorted => {
+                let pair = self.all::<2>(given, "sorted, x, right = false", &["right"])?;
+                Stage::Lookup(Lookup::Searchsorted { is_right: given.flag("right")? }, pair.into())
+            }
+            Routine::Isin => Stage::Lookup(Lookup::Isin, self.all::<2>(given, "x, set", &[])?.into()),
+            Routine::Interp => Stage::Lookup(Lookup::Interp, self.all::<3>(given, "x, xp, fp", &[])?.into()),
+            Routine::Bincount => Stage::Bincount(self.all(given, "ids, n", &[])?),
+            Routine::Histogram => {
+                let [x, bins, range] = given.take("x, bins, [low, high]", &[])?;
+                let [low, high] = list(range, "[0, 1]")? else {
+                    return Err(range.error("the range has two ends, as in `[0, 1]`"));
+                };
+                Stage::Histogram([self.value(x)?, self.value(bins)?, self.value(low)?, self.value(high)?])
+            }
+            Routine::Matmul => Stage::Matmul(self.all(given, "a, b", &[])?),
+            Routine::Einsum => {
+                let subscripts = einsum::subscripts(given.call, given.span)?;
+                let operands = &given.count(subscripts.len(), "\"ij,jk->ik\", a, b", &[])?[1..];
+                Stage::Einsum(subscripts, self.values(operands)?)
             }
             Routine::Join { stacks } => self.join(given, stacks)?,
             Routine::Reshape => self.resized(given, Reindexing::Reshape)?,
@@ -51,21 +80,14 @@ impl Lowerer {
                 let sizes = self.extents(sizes)?;
                 Stage::Reindex(self.value(value)?, Reindexing::BroadcastTo(sizes))
             }
-            Routine::Unsqueeze => self.at_axis(given, Reindexing::Unsqueeze)?,
-            Routine::Squeeze => self.at_axis(given, Reindexing::Squeeze)?,
             Routine::Roll => {
-                let [x, shift] = given.take("x, shift, axis = 0", &["axis"])?;
-                Stage::Reindex(
-                    self.value(x)?,
-                    Reindexing::Roll { shift: self.value(shift)?, axis: given.axis()? },
-                )
+                let [x, shift] = self.all(given, "x, shift, axis = 0", &["axis"])?;
+                Stage::Reindex(x, Reindexing::Roll { shift, axis: given.axis()? })
             }
             Routine::Pad => self.pad(given)?,
-            Routine::Windows => {
-                let [x, size] = given.take("x, size, axis = 0, step = 1", &["axis", "step"])?;
-                let (x, size, step) =
-                    (self.value(x)?, self.value(size)?, self.optional(given.option("step"))?);
-                Stage::Reindex(x, Reindexing::Windows { size, step, axis: given.axis()? })
+            Routine::Repeat { tiles } => {
+                let [x, count] = self.all(given, "x, n, axis = 0", &["axis"])?;
+                Stage::Reindex(x, Reindexing::Repeat { count, axis: given.axis()?, tiles })
             }
             Routine::Shape => Stage::Shape(self.only(given, "x", &[])?),
             Routine::Zeros => {
@@ -77,22 +99,37 @@ impl Lowerer {
                 Stage::Arange(element, self.only(given, "n", &[])?)
             }
             Routine::Linspace => {
-                let [start, stop, count] = given.take("start, stop, n", &[])?;
-                Stage::Linspace(
-                    given.element("f32")?,
-                    [self.value(start)?, self.value(stop)?, self.value(count)?],
-                )
+                let inputs = self.all(given, "start, stop, n", &[])?;
+                Stage::Linspace(given.element("f32")?, inputs)
+            }
+            Routine::Positions => {
+                let [x, axis] = given.take("x, 0", &[])?;
+                Stage::Positions(self.value(x)?, arguments::axis(axis)?)
+            }
+            Routine::Uniform => {
+                let [seed, stream, sizes] = given.take("seed, 0, [n, 3]", &[])?;
+                let (element, stream) = (given.element("f32")?, stream.text.parse().unwrap_or_default());
+                Stage::Uniform { element, seed: self.value(seed)?, stream, sizes: self.extents(sizes)? }
             }
         })
     }
 
-    /// The one argument without a name.
-    fn only(&mut self, given: &Arguments<'_>, usage: &str, options: &[&str]) -> Result<Id> {
-        let [x] = given.take(usage, options)?;
-        self.value(x)
+    /// The arguments without a name.
+    fn all<const COUNT: usize>(
+        &mut self,
+        given: &Arguments<'_>,
+        usage: &str,
+        options: &[&str],
+    ) -> Result<[Id; COUNT]> {
+        let ids = self.values(given.take::<COUNT>(usage, options)?)?;
+        Ok(std::array::from_fn(|at| ids[at]))
     }
 
-    fn extents(&mut self, sizes: &Expr) -> Result<Vec<Id>> {
+    fn only(&mut self, given: &Arguments<'_>, usage: &str, options: &[&str]) -> Result<Id> {
+        self.all(given, usage, options).map(|[x]| x)
+    }
+
+    pub fn extents(&mut self, sizes: &Expr) -> Result<Vec<Id>> {
         self.values(per_axis(sizes, "[n, 3]")?)
     }
 
@@ -102,7 +139,12 @@ impl Lowerer {
             given.take::<2>("a, b", &[])?;
         }
         let options = &["axis", "keepdims", "ddof"][..if fold == Fold::Spread { 3 } else { 2 }];
-        let x = self.only(given, "x, axis = 0", options)?;
+        let (x, number) = match fold {
+            Fold::Quantile => {
+                self.all(given, "x, q, axis = 0", options).map(|[x, share]| (x, Some(share)))?
+            }
+            _ => (self.only(given, "x, axis = 0", options)?, self.optional(given.option("ddof"))?),
+        };
         let mut over = Axes::All;
         if let Some(axis) = given.option("axis") {
             over = axes(axis)?;
@@ -111,14 +153,7 @@ impl Lowerer {
                 return Err(axis.error(format!("`{name}` takes one axis, or none for the flat position")));
             }
         }
-        Ok(Reduce {
-            name,
-            fold,
-            x,
-            over,
-            keepdims: given.flag("keepdims")?,
-            ddof: self.optional(given.option("ddof"))?,
-        })
+        Ok(Reduce { name, fold, x, over, keepdims: given.flag("keepdims")?, number })
     }
 
     fn join(&mut self, given: &Arguments<'_>, stacks: bool) -> Result<Stage> {
@@ -136,15 +171,6 @@ impl Lowerer {
     fn resized(&mut self, given: &Arguments<'_>, how: fn(Vec<Id>) -> Reindexing) -> Result<Stage> {
         let [x, sizes] = given.take("x, [n, 3]", &[])?;
         Ok(Stage::Reindex(self.value(x)?, how(self.extents(sizes)?)))
-    }
-
-    /// `squeeze` and `unsqueeze`, whose axis need not be named.
-    fn at_axis(&mut self, given: &Arguments<'_>, how: fn(Axis) -> Reindexing) -> Result<Stage> {
-        let (x, axis) = match given.option("axis") {
-            Some(axis) => given.take("x, 0", &["axis"]).map(|[x]| (x, axis))?,
-            None => given.take("x, 0", &[]).map(|[x, axis]| (x, axis))?,
-        };
-        Ok(Stage::Reindex(self.value(x)?, how(arguments::axis(axis)?)))
     }
 
     fn pad(&mut self, given: &Arguments<'_>) -> Result<Stage> {

@@ -3,15 +3,16 @@
 use syn::Result;
 
 use super::functions::{Function, function};
-use super::graph::{Fused, Graph, Id, Op, Outcome, Place, Step, Storage};
+use super::graph::{Assignment, Fused, Graph, Id, Op, Outcome, Place, Step, Storage};
+use super::inline::{self, Library};
 use super::select::Purpose;
 use super::storage::{self, Unit};
 use super::value::{Bound, Lowerer};
 use super::{depth, floats, small};
-use crate::syntax::{Binding, Expr, Kind, Program, Statement};
+use crate::syntax::{self, Binding, Expr, Kind, Program, Statement};
 
-pub fn program(program: &Program) -> Result<Graph> {
-    let mut lowerer = Lowerer::default();
+pub fn program(program: Program, library: &Library) -> Result<Graph> {
+    let (program, mut lowerer) = (inline::program(program, library)?, Lowerer::default());
     lowerer.graph.float = program.float.clone();
     for (position, statement) in program.statements.iter().enumerate() {
         lowerer.unit.position = position;
@@ -39,11 +40,20 @@ impl Lowerer {
                 let bound = self.bind_all(bindings, unpacks, value)?;
                 self.names.extend(bindings.iter().map(|binding| binding.name.clone()).zip(bound));
             }
-            Statement::Assign { ref target, operator, span, ref value, ref text } => {
+            Statement::Assign(ref assignment) => {
+                let syntax::Assignment { ref target, operator, span, ref value, ref text, commits } =
+                    **assignment;
                 let (value, (target, spelling)) = (self.value(value)?, self.path(target, Purpose::Write)?);
                 self.unit.target = Some((target.place.clone(), spelling));
                 let (operator, text) = (updating(operator), text.clone());
-                self.graph.steps.push(Step::Assign { target, operator, value, span, text });
+                self.graph.steps.push(Step::Assign(Assignment {
+                    target,
+                    operator,
+                    value,
+                    span,
+                    text,
+                    commits,
+                }));
                 self.next_unit();
             }
         }
@@ -98,7 +108,7 @@ impl Lowerer {
     fn outcome(&mut self, expr: &Expr) -> Result<Outcome> {
         let outcome = match &expr.kind {
             Kind::Borrow { mutable, place } => Outcome::View {
-                path: self.path(place, Purpose::View)?.0,
+                path: self.path(place, if *mutable { Purpose::ViewMut } else { Purpose::View })?.0,
                 mutable: *mutable,
                 text: expr.text.clone(),
             },

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use super::graph::{Fused, Graph, Id, Op, Place, Storage};
 
-/// The path and fields of an operand. An empty one may be any operand.
+/// The path, fields and Rust indices of an operand. An empty one may be any operand.
 pub type Spelling = Vec<String>;
 
 #[derive(Default)]
@@ -75,7 +75,8 @@ pub fn decide(graph: &mut Graph, units: &[Unit]) {
 pub fn repeat_cheap_values(graph: &mut Graph) {
     for id in 0..graph.nodes.len() {
         let Op::Let(value, Storage::Lazy) = graph[id].op else { continue };
-        let Op::Fused(Fused::Operator("Add" | "Sub" | "Mul") | Fused::Cast(_), arguments) = &graph[value].op
+        let Op::Fused(Fused::Operator("Add" | "Sub" | "Mul" | "Floated") | Fused::Cast(_), arguments) =
+            &graph[value].op
         else {
             continue;
         };
@@ -104,7 +105,12 @@ fn storage(unit: &Unit, roots: &BTreeSet<usize>, units: &[Unit]) -> Storage {
             .filter(|(_, other)| other.target.is_some() && (unit.position..end).contains(&other.position))
     };
     let overlaps = |(_, target): &(Place, Spelling)| {
-        unit.reads.iter().any(|(_, read)| read.starts_with(target) || target.starts_with(read))
+        // Rust's brackets borrow all of what they index.
+        let are_fields =
+            |(ours, theirs): &(&String, &String)| !ours.starts_with('[') && !theirs.starts_with('[');
+        unit.reads.iter().any(|(_, read)| {
+            read.iter().zip(target).take_while(are_fields).all(|(ours, theirs)| ours == theirs)
+        })
     };
     let is_disturbed = writes().next().is_some()
         || units.iter().any(|other| other.runs_rust && (unit.position..=last).contains(&other.position));

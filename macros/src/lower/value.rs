@@ -1,5 +1,6 @@
 //! The state of lowering, and the expressions that are not calls: literals, names, lists and extern stages.
 
+use proc_macro2::TokenStream;
 use syn::{Error, Result};
 
 use super::advice;
@@ -10,7 +11,11 @@ use super::storage::{Spelling, Unit};
 use crate::syntax::{self, Expr, Kind, Name, Operand};
 
 /// The most operands and operations in one program. rustc's time grows faster than their number.
-const MAX_NODES: usize = 1500;
+pub const MAX_NODES: usize = 1500;
+
+pub fn too_many_nodes(expr: &Expr) -> Error {
+    expr.error(format!("a program has at most {MAX_NODES} operands and operations; split this one"))
+}
 
 #[derive(Clone, Copy)]
 pub enum Bound {
@@ -33,9 +38,7 @@ impl Lowerer {
     pub fn push(&mut self, op: Op, expr: &Expr) -> Result<Id> {
         self.operations += usize::from(!matches!(op, Op::Int(_) | Op::Float(_)));
         if self.operations > MAX_NODES {
-            return Err(expr.error(format!(
-                "a program has at most {MAX_NODES} operands and operations; split this one"
-            )));
+            return Err(too_many_nodes(expr));
         }
         self.graph.nodes.push(Node {
             op,
@@ -64,7 +67,10 @@ impl Lowerer {
     pub fn value(&mut self, expr: &Expr) -> Result<Id> {
         match &expr.kind {
             Kind::Literal(literal) => self.push(number(literal, false, expr)?, expr),
-            Kind::Operand(operand) => self.operand(operand, expr),
+            Kind::Operand(operand) => match operand.fixed_extent() {
+                Some(extent) => self.fixed(extent, expr),
+                None => self.operand(operand, expr),
+            },
             Kind::Call(call) => self.call(call, expr),
             Kind::Subscript(..) => self.read(expr),
             Kind::List(items) => {
@@ -80,9 +86,10 @@ impl Lowerer {
                 [output] if !stage.is_tuple => Ok(output),
                 _ => Err(expr.error("this stage gives a tuple; name its parts with `let (p, q) = ..`")),
             },
-            Kind::Tuple(_) => {
-                Err(expr.error("a tuple can only be the result of a program; a list is written `[a, b]`"))
-            }
+            Kind::Tuple(_) => Err(expr.error(
+                "a tuple is no value; name its parts with `let (p, q) = ..`, or write `[a, b]` for a list",
+            )),
+            Kind::Invoke(_) => Err(expr.error("this function has not been pasted in")),
             Kind::Borrow { .. } => Err(expr.error(
                 "operands are borrowed already; drop the `&`, which makes a view only as a whole result",
             )),
@@ -110,13 +117,16 @@ impl Lowerer {
 
     /// What a `let` of this program has bound the operand to.
     pub fn lookup(&mut self, operand: &Operand, expr: &Expr) -> Result<Option<Bound>> {
-        if operand.spelling.is_empty() {
-            self.mention(&operand.free)?;
-            self.unit.runs_rust = true;
-        }
+        self.mention(&operand.free)?;
+        self.unit.runs_rust |=
+            operand.runs_code() && (operand.is_escape || operand.indices().next().is_some());
         match self.names.iter().rfind(|(name, _)| Some(name) == operand.variable.as_ref()) {
-            Some((name, _)) if operand.spelling.len() > 1 => {
+            Some((name, _)) if !operand.members.is_empty() => {
                 Err(expr.error(format!("`{}` is a tensor, and has no fields", name.spelling)))
+            }
+            // Rust's brackets borrow as its braces do.
+            None if operand.indices().next().is_some() => {
+                self.mention(operand.variable.as_slice()).map(|()| None)
             }
             found => Ok(found.map(|&(_, bound)| bound)),
         }
@@ -126,8 +136,7 @@ impl Lowerer {
     pub fn place(operand: &Operand, local: Option<Id>) -> (Place, Spelling) {
         match local {
             Some(id) => (Place::Local(id), vec![format!("let mut {id}")]),
-            None if operand.spelling.is_empty() => (Place::Escape(operand.tokens.clone()), Vec::new()),
-            None => (Place::Rust(operand.tokens.clone(), operand.variable.clone()), operand.spelling.clone()),
+            None => (Place::Rust(operand.clone()), operand.spelling()),
         }
     }
 
@@ -138,13 +147,23 @@ impl Lowerer {
                 return Ok(id);
             }
             Some(Bound::Local(id)) => Self::place(operand, Some(id)),
-            None => match advice::for_operand(&operand.spelling) {
+            None => match advice::for_operand(&operand.spelling()) {
                 Some(message) => return Err(expr.error(message)),
                 None => Self::place(operand, None),
             },
         };
         let id = self.push(Op::Operand { place, target: None }, expr)?;
         self.unit.reads.push((id, spelling));
+        Ok(id)
+    }
+
+    /// `Fixed::<N>` is the number `N`, and gives an axis its type as a literal does.
+    fn fixed(&mut self, extent: TokenStream, expr: &Expr) -> Result<Id> {
+        if let Ok(literal) = syn::parse2(extent.clone()) {
+            return self.push(number(&literal, false, expr)?, expr);
+        }
+        let id = self.operand(&Operand::of_path(extent.clone(), None), expr)?;
+        self.graph.fixed.push((id, extent));
         Ok(id)
     }
 

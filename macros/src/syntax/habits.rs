@@ -61,9 +61,9 @@ pub fn rust_call(path: &str, is_macro: bool) -> String {
         "s" | "ndarray::s" if is_macro => {
             "there is no `s![..]` here; write the subscript itself, as in `x[1::2, :]`".into()
         }
+        _ if is_macro => format!("write Rust code in braces, as in `{{ {path}![..] }}`"),
         _ => format!(
-            "write Rust code in braces, as in `{{ {path}{} }}`",
-            if is_macro { "![..]" } else { "(..)" }
+            "write Rust code in braces, as in `{{ {path}(..) }}`, or `{path}!(..)` for a `tensor_fn!`"
         ),
     }
 }

@@ -1,7 +1,10 @@
 //! From tokens to a tree. This phase knows the grammar, but no function and no name.
 
+mod call;
+mod function;
 mod habits;
 mod names;
+mod number;
 mod operand;
 mod operator;
 mod primary;
@@ -12,9 +15,14 @@ mod symbol;
 mod tree;
 mod variables;
 
+pub use function::{Declaration, declaration, function};
+pub use names::Callee;
+pub use operand::{Operand, followed};
 pub use rust::rust_expression;
 pub use statement::program;
-pub use tree::{Binding, Call, Code, Expr, Extern, Item, Kind, Name, Operand, Program, Statement};
+pub use tree::{
+    Assignment, Binding, Call, Code, Expr, Extern, Function, Invoke, Item, Kind, Name, Program, Statement,
+};
 pub use variables::runs_code;
 
 use syn::parse::ParseStream;

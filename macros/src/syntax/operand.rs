@@ -1,4 +1,4 @@
-//! Operands: variables, paths, `{ escapes }` and their fields.
+//! Operands: variables, paths, `{ escapes }`, and their fields and Rust indices.
 
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
@@ -10,7 +10,88 @@ use super::Scope;
 use super::habits::rust_call;
 use super::rust::{generic_arguments, rust_text};
 use super::symbol::peek;
-use super::tree::{Code, Expr, Kind, Name, Operand};
+use super::tree::{Code, Expr, Kind, Name};
+use super::variables::runs_code;
+
+/// A Rust expression, which stays a place if it is one.
+#[derive(Clone)]
+pub struct Operand {
+    /// A variable, a path or an escape.
+    pub head: TokenStream,
+    pub is_escape: bool,
+    /// The head, if that is one name.
+    pub variable: Option<Name>,
+    /// Each is a field, or a group of brackets.
+    pub members: Vec<TokenTree>,
+    /// The variables that an escape and the brackets take from around them.
+    pub free: Vec<Name>,
+}
+
+impl Operand {
+    pub fn of_path(head: TokenStream, variable: Option<Name>) -> Self {
+        Self { head, is_escape: false, variable, members: Vec::new(), free: Vec::new() }
+    }
+
+    pub fn tokens(&self) -> TokenStream {
+        followed(self.head.clone(), &self.members)
+    }
+
+    /// The text of its head and of each member. It is empty for an escape, which is like no other operand.
+    pub fn spelling(&self) -> Vec<String> {
+        let members = self.members.iter().map(ToString::to_string);
+        [self.head.to_string()]
+            .into_iter()
+            .chain(members)
+            .filter(|_| !self.is_escape)
+            .map(|text| text.replace(' ', ""))
+            .collect()
+    }
+
+    /// For each pair of brackets, the number of members up to and with it.
+    pub fn indices(&self) -> impl Iterator<Item = usize> {
+        (1..)
+            .zip(&self.members)
+            .filter(|(_, member)| matches!(member, TokenTree::Group(_)))
+            .map(|(count, _)| count)
+    }
+
+    /// Whether the two start with one variable, and mean one variable by any name that both have in their brackets.
+    pub fn has_names_of(&self, other: &Self) -> bool {
+        let agrees =
+            |ours: &Name| other.free.iter().all(|theirs| ours == theirs || ours.spelling != theirs.spelling);
+        self.variable == other.variable && self.free.iter().all(agrees)
+    }
+
+    /// Whether the two are one place after that many members.
+    pub fn starts_like(&self, other: &Self, count: usize) -> bool {
+        let [ours, theirs] = [self, other].map(Self::spelling);
+        self.has_names_of(other) && ours.len() > count && ours.get(..=count) == theirs.get(..=count)
+    }
+
+    /// Whether evaluating it may do more than name a place.
+    pub fn runs_code(&self) -> bool {
+        let runs =
+            |member: &TokenTree| matches!(member, TokenTree::Group(index) if runs_code(&index.stream()));
+        self.is_escape || runs_code(&self.head) || self.members.iter().any(runs)
+    }
+
+    /// The `N` of `Fixed::<N>`.
+    pub fn fixed_extent(&self) -> Option<TokenStream> {
+        let tokens: Vec<_> = self.head.clone().into_iter().collect();
+        let is_fixed =
+            matches!(&self.spelling()[..], [path] if path.starts_with("Fixed::<") && path.ends_with('>'));
+        is_fixed.then(|| tokens[4..tokens.len() - 1].iter().cloned().collect())
+    }
+}
+
+/// A place, and then some members.
+pub fn followed(mut place: TokenStream, members: &[TokenTree]) -> TokenStream {
+    for member in members {
+        let dot = (!matches!(member, TokenTree::Group(_))).then(|| Token![.](member.span()));
+        place.extend(quote_spanned!(member.span()=> #dot #member));
+    }
+    place
+}
 
 pub fn path(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     let (span, mut tokens) = (input.span(), input.parse::<Option<Token![::]>>()?.into_token_stream());
@@ -46,14 +127,15 @@ pub fn path(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
         variable = None;
     }
     let text = tokens.to_string().replace(' ', "");
+    Expr::new(Kind::Operand(Operand::of_path(tokens, variable)), span, text)
+}
+
+/// Refuses a path that is called, as a Rust function or macro would be.
+pub fn refuse_call(input: ParseStream<'_>, path: &Expr) -> Result<()> {
     if input.peek(token::Paren) || peek(input, "!") && !peek(input, "!=") {
-        return Err(Error::new(span, rust_call(&text, peek(input, "!"))));
+        return Err(path.error(rust_call(&path.text, peek(input, "!"))));
     }
-    Expr::new(
-        Kind::Operand(Operand { tokens, variable, spelling: vec![text.clone()], free: Vec::new() }),
-        span,
-        text,
-    )
+    Ok(())
 }
 
 pub fn escape(input: ParseStream<'_>) -> Result<Expr> {
@@ -70,7 +152,7 @@ pub fn escape(input: ParseStream<'_>) -> Result<Expr> {
     );
     tokens.set_span(Span::mixed_site().located_at(span));
     let Code { tokens, free } = Code::of(tokens.into_token_stream());
-    let operand = Operand { tokens, variable: None, spelling: Vec::new(), free };
+    let operand = Operand { is_escape: true, free, ..Operand::of_path(tokens, None) };
     Expr::new(Kind::Operand(operand), span, format!("{{ {} }}", rust_text(&code)))
 }
 
@@ -110,8 +192,29 @@ pub fn field(input: ParseStream<'_>, receiver: Expr) -> Result<Expr> {
     };
     for field in fields {
         text += &format!(".{field}");
-        operand.spelling.extend((!operand.spelling.is_empty()).then(|| field.to_string()));
-        operand.tokens.extend(quote_spanned!(span=> .#field));
+        operand.members.push(field);
     }
     Expr::new(Kind::Operand(operand), receiver.span, text)
+}
+
+/// Adds the brackets that come next to an operand, as Rust's own indexing.
+pub fn index(input: ParseStream<'_>, receiver: Expr) -> Result<Expr> {
+    let (Kind::Operand(mut operand), TokenTree::Group(brackets)) = (receiver.kind, input.parse()?) else {
+        return Err(Error::new(receiver.span, "a computed value has no fields"));
+    };
+    let text = format!("{}[{}]", receiver.text, rust_text(&brackets.stream()));
+    operand.free.extend(Code::of(brackets.stream()).free);
+    operand.members.push(brackets.into());
+    Expr::new(Kind::Operand(operand), receiver.span, text)
+}
+
+/// Takes brackets that may be Rust's, which a slice or a list of subscripts cannot.
+pub fn skip_index(input: ParseStream<'_>) -> bool {
+    let Some((inside, ..)) = input.cursor().group(Delimiter::Bracket) else { return false };
+    let outermost = inside
+        .token_stream()
+        .into_iter()
+        .map(|token| if let TokenTree::Punct(punct) = token { punct.as_char() } else { ' ' });
+    !outermost.collect::<String>().replace("::", "").contains([':', ','])
+        && input.parse::<TokenTree>().is_ok()
 }

@@ -8,7 +8,7 @@ use super::habits::unexpected;
 use super::operator::{assignment, expression};
 use super::rust::element_type;
 use super::symbol::{eat, require_more};
-use super::tree::{Binding, Expr, Name, Program, Statement, abridged};
+use super::tree::{Assignment, Binding, Expr, Name, Program, Statement, abridged};
 use super::{Scope, separated};
 
 pub fn program(input: ParseStream<'_>) -> Result<Program> {
@@ -46,7 +46,11 @@ fn assigning(input: ParseStream<'_>, target: Expr) -> Result<Statement> {
     require_more(input, &format!("{operator}="), span)?;
     let value = expression(input, Scope::default())?;
     let text = abridged(format!("{} {operator}= {}", target.text, value.text));
-    Ok(Statement::Assign { target, operator, span, value, text })
+    if let Some((_, span)) = assignment(input) {
+        let message = "assignments do not chain; write two statements, or `(a, b) = (v, v)`";
+        return Err(Error::new(span, message));
+    }
+    Ok(Statement::Assign(Box::new(Assignment { target, operator, span, value, text, commits: true })))
 }
 
 /// What follows a `#`.
@@ -88,7 +92,7 @@ fn binding(input: ParseStream<'_>) -> Result<Statement> {
     let equals = eat(input, "=")
         .ok_or_else(|| Error::new(keyword, "a `let` needs a value, as in `let y = x + 1;`"))?;
     require_more(input, "=", equals)?;
-    Ok(Statement::Let { bindings, unpacks, value: expression(input, Scope::default())? })
+    Ok(Statement::Let { bindings, unpacks, value: Box::new(expression(input, Scope::default())?) })
 }
 
 fn name(input: ParseStream<'_>) -> Result<Binding> {

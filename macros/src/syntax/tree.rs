@@ -1,9 +1,10 @@
 //! A program as it was written.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::{Error, Lit, Result};
 
+use super::operand::Operand;
 use super::variables::free_variables;
 
 /// The most operations on a path from a result to an operand. It bounds every recursion over a tree.
@@ -11,6 +12,7 @@ const MAX_HEIGHT: usize = 500;
 /// The text of a longer expression loses its middle.
 const MAX_TEXT: usize = 80;
 
+#[derive(Clone)]
 pub struct Program {
     pub serial: bool,
     /// The type of `#![float = ..]`.
@@ -19,13 +21,38 @@ pub struct Program {
     pub result: Option<Expr>,
 }
 
+#[derive(Clone)]
 pub enum Statement {
     /// `let (p, q) = ..` `unpacks` a tuple.
-    Let { bindings: Vec<Binding>, unpacks: bool, value: Expr },
-    /// `operator` is empty for plain `=`.
-    Assign { target: Expr, operator: &'static str, span: Span, value: Expr, text: String },
+    Let {
+        bindings: Vec<Binding>,
+        unpacks: bool,
+        value: Box<Expr>,
+    },
+    Assign(Box<Assignment>),
 }
 
+#[derive(Clone)]
+pub struct Assignment {
+    pub target: Expr,
+    /// It is empty for plain `=`.
+    pub operator: &'static str,
+    pub span: Span,
+    pub value: Expr,
+    pub text: String,
+    /// If not, it only looks for the errors that it would meet.
+    pub commits: bool,
+}
+
+/// A definition of `tensor_fn!`.
+#[derive(Clone)]
+pub struct Function {
+    pub name: Ident,
+    pub parameters: Vec<Name>,
+    pub body: Program,
+}
+
+#[derive(Clone)]
 pub struct Binding {
     pub name: Name,
     pub mutable: bool,
@@ -63,8 +90,21 @@ impl Code {
     pub fn of(tokens: TokenStream) -> Self {
         Self { free: free_variables(&tokens).iter().map(Name::of).collect(), tokens }
     }
+
+    /// Whether it is a variable or a field, also where `macro_rules!` has substituted it.
+    pub fn is_name(&self) -> bool {
+        fn is_name(code: TokenStream) -> bool {
+            code.into_iter().all(|token| match token {
+                TokenTree::Punct(punct) => punct.as_char() == '.',
+                TokenTree::Group(group) => group.delimiter() == Delimiter::None && is_name(group.stream()),
+                TokenTree::Ident(_) | TokenTree::Literal(_) => true,
+            })
+        }
+        is_name(self.tokens.clone())
+    }
 }
 
+#[derive(Clone)]
 pub struct Expr {
     pub kind: Kind,
     /// The token to blame: the name of an operand or a function, or an operator.
@@ -74,6 +114,7 @@ pub struct Expr {
     height: usize,
 }
 
+#[derive(Clone)]
 pub enum Kind {
     Literal(Lit),
     Operand(Operand),
@@ -83,6 +124,8 @@ pub enum Kind {
     Tuple(Vec<Expr>),
     /// A function, a method, an operator or a cast.
     Call(Call),
+    /// A call of the user's own function.
+    Invoke(Invoke),
     Subscript(Box<Expr>, Vec<(Item, Span)>),
     Borrow {
         mutable: bool,
@@ -91,19 +134,22 @@ pub enum Kind {
     Extern(Extern),
 }
 
-/// A variable, a path or an escape, and the fields that follow it.
 #[derive(Clone)]
-pub struct Operand {
-    /// A Rust expression, which stays a place if it is one.
-    pub tokens: TokenStream,
-    /// The first name, unless it starts a path or an escape.
-    pub variable: Option<Name>,
-    /// The path and each field. It is empty for an escape, which is like no other operand.
-    pub spelling: Vec<String>,
-    /// The variables that an escape takes from around it.
-    pub free: Vec<Name>,
+pub struct Invoke {
+    pub path: TokenStream,
+    /// What the function answers when it is asked for its definition, if it has written this call itself.
+    pub known: Option<TokenStream>,
+    pub arguments: Vec<Argument>,
 }
 
+#[derive(Clone)]
+pub struct Argument {
+    pub value: Expr,
+    /// The same tokens with their brackets read as Rust's, if they can be.
+    pub place: Option<Expr>,
+}
+
+#[derive(Clone)]
 pub struct Call {
     /// An operator's name is its symbol, and that of a cast is `as`.
     pub name: String,
@@ -112,6 +158,7 @@ pub struct Call {
     pub options: Vec<(Ident, Expr)>,
 }
 
+#[derive(Clone)]
 pub enum Item {
     Index(Expr),
     Slice([Option<Expr>; 3]),
@@ -119,6 +166,7 @@ pub enum Item {
     Ellipsis,
 }
 
+#[derive(Clone)]
 pub struct Extern {
     pub function: Code,
     pub inputs: Vec<Expr>,
@@ -128,13 +176,9 @@ pub struct Extern {
 }
 
 impl Expr {
-    pub fn new(mut kind: Kind, span: Span, text: String) -> Result<Self> {
-        let height = kind.parts().1.into_iter().map(|child| child.height + 1).max().unwrap_or(0);
-        if height > MAX_HEIGHT {
-            let message = format!("this chains more than {MAX_HEIGHT} operations; name a part with `let`");
-            return Err(Error::new(span, message));
-        }
-        Ok(Self { kind, span, text: abridged(text), height })
+    pub fn new(kind: Kind, span: Span, text: String) -> Result<Self> {
+        let mut expr = Self { kind, span, text: abridged(text), height: 0 };
+        expr.remeasure().map(|()| expr)
     }
 
     pub fn call(name: &str, span: Span, arguments: Vec<Self>, text: String) -> Result<Self> {
@@ -145,6 +189,17 @@ impl Expr {
         )
     }
 
+    /// Measures it again, after its parts have been replaced.
+    pub fn remeasure(&mut self) -> Result<()> {
+        self.height = self.kind.parts().1.into_iter().map(|child| child.height + 1).max().unwrap_or(0);
+        if self.height > MAX_HEIGHT {
+            return Err(
+                self.error(format!("this chains more than {MAX_HEIGHT} operations; name a part with `let`"))
+            );
+        }
+        Ok(())
+    }
+
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         Error::new(self.span, message)
     }
@@ -152,7 +207,7 @@ impl Expr {
 
 impl Kind {
     /// The variables that it names itself, and the expressions directly in it.
-    pub(super) fn parts(&mut self) -> (Vec<&mut Name>, Vec<&mut Expr>) {
+    pub fn parts(&mut self) -> (Vec<&mut Name>, Vec<&mut Expr>) {
         let children = match self {
             Self::Literal(_) => Vec::new(),
             Self::Operand(operand) => {
@@ -163,6 +218,9 @@ impl Kind {
             Self::Call(call) => {
                 call.arguments.iter_mut().chain(call.options.iter_mut().map(|(_, value)| value)).collect()
             }
+            Self::Invoke(call) => (call.arguments.iter_mut())
+                .flat_map(|Argument { value, place }| [value].into_iter().chain(place))
+                .collect(),
             Self::Subscript(base, items) => {
                 items.iter_mut().flat_map(|(item, _)| item.parts()).chain([&mut **base]).collect()
             }

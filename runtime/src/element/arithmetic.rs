@@ -33,6 +33,14 @@ pub trait Arithmetic: Multiply {
     fn floor_divided(self, divisor: Self, literal: bool) -> (Self, Self);
     /// A power by multiplications. For floats it is within the error bound for exponents from -2 to 4.
     fn raised(self, exponent: i128) -> Self;
+
+    /// -1, 0 or 1 by its sign, or NaN.
+    #[inline(always)]
+    fn direction(self) -> Self {
+        let (zero, one) = (Self::of_i64(0), Self::of_i64(1));
+        let (above, below) = (if self > zero { one } else { zero }, if self < zero { one } else { zero });
+        if self.is_unordered() { self } else { above.minus(below) }
+    }
 }
 
 /// `&`, `|`, `^` and `!`.

@@ -70,6 +70,14 @@ macro_rules! with_primitive {
     (integer $($rest:tt)*) => {
         $crate::element::with_primitive!([U8 u8 U16 u16 U32 u32 U64 u64 I8 i8 I16 i16 I32 i32 I64 i64] $($rest)*)
     };
+    (computed $($rest:tt)*) => {
+        $crate::element::with_primitive!(
+            [Bool bool U8 u8 U16 u16 U32 u32 U64 u64 I8 i8 I16 i16 I32 i32 I64 i64 F32 f32 F64 f64] $($rest)*
+        )
+    };
+    (float $($rest:tt)*) => {
+        $crate::element::with_primitive!([F32 f32 F64 f64] $($rest)*)
+    };
     (any $($rest:tt)*) => {
         $crate::element::with_primitive!(
             [

@@ -51,6 +51,12 @@ pub trait Primitive: Copy + PartialOrd + Send + Sync + 'static {
         if other.is_unordered() { other } else { greatest }
     }
 
+    /// Itself, or `other` if it is NaN.
+    #[inline(always)]
+    fn or_for_nan(self, other: Self) -> Self {
+        if self.is_unordered() { other } else { self }
+    }
+
     /// Whether it is NaN.
     #[inline(always)]
     #[allow(clippy::eq_op, reason = "only NaN differs from itself")]

@@ -21,6 +21,10 @@ pub trait Real: Arithmetic {
     fn rounded_up(self, native: bool) -> Self;
     fn rounded_inward(self, native: bool) -> Self;
     fn rounded_half_away(self, native: bool) -> Self;
+    fn rounded_half_even(self, native: bool) -> Self;
+    fn with_sign_of(self, other: Self) -> Self;
+    /// Within 2 ULP, and infinite only if the true value or an argument is.
+    fn hypotenuse(self, other: Self) -> Self;
 }
 
 macro_rules! floats {
@@ -122,16 +126,45 @@ macro_rules! floats {
                 if native {
                     return self.trunc();
                 }
-                // From here up, every float is an integer.
-                const WHOLE: $t = 1.0 / $t::EPSILON;
-                let size = self.abs();
-                let nearest = (size + WHOLE) - WHOLE;
-                let below = nearest - if nearest > size { 1.0 } else { 0.0 };
-                (if size < WHOLE { below } else { size }).copysign(self)
+                let nearest = self.abs().rounded_half_even(false);
+                (nearest - if nearest > self.abs() { 1.0 } else { 0.0 }).copysign(self)
             }
             #[inline(always)]
             fn rounded_half_away(self, native: bool) -> Self {
                 (self + const { $t::next_down(0.5) }.copysign(self)).rounded_inward(native)
+            }
+            #[inline(always)]
+            fn rounded_half_even(self, native: bool) -> Self {
+                if native {
+                    return self.round_ties_even();
+                }
+                // From here up, every float is an integer.
+                const WHOLE: $t = 1.0 / $t::EPSILON;
+                let size = self.abs();
+                (if size < WHOLE { (size + WHOLE) - WHOLE } else { size }).copysign(self)
+            }
+            #[inline(always)]
+            fn with_sign_of(self, other: Self) -> Self {
+                self.copysign(other)
+            }
+            #[inline(always)]
+            fn hypotenuse(self, other: Self) -> Self {
+                /// Two to the power of that many 64ths of the greatest exponent.
+                const fn power(share: i32) -> $t {
+                    f64::from_bits(((f64::MAX_EXP - 1 + $t::MAX_EXP * share / 64) as u64) << 52) as $t
+                }
+                // The square of the longer side then neither overflows nor comes near the subnormals.
+                let (a, b) = (self.abs(), other.abs());
+                let longer = if a > b { a } else { b };
+                let (scale, back) = if longer > const { power(30) } {
+                    const { (power(-35), power(35)) }
+                } else if longer < const { power(-20) } {
+                    const { (power(50), power(-50)) }
+                } else {
+                    (1.0, 1.0)
+                };
+                let length = ((a * scale) * (a * scale) + (b * scale) * (b * scale)).sqrt() * back;
+                if (a == Self::INFINITY) | (b == Self::INFINITY) { Self::INFINITY } else { length }
             }
         }
     )*};

@@ -9,8 +9,10 @@ use super::stage::Operation;
 use crate::element::DType;
 use crate::error::Result;
 use crate::nest::{Dense, OfTarget, Pattern, Patterned};
+use crate::routine::random;
 use crate::run::join::{self, Padding};
-use crate::run::{Cx, Value, axis, mask};
+use crate::run::ordered::{self, Originals};
+use crate::run::{Cx, Value, axis, bins, generated, mask, pick};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
 
@@ -52,9 +54,23 @@ calls! {
     NamedLast(x: Arg<'a>, names: &'static str) => x.value(cx).named_last(names);
     /// Puts those axes of the second back into the first, which is the reduction.
     NamedBack(x: Arg<'a>, whole: Arg<'a>, names: &'static str) => x.value(cx).named_back(&whole.value(cx), names);
-    Cumsum(x: Arg<'a>, number: i32) => axis::cumsum(cx, x.value(cx), number, text);
+    Running(x: Arg<'a>, number: i32, multiplies: bool) => axis::accumulate(cx, x.value(cx), number, multiplies, text);
     Sort(x: Arg<'a>, number: i32, descending: bool, positions: bool) =>
         axis::sort(cx, x.value(cx), number, descending, positions, text);
+    Leading(x: Arg<'a>, count: Arg<'a>, number: i32, descending: bool) =>
+        axis::leading(cx, x.value(cx), size(count, cx, "the count")?, number, descending, text);
+    Unique(x: Arg<'a>) => axis::unique(cx, x.value(cx), text);
+    TakeAlong(x: Arg<'a>, positions: Arg<'a>, number: i32) =>
+        pick::take_along(cx, *x.put(cx, dtype, &mut MaybeUninit::uninit()), positions.value(cx), number, text);
+    Searchsorted(table: Arg<'a>, x: Arg<'a>, originals: Originals, is_right: bool) =>
+        ordered::searchsorted(cx, [table.value(cx), x.value(cx)], originals, is_right, text);
+    Isin(x: Arg<'a>, set: Arg<'a>, originals: Originals) => ordered::isin(cx, [set.value(cx), x.value(cx)], originals, text);
+    Interp(x: Arg<'a>, xs: Arg<'a>, ys: Arg<'a>) => ordered::interp(cx, [x, xs, ys].map(|value| value.value(cx)), text);
+    Bincount(ids: Arg<'a>, count: Arg<'a>) => bins::bincount(cx, ids.value(cx), size(count, cx, "the number of bins")?);
+    Histogram(x: Arg<'a>, count: Arg<'a>, low: Arg<'a>, high: Arg<'a>) => {
+        let range = [number(low, cx)?.cast(), number(high, cx)?.cast()];
+        bins::histogram(cx, x.value(cx), size(count, cx, "the number of bins")?, range)
+    };
     Nonzero(flags: Arg<'a>) => mask::nonzero(cx, flags.value(cx));
     BroadcastTo(x: Arg<'a>, sizes: &'a [Arg<'a>]) => x.put(cx, dtype, &mut MaybeUninit::uninit()).broadcast_to(extents(sizes, cx)?);
     Zeros(sizes: &'a [Arg<'a>]) => Ok(Value::zeros(dtype, extents(sizes, cx)?));
@@ -66,11 +82,20 @@ calls! {
         let (x, widths) = (x.put(cx, dtype, &mut own), [size(widths[0], cx, "the width")?, size(widths[1], cx, "the width")?]);
         join::pad(cx, x, widths, number, mode, value.map(|value| &*value.put(cx, dtype, &mut constant)))
     };
-    Shape(x: Arg<'a>) => join::shape(cx, x.value(cx).extents());
+    Repeat(x: Arg<'a>, count: Arg<'a>, number: i32, tiles: bool) =>
+        join::repeat(cx, *x.put(cx, dtype, &mut MaybeUninit::uninit()), size(count, cx, "the count")?, number, tiles);
+    Uniform(seed: Arg<'a>, stream: u32, sizes: &'a [Arg<'a>]) =>
+        generated::uniform(cx, random::Uniform { seed: integer(seed, cx)? as u64, stream, dtype }, extents(sizes, cx)?);
+    /// The positions along one axis.
+    Positions(x: Arg<'a>, number: i32) => {
+        let extents = *x.value(cx).extents();
+        generated::arange(cx, extents[extents.axis(number)?], i128::MAX)
+    };
+    Shape(x: Arg<'a>) => generated::shape(cx, x.value(cx).extents());
     /// The count, and the largest value of the type that the range will be cast to.
-    Arange(count: Arg<'a>, limit: i128) => join::arange(cx, size(count, cx, "the count")?, limit);
+    Arange(count: Arg<'a>, limit: i128) => generated::arange(cx, size(count, cx, "the count")?, limit);
     Linspace(start: Arg<'a>, stop: Arg<'a>, count: Arg<'a>) =>
-        join::linspace(cx, number(start, cx)?.cast(), number(stop, cx)?.cast(), size(count, cx, "the count")?);
+        generated::linspace(cx, number(start, cx)?.cast(), number(stop, cx)?.cast(), size(count, cx, "the count")?);
 }
 
 /// `reshape` of `X`.
@@ -103,7 +128,7 @@ impl<X: Input, const N: usize> Operation for Reshape<'_, X, N> {
     }
 }
 
-fn read<'v, 's, const N: usize>(
+pub(super) fn read<'v, 's, const N: usize>(
     cx: Cx<'s>,
     parts: &[Arg<'s>; N],
     values: &'v mut [MaybeUninit<Value<'s>>; N],

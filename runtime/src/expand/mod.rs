@@ -20,16 +20,17 @@
 pub mod call;
 mod external;
 mod held;
-pub mod item;
 mod list;
 mod operand;
 mod place;
 mod region;
+mod reindex;
 mod root;
-pub mod select;
+mod selector;
 mod source;
 mod stage;
 mod stored;
+mod subscript;
 mod term;
 
 pub use external::{Frame, Outcome, ViewType, external};
@@ -38,14 +39,14 @@ pub use list::list;
 pub use operand::from_nested;
 pub use place::written;
 pub use region::{
-    Over, alias, hold_as, lanes, math, multiplied, name, parts, planar, product, reduce, region, search,
-    sides, softmax, spread,
+    Over, alias, einsum, hold_as, lanes, math, multiplied, name, parts, planar, product, quantile, reduce,
+    region, search, sides, softmax, spread,
 };
-pub use root::{assign, evaluate, view, view_mut};
+pub use root::{assign, evaluate, expected, view, view_mut};
 pub use source::Arg;
 pub use stage::{stage, unused};
 pub use stored::{detach, finish, free, keep, reread, same_place, still_read, stored, validate};
-pub use tensor_expr_macros::{program, shape};
+pub use tensor_expr_macros::{define, program, resume, shape};
 pub use term::{
     assigned, binary, cast, choose, compare, float, literal, map1, map2, map3, map4, ranged, saturate, shift,
     shift_count, ternary, typed, unary,
@@ -72,7 +73,24 @@ pub use crate::tensor::{View, ViewMut};
 pub use crate::typing::cursor::{NextAxis, index, plain};
 pub use crate::typing::explain::{Described, explanation};
 pub use crate::typing::refusal::refusal;
-pub use crate::typing::value::{Type, element};
+pub use crate::typing::value::{Type, element, letter};
+
+/// The selectors. Their traits are trusted to stay within a value, and so cannot be named.
+pub mod select {
+    pub use super::reindex::{Agreeing, Diagonal, Resized, Triples, UnitAxis, Windows};
+    pub use super::selector::{LastTwoSwapped, Named, Permuted, Reversed, Select, Subscript, Then};
+}
+
+/// The items of a subscript, likewise:
+///
+/// ```compile_fail,E0405
+/// #[derive(Clone, Copy)]
+/// struct Forged;
+/// impl tensor_expr::__private::item::Argument for Forged {}
+/// ```
+pub mod item {
+    pub use super::subscript::{All, Bounded, Ellipsis, Index, Int, Newaxis, Range, Slice};
+}
 
 /// The traits whose methods an expansion calls.
 pub mod methods {

@@ -14,13 +14,15 @@ use crate::shape::{Dyn, Fixed, Prepend, Shape};
 use crate::strided::{Extents, LAST, Layout, each_slot};
 use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
 use crate::typing::kind::{Batched, Single};
+use crate::typing::rule::Unspellable;
 
 /// A tensor, or something that can be viewed as one, for the borrow `'a`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an operand",
     label = "not a tensor or a number",
     note = "an operand is a `Tensor`, `View`, `ViewMut` or `Batch`, a number of up to 64 bits, a `bool`, or an array, slice or `Vec` of numbers or of arrays",
-    note = "generic elements need the bound `T: Float`, and a named function goes first in `map(f, x)`"
+    note = "a function with a name goes first, as in `map(name, x)`: `x.map(name)` takes it for an operand",
+    note = "generic elements need the bound `T: Float`"
 )]
 #[cfg_attr(
     not(feature = "ndarray"),
@@ -39,7 +41,7 @@ use crate::typing::kind::{Batched, Single};
         note = "a `DynamicImage` needs a pixel type: call `.to_rgb8()` or `.into_rgb8()` on it"
     )
 )]
-pub trait Operand<'a> {
+pub trait Operand<'a, Quiet: ?Sized = Unspellable> {
     type Holder: Lender;
     fn holder(&'a self) -> Self::Holder;
 }
@@ -145,7 +147,8 @@ impl<'a, X: Sample> Lends<'a> for Each<'a, X> {}
 /// An element, or nested arrays of one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an element type, or nested arrays of one",
-    label = "expected numbers or `bool`"
+    label = "expected numbers or `bool`",
+    note = "a target is a `Tensor`, `ViewMut` or `Batch`, or an array, slice or `Vec` of numbers or of arrays; `.into_bytes()` makes one of a `String`"
 )]
 pub trait Nested {
     type Element: Element;

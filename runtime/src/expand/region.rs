@@ -2,9 +2,11 @@
 //! stacks of a few.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
+use super::call::read;
 use super::held::Held;
-use super::source::{Arg, Expected, Input, Inputs, integer, natural_pattern};
+use super::source::{Arg, Expected, Input, Inputs, integer, natural_pattern, number};
 use super::stage::Operation;
 use super::term::{Expr, Nature, Term, expr, fitted};
 use crate::element::default_float::{Floats, Valued};
@@ -13,8 +15,9 @@ use crate::nest::fold::{Fold, Prod};
 use crate::nest::formula::Apply;
 use crate::nest::operator::ByLane;
 use crate::nest::route::Route;
-use crate::nest::{Dense, Formula, Pattern, Patterned, Patterns};
+use crate::nest::{Dense, Formula, OfTarget, Pattern, Patterned, Patterns};
 use crate::routine::math::Function;
+use crate::run::einsum::Subscripts;
 use crate::run::lanes::{Parts, Stack, Stacking};
 use crate::run::outline::Outline;
 use crate::run::product::{self, Factors};
@@ -130,6 +133,17 @@ operations! {
         Over::<START, END, KEEP>::result(&Value::<X::Rank>::settled(cx, text, dtype, totals).computed())
     };
 
+    [X: Input, const START: u8, const END: u8, const KEEP: bool] Quantile<'_, X, START, END, KEEP> => {
+        let (x, reduced) = (self.0.input(cx, Some(dtype)).untyped(), const { slots_of(START, END, X::Rank::SLOTS) });
+        let found = number(self.1, cx).and_then(|share| crate::run::quantile::quantile(cx, x, reduced, share.cast(), text));
+        Over::<START, END, KEEP>::result(&Value::<X::Rank>::settled(cx, text, dtype, found).computed())
+    };
+
+    [T: Primitive, const N: usize] Einsum<'_, T, N> => {
+        let room = &mut [MaybeUninit::uninit(); N];
+        Value::settled(cx, text, dtype, crate::run::einsum::einsum::<T>(cx, self.0, read(cx, self.1, room), text))
+    };
+
     [T: Primitive, X: Input, const START: u8, const END: u8] Softmax<T, X, START, END> =>
         compound::softmax::<T, X::Pattern, _, START, END>(cx, self.0.input(cx, Some(T::DTYPE)), text).computed().ranked();
 
@@ -151,6 +165,7 @@ natural_pattern!(
     [T, X, const START: u8, const END: u8, const KEEP: bool] Spread<'_, T, X, START, END, KEEP>;
     [T, X, const GREATEST: bool, const START: u8, const END: u8, const KEEP: bool] Search<T, X, GREATEST, START, END, KEEP>;
     [T, X, const START: u8, const END: u8, const KEEP: bool] Multiplied<T, X, START, END, KEEP>;
+    [X, const START: u8, const END: u8, const KEEP: bool] Quantile<'_, X, START, END, KEEP>;
     [T, X, const START: u8, const END: u8] Softmax<T, X, START, END>;
     [F, G, I, A, B] Product<'_, F, G, I, A, B>;
     [P, I, A, const AXIS: i32] Lanes<'_, P, I, A, AXIS>
@@ -282,6 +297,35 @@ pub fn multiplied<H, T: Promote, A, K, const START: u8, const END: u8, const KEE
     _: Over<START, END, KEEP>,
 ) -> Multiplied<T::Repr, &Held<H, T, A, K>, START, END, KEEP> {
     Multiplied(x, PhantomData)
+}
+
+/// A quantile of `X`, and which.
+pub struct Quantile<'a, X, const START: u8, const END: u8, const KEEP: bool>(X, Arg<'a>);
+
+#[inline(always)]
+pub fn quantile<'a, X, const START: u8, const END: u8, const KEEP: bool>(
+    x: X,
+    share: Arg<'a>,
+    _: Over<START, END, KEEP>,
+) -> Quantile<'a, X, START, END, KEEP> {
+    Quantile(x, share)
+}
+
+/// `einsum` of operands of type `T`.
+pub struct Einsum<'a, T, const N: usize>(Subscripts, &'a [Arg<'a>; N], PhantomData<T>);
+
+/// It is a view of its operand if it only permutes that.
+impl<T, const N: usize> Expected for Einsum<'_, T, N> {
+    type Pattern<A: Axes> = OfTarget<A>;
+}
+
+#[inline(always)]
+pub fn einsum<'a, T: Promote, A, K, const N: usize>(
+    _: Type<T, A, K>,
+    subscripts: Subscripts,
+    operands: &'a [Arg<'a>; N],
+) -> Einsum<'a, T::Repr, N> {
+    Einsum(subscripts, operands, PhantomData)
 }
 
 /// The softmax of `X`, whose type is `T`.

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::held::Held;
 use super::operand::Lends;
 use super::place::{Place, Writable, Written};
-use super::select::Path;
+use super::selector::{Distinct, Path};
 use super::source::{Inputs, Source};
 use super::term::{Expr, Term};
 use crate::element::default_float::{Floats, Settled, Valued};
@@ -28,7 +28,7 @@ use crate::shape::nat::Nat;
 use crate::shape::{Shape, ToShape};
 use crate::tensor::{RawView, Tensor, View, ViewMut};
 use crate::typing::kind::Kind;
-use crate::typing::rule::{Suits, Updates};
+use crate::typing::rule::{Gives, Suits, Updates};
 use crate::typing::value::Type;
 
 /// Work that gives one result for each sample.
@@ -94,6 +94,13 @@ where
     Evaluation::<_, I, A>(&formula, inputs, outline, PhantomData).results::<K>(cx, outline.text, operands)
 }
 
+/// The result of a program. rustc gives the first argument the type that the caller expects, if there is one, so that a
+/// mismatch is worded by [`Gives`].
+#[inline(always)]
+pub fn expected<Own: Gives<Wanted>, Wanted>(_: PhantomData<Wanted>, result: Own) -> Wanted {
+    result.given()
+}
+
 /// Combines the formula `F` on the inputs `I`, by the operator `O`, into what `P` selects from the target `H`. The axes
 /// of that are `Whole`, and those of the formula `A`.
 struct Writing<'a, H, P, F: Formula, I, Whole, A, O> {
@@ -113,13 +120,13 @@ where
     O: Operator + Function<(F::Value, F::Value), Value = F::Value> + Default,
 {
     #[inline(always)]
-    fn single(&self, cx: Cx<'_>, _: &[Samples]) -> Result<()> {
-        self.run(cx, self.target.read(cx), true)
+    fn single(&self, cx: Cx<'_>, _: &[Samples], commits: bool) -> Result<()> {
+        self.run(cx, self.target.read(cx), commits)
     }
 
-    fn batched(&self, cx: Cx<'_>, operands: &[Samples]) -> Result<()> {
+    fn batched(&self, cx: Cx<'_>, operands: &[Samples], commits: bool) -> Result<()> {
         // SAFETY: the statement is made of sources and a formula, and each sample of its target is its own.
-        unsafe { Batches::new(cx, operands)?.assign(self) }
+        unsafe { Batches::new(cx, operands)?.assign(self, commits) }
     }
 
     #[inline(always)]
@@ -226,7 +233,7 @@ impl<T: Primitive, O: Function<(T, T), Value = T> + Default, const WRAPPED: bool
 }
 
 /// Writes `value`, whose own axes are `Own`, to what `path` selects, with `operator`. If it `shares_index`, it was
-/// [selected](super::select::Select) by the index that ends the path.
+/// [selected](super::selector::Select) by the index that ends the path. Unless it `commits`, it only looks for errors.
 #[cfg_attr(not(debug_assertions), inline(always))]
 #[allow(clippy::too_many_arguments, reason = "an expansion passes each part of the statement")]
 pub fn assign<
@@ -238,7 +245,7 @@ pub fn assign<
     Whole: Axes,
     K: Kind,
     L: Suits<K>,
-    P: Path,
+    P: Path + Distinct,
     U,
     Own: Axes,
     M,
@@ -248,7 +255,7 @@ pub fn assign<
     operands: &[Samples],
     target: &Held<Written<'_, H>, T, Whole, K>,
     path: P,
-    operator: O,
+    (operator, commits): (O, bool),
     (value, _, shares_index): (Expr<F, T, A, L>, Type<U, Own, M>, bool),
     inputs: I,
     outline: &'static Outline,
@@ -266,7 +273,9 @@ where
         shares_index,
         types: PhantomData::<(Whole, Own)>,
     };
-    match (const { if K::BATCHED { Writing::batched } else { Writing::single } })(writing, cx, operands) {
+    match (const { if K::BATCHED { Writing::batched } else { Writing::single } })(
+        writing, cx, operands, commits,
+    ) {
         Ok(()) => Ok(()),
         Err(error) => Err(cx.blame(error, outline.text)),
     }
@@ -313,7 +322,7 @@ pub fn view_mut<'a, H: Writable<T>, T: Element, A: ToShape, Whole: Axes, K: Kind
     text: &'static str,
     operands: &[Samples],
     target: Place<'a, H, T, Whole, K>,
-    path: impl Path,
+    path: impl Path + Distinct,
     _: Type<T, A, L>,
 ) -> Result<K::Of<ViewMut<'a, T, A::Shape>>> {
     let operands = if const { K::BATCHED } { &[&[target.0.samples()], operands].concat() } else { operands };

@@ -116,6 +116,18 @@ operators! {
     Round: Real, F -> F = |a| a.rounded_half_away(facts.native);
     Sqrt: Real, F -> F = |a| a.square_root();
     MulAdd: Real, F -> F = |a, b, c| a.fused(b, c);
+    Sign: Arithmetic, P -> P = |a| a.direction();
+    Relu: Arithmetic, P -> P = |a| a.greater(T::of_i64(0));
+    IsInf: Arithmetic, P -> bool = |a| T::DTYPE.is_float() & (a.absolute() == T::of_f32(f32::INFINITY));
+    RoundEven: Real, F -> F = |a| a.rounded_half_even(facts.native);
+    Copysign: Real, F -> F = |a, b| a.with_sign_of(b);
+    Hypot: Real, F -> F = |a, b| a.hypotenuse(b);
+    Lerp: Real, F -> F = |a, b, t| a.plus(b.minus(a).times(t));
+    Floated: Real, F -> F = |a| a;
+    NanToZero: Primitive, P -> P = |a| a.or_for_nan(T::of_i64(0));
+    NanToLeast: Arithmetic, P -> P = |a| a.or_for_nan(T::extreme(false));
+    NanToGreatest: Arithmetic, P -> P = |a| a.or_for_nan(T::extreme(true));
+    NanUnless: Arithmetic, P -> P = |a, keeps| if keeps == T::of_i64(0) { T::of_f32(f32::NAN) } else { a };
 }
 
 macro_rules! comparisons {

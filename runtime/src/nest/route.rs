@@ -151,6 +151,15 @@ impl Route {
         route
     }
 
+    /// With one axis in place of the last two, whose step is their sum.
+    pub const fn diagonal(rank: usize) -> Self {
+        assert!(rank >= 2, "there are too few axes");
+        let mut route = Self::EMPTY;
+        route.keep(MAX_RANK - rank, LAST - 1);
+        route.push(Origin::Slot(LAST, None));
+        route
+    }
+
     /// With a new axis that has this number among the result's.
     pub const fn insertion(number: i32, rank: usize) -> Self {
         let (mut route, after) = (Self::EMPTY, slot_of(number, rank + 1) + 1);

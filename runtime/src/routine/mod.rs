@@ -2,6 +2,7 @@
 //!
 //! Those that a statement can run in tiles are a [`Kernel`], as its own compiled nests are.
 
+pub mod bins;
 pub mod contraction;
 mod grid;
 pub mod indexed;
@@ -10,8 +11,11 @@ mod lookup;
 pub mod mask;
 pub mod math;
 pub mod matmul;
+pub mod ordered;
 pub mod pack;
+pub mod quantile;
 pub mod ramp;
+pub mod random;
 pub mod range;
 pub mod scan;
 pub mod search;

@@ -1,4 +1,4 @@
-//! Running sums along one axis of a dense array, in place.
+//! Running sums and products along one axis of a dense array, in place.
 //!
 //! Each sum is held in twice the precision of its elements, so it does not drift, and it never falls unless an element
 //! is negative. One sum is never split across lanes. The speed comes from advancing several at once: neighbouring
@@ -8,7 +8,7 @@ use std::slice;
 
 use arrayvec::ArrayVec;
 
-use crate::element::DType;
+use crate::element::{DType, Multiply};
 use crate::simd::Tier;
 
 /// Separate sums that advance together when the scanned axis is the last. This hides the adder's latency.
@@ -62,7 +62,29 @@ impl Summand for f64 {
     }
 }
 
-/// Replaces each element of a dense `[outer, len, inner]` array by the sum up to it along the middle axis.
+/// An element whose "sum" is its product, in its own precision.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+struct Factor<T>(T);
+
+macro_rules! factors {
+    ($($t:ty)*) => {$(
+        impl Summand for Factor<$t> {
+            type Part = $t;
+            const NOTHING: [$t; 2] = [1 as $t; 2];
+
+            #[inline(always)]
+            fn added(self, product: &mut $t, _: &mut $t) -> Self {
+                *product = product.times(self.0);
+                Self(*product)
+            }
+        }
+    )*};
+}
+factors!(u64 f32 f64);
+
+/// Replaces each element of a dense `[outer, len, inner]` array by the sum up to it along the middle axis, or by the
+/// product if it `multiplies`.
 ///
 /// Integers wrap. Any extent may be 0.
 ///
@@ -73,26 +95,29 @@ impl Summand for f64 {
 /// # Panics
 ///
 /// If `dtype` is not `F32`, `F64`, `U64` or `I64`.
-pub unsafe fn cumsum(tier: Tier, dtype: DType, [outer, len, inner]: [usize; 3], data: *mut u8) {
-    if outer == 0 || len < 2 || inner == 0 {
+pub unsafe fn accumulate(tier: Tier, dtype: DType, multiplies: bool, sizes: [usize; 3], data: *mut u8) {
+    if sizes.contains(&0) || sizes[1] == 1 {
         return;
     }
-    let count = outer * len * inner;
-    // SAFETY: the caller lends `count` elements of the type that is matched. Wrapping sums have the same
-    // bits whether signed or not.
-    unsafe {
-        match dtype {
-            DType::F32 => scan::<f32>(tier, slice::from_raw_parts_mut(data.cast(), count), len, inner),
-            DType::F64 => scan::<f64>(tier, slice::from_raw_parts_mut(data.cast(), count), len, inner),
-            DType::U64 | DType::I64 => {
-                scan::<u64>(tier, slice::from_raw_parts_mut(data.cast(), count), len, inner);
-            }
-            _ => unreachable!("no running sum of {dtype:?}"),
-        }
-    }
+    // Wrapping sums and products have the same bits whether signed or not.
+    let run = match (dtype, multiplies) {
+        (DType::F32, false) => scan::<f32>,
+        (DType::F32, true) => scan::<Factor<f32>>,
+        (DType::F64, false) => scan::<f64>,
+        (DType::F64, true) => scan::<Factor<f64>>,
+        (DType::U64 | DType::I64, false) => scan::<u64>,
+        (DType::U64 | DType::I64, true) => scan::<Factor<u64>>,
+        _ => unreachable!("no running total of {dtype:?}"),
+    };
+    // SAFETY: the caller lends these elements, which are like the type that was matched.
+    unsafe { run(tier, sizes, data) }
 }
 
-fn scan<T: Summand>(tier: Tier, data: &mut [T], len: usize, inner: usize) {
+/// # Safety
+/// As for [`accumulate`], with elements like `T`.
+unsafe fn scan<T: Summand>(tier: Tier, [outer, len, inner]: [usize; 3], data: *mut u8) {
+    // SAFETY: the caller's promise.
+    let data: &mut [T] = unsafe { slice::from_raw_parts_mut(data.cast(), outer * len * inner) };
     match inner {
         1 => scan_last_axis(data, len),
         2 => scan_narrow::<T, 2>(data, len),
@@ -174,7 +199,7 @@ mod tests {
                 for tier in Tier::all() {
                     let mut got = input.clone();
                     // SAFETY: `got` holds exactly this shape of `dtype`.
-                    unsafe { cumsum(tier, dtype, [outer, len, inner], got.as_mut_ptr().cast()) };
+                    unsafe { accumulate(tier, dtype, false, [outer, len, inner], got.as_mut_ptr().cast()) };
                     let wrong = got.iter().zip(&sums).position(|(&got, &sum)| bits(got) != bits(make(sum)));
                     assert_eq!(wrong, None, "{tier:?}, {dtype:?}, {:?}", [outer, len, inner]);
                 }

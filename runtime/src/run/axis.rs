@@ -1,19 +1,22 @@
-//! The functions that need each line along one axis whole: sorting and cumulative sums.
+//! The functions that need each line along one axis whole: sorting and running totals.
+
+use std::ops::Range;
 
 use super::context::Cx;
 use super::deferred::defer;
 use super::threads::Threads;
 use super::value::Value;
 use super::work::{Narrowed, Whole, Work};
-use crate::element::{DType, Primitive};
+use crate::element::{DType, Primitive, with_primitive};
 use crate::error::{Result, error};
 use crate::nest::{Walk, copy};
+use crate::routine::ordered::drop_repeats;
 use crate::routine::scan;
 use crate::routine::sort::{Order, Sorter};
 use crate::schedule::Part;
 use crate::schedule::limits::{FEW_RANKS, TASK_COST};
 use crate::simd::Tier;
-use crate::strided::{Extents, Memory};
+use crate::strided::{Extents, LAST, Memory};
 
 /// The value of `work` along one axis of `x`.
 fn along<'a, W: Whole + 'a>(
@@ -30,7 +33,7 @@ fn along<'a, W: Whole + 'a>(
 }
 
 /// Shares `lines` among tasks. A thread does each of its tasks with the `State` that it keeps.
-fn each_line<State: Default>(
+pub(super) fn each_line<State: Default>(
     threads: Threads,
     lines: usize,
     cost: usize,
@@ -54,9 +57,51 @@ pub fn sort<'a>(
     positions: bool,
     text: &'static str,
 ) -> Result<Value<'a>> {
-    assert!(!matches!(x.dtype, DType::F16 | DType::Bf16), "sorting a storage type");
-    let order = Order { dtype: x.dtype, descending, positions, ends: None };
-    along(cx, x, axis, if positions { usize::DTYPE } else { x.dtype }, text, |slot| Sort(slot, order))
+    let dtype = if positions { usize::DTYPE } else { x.dtype };
+    along(cx, x, axis, dtype, text, |slot| Sort::of(&x, slot, descending, positions))
+}
+
+/// The first `count` positions of the order along an axis, or all if there are fewer.
+pub fn leading<'a>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    count: usize,
+    axis: i32,
+    descending: bool,
+    text: &'static str,
+) -> Result<Value<'a>> {
+    let slot = x.extents.slot_of(x.extents.axis(axis)?);
+    let extents = x.extents.narrowed(slot, count);
+    let Some(work) = Sort::of(&x, slot, descending, true).ends(&x, 0..count) else {
+        return Ok(Value { extents, ..sort(cx, x, axis, descending, true, text)? });
+    };
+    // SAFETY: it writes that many positions of each line.
+    unsafe { defer(cx, Work::Whole(cx.put(work)?), &mut [x], extents, x.layout, usize::DTYPE, text) }
+}
+
+/// The distinct elements in order.
+pub fn unique<'a>(cx: Cx<'a>, mut x: Value<'a>, text: &'static str) -> Result<Value<'a>> {
+    let sorted = sort(cx, x.reshape(cx, &[-1])?, 0, false, false, text)?.copied(cx)?;
+    // SAFETY: the copy is dense, has that type, and is nobody else's yet.
+    let len = with_primitive!(computed T = x.dtype => drop_repeats::<T>(unsafe {
+        std::slice::from_raw_parts_mut(sorted.first().cast(), sorted.extents.count())
+    }));
+    Ok(Value { extents: sorted.extents.narrowed(LAST, len), ..sorted })
+}
+
+impl Sort {
+    fn of(x: &Value<'_>, slot: usize, descending: bool, positions: bool) -> Self {
+        assert!(!matches!(x.dtype, DType::F16 | DType::Bf16), "sorting a storage type");
+        Self(slot, Order { dtype: x.dtype, descending, positions, ends: None })
+    }
+
+    /// The scan for `ranks`, which are the first or the last of the order of `x`, if that is less work.
+    fn ends(&self, x: &Value<'_>, ranks: Range<usize>) -> Option<Self> {
+        let &Self(slot, order) = self;
+        // A line that repeats one element may be too long for any scan.
+        (order.ends.is_none() && x.stride(slot) != 0 && ranks.len() <= x.size(slot) / FEW_RANKS)
+            .then_some(Self(slot, Order { ends: Some((ranks.len(), ranks.start > 0)), ..order }))
+    }
 }
 
 impl Whole for Sort {
@@ -66,16 +111,12 @@ impl Whole for Sort {
     }
 
     fn narrowed<'a>(&self, cx: Cx<'a>, inputs: &[Value<'_>], part: &Part) -> Result<Option<Narrowed<'a>>> {
-        let (&Self(slot, order), len) = (self, inputs[0].size(self.0));
+        let (slot, len) = (self.0, inputs[0].size(self.0));
         let (first, end) =
             (part.start[slot], part.start[slot] + (part.sizes[slot] - 1) * part.steps[slot] + 1);
         let range = if end <= len - first { 0..end } else { first..len };
-        // A line that repeats one element may be too long for any scan.
-        if order.ends.is_some() || inputs[0].stride(slot) == 0 || range.len() > len / FEW_RANKS {
-            return Ok(None);
-        }
-        let work = cx.put(Sort(slot, Order { ends: Some((range.len(), range.start > 0)), ..order }))?;
-        Ok(Some(Narrowed { work, slot, range }))
+        let Some(work) = self.ends(&inputs[0], range.clone()) else { return Ok(None) };
+        Ok(Some(Narrowed { work: cx.put(work)?, slot, range }))
     }
 
     unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
@@ -101,14 +142,24 @@ impl Whole for Sort {
     }
 }
 
-struct Cumsum(usize);
-
-pub fn cumsum<'a>(cx: Cx<'a>, x: Value<'a>, axis: i32, text: &'static str) -> Result<Value<'a>> {
-    assert!(x.dtype.is_total(), "the element type of a sum");
-    along(cx, x, axis, x.dtype, text, Cumsum)
+/// The running sums along a slot, or the products.
+struct Running {
+    slot: usize,
+    multiplies: bool,
 }
 
-impl Whole for Cumsum {
+pub fn accumulate<'a>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    axis: i32,
+    multiplies: bool,
+    text: &'static str,
+) -> Result<Value<'a>> {
+    assert!(x.dtype.is_total(), "the element type of a sum");
+    along(cx, x, axis, x.dtype, text, |slot| Running { slot, multiplies })
+}
+
+impl Whole for Running {
     fn cost(&self, _: &[Value<'_>], out: &Extents) -> usize {
         out.count().saturating_mul(32)
     }
@@ -118,16 +169,17 @@ impl Whole for Cumsum {
     }
 
     unsafe fn compute(&self, cx: Cx<'_>, inputs: &[Value<'_>], out: &Memory) -> Result<()> {
-        let (from, (outer, inner)) = (inputs[0].memory(), out.extents.slots().split_at(self.0));
+        let (from, (outer, inner)) = (inputs[0].memory(), out.extents.slots().split_at(self.slot));
         let (lines, len, inner) = (outer.iter().product(), inner[0], inner[1..].iter().product::<usize>());
         // SAFETY: the caller's promise.
         unsafe { copy(&Walk::of(&from), &Walk::of(out), out.extents.slots()) };
         each_line(cx.threads, lines, self.cost(inputs, &out.extents), &|(), first, count| {
             // SAFETY: the caller's promise. Each task has its own part of `out`.
             unsafe {
-                scan::cumsum(
+                scan::accumulate(
                     Tier::current(),
                     out.dtype,
+                    self.multiplies,
                     [count, len, inner],
                     out.at((first * len * inner) as isize),
                 )

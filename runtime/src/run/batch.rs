@@ -110,11 +110,11 @@ impl<'b> Batches<'b> {
     }
 
     /// Rehearses every sample before it writes any. A sample that has needed the heap cannot count on having it again,
-    /// so it is written to a copy at once, and that is kept. Any other keeps nothing.
+    /// so it is written to a copy at once, and that is kept. Any other keeps nothing. Unless it `commits`, that is all.
     ///
     /// # Safety
     /// As for [`Batches::collect`]. `whole` gives a sample's own elements of the target, which may be written.
-    pub unsafe fn assign(&self, statement: &dyn Assignment) -> Result<()> {
+    pub unsafe fn assign(&self, statement: &dyn Assignment, commits: bool) -> Result<()> {
         let (kept, needs_scratch) = (Mutex::new(Vec::<(usize, Storage)>::new()), AtomicBool::new(false));
         let rehearse = |cx: Cx<'_>| {
             let (whole, sample) = (statement.whole(cx), cx.sample.expect("this is a sample"));
@@ -139,6 +139,9 @@ impl<'b> Batches<'b> {
         };
         // SAFETY: the caller's promise, and the rest is behind a lock or atomic.
         unsafe { self.in_parallel(false, &rehearse)? };
+        if !commits {
+            return Ok(());
+        }
         let mut kept = kept.into_inner().unwrap_or_else(PoisonError::into_inner);
         kept.sort_unstable_by_key(|&(index, _)| index);
         let commit = |cx: Cx<'_>| {

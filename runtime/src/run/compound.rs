@@ -8,13 +8,15 @@ use super::outline::Outline;
 use super::reduce::{Finish, Folded, Reducing, fold, slots_of};
 use super::value::Value;
 use crate::element::Primitive;
-use crate::nest::fold::{DIFFERENCE, Fold, Greatest, Mean, Pair, QUOTIENT, Sum};
+use crate::nest::fold::{DIFFERENCE, Fold, Greatest, Mean, Pair, Prod, QUOTIENT, Sum};
 use crate::nest::formula::{Apply, Leaf};
 use crate::nest::spread::{HalfOffset, SquaredDistance};
-use crate::nest::{Pattern, Patterned};
+use crate::nest::{Dense, Pattern, Patterned};
 use crate::routine::math::{Function, Unary};
+use crate::shape::axes::Dynamic;
+use crate::shape::nat::N;
 use crate::shape::rank::Rank;
-use crate::strided::{Run, each_slot};
+use crate::strided::{MAX_RANK, Run, each_slot};
 
 /// One of the functions of a value of type `T` and a total of its row.
 type Beside<T, const WHICH: u8> = Apply<Pair<WHICH>, (Leaf<T, 0>, Leaf<T, 1>)>;
@@ -123,4 +125,35 @@ pub fn softmax<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, co
         &(weights, total),
         outline,
     )
+}
+
+/// Six axes, all of which are known only at run time.
+type General = Dense<Dynamic<N<MAX_RANK>>>;
+
+/// The product of two values of type `T` with six axes.
+pub(super) fn product_of<'a, T: Primitive>(
+    cx: Cx<'a>,
+    [a, b]: [Value<'a>; 2],
+    text: &'static str,
+) -> Value<'a> {
+    let formula =
+        &Apply { function: Prod, arguments: (Leaf::<T, 0>(PhantomData), Leaf::<T, 1>(PhantomData)) };
+    let inputs = &(a.ranked::<N<MAX_RANK>>(), b.ranked::<N<MAX_RANK>>());
+    map::value::<_, (General, General), General, N<MAX_RANK>, _>(cx, formula, inputs, &Outline::plain(text))
+        .ranked()
+}
+
+/// The sums of such a value in its own type, over the axes from the `END` whose bits are set. Those stay.
+pub(super) fn sum_over<'a, T: Primitive, const END: u8>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    text: &'static str,
+) -> Value<'a> {
+    totals::<T, General, N<MAX_RANK>, Sum, 0, END>(
+        cx,
+        x.ranked(),
+        Finish::Total(Some(0)),
+        &Outline::plain(text),
+    )
+    .ranked()
 }

@@ -245,6 +245,18 @@ impl<'r> Context<'r> {
         }
     }
 
+    /// `len` copies of a value in the context's memory.
+    #[allow(clippy::mut_from_ref, reason = "the memory is new")]
+    pub(super) fn filled<X: Copy>(&self, len: usize, value: X) -> Result<&mut [X]> {
+        const { assert!(align_of::<X>() <= align_of::<Word>()) };
+        let place = self.allocate(len, size_of::<X>())?.cast::<X>();
+        // SAFETY: the place is new, is aligned for `X`, has room for them all, and is filled before it is read.
+        unsafe {
+            (0..len).for_each(|at| place.add(at).write(value));
+            Ok(std::slice::from_raw_parts_mut(place, len))
+        }
+    }
+
     /// A block that holds nothing yet.
     pub(super) fn block(&self) -> Result<&Block> {
         let place = self.allocate(size_of::<Block>(), 1)?.cast::<Block>();

@@ -1,4 +1,4 @@
-//! Values that are put together: from pieces by `concat`, `stack`, `roll` and `pad`, or from nothing as ranges are.
+//! Values that are put together from pieces: `concat`, `stack`, `roll`, `pad`, `repeat` and `tile`.
 
 use std::hint::select_unpredictable;
 
@@ -6,14 +6,15 @@ use smallvec::SmallVec;
 
 use super::context::Cx;
 use super::deferred::defer;
+use super::generated::ramp;
 use super::guard;
 use super::pick::{Picker, Picks};
 use super::value::Value;
-use super::work::{Nest, Work};
-use crate::element::{DType, Number};
+use super::work::Work;
+use crate::element::DType;
 use crate::error::{Result, ensure};
 use crate::nest::route::{Route, slot_of};
-use crate::nest::{Form, MAX_LANES, Walk, copy};
+use crate::nest::{MAX_LANES, Walk, copy};
 use crate::routine::ramp::Ramp;
 use crate::shape::nat::N;
 use crate::strided::{Bounds, Extents, LAST, Layout, MAX_RANK, Run};
@@ -222,38 +223,20 @@ fn periodic<'a>(
     Ok(view.routed(&Route::reversal(0, x.rank())))
 }
 
-fn ramp<'a>(cx: Cx<'a>, kernel: Ramp, positions: Value<'a>) -> Result<Value<'a>> {
-    let (nest, dtype) = (
-        Nest::new(cx.put(kernel)?, const { &Form::with_fixed(1) }),
-        if matches!(kernel, Ramp::Positions) { DType::I64 } else { DType::F64 },
-    );
-    // SAFETY: a ramp takes positions, and gives that type.
-    unsafe { defer(cx, Work::Nest(nest), &mut [positions], positions.extents, Layout::NONE, dtype, "") }
-}
-
-/// `0..count` in `i64`, for a type whose largest value is `limit`.
-pub fn arange(cx: Cx<'_>, count: usize, limit: i128) -> Result<Value<'_>> {
-    ensure!(
-        count as i128 - 1 <= limit,
-        Overflow,
-        "a range of {count} values passes {limit}, the largest of its type"
-    );
-    ramp(cx, Ramp::Positions, Value::positions(Extents::new(&[count])?))
-}
-
-/// In `f64`.
-pub fn linspace(cx: Cx<'_>, start: f64, stop: f64, count: usize) -> Result<Value<'_>> {
-    ramp(
-        cx,
-        Ramp::Between { start, stop, last: count.saturating_sub(1) },
-        Value::positions(Extents::new(&[count])?),
-    )
-}
-
-pub fn shape<'a>(cx: Cx<'a>, extents: &Extents) -> Result<Value<'a>> {
-    Value::filled(cx, DType::I64, Extents::of_checked(&[extents.rank()]), &|axis| {
-        Number::Int(extents[axis] as i128)
-    })
+/// Each element along an axis `count` times in a row, or all of the axis that often if it `tiles`.
+pub fn repeat<'a>(cx: Cx<'a>, mut x: Value<'a>, count: usize, axis: i32, tiles: bool) -> Result<Value<'a>> {
+    let axis = x.extents.axis(axis)?;
+    let extents = x.extents.resized(axis, x.extents[axis].saturating_mul(count))?;
+    if extents.count() == 0 {
+        return Ok(Value::zeros(x.dtype, extents).named(x.layout));
+    }
+    // Merging the other axes leaves room for the new one, whatever the rank.
+    let (len, outer, inner) =
+        (x.extents[axis], x.extents[..axis].iter().product(), x.extents[axis + 1..].iter().product());
+    let lengths = |times| if tiles { [outer, times, len, inner] } else { [outer, len, times, inner] };
+    let once = x.reshape(cx, &lengths(1).map(|size| size as i128))?;
+    let all = once.broadcast_to(Extents::new(&lengths(count))?)?.gathered(cx)?;
+    Ok(Value { extents, strides: extents.row_major(), layout: x.layout, ..all })
 }
 
 impl<'a> Value<'a> {

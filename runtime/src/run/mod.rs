@@ -9,29 +9,34 @@
 //! | [`context`], [`value`], [`threads`], [`scratch`], [`tape`] | What the rest works with |
 //! | [`inputs`], [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
 //! | [`work`], [`deferred`], [`tiling`], [`compute`], [`fold`], [`contraction`], [`store`], [`produce`], [`scatter`], [`table`], [`elements`] | Deferred values: one type, a file for each job |
-//! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`join`], [`lanes`], [`reduce`], [`compound`], [`axis`], [`product`] | The language's operations |
+//! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`generated`], [`join`], [`lanes`], [`reduce`], [`compound`], [`axis`], [`quantile`], [`ordered`], [`bins`], [`product`], [`einsum`] | The language's operations |
 //! | [`write`](mod@write), [`batch`] | Assignment, and statements on batches |
 
 pub mod axis;
 pub mod batch;
+pub mod bins;
 pub mod compound;
 mod compute;
 pub mod context;
 mod contraction;
 pub mod cursor;
 pub mod deferred;
+pub mod einsum;
 mod elements;
 mod fold;
+pub mod generated;
 pub mod guard;
 pub mod inputs;
 pub mod join;
 pub mod lanes;
 pub mod map;
 pub mod mask;
+pub mod ordered;
 pub mod outline;
 pub mod pick;
 mod produce;
 pub mod product;
+pub mod quantile;
 pub mod reduce;
 mod scatter;
 mod scratch;

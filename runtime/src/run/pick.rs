@@ -10,18 +10,20 @@ use super::context::Cx;
 use super::deferred::defer;
 use super::guard;
 use super::mask::Mask;
-use super::value::Value;
+use super::value::{Any, Value};
 use super::work::{Nest, Work};
 use super::write::{Target, write};
 use crate::element::{DType, Number, Primitive, with_primitive};
 use crate::error::{Error, Result, ensure, error};
 use crate::nest::Form;
+use crate::nest::route::Route;
 use crate::routine::Kernel;
 use crate::routine::indexed::{Axis, Combine, Gather, Scatter, are_positions, first_outside};
 use crate::routine::mask::Blend;
 use crate::schedule::limits::{INDEX_COST, LONG_MASKED, SMALL};
+use crate::shape::nat::N;
 use crate::shape::rank::Rank;
-use crate::strided::{Bounds, Extents, LAST, MAX_RANK, each_slot};
+use crate::strided::{Bounds, Extents, LAST, MAX_RANK, Slots, each_slot};
 
 const GATHER: &Form = &Form { cost: INDEX_COST, ..Form::with_fixed(1) };
 const SCATTER: &Form = &Form { cost: INDEX_COST, updates: true, is_ordered: true, ..Form::with_fixed(0) };
@@ -150,14 +152,14 @@ impl<'a, R: Rank> Picks<'a, R> {
         Ok(())
     }
 
-    /// Gives a view at position 0 of each indexed axis the extents of the indices.
+    /// Gives a view at position 0 of each indexed axis the extents of the indices, where it does not have them.
     #[inline(always)]
     fn spread(&mut self, cx: Cx<'a>, view: &mut Value<'a, R>) -> Result<()> {
         if self.mask.is_some() {
             self.list_mask(cx)?;
         }
         let all = self.inputs.first().expect("a subscript that picks has an index");
-        each_slot!(slot in R::SLOTS => if all.size(slot) != 1 {
+        each_slot!(slot in R::SLOTS => if all.size(slot) != 1 && all.size(slot) != view.size(slot) {
             view.set(slot, all.size(slot), 0);
         });
         view.offset += self.offset;
@@ -234,6 +236,32 @@ impl<'a, R: Rank> Picks<'a, R> {
             combine(cx, nest, &self.inputs, view, how)
         }
     }
+}
+
+/// From each line of `x` along an axis, the elements that the same line of `positions` names. The other axes broadcast.
+pub fn take_along<'a>(
+    cx: Cx<'a>,
+    mut x: Value<'a>,
+    positions: Value<'a>,
+    axis: i32,
+    text: &'static str,
+) -> Result<Value<'a>> {
+    assert!(x.rank() == positions.rank() && positions.dtype != DType::Bool, "the type of an index");
+    x.isolate(cx)?;
+    let (slot, mut picks) = (x.extents.slot_of(x.extents.axis(axis)?), Picks::<N<MAX_RANK>>::new());
+    let others = |value: &Value<'_>| value.extents.collapsed(Slots(1 << slot));
+    let lines = others(&x).broadcast(&others(&positions)).map_err(|_| {
+        error!(
+            Shape,
+            "shapes {} and {} do not broadcast on the axes other than {axis}", x.extents, positions.extents
+        )
+    })?;
+    let first = Value { extents: others(&x), ..x }.broadcast_to(lines)?;
+    let [mut view, index] =
+        [first, positions].map(|value| value.routed::<N<MAX_RANK>>(&Route::reversal(0, MAX_RANK)));
+    picks.add(cx, &x, &index, Bounds::Strict, (slot, MAX_RANK))?;
+    picks.gather(cx, &mut view, text, false)?;
+    Ok(view.routed::<Any>(&Route::reversal(0, x.rank())).named(x.layout))
 }
 
 /// How a selection is written.

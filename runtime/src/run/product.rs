@@ -233,7 +233,12 @@ fn joined(parts: [&[usize]; 3]) -> Result<Extents> {
 }
 
 /// The library's product of two values of one type. Small matrices in memory, or one row of them, are multiplied at once.
-fn multiply<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) -> Result<Value<'a>> {
+pub(super) fn multiply<'a>(
+    cx: Cx<'a>,
+    a: &Value<'a>,
+    b: &Value<'a>,
+    text: &'static str,
+) -> Result<Value<'a>> {
     cx.check()?;
     let (dtype, ranks) = (a.dtype, [a.rank(), b.rank()]);
     assert!(

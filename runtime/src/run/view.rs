@@ -78,6 +78,14 @@ impl<'a, R: Rank> Value<'a, R> {
         if self.size(slot) == 1 { Ok(()) } else { Err(refusal(self.shape(), slot)) }
     }
 
+    /// The elements whose last two positions are equal, with the axes of [`Route::diagonal`].
+    #[inline(always)]
+    pub(crate) fn diagonal<To: Rank>(&self, route: &Route) -> Value<'a, To> {
+        let (mut view, len) = (self.routed::<To>(route), self.size(LAST - 1).min(self.size(LAST)));
+        view.set(LAST, len, self.stride(LAST - 1).wrapping_add(self.stride(LAST)));
+        view
+    }
+
     /// Turns the axes of [`Route::windows`] into windows, which start along the slot before `slot`. If that fails, each
     /// has one element.
     #[inline(always)]
@@ -184,6 +192,36 @@ impl<'a> Value<'a> {
         if self.deferred.is_some() {
             self.isolate(cx)?;
         }
+        let extents = self.resized(wanted)?;
+        let copy = || Ok(Self { extents, strides: extents.row_major(), ..self.gathered(cx)? });
+        self.under(extents).map_or_else(copy, Ok)
+    }
+
+    /// The same with no copy.
+    pub(crate) fn reshape_view(&self, wanted: &[i128]) -> Result<Self> {
+        let (extents, strides) = (self.resized(wanted)?, &self.strides[self.extents.slot_of(0)..]);
+        self.under(extents).ok_or_else(|| {
+            error!(
+                Shape,
+                "no view has shape {extents} over shape {} with strides {strides:?}; drop the `&` to copy",
+                self.extents
+            )
+        })
+    }
+
+    /// Its elements under other extents with the same count, if strides can express that.
+    #[inline]
+    fn under(&self, extents: Extents) -> Option<Self> {
+        let strides = match flat_stride(&self.extents, &self.strides) {
+            Some(1) => extents.row_major(),
+            _ => reshaped(&self.extents, &self.strides, &extents)?,
+        };
+        Some(Self { extents, strides, layout: Layout::NONE, ..*self })
+    }
+
+    /// The extents that `reshape` gives.
+    #[inline]
+    fn resized(&self, wanted: &[i128]) -> Result<Extents> {
         let (mut sizes, mut open, count, rank) = ([1; MAX_RANK], None, self.extents.count(), wanted.len());
         assert!(rank <= MAX_RANK, "a tensor has at most 6 axes");
         each_slot!(slot in rank => match wanted[slot + rank - MAX_RANK] {
@@ -201,13 +239,6 @@ impl<'a> Value<'a> {
             "cannot reshape the {count} elements of shape {} to {wanted:?}",
             self.extents
         );
-        if flat_stride(&self.extents, &self.strides) == Some(1) {
-            return Ok(Self { extents, strides: extents.row_major(), layout: Layout::NONE, ..*self });
-        }
-        let (whole, strides) = match reshaped(&self.extents, &self.strides, &extents) {
-            Some(strides) => (*self, strides),
-            None => (self.gathered(cx)?, extents.row_major()),
-        };
-        Ok(Self { extents, strides, layout: Layout::NONE, ..whole })
+        Ok(extents)
     }
 }

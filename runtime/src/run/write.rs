@@ -38,7 +38,12 @@ pub(super) fn assign<'a>(
     if let Err(error) = extents.fill(&selection.extents) {
         // Where the formula reads its target, an operation in it is the first to fail.
         outline.meet_in_order(inputs, Some(selection))?;
-        return Err(error);
+        let grows = extents.rank() == selection.rank() && extents.count() > selection.extents.count();
+        return Err(if grows {
+            error.advising("a target is never resized, so replace it in Rust: `t = tensor_expr!(..)`")
+        } else {
+            error
+        });
     }
     layout.merge(selection.layout)?;
     typed.conform(&selection.extents)?;

@@ -27,6 +27,10 @@ pub const CLOSURE_COST: usize = 64;
 pub const MATH_COST: usize = 18;
 /// Checking an index and following it.
 pub const INDEX_COST: usize = 16;
+/// That of a random float.
+pub const RANDOM_COST: usize = 64;
+/// That of a binary search, or of an element's share of a selection.
+pub const SEARCH_COST: usize = 256;
 /// The fixed cost of one sample of a batch.
 pub const SAMPLE_COST: usize = 4 << 10;
 

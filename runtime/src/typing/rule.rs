@@ -11,21 +11,24 @@
 use super::kind::{Batched, Single};
 use crate::element::{Element, Integer, Promote, PromotesTo, Real, Typed};
 use crate::nest::Function;
-use crate::shape::ToShape;
-use crate::shape::axes::{Axes, One};
+use crate::shape::axes::{Axes, Extent, One};
 use crate::shape::bits::{No, Yes};
 use crate::shape::broadcast::{Agree, AgreeExtent, AssignsTo, Broadcast, Product};
 use crate::shape::nat::N;
+use crate::shape::{Fixed, ToShape};
 
 /// A list of axes as the user writes it.
 pub type ShapeOf<A> = <A as ToShape>::Shape;
+
+/// As a parameter of a trait, this keeps rustc from suggesting that private trait as a bound on the user's generic type.
+pub type Unspellable = dyn Send;
 
 /// Declares rules that hold for the shapes `Left` and `Self` if their lists of axes have a relation. The
 /// result is a parameter of the impl, since a failure to project it would be reported apart from the rule.
 macro_rules! shape_rules {
     ($($(#[$attribute:meta])* $name:ident: $relation:ident $(-> $out:ident)?;)*) => {$(
         $(#[$attribute])*
-        pub trait $name<Left, LeftAxes, RightAxes> {
+        pub trait $name<Left, LeftAxes, RightAxes, Quiet: ?Sized = Unspellable> {
             $(type $out: Axes;)?
         }
 
@@ -116,6 +119,13 @@ rank_rules! {
         label = "the tensor has too few axes"
     )]
     FewEnough<USED: usize, RANK: usize>;
+
+    #[diagnostic::on_unimplemented(
+        message = "the operands have axes under `...`, but the result has no `...`",
+        label = "these axes have no place",
+        note = "to sum over them, give them letters"
+    )]
+    NoUnnamedAxes<>;
 }
 
 /// A count of axes that is the number `RANK`, which that of a generic shape is not.
@@ -239,3 +249,49 @@ impl<const AXIS: i32> Unclaimed<AXIS> for Yes {}
 pub trait MayBeOne {}
 #[diagnostic::do_not_recommend]
 impl<E: AgreeExtent<One>> MayBeOne for E {}
+
+/// The extent `Self` is that of vectors in space.
+#[diagnostic::on_unimplemented(
+    message = "the last axis must have 3 elements, but its extent is `{Self}`",
+    label = "not vectors in space"
+)]
+pub trait MayBeThree<E> {}
+#[diagnostic::do_not_recommend]
+impl<Own, E: AgreeExtent<Fixed<3>>> MayBeThree<E> for Own {}
+
+/// Two axes of an `einsum` can have one letter, and are then `Out`.
+#[diagnostic::on_unimplemented(
+    message = "the letter {LETTER} has the extents `{First}` and `{Self}`",
+    label = "the extents differ",
+    note = "axes with one letter are equally long; only those under `...` broadcast"
+)]
+pub trait SharesLetter<const LETTER: char, First, FirstExtent, SecondExtent> {
+    type Out: Extent;
+}
+#[diagnostic::do_not_recommend]
+impl<const LETTER: char, Second, First, FirstExtent, SecondExtent, Out: Extent>
+    SharesLetter<LETTER, First, FirstExtent, SecondExtent> for Second
+where
+    FirstExtent: AgreeExtent<SecondExtent, Out = Out>,
+{
+    type Out = Out;
+}
+
+/// A program's result is what the code around it wants.
+#[diagnostic::on_unimplemented(
+    message = "this program gives `{Self}`, but `{Wanted}` is expected",
+    label = "the types differ",
+    note = "after the macro, `.item()` takes the number out of a tensor of rank 0",
+    note = "after the macro, `.into_dyn()` turns `Fixed` axes into `Dyn`, and `.with_shape()?` checks the reverse",
+    note = "inside the macro, `as` changes the element type"
+)]
+pub trait Gives<Wanted> {
+    fn given(self) -> Wanted;
+}
+#[diagnostic::do_not_recommend]
+impl<Own> Gives<Own> for Own {
+    #[inline(always)]
+    fn given(self) -> Own {
+        self
+    }
+}

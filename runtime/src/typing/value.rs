@@ -7,17 +7,17 @@ use std::marker::PhantomData;
 
 use super::kind::{Kind, Single};
 use super::rule::{
-    AxisExists, Broadcasts, DividesByZero, EnoughAxes, IsScalar, Joins, KnownRank, MayBeOne, Multiplies,
-    Names, OneAxis, RankIs, Receives, Unclaimed, Whole,
+    AxisExists, Broadcasts, DividesByZero, EnoughAxes, IsScalar, Joins, KnownRank, MayBeOne, MayBeThree,
+    Multiplies, Names, NoUnnamedAxes, OneAxis, RankIs, Receives, SharesLetter, Unclaimed, Whole,
 };
 use crate::element::default_float::{Floats, Origin, Settled, Under, Valued, Worked};
 use crate::element::{Arithmetic, DType, Element, Primitive, Promote, Real, With};
 use crate::nest::operator::Condition;
-use crate::shape::ToShape;
 use crate::shape::axes::{
-    self, Axes, Extent, Flipped, Head, Insert, Len, Reduced, Remove, Replace, Skip, Tail,
+    self, Axes, Extent, Flipped, Head, Insert, Len, Reduced, Remove, Replace, Skip, Tail, Take,
 };
 use crate::shape::nat::{AxisNumber, Differs, Exceeds, Locate, Minus, N, Nat};
+use crate::shape::{Fixed, ToShape};
 
 /// Elements of type `T`, with the axes `A`, of the `Kind` `K`.
 pub struct Type<T, A, K>(PhantomData<fn() -> (T, A, K)>);
@@ -39,6 +39,15 @@ pub const fn any<T, A, K>() -> Type<T, A, K> {
 #[inline(always)]
 pub fn element<Named: Names<T>, T>() -> Type<T, (), Single> {
     any()
+}
+
+/// The extent of two axes that have one letter in an `einsum`.
+#[inline(always)]
+pub fn letter<const LETTER: char, First: Extent, Second: Extent, Out: Extent>(_: First, _: Second) -> Out
+where
+    Second::Dim: SharesLetter<LETTER, First::Dim, First, Second, Out = Out>,
+{
+    Out::default()
 }
 
 impl<T: Promote> Type<T, (), Single> {
@@ -116,6 +125,14 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     pub fn boolean(self) -> Self
     where
         T::Repr: Condition,
+    {
+        any()
+    }
+
+    #[inline(always)]
+    pub fn whole(self) -> Self
+    where
+        T::Settled: Whole,
     {
         any()
     }
@@ -229,6 +246,33 @@ impl<T, A: Axes, K> Type<T, A, K> {
         dropped() -> Type<T, A::Dropped, K>;
         kept() -> Type<T, A::Kept, K>;
         ones() -> Type<T, A::Ones, K>;
+        /// Without that many first and last axes.
+        between<Before: Nat, After: Nat>(Before, After) -> Type<T, Take<Minus<Minus<A::Len, After>, Before>, Skip<After, A>>, K>;
+        /// With the axes of another type at the end.
+        followed_by<U, B: Axes, L>(Type<U, B, L>) -> Type<T, B::Then<A>, K>;
+    }
+
+    #[inline(always)]
+    pub fn rank(self) -> A::Len {
+        Default::default()
+    }
+
+    /// For the axes under the `...` of an `einsum` whose result has none.
+    #[inline(always)]
+    pub fn has_no_unnamed_axes<Checked>(self) -> Type<T, Checked, K>
+    where
+        <A::Len as Nat>::Positive: NoUnnamedAxes<Then<A> = Checked>,
+    {
+        any()
+    }
+
+    /// With a last axis of 3.
+    #[inline(always)]
+    pub fn triples(self) -> Type<T, (Fixed<3>, A::Tail), K>
+    where
+        <A::Head as Extent>::Dim: MayBeThree<A::Head>,
+    {
+        any()
     }
 
     #[inline(always)]

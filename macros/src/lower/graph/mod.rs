@@ -8,10 +8,10 @@ use std::ops::Index;
 
 use proc_macro2::{Span, TokenStream};
 
-pub use selector::{Axes, Axis, Item, Pick, Selector};
-pub use stage::{Fold, Reduce, Reindexing, Stage};
+pub use selector::{Along, Axes, Axis, Item, Pick, Reindexer, Selector};
+pub use stage::{Fold, Lookup, Reduce, Reindexing, Stage};
 
-use crate::syntax::{Code, Name, runs_code};
+use crate::syntax::{Code, Operand};
 
 /// The position of a node.
 pub type Id = usize;
@@ -24,6 +24,8 @@ pub struct Graph {
     /// Each `let` that has the greatest of several widths, and those.
     pub shared_widths: Vec<(Id, Vec<Width>)>,
     pub nodes: Vec<Node>,
+    /// Each node that was written `Fixed::<N>`, and that `N`.
+    pub fixed: Vec<(Id, TokenStream)>,
     pub steps: Vec<Step>,
     pub results: Vec<Outcome>,
     /// Whether the results form a tuple.
@@ -83,10 +85,7 @@ pub enum Op {
 
 #[derive(Clone)]
 pub enum Place {
-    /// Its tokens, and the variable with which they start, if any.
-    Rust(TokenStream, Option<Name>),
-    /// Rust code in braces, and any fields after it.
-    Escape(TokenStream),
+    Rust(Operand),
     /// The tensor of a `let mut`, named by its first value.
     Local(Id),
 }
@@ -95,7 +94,7 @@ impl Place {
     /// Whether both start with the same variable. Two that are only spelt alike may differ in their hygiene.
     pub fn has_root_of(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Rust(_, Some(ours)), Self::Rust(_, Some(theirs))) => ours == theirs,
+            (Self::Rust(ours), Self::Rust(theirs)) => ours.variable.is_some() && ours.has_names_of(theirs),
             (Self::Local(ours), Self::Local(theirs)) => ours == theirs,
             _ => false,
         }
@@ -167,14 +166,18 @@ impl Path {
 pub enum Step {
     Let(Id),
     Local(Id),
-    /// `operator` is `None` for plain `=`.
-    Assign {
-        target: Path,
-        operator: Option<Fused>,
-        value: Id,
-        span: Span,
-        text: String,
-    },
+    Assign(Assignment),
+}
+
+pub struct Assignment {
+    pub target: Path,
+    /// It is `None` for plain `=`.
+    pub operator: Option<Fused>,
+    pub value: Id,
+    pub span: Span,
+    pub text: String,
+    /// If not, it only looks for the errors that it would meet.
+    pub commits: bool,
 }
 
 pub enum Outcome {
@@ -207,7 +210,7 @@ impl Graph {
                 if ours.has_root_of(theirs) =>
             {
                 match (ours, theirs) {
-                    (Place::Rust(ours, _), Place::Rust(theirs, _)) => ours.to_string() == theirs.to_string(),
+                    (Place::Rust(ours), Place::Rust(theirs)) => ours.spelling() == theirs.spelling(),
                     _ => true,
                 }
             }
@@ -253,10 +256,8 @@ impl Op {
     /// Whether it runs any of the user's own code.
     pub fn runs_code(&self) -> bool {
         match self {
-            Self::Operand { place: Place::Rust(tokens, _), .. } => runs_code(tokens),
-            Self::Operand { place: Place::Escape(_), .. }
-            | Self::Fused(Fused::Map(_), _)
-            | Self::Extern(_) => true,
+            Self::Operand { place: Place::Rust(operand), .. } => operand.runs_code(),
+            Self::Fused(Fused::Map(_), _) | Self::Extern(_) => true,
             _ => false,
         }
     }

@@ -22,6 +22,43 @@ pub enum Selector {
     /// `Axes::All` reverses them.
     Permute(Axes),
     LastTwoSwapped,
+    Function(Reindexer),
+}
+
+/// A selector that is written as a function. Where an `axis` is `None`, the operand must have just one.
+pub enum Reindexer {
+    Unsqueeze(Axis),
+    Squeeze(Axis),
+    Windows {
+        size: Id,
+        step: Option<Id>,
+        axis: Option<Axis>,
+    },
+    Diagonal,
+    Along(Along, Option<Axis>),
+    /// `reshape` as a view, and `broadcast_to` if it `stretches`.
+    Resized {
+        sizes: Vec<Id>,
+        stretches: bool,
+    },
+    /// This and the next two only check. This one wants a rank of 1.
+    Vector,
+    /// A last axis of 3.
+    Triples,
+    /// The letters of an `einsum`: the operand's own, and those of the `other` value.
+    Agreeing {
+        other: Id,
+        letters: [String; 2],
+    },
+}
+
+/// What is kept of one axis.
+#[derive(Clone, Copy)]
+pub enum Along {
+    Whole,
+    Reversed,
+    WithoutFirst,
+    WithoutLast,
 }
 
 pub enum Item {
@@ -62,7 +99,12 @@ impl Selector {
         match self {
             Self::Subscript(items) => items.iter().flat_map(of_item).collect(),
             Self::At(picks) => picks.iter().map(|pick| pick.index).collect(),
-            Self::Permute(_) | Self::LastTwoSwapped => Vec::new(),
+            Self::Function(Reindexer::Windows { size, step, .. }) => {
+                [*size].into_iter().chain(*step).collect()
+            }
+            Self::Function(Reindexer::Resized { sizes, .. }) => sizes.clone(),
+            Self::Function(Reindexer::Agreeing { other, .. }) => vec![*other],
+            Self::Permute(_) | Self::LastTwoSwapped | Self::Function(_) => Vec::new(),
         }
     }
 

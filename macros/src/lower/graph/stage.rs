@@ -11,6 +11,8 @@ pub enum Fold {
     Mean,
     /// As `Mean`, and it takes `ddof`.
     Spread,
+    /// It takes the share of the order.
+    Quantile,
     Extreme,
     Position,
     Logical,
@@ -22,12 +24,17 @@ pub struct Reduce {
     pub x: Id,
     pub over: Axes,
     pub keepdims: bool,
-    pub ddof: Option<Id>,
+    /// The number that its fold takes.
+    pub number: Option<Id>,
 }
 
 pub enum Stage {
     Reduce(Reduce),
-    Cumsum(Id, Option<Axis>),
+    Running {
+        x: Id,
+        axis: Option<Axis>,
+        multiplies: bool,
+    },
     Softmax(Id, Option<Axis>),
     Sort {
         x: Id,
@@ -35,8 +42,23 @@ pub enum Stage {
         descending: bool,
         positions: bool,
     },
+    /// The first positions of the order.
+    Leading {
+        x: Id,
+        count: Id,
+        axis: Axis,
+        descending: bool,
+    },
+    Unique(Id),
     Nonzero(Id),
+    TakeAlong([Id; 2], Option<Axis>),
+    Lookup(Lookup, Vec<Id>),
+    Bincount([Id; 2]),
+    /// The elements, the number of bins, and the ends of the range.
+    Histogram([Id; 4]),
     Matmul([Id; 2]),
+    /// The subscripts of each operand and of the result, in which `.` stands for `...`.
+    Einsum(Vec<String>, Vec<Id>),
     Join {
         parts: Vec<Id>,
         axis: Axis,
@@ -49,27 +71,47 @@ pub enum Stage {
     Arange(TokenStream, Id),
     /// In `f64`, for a cast to this type.
     Linspace(TokenStream, [Id; 3]),
+    /// Those along an axis of a value, with that axis's type.
+    Positions(Id, Axis),
+    Uniform {
+        element: TokenStream,
+        seed: Id,
+        stream: u32,
+        sizes: Vec<Id>,
+    },
+}
+
+/// A function of each element of one argument, and of the whole of the others.
+#[derive(Clone, Copy)]
+pub enum Lookup {
+    Searchsorted { is_right: bool },
+    Isin,
+    Interp,
 }
 
 /// A stage that gives the elements of its operand other positions.
 pub enum Reindexing {
     Reshape(Vec<Id>),
     BroadcastTo(Vec<Id>),
-    Unsqueeze(Axis),
-    Squeeze(Axis),
     Roll { shift: Id, axis: Option<Axis> },
     Pad { widths: [Id; 2], axis: Option<Axis>, mode: &'static str, value: Option<Id> },
-    Windows { size: Id, step: Option<Id>, axis: Option<Axis> },
+    Repeat { count: Id, axis: Option<Axis>, tiles: bool },
 }
 
 impl Stage {
     pub fn inputs(&self) -> Vec<Id> {
         match *self {
-            Self::Reduce(Reduce { x, ddof, .. }) => [x].into_iter().chain(ddof).collect(),
-            Self::Cumsum(x, _) | Self::Softmax(x, _) | Self::Sort { x, .. } => vec![x],
-            Self::Nonzero(x) | Self::Shape(x) | Self::Arange(_, x) => vec![x],
-            Self::Matmul(pair) => pair.into(),
-            Self::Join { parts: ref inputs, .. } | Self::Zeros(_, ref inputs) => inputs.clone(),
+            Self::Reduce(Reduce { x, number, .. }) => [x].into_iter().chain(number).collect(),
+            Self::Running { x, .. } | Self::Softmax(x, _) | Self::Sort { x, .. } | Self::Unique(x) => vec![x],
+            Self::Nonzero(x) | Self::Shape(x) | Self::Arange(_, x) | Self::Positions(x, _) => vec![x],
+            Self::Leading { x, count, .. } => vec![x, count],
+            Self::Matmul(pair) | Self::TakeAlong(pair, _) | Self::Bincount(pair) => pair.into(),
+            Self::Histogram(inputs) => inputs.into(),
+            Self::Join { parts: ref inputs, .. }
+            | Self::Zeros(_, ref inputs)
+            | Self::Lookup(_, ref inputs)
+            | Self::Einsum(_, ref inputs) => inputs.clone(),
+            Self::Uniform { seed, ref sizes, .. } => [&[seed], &sizes[..]].concat(),
             Self::Reindex(x, ref how) => [vec![x], how.inputs()].concat(),
             Self::Linspace(_, inputs) => inputs.into(),
         }
@@ -77,14 +119,17 @@ impl Stage {
 
     /// Whether it costs too much to be computed twice.
     pub fn is_costly(&self) -> bool {
-        matches!(
+        !matches!(
             self,
-            Self::Reduce(_)
-                | Self::Cumsum(..)
-                | Self::Softmax(..)
-                | Self::Sort { .. }
-                | Self::Nonzero(_)
-                | Self::Matmul(_)
+            Self::Join { .. }
+                | Self::Reindex(..)
+                | Self::TakeAlong(..)
+                | Self::Shape(_)
+                | Self::Zeros(..)
+                | Self::Arange(..)
+                | Self::Linspace(..)
+                | Self::Positions(..)
+                | Self::Uniform { .. }
         )
     }
 }
@@ -93,10 +138,8 @@ impl Reindexing {
     fn inputs(&self) -> Vec<Id> {
         match *self {
             Self::Reshape(ref sizes) | Self::BroadcastTo(ref sizes) => sizes.clone(),
-            Self::Unsqueeze(_) | Self::Squeeze(_) => Vec::new(),
-            Self::Roll { shift, .. } => vec![shift],
+            Self::Roll { shift: number, .. } | Self::Repeat { count: number, .. } => vec![number],
             Self::Pad { widths, value, .. } => widths.into_iter().chain(value).collect(),
-            Self::Windows { size, step, .. } => [size].into_iter().chain(step).collect(),
         }
     }
 }

@@ -10,6 +10,7 @@ mod angle;
 mod arithmetic;
 mod coefficients;
 mod erf;
+mod erfc;
 mod exp;
 mod hyperbolic;
 mod inverse_trig;
@@ -100,6 +101,7 @@ functions! {
         Acosh => hyperbolic::acosh, Pair;
         Atanh => hyperbolic::atanh, Pair;
         Erf => erf::erf, Quad;
+        Erfc => erfc::erfc, Pair;
         Sigmoid => exp::sigmoid, Quad;
     }
 }

@@ -22,10 +22,11 @@ use std::mem::MaybeUninit;
 use super::grid::Line;
 use crate::element::DType;
 use digits::Digits;
-use key::Keyed;
+pub(super) use key::Keyed;
 use lane::Lane;
 use network::SHORT;
-use words::{WordSorter, bit_length, bounds, grow};
+pub use words::grow;
+use words::{WordSorter, bit_length, bounds};
 
 /// Sorts lanes, and keeps its scratch memory from one to the next.
 ///

@@ -153,6 +153,13 @@ impl Long {
         let square = self * self;
         series(self, |k| square / (k + 0.5)) * (-square).exp() * 2.0 / PI.sqrt()
     }
+
+    /// `(m, n)` with `erfc(self) = m * 2^n`, from the continued fraction, for `self ≥ 2`.
+    pub fn erfc_parts(self) -> (Self, i32) {
+        let fraction = (1..=250).rev().fold(self, |rest, k| self + Self::from(f64::from(k) / 2.0) / rest);
+        let (m, n) = (-(self * self)).exp_parts();
+        (m / fraction / PI.sqrt(), n)
+    }
 }
 
 /// The sine and cosine of any finite positive angle.

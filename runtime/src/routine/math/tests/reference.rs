@@ -12,7 +12,7 @@ pub fn symmetry(function: Unary) -> Option<f64> {
     match function {
         Cbrt | Sin | Tan | Asin | Atan | Sinh | Tanh | Asinh | Atanh | Erf => Some(-1.0),
         Cos | Cosh => Some(1.0),
-        Rsqrt | Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p | Acos | Acosh | Sigmoid => None,
+        Rsqrt | Exp | Exp2 | Expm1 | Log | Log2 | Log10 | Log1p | Acos | Acosh | Erfc | Sigmoid => None,
     }
 }
 
@@ -58,6 +58,7 @@ pub fn double(function: Function, x: f64, y: f64) -> f64 {
         Acosh => libm::acosh(x),
         Atanh => libm::atanh(x),
         Erf => libm::erf(x),
+        Erfc => libm::erfc(x),
         Sigmoid if x < 0.0 => x.exp() / (1.0 + x.exp()),
         Sigmoid => 1.0 / (1.0 + (-x).exp()),
     }
@@ -102,6 +103,9 @@ fn long_unary(function: Unary, value: f64) -> Scaled {
         Expm1 if value > 100.0 => return x.exp_parts(),
         Sigmoid if value < -100.0 => return x.exp_parts(),
         Sinh | Cosh if value > 100.0 => return (x - LN_2).exp_parts(),
+        Erfc if value > 2.0 => return x.erfc_parts(),
+        Erfc if value < -8.0 => ONE * 2.0,
+        Erfc if value.abs() < 1e-100 => ONE,
         Expm1 if value < -100.0 => -ONE,
         Sigmoid | Tanh if value > 100.0 => ONE,
         Erf if value > 8.0 => ONE,
@@ -127,6 +131,7 @@ fn long_unary(function: Unary, value: f64) -> Scaled {
         Acosh => (x + ((x - 1.0) * (x + 1.0)).sqrt()).ln(),
         Atanh => (x.ln_1p() - (-x).ln_1p()) * 0.5,
         Erf => x.erf(),
+        Erfc => ONE - x.erf(),
         Sigmoid => ONE / ((-x).exp() + 1.0),
     };
     (unscaled, 0)

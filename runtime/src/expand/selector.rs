@@ -1,10 +1,10 @@
-//! Selectors: subscripts, transposes and the functions that only re-index, as values and on the way to a target.
+//! Selectors, as values and on the way to a target or a view. Subscripts and transposes are here.
 
 use std::marker::PhantomData;
 
-use super::item::{Argument, Items};
 use super::source::{Expected, Input};
 use super::stage::Operation;
+use super::subscript::Items;
 use crate::element::DType;
 use crate::nest::route::{MAX_MOVES, Move, Route, slot_of};
 use crate::nest::{Pattern, Patterned};
@@ -26,8 +26,9 @@ pub enum Plan {
     Permutation([i32; MAX_RANK], usize),
     /// Reverses that many last axes, or all.
     Reversal(Option<usize>),
-    /// A permutation that is known only at run time.
-    Named,
+    /// Nothing about the strides is known until run time.
+    Unknown,
+    Diagonal,
     Windows(i32, Option<isize>),
     Insertion(i32),
     Removal(i32),
@@ -64,8 +65,8 @@ pub trait Selector: Copy {
     }
 }
 
-/// A selector that reaches no element twice, except through an index tensor. Only these lead to a target.
-pub trait Distinct: Selector {}
+/// A selector or a path that reaches no element twice, except through an index tensor. Only these can be written through.
+pub trait Distinct {}
 
 /// The pattern of what `S` selects from `From`, which has the axes `A`.
 pub struct Selected<From, S, A>(PhantomData<(From, S, A)>);
@@ -79,7 +80,8 @@ impl<From: Patterned, S: Selector> Routed<From, S> {
         (Plan::Permutation(numbers, count), rank) => Route::permutation(numbers.split_at(count).0, rank),
         (Plan::Reversal(Some(count)), rank) => Route::reversal(count, rank),
         (Plan::Reversal(None), rank) => Route::reversal(rank, rank),
-        (Plan::Named, rank) => Route::reversal(0, rank),
+        (Plan::Unknown, rank) => Route::reversal(0, rank),
+        (Plan::Diagonal, rank) => Route::diagonal(rank),
         (Plan::Windows(axis, step), rank) => Route::windows(axis, step, rank),
         (Plan::Insertion(axis), rank) => Route::insertion(axis, rank),
         (Plan::Removal(axis), rank) => Route::removal(1 << slot_of(axis, rank), rank),
@@ -103,7 +105,9 @@ impl<From: Patterned, S: Selector> Routed<From, S> {
 
 impl<From: Patterned, S: Selector, A: Axes> Patterned for Selected<From, S, A> {
     const PATTERN: &'static Pattern = &match S::PLAN {
-        Plan::Named => Pattern { extents: A::SLOTS, steps: [None; MAX_RANK], ..*From::PATTERN },
+        Plan::Unknown => {
+            Pattern { rank: A::Len::VALUE, extents: A::SLOTS, steps: [None; MAX_RANK], ..*From::PATTERN }
+        }
         _ => Routed::<From, S>::ROUTE.pattern(From::PATTERN, A::SLOTS),
     };
 }
@@ -169,7 +173,7 @@ impl<const DIGITS: u32> Selector for Permuted<DIGITS> {
 pub struct Named(pub &'static str);
 
 impl Selector for Named {
-    const PLAN: Plan = Plan::Named;
+    const PLAN: Plan = Plan::Unknown;
 
     #[inline(always)]
     fn select<'s, R: Rank, To: Rank>(
@@ -196,59 +200,6 @@ impl Distinct for Reversed {}
 impl Distinct for LastTwoSwapped {}
 impl<const DIGITS: u32> Distinct for Permuted<DIGITS> {}
 impl Distinct for Named {}
-
-/// `windows`, with their size and step.
-#[derive(Clone, Copy)]
-pub struct Windows<const AXIS: i32, Size, Step>(pub Size, pub Step);
-
-impl<const AXIS: i32, Size: Argument, Step: Argument> Selector for Windows<AXIS, Size, Step> {
-    const PLAN: Plan = Plan::Windows(AXIS, Step::STEP);
-
-    #[inline(always)]
-    fn select<'s, R: Rank, To: Rank>(
-        self,
-        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
-        from: &mut Value<'s, R>,
-        route: &Route,
-    ) -> Value<'s, To>
-    where
-        Self: 's,
-    {
-        let (size, step) = (self.0.integer(cursor.cx).unwrap_or(1), self.1.integer(cursor.cx).unwrap_or(1));
-        cursor.isolate(from);
-        let mut view = from.routed(route);
-        if let Err(error) = view.slide(const { slot_of(AXIS, R::SLOTS) }, size, step) {
-            cursor.refuse(error);
-        }
-        view
-    }
-}
-
-/// `unsqueeze`, and `squeeze` if it `REMOVES`.
-#[derive(Clone, Copy)]
-pub struct UnitAxis<const AXIS: i32, const REMOVES: bool>;
-
-impl<const AXIS: i32, const REMOVES: bool> Selector for UnitAxis<AXIS, REMOVES> {
-    const PLAN: Plan = if REMOVES { Plan::Removal(AXIS) } else { Plan::Insertion(AXIS) };
-
-    #[inline(always)]
-    fn select<'s, R: Rank, To: Rank>(
-        self,
-        cursor: &mut Cursor<'_, 's, impl Picker<'s>>,
-        from: &mut Value<'s, R>,
-        route: &Route,
-    ) -> Value<'s, To>
-    where
-        Self: 's,
-    {
-        if const { REMOVES }
-            && let Err(error) = from.can_squeeze(slot_of(AXIS, R::SLOTS))
-        {
-            cursor.refuse(error);
-        }
-        from.routed(route)
-    }
-}
 
 /// Reads what the selector `S` selects from `X`. If it is then written through the `SAME` index, and that is a mask, it
 /// stays uncut.
@@ -326,7 +277,10 @@ impl Path for () {
 #[derive(Clone, Copy)]
 pub struct Then<Before, S, Ty>(pub Before, pub S, pub Ty);
 
-impl<Before: Path, S: Distinct, T, A: Axes, K> Path for Then<Before, S, Type<T, A, K>> {
+impl Distinct for () {}
+impl<Before: Distinct, S: Distinct, Ty> Distinct for Then<Before, S, Ty> {}
+
+impl<Before: Path, S: Selector, T, A: Axes, K> Path for Then<Before, S, Type<T, A, K>> {
     type Pattern<From: Patterned> = Selected<Before::Pattern<From>, S, A>;
     type Rank<From: Rank> = A::Len;
     const INDICES: usize = S::INDICES;

@@ -1,0 +1,183 @@
+//! Work on a table whose elements are in order, with any NaNs last: searches in it, and interpolation.
+
+use std::hint::select_unpredictable;
+
+use super::{Kernel, Track};
+use crate::element::Primitive;
+
+/// This many searches advance together, so that their loads overlap.
+const TOGETHER: usize = 8;
+
+/// Moves the first of each run of equal elements to the front, and gives their number. NaNs are one run.
+pub fn drop_repeats<T: Primitive>(sorted: &mut [T]) -> usize {
+    let Some(&(mut last)) = sorted.first() else { return 0 };
+    let mut kept = 1;
+    for at in 1..sorted.len() {
+        let element = sorted[at];
+        sorted[kept] = element;
+        (kept, last) = (kept + usize::from((element != last) & !last.is_unordered()), element);
+    }
+    kept
+}
+
+/// For each of `wanted`, the number of entries that are below it, or `OR_EQUAL`. NaN has none.
+#[inline(always)]
+fn ranks<T: Primitive, const OR_EQUAL: bool, const COUNT: usize>(
+    table: &[T],
+    wanted: [T; COUNT],
+) -> [usize; COUNT] {
+    let (mut ranks, mut left) = ([0; COUNT], table.len());
+    while left > 0 {
+        let step = left.div_ceil(2);
+        for (rank, &wanted) in ranks.iter_mut().zip(&wanted) {
+            // SAFETY: a rank and what is left never add up to more than the length, whatever the entries are.
+            let entry = *unsafe { table.get_unchecked(*rank + step - 1) };
+            let is_passed = if OR_EQUAL { entry <= wanted } else { entry < wanted };
+            *rank = select_unpredictable(is_passed, *rank + step, *rank);
+        }
+        left -= step;
+    }
+    ranks
+}
+
+/// Writes what `answer` makes of each element of the one input and of its [rank](ranks).
+///
+/// # Safety
+/// As for [`Kernel::run`], with an input of `T` and an output of `Out`.
+#[inline(always)]
+unsafe fn each_rank<T: Primitive, Out, const OR_EQUAL: bool>(
+    table: &[T],
+    (tracks, rows, cols): (&[Track], usize, usize),
+    answer: impl Fn(T, usize) -> Out,
+) {
+    let (out, input) = (tracks[0], tracks[1]);
+    for row in 0..rows {
+        // SAFETY: the caller's promise, and each column is within the block.
+        let (read, write) = unsafe {
+            (|col| *input.at::<T>(row, col), |col, x, rank| out.at::<Out>(row, col).write(answer(x, rank)))
+        };
+        for first in (0..cols / TOGETHER).map(|group| group * TOGETHER) {
+            let wanted: [T; TOGETHER] = std::array::from_fn(|k| read(first + k));
+            let ranks = ranks::<T, OR_EQUAL, TOGETHER>(table, wanted);
+            (0..TOGETHER).for_each(|k| write(first + k, wanted[k], ranks[k]));
+        }
+        for col in cols - cols % TOGETHER..cols {
+            write(col, read(col), ranks::<T, OR_EQUAL, 1>(table, [read(col)])[0]);
+        }
+    }
+}
+
+/// Whether the top bit of a 64-bit integer is set.
+#[inline(always)]
+fn is_high<T: Primitive>(x: T) -> bool {
+    (const { size_of::<T>() == 8 && !T::DTYPE.is_float() }) && x.cast_to::<i64>() < 0
+}
+
+/// Gives the `usize` position at which each element would be inserted.
+pub struct Insertion<'a, T> {
+    pub table: &'a [T],
+    /// Whether that is after any equal entries.
+    pub is_right: bool,
+    /// The answer for an integer whose top bit is set, if it has another signedness than the table.
+    pub outside: Option<usize>,
+}
+
+impl<T: Primitive> Kernel for Insertion<'_, T> {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let &Self { table, is_right, outside } = self;
+        let answer = |x: T, rank| match outside {
+            Some(end) if is_high(x) => end,
+            _ if x.is_unordered() => table.partition_point(|entry| is_right || !entry.is_unordered()),
+            _ => rank,
+        };
+        // SAFETY: the caller's promise.
+        unsafe {
+            if is_right {
+                each_rank::<T, usize, true>(table, (tracks, rows, cols), answer);
+            } else {
+                each_rank::<T, usize, false>(table, (tracks, rows, cols), answer);
+            }
+        }
+        false
+    }
+}
+
+/// Tells whether each element is in the table.
+pub struct Membership<'a, T> {
+    pub table: &'a [T],
+    /// Whether the elements have another signedness than the table, so that none with its top bit set is a member.
+    pub is_mixed: bool,
+}
+
+impl<T: Primitive> Kernel for Membership<'_, T> {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let &Self { table, is_mixed } = self;
+        let answer = |x: T, rank: usize| (table.get(rank) == Some(&x)) & !(is_mixed & is_high(x));
+        // SAFETY: the caller's promise.
+        unsafe { each_rank::<T, bool, false>(table, (tracks, rows, cols), answer) };
+        false
+    }
+}
+
+/// The same for integers that lie close together, as a flag for each from the least on. The last flag is false.
+pub struct Flags<'a, T> {
+    pub flags: &'a [bool],
+    pub least: T,
+}
+
+impl<T: Primitive> Flags<'_, T> {
+    /// The position that the flag of `x` would have.
+    #[inline(always)]
+    pub fn position(least: T, x: T) -> u64 {
+        x.cast_to::<u64>().wrapping_sub(least.cast_to())
+    }
+}
+
+impl<T: Primitive> Kernel for Flags<'_, T> {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let (out, input, &Self { flags, least }) = (tracks[0], tracks[1], self);
+        let last = flags.len() as u64 - 1;
+        for row in 0..rows {
+            for col in 0..cols {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    *out.at(row, col) = flags[Self::position(least, *input.at(row, col)).min(last) as usize]
+                };
+            }
+        }
+        false
+    }
+}
+
+/// The broken line through some points, which is level beyond its ends. There is at least one.
+pub struct Polyline<'a, T> {
+    pub xs: &'a [T],
+    pub ys: &'a [T],
+}
+
+impl<T: Primitive> Polyline<'_, T> {
+    /// Its height at `x`, which has passed that many points.
+    #[inline(always)]
+    fn height(&self, x: T, passed: usize) -> T {
+        let (left, right) = (passed.saturating_sub(1), passed.min(self.xs.len() - 1));
+        let [x0, x1, y0, y1, at] =
+            [self.xs[left], self.xs[right], self.ys[left], self.ys[right], x].map(T::cast_to::<f64>);
+        let slope = (y1 - y0) / (x1 - x0);
+        let y = select_unpredictable((left == right) | (at == x0), y0, slope * (at - x0) + y0);
+        // Beside an infinite point, one end may give NaN where the other does not.
+        let from_right = || (slope * (at - x1) + y1).or_for_nan(if y0 == y1 { y0 } else { f64::NAN });
+        if x.is_unordered() {
+            x
+        } else {
+            T::of_f64(if y.is_nan() && left < right { from_right() } else { y })
+        }
+    }
+}
+
+impl<T: Primitive> Kernel for Polyline<'_, T> {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { each_rank::<T, T, true>(self.xs, (tracks, rows, cols), |x, passed| self.height(x, passed)) };
+        false
+    }
+}

@@ -1,0 +1,10 @@
+use tensor_expr::tensor_fn;
+
+tensor_fn! {
+    fn scaled(x, gain) { x * gain }
+}
+
+fn main() {
+    let x = vec![1.0_f32, 2.0];
+    scaled!(x, 2, 3);
+}
