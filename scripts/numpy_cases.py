@@ -105,6 +105,7 @@ ij->ji x; ij->i x; ij->j x; ij-> x; ii->i x[:,:3]; ii x[:,:3]; ijk->kj c; iij->j
 ij,kj->ik x y; ij,kj->ki x y; ij,ik x y; ij,j x a; i,ij w x; i,i a b; i,j a w; ij,ij->ij x y; ij,ij->i x y
 ij,ij->j x y; ij,k->ik x w; bij,bkj->bik c c; bij,kj->kbi c x; bij,ij->b c x; bij,bik->jk c c; bij,bj->bi c c[:,0]
 ...j,...j->... c x; ...ij,kj c x; i...,...i->i... x x.T; ...j,...j->...j c[:,:1] x; ,ij->ij a[0] x
+...ij,...kj->...ki c c[:1]; ...j,kj c x; j,...kj a c; ...bij,bkj->...bik c[None] c; ...ij,...j c x[:2]
 ij,kj,kl->il x y x; i,ij,j w x a; ij,kj,kl,l->i x y x a; bi,bj,bk->ijk k k k; ij,jk k k.T
 """
 

@@ -1,6 +1,7 @@
 //! `einsum`: the type of its result, which has the static extent of each letter.
 
 use proc_macro2::{Literal, Span, TokenStream};
+use quote::ToTokens;
 
 use super::select::axis_number;
 use super::writer::{Var, Writer, code, count, integer, string};
@@ -29,11 +30,8 @@ impl Writer<'_> {
         }
         let (floats, taking) = (self.floats_of(id), self.taking(id));
         let work = self.bind(span, code!(span => #unnamed.numeric().settled(#floats)#taking));
-        let axes = result.chars().map(|wanted| match letters.iter().find(|(letter, _)| *letter == wanted) {
-            Some((_, extent)) => code!(span => .push(#extent)),
-            None => code!(span => .followed_by(#unnamed)),
-        });
-        let ty = self.bind(span, code!(span => #work.scalar()#(#axes)*.limited()));
+        let axes = axes_of(result, &letters, unnamed, span);
+        let ty = self.bind(span, code!(span => #work.scalar()#axes.limited()));
         let sources: Vec<_> = operands
             .iter()
             .zip(&terms)
@@ -82,20 +80,24 @@ impl Writer<'_> {
     ) -> (TokenStream, TokenStream) {
         let (other, mut letters) = (self.source(other), Letters::new());
         let ty = self.bind(span, code!(span => #other.ty()));
-        self.note_letters(whole, ours, &mut letters, span);
+        let unnamed = self.note_letters(whole, ours, &mut letters, span);
         self.note_letters(ty, theirs, &mut letters, span);
-        let axes = ours
-            .chars()
-            .filter_map(|wanted| letters.iter().find(|(letter, _)| *letter == wanted))
-            .map(|(_, extent)| extent);
-        let shared = ours.char_indices().filter_map(|(at, letter)| {
-            let ([at, other], letter) =
-                ([at, theirs.find(letter)?].map(|at| integer(at as i128, span)), Literal::character(letter));
-            Some(code!(span => (#letter, #at, #other)))
+        let axes = axes_of(ours, &letters, unnamed, span);
+        // Any `...` comes first, so the axes are counted from the end.
+        let shared = ours.chars().filter(|&letter| letter != '.').filter_map(|letter| {
+            let number = |term: &str| Some(integer(term.find(letter)? as i128 - term.len() as i128, span));
+            let (ours, theirs, letter) = (number(ours)?, number(theirs)?, Literal::character(letter));
+            Some(code!(span => (#letter, #ours, #theirs)))
         });
-        (
-            code!(span => Agreeing(&#other, [#(#shared),*])),
-            code!(span => #whole.argument(#ty).scalar()#(.push(#axes))*),
-        )
+        (code!(span => Agreeing(&#other, [#(#shared),*])), code!(span => #whole.argument(#ty).scalar()#axes))
     }
+}
+
+/// The methods that give a type the axes of a term. `unnamed` is the type of those under its `...`.
+fn axes_of(term: &str, letters: &Letters, unnamed: impl ToTokens, span: Span) -> TokenStream {
+    let axis = |wanted| match letters.iter().find(|(letter, _)| *letter == wanted) {
+        Some((_, extent)) => code!(span => .push(#extent)),
+        None => code!(span => .followed_by(#unnamed)),
+    };
+    term.chars().map(axis).collect()
 }

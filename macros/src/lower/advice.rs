@@ -76,14 +76,16 @@ pub fn unknown(call: &Call) -> String {
     let (name, plain) = (&call.name, call.name.to_lowercase().replace("arc", "a"));
     let words = functions::names().chain(composed::names());
     let nearest = words.map(|word| (distance(plain.as_bytes(), word.as_bytes()), word)).min();
-    let advice = if let Some(ours) = spelling(call) {
+    let advice = if name == "len" {
+        "write `shape(x)[0]` for an extent, or `{ x.len() }` for the Rust method".into()
+    } else if let Some(ours) = spelling(call) {
         format!("write `{ours}`")
     } else if let Some((_, instead)) = OUTSIDE.iter().find(|(names, _)| listed(names, name)) {
         format!("write {instead}")
     } else if MISSING.iter().any(|names| listed(names, name)) {
         "it has no counterpart here, but `extern(f, x) -> f32[n]` hands tensors to other code".into()
     } else if let Some((_, word)) = nearest.filter(|&(edits, _)| edits <= 1 + name.len() / 6) {
-        format!("did you mean `{word}`, or `{name}!(..)` for a `tensor_fn!` of your own?")
+        format!("did you mean `{word}`?")
     } else {
         format!(
             "call a `tensor_fn!` as `{name}!(..)`, and a Rust function as `map({name}, x)` on each element, \

@@ -64,7 +64,8 @@ const COMPOSED: &[(&str, &str)] = &[
     ("tril(x, k = 0)", "where(__positions(x, -1) - __positions(x, -2)[:, None] <= k, x, false)"),
     ("trace(x)", "sum(diagonal(x), axis = -1)"),
     ("ones::<T>(extents)", "full(extents, 1 as T)"),
-    ("eye::<T>(n)", "(arange(n)[:, None] == arange(n)) as T"),
+    // No square has a longer side, and narrow positions are compared sooner.
+    ("eye::<T>(n)", "let at = (arange(n) as ::core::primitive::u32)[:]; (at[:, None] == at) as T"),
     ("outer(a, b)", "__vector(a)[:, None] * __vector(b)"),
     (
         "cross(a, b)",

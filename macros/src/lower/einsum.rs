@@ -71,7 +71,9 @@ fn repeated(term: &str) -> Option<char> {
 pub fn as_product(call: &Call, span: Span) -> Result<Option<(&'static str, String)>> {
     let terms = subscripts(call, span)?;
     let [a, b, result] = &terms[..] else { return Ok(None) };
-    if terms.iter().any(|term| term.contains('.') || repeated(term).is_some()) {
+    if terms.iter().any(|term| term.rfind('.') > Some(0) || repeated(term).is_some())
+        || result.contains('.') != (a.contains('.') || b.contains('.'))
+    {
         return Ok(None);
     }
     let checks = format!("let a = __agreeing(a, b, {a:?}, {b:?}); let b = __agreeing(b, a, {b:?}, {a:?});");
@@ -102,14 +104,28 @@ fn product((left, ours): (&str, &String), (right, theirs): (&str, &String), resu
         && (stack.is_empty() || !rows.is_empty() && !cols.is_empty());
     // All rows but the last come before the stack, where the right side broadcasts.
     let (outer, row) = rows.split_at(rows.len().saturating_sub(1));
-    is_plain.then(|| {
-        let left = permuted(left, ours, &format!("{outer}{stack}{row}{inner}"));
-        let right = permuted(right, theirs, &format!("{stack}{inner}{cols}"));
-        permuted(&format!("{left} @ {right}"), &format!("{outer}{stack}{row}{cols}"), result)
-    })
+    // What `...` stands for may be no axis, or several.
+    let has_room =
+        cols != "." && (row != "." || stack.is_empty()) && (outer.is_empty() || !stack.contains('.'));
+    if !is_plain || !has_room {
+        return None;
+    }
+    let left = permuted(left, ours, &format!("{outer}{stack}{row}{inner}"))?;
+    let right = permuted(right, theirs, &format!("{stack}{inner}{cols}"))?;
+    permuted(&format!("({left} @ {right})"), &format!("{outer}{stack}{row}{cols}"), result)
 }
 
-fn permuted(value: &str, from: &str, to: &str) -> String {
+/// The text of a value with its letters in another order, if that can be written without knowing its rank.
+fn permuted(value: &str, from: &str, to: &str) -> Option<String> {
     let axes: Vec<_> = to.chars().filter_map(|letter| from.find(letter)).collect();
-    if from == to { value.into() } else { format!("permute({value}, {axes:?})") }
+    match axes[..] {
+        _ if from == to => Some(value.into()),
+        _ if !from.contains('.') => Some(format!("permute({value}, {axes:?})")),
+        [0, ref between @ .., second, first]
+            if (first + 2, second + 1) == (axes.len(), axes.len()) && between.is_sorted() =>
+        {
+            Some(format!("{value}.mT"))
+        }
+        _ => None,
+    }
 }

@@ -2,7 +2,7 @@
 //!
 //! Only rustc knows which nodes are default floats, and which of their users work in `f64`.
 
-use super::graph::{Assignment, Fold, Fused, Graph, Id, Lookup, Op, Reindexing, Stage, Step, Width};
+use super::graph::{Fold, Fused, Graph, Id, Lookup, Op, Reindexing, Stage, Step, Width};
 
 pub fn decide(graph: &mut Graph) {
     if graph.float.is_some() {
@@ -10,8 +10,8 @@ pub fn decide(graph: &mut Graph) {
     }
     let mut uses = vec![Vec::new(); graph.nodes.len()];
     for (at, step) in graph.steps.iter().enumerate() {
-        if let Step::Assign(Assignment { value, .. }) = *step {
-            uses[value].push(Width::Target(at));
+        if let Step::Assign(assignment) = step {
+            uses[assignment.value].push(Width::Target(at));
         }
     }
     // A node comes after its inputs.

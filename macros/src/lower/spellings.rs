@@ -25,7 +25,7 @@ pub const SPELLINGS: &[(&str, &str)] = &[
     ("amax", "max(x)"), ("amin", "min(x)"), ("ptp", "max(x) - min(x)"), ("count_nonzero", "sum(x != 0)"),
     ("sum_axis add.reduce", "sum(x, axis = 0)"), ("mean_axis", "mean(x, axis = 0)"), ("average", "sum(a * b) / sum(b)"),
     ("cumulative_sum add.accumulate", "cumsum(x, axis = 0)"), ("cumulative_prod multiply.accumulate", "cumprod(x, axis = 0)"),
-    ("percentile", "quantile(x, percent / 100)"), ("vector_norm", "norm(x)"), ("matrix_norm", "norm(x, axis = [-2, -1])"),
+    ("percentile", "quantile(x, percent / 100)"), ("vector_norm linalg.norm", "norm(x)"), ("matrix_norm", "norm(x, axis = [-2, -1])"),
     ("nanvar", "nanmean((x - nanmean(x)) ** 2)"), ("nanstd", "sqrt(nanmean((x - nanmean(x)) ** 2))"),
     ("cov", "let d = x - mean(x, axis = 1, keepdims = true); d @ d.T / (shape(x)[1] - 1)"),
     ("corrcoef", "let d = x - mean(x, axis = 1, keepdims = true); let e = d / norm(d, axis = 1, keepdims = true); e @ e.T"),

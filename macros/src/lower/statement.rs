@@ -46,14 +46,8 @@ impl Lowerer {
                 let (value, (target, spelling)) = (self.value(value)?, self.path(target, Purpose::Write)?);
                 self.unit.target = Some((target.place.clone(), spelling));
                 let (operator, text) = (updating(operator), text.clone());
-                self.graph.steps.push(Step::Assign(Assignment {
-                    target,
-                    operator,
-                    value,
-                    span,
-                    text,
-                    commits,
-                }));
+                let assignment = Assignment { target, operator, value, span, text, commits };
+                self.graph.steps.push(Step::Assign(Box::new(assignment)));
                 self.next_unit();
             }
         }

@@ -14,7 +14,6 @@ use crate::shape::{Dyn, Fixed, Prepend, Shape};
 use crate::strided::{Extents, LAST, Layout, each_slot};
 use crate::tensor::{Batch, RawView, Sample, Tensor, View, ViewMut};
 use crate::typing::kind::{Batched, Single};
-use crate::typing::rule::Unspellable;
 
 /// A tensor, or something that can be viewed as one, for the borrow `'a`.
 #[diagnostic::on_unimplemented(
@@ -41,7 +40,7 @@ use crate::typing::rule::Unspellable;
         note = "a `DynamicImage` needs a pixel type: call `.to_rgb8()` or `.into_rgb8()` on it"
     )
 )]
-pub trait Operand<'a, Quiet: ?Sized = Unspellable> {
+pub trait Operand<'a> {
     type Holder: Lender;
     fn holder(&'a self) -> Self::Holder;
 }

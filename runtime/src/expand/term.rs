@@ -208,7 +208,7 @@ pub fn binary<O, X, Y, W, V, A, D: Promote, Work: Computes<W>>(
 where
     X: Term<Literals: FitIn<V>>,
     Y: Term<Literals: FitIn<V>>,
-    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, Out = A>,
+    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, A>,
     O: Operator<Work<With<X, Y>, D> = Work> + Accepts<(V, V)>,
     W: Promote<Repr = V>,
     V: Primitive,
@@ -229,7 +229,7 @@ pub fn compare<O, X: Term, Y: Term, W, V: Primitive, A, D: Promote>(
     _: Floats<D>,
 ) -> Expr<Apply<O, (Side<X, Y, V>, Side<Y, X, V>)>, bool, A, Join<X, Y>>
 where
-    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, Out = A>,
+    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, A>,
     With<X, Y>: Promote<Provenance: Origin<Worked<D> = W>>,
     W: Promote<Repr = V>,
 {
@@ -250,8 +250,8 @@ where
     X: Term<Literals: FitIn<V>>,
     Y: Term<Literals: FitIn<V>>,
     Z: Term<Literals: FitIn<V>>,
-    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, Out = Two>,
-    Z::Shape: Broadcasts<Two::Shape, Two, Z::Axes, Out = A>,
+    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, Two>,
+    Z::Shape: Broadcasts<Two::Shape, Two, Z::Axes, A>,
     O: Operator<Work<element::With<With<X, Y>, Z::Type>, D> = Work> + Accepts<(V, V, V)>,
     W: Promote<Repr = V>,
     V: Primitive,
@@ -273,8 +273,8 @@ where
     C: Term<Type: Promote<Settled: Condition>>,
     X: Term<Literals: FitIn<V>>,
     Y: Term<Literals: FitIn<V>>,
-    X::Shape: Broadcasts<C::Shape, C::Axes, X::Axes, Out = Two>,
-    Y::Shape: Broadcasts<Two::Shape, Two, Y::Axes, Out = A>,
+    X::Shape: Broadcasts<C::Shape, C::Axes, X::Axes, Two>,
+    Y::Shape: Broadcasts<Two::Shape, Two, Y::Axes, A>,
     With<X, Y>: Promote<Provenance: Origin<Settled<D> = W>>,
     W: Promote<Repr = V>,
     V: Primitive,
@@ -297,7 +297,7 @@ pub fn shift<O, X, Y, W, V, A>(
 where
     X: Term<Literals: FitIn<V>>,
     Y: Term<Type: Promote<Settled: Integer, Nature: Nature<Keeping<Read<X::Type>, f32> = W>>>,
-    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, Out = A>,
+    Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, A>,
     O: Accepts<(V, V)>,
     W: Promote<Repr = V>,
     V: Primitive,
@@ -326,7 +326,7 @@ pub fn saturate<Named: Names<T>, T: Integer, X: Term>(
 
 /// Converts the right side of an assignment to a selection of the given type in a target of kind `Target`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn assigned<T: Element, A: ToShape, K, X>(
+pub fn assigned<T: Element, A: ToShape, K, X, Filled>(
     cx: &Context,
     text: &'static str,
     _: Type<T, A, K>,
@@ -336,14 +336,14 @@ pub fn assigned<T: Element, A: ToShape, K, X>(
 where
     X: Term<Literals: FitIn<T>, Kind: Suits<K>>,
     <X::Type as Promote>::Settled: Assignable<T, X::Type>,
-    A::Shape: Receives<X::Shape, X::Axes, A>,
+    A::Shape: Receives<X::Shape, X::Axes, A, Filled>,
 {
     expr(x.convert(cx, text))
 }
 
 /// As [`assigned`], for `<<=` and `>>=`, whose count may be any integer.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn shift_count<T: Element, A: ToShape, K, X>(
+pub fn shift_count<T: Element, A: ToShape, K, X, Filled>(
     cx: &Context,
     text: &'static str,
     _: Type<T, A, K>,
@@ -352,7 +352,7 @@ pub fn shift_count<T: Element, A: ToShape, K, X>(
 ) -> Expr<Cast<Full<X, f32>, T, EXPLICIT>, T, A, K>
 where
     X: Term<Type: Promote<Settled: Integer>, Kind: Suits<K>>,
-    A::Shape: Receives<X::Shape, X::Axes, A>,
+    A::Shape: Receives<X::Shape, X::Axes, A, Filled>,
 {
     expr(Cast(x.convert(cx, text), PhantomData))
 }

@@ -125,8 +125,8 @@ operators! {
     Lerp: Real, F -> F = |a, b, t| a.plus(b.minus(a).times(t));
     Floated: Real, F -> F = |a| a;
     NanToZero: Primitive, P -> P = |a| a.or_for_nan(T::of_i64(0));
-    NanToLeast: Arithmetic, P -> P = |a| a.or_for_nan(T::extreme(false));
-    NanToGreatest: Arithmetic, P -> P = |a| a.or_for_nan(T::extreme(true));
+    NanToLeast: Arithmetic, P -> P = |a| if a > T::extreme(false) { a } else { T::extreme(false) };
+    NanToGreatest: Arithmetic, P -> P = |a| if a < T::extreme(true) { a } else { T::extreme(true) };
     NanUnless: Arithmetic, P -> P = |a, keeps| if keeps == T::of_i64(0) { T::of_f32(f32::NAN) } else { a };
 }
 

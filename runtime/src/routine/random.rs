@@ -15,19 +15,21 @@ const MULTIPLIERS: [u64; 2] = [0xD251_1F53, 0xCD9E_8D57];
 const KEY_STEPS: [u32; 2] = [0x9E37_79B9, 0xBB67_AE85];
 const ROUNDS: usize = 10;
 
+/// This many blocks are worked together.
+const GROUP: usize = 16;
+
+/// Turns the four words of each counter into those of its block. Each is the low half of a `u64`, as a vector multiplies it.
 #[inline(always)]
-fn philox(mut words: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
+fn philox<const COUNT: usize>([a, b, c, d]: &mut [[u64; COUNT]; 4], mut key: [u32; 2]) {
     for _ in 0..ROUNDS {
-        let (first, second) = (MULTIPLIERS[0] * u64::from(words[0]), MULTIPLIERS[1] * u64::from(words[2]));
-        words = [
-            (second >> 32) as u32 ^ words[1] ^ key[0],
-            second as u32,
-            (first >> 32) as u32 ^ words[3] ^ key[1],
-            first as u32,
-        ];
+        for k in 0..COUNT {
+            let (first, second) =
+                (MULTIPLIERS[0] * u64::from(a[k] as u32), MULTIPLIERS[1] * u64::from(c[k] as u32));
+            (a[k], b[k]) = (second >> 32 ^ b[k] ^ u64::from(key[0]), second);
+            (c[k], d[k]) = (first >> 32 ^ d[k] ^ u64::from(key[1]), first);
+        }
         key = [key[0].wrapping_add(KEY_STEPS[0]), key[1].wrapping_add(KEY_STEPS[1])];
     }
-    words
 }
 
 /// Floats from 0 up to 1. Its one input holds no memory: the address of each byte in it is a position.
@@ -39,25 +41,45 @@ pub struct Uniform {
 }
 
 impl Uniform {
-    /// The `COUNT` floats of one block.
+    /// The floats of `BLOCKS` blocks from the one with that number on, each of which has `COUNT`.
     #[inline(always)]
-    fn block<T: Primitive, const COUNT: usize>(self, number: u64) -> [T; COUNT] {
-        let [a, b, c, d] = philox(
-            [number as u32, (number >> 32) as u32, self.stream, 0],
-            [self.seed as u32, (self.seed >> 32) as u32],
+    fn blocks<T: Primitive, const COUNT: usize, const BLOCKS: usize>(
+        self,
+        first: usize,
+    ) -> [[T; COUNT]; BLOCKS] {
+        let (mut words, mut floats) = (
+            [[0; BLOCKS], [0; BLOCKS], [self.stream.into(); BLOCKS], [0; BLOCKS]],
+            [[T::of_i64(0); COUNT]; BLOCKS],
         );
-        let single = |word: u32| T::of_f32((word >> 8) as i32 as f32 / (1 << 24) as f32);
-        // Each part converts as an `i32`, for which every tier has an instruction.
-        let double = |low: u32, high: u32| {
-            let (upper, lower) = ((high >> 1) as i32, ((high & 1) << 21 | low >> 11) as i32);
-            T::of_f64((f64::from(upper) + f64::from(lower) / f64::from(1 << 22)) / (1_u64 << 31) as f64)
-        };
-        let all = if COUNT == 4 {
-            [single(a), single(b), single(c), single(d)]
-        } else {
-            [double(a, b), double(c, d), T::of_i64(0), T::of_i64(0)]
-        };
-        std::array::from_fn(|k| all[k])
+        for (k, number) in (0..BLOCKS).zip(first as u64..) {
+            (words[0][k], words[1][k]) = (number, number >> 32);
+        }
+        philox(&mut words, [self.seed as u32, (self.seed >> 32) as u32]);
+        for k in 0..BLOCKS {
+            for at in 0..COUNT {
+                floats[k][at] = if COUNT == 4 {
+                    T::of_f32((words[at][k] as u32 >> 8) as i32 as f32 / (1 << 24) as f32)
+                } else {
+                    // No tier below AVX-512 converts a `u64`. The top 52 bits fit the fraction of a float between 1 and 2.
+                    let bits = words[2 * at + 1][k] << 32 | u64::from(words[2 * at][k] as u32);
+                    let last = if bits >> 11 & 1 == 1 { f64::EPSILON / 2.0 } else { 0.0 };
+                    T::of_f64(f64::from_bits(1_f64.to_bits() | bits >> 12) - 1.0 + last)
+                };
+            }
+        }
+        floats
+    }
+
+    /// Fills `out` from that position on.
+    #[inline(always)]
+    fn run_of<T: Primitive, const COUNT: usize>(self, mut position: usize, mut out: &mut [MaybeUninit<T>]) {
+        while !out.is_empty() {
+            let floats = self.blocks::<T, COUNT, GROUP>(position / COUNT);
+            let wanted = &floats.as_flattened()[position % COUNT..];
+            let (done, rest) = out.split_at_mut(wanted.len().min(out.len()));
+            done.iter_mut().zip(wanted).for_each(|(place, &float)| _ = place.write(float));
+            (position, out) = (position + done.len(), rest);
+        }
     }
 
     /// # Safety
@@ -68,30 +90,21 @@ impl Uniform {
             if out.continues(cols) & positions.continues(cols) { (1, rows * cols) } else { (rows, cols) };
         for row in 0..rows {
             let position = |col| positions.at::<u8>(row, col).addr();
-            let head = if (out.col, positions.col) == (1, 1) {
-                cols.min(position(0).wrapping_neg() % COUNT)
-            } else {
-                cols
-            };
-            let (first, whole) = ((position(head) / COUNT) as u64, (cols - head) / COUNT);
-            // SAFETY: the caller's promise. The whole blocks are contiguous, and lie within the row.
-            unsafe {
+            if (out.col, positions.col) == (1, 1) && cols >= GROUP / 2 {
+                // SAFETY: the caller's promise, and the row is contiguous.
+                let line = unsafe { slice::from_raw_parts_mut(out.at(row, 0), cols) };
                 Tier::current().run_on(
-                    slice::from_raw_parts_mut(
-                        out.at::<T>(row, head.min(cols - 1)).cast::<MaybeUninit<[T; COUNT]>>(),
-                        whole,
-                    ),
+                    line,
                     #[inline(always)]
-                    move |_, blocks| {
-                        for (at, block) in blocks.iter_mut().enumerate() {
-                            block.write(self.block(first + at as u64));
-                        }
-                    },
+                    |_, line| self.run_of::<T, COUNT>(position(0), line),
                 );
-                for col in (0..head).chain(head + whole * COUNT..cols) {
-                    *out.at(row, col) =
-                        self.block::<T, COUNT>((position(col) / COUNT) as u64)[position(col) % COUNT];
-                }
+                continue;
+            }
+            for (col, position) in (0..cols).map(|col| (col, position(col))) {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    *out.at(row, col) = self.blocks::<T, COUNT, 1>(position / COUNT)[0][position % COUNT]
+                };
             }
         }
     }
@@ -119,7 +132,9 @@ mod tests {
                 [0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1],
             ),
         ] {
-            assert_eq!(super::philox(counter, key), want);
+            let mut words = counter.map(|word: u32| [word.into()]);
+            super::philox(&mut words, key);
+            assert_eq!(words.map(|[word]| word as u32), want);
         }
     }
 }

@@ -130,30 +130,43 @@ pub fn softmax<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, co
 /// Six axes, all of which are known only at run time.
 type General = Dense<Dynamic<N<MAX_RANK>>>;
 
+type Times<T> = Apply<Prod, (Leaf<T, 0>, Leaf<T, 1>)>;
+
+const fn times<'a, T>() -> &'a Times<T> {
+    &Apply { function: Prod, arguments: (Leaf(PhantomData), Leaf(PhantomData)) }
+}
+
 /// The product of two values of type `T` with six axes.
 pub(super) fn product_of<'a, T: Primitive>(
     cx: Cx<'a>,
     [a, b]: [Value<'a>; 2],
     text: &'static str,
 ) -> Value<'a> {
-    let formula =
-        &Apply { function: Prod, arguments: (Leaf::<T, 0>(PhantomData), Leaf::<T, 1>(PhantomData)) };
     let inputs = &(a.ranked::<N<MAX_RANK>>(), b.ranked::<N<MAX_RANK>>());
-    map::value::<_, (General, General), General, N<MAX_RANK>, _>(cx, formula, inputs, &Outline::plain(text))
-        .ranked()
+    map::value::<_, (General, General), General, N<MAX_RANK>, _>(
+        cx,
+        times::<T>(),
+        inputs,
+        &Outline::plain(text),
+    )
+    .ranked()
 }
 
-/// The sums of such a value in its own type, over the axes from the `END` whose bits are set. Those stay.
-pub(super) fn sum_over<'a, T: Primitive, const END: u8>(
+/// Its sums in that type, over the axes from the `END` whose bits are set. Those stay.
+pub(super) fn dot_over<'a, T: Primitive, const END: u8>(
     cx: Cx<'a>,
-    x: Value<'a>,
+    [a, b]: [Value<'a>; 2],
     text: &'static str,
 ) -> Value<'a> {
-    totals::<T, General, N<MAX_RANK>, Sum, 0, END>(
+    let (inputs, outline) = (&(a.ranked::<N<MAX_RANK>>(), b.ranked::<N<MAX_RANK>>()), &Outline::plain(text));
+    fold::<_, Reducing<Times<T>, (General, General), General, 0, END>, Sum, N<MAX_RANK>>(
         cx,
-        x.ranked(),
+        times::<T>(),
+        inputs,
+        outline,
         Finish::Total(Some(0)),
-        &Outline::plain(text),
+        text,
+        Folded::adapt,
     )
     .ranked()
 }

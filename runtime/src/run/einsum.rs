@@ -4,11 +4,11 @@
 
 use arrayvec::ArrayVec;
 
-use super::compound::{product_of, sum_over};
+use super::compound::{dot_over, product_of};
 use super::context::Cx;
 use super::product::multiply;
 use super::value::Value;
-use crate::element::Primitive;
+use crate::element::{Number, Primitive};
 use crate::error::{Error, Result, ensure, error};
 use crate::strided::{Extents, Layout, MAX_RANK, Strides};
 
@@ -29,12 +29,15 @@ pub fn disagreement(letter: char, first: usize, second: usize) -> Error {
     error!(Shape, "the letter '{letter}' has the extents {first} and {second}")
 }
 
-/// The steps that are compiled for each element type, on values with six axes.
+/// An operation on two values with six axes.
+type Step<'a> = fn(Cx<'a>, [Value<'a>; 2], &'static str) -> Value<'a>;
+
+/// The steps that are compiled for each element type: a product, and its sums over either of the last two axes.
 #[derive(Clone, Copy)]
 struct Steps<'a> {
-    product: fn(Cx<'a>, [Value<'a>; 2], &'static str) -> Value<'a>,
-    sum_of_rows: fn(Cx<'a>, Value<'a>, &'static str) -> Value<'a>,
-    sum_of_columns: fn(Cx<'a>, Value<'a>, &'static str) -> Value<'a>,
+    product: Step<'a>,
+    over_rows: Step<'a>,
+    over_columns: Step<'a>,
 }
 
 pub fn einsum<'a, T: Primitive>(
@@ -43,11 +46,8 @@ pub fn einsum<'a, T: Primitive>(
     operands: &[Value<'a>],
     text: &'static str,
 ) -> Result<Value<'a>> {
-    let steps = Steps {
-        product: product_of::<T>,
-        sum_of_rows: sum_over::<T, 0b10>,
-        sum_of_columns: sum_over::<T, 0b1>,
-    };
+    let steps =
+        Steps { product: product_of::<T>, over_rows: dot_over::<T, 0b10>, over_columns: dot_over::<T, 0b1> };
     assert!(operands.iter().all(|operand| operand.dtype == T::DTYPE), "the element type of an operand");
     Contractor { cx, text, steps, letters: ArrayVec::new(), sizes: [None; LABELS] }.run(subscripts, operands)
 }
@@ -128,7 +128,7 @@ impl<'a> Contractor<'a> {
             |factors: &[Factor<'_>]| factors.iter().map(Factor::set).collect::<ArrayVec<_, MAX_OPERANDS>>();
         for at in 0..factors.len() {
             factors[at] =
-                self.summed(factors[at].clone(), needed(set_of(&result), &sets(&factors), [at; 2]))?;
+                self.summed(factors[at].clone(), None, needed(set_of(&result), &sets(&factors), [at; 2]))?;
         }
         while factors.len() > 1 {
             let (cost, [first, second]) = self.cheapest(set_of(&result), &sets(&factors));
@@ -221,14 +221,28 @@ impl<'a> Contractor<'a> {
         best
     }
 
-    /// A factor summed over each label that is not `kept`, with its innermost axis left where it is.
-    fn summed(&self, mut factor: Factor<'a>, kept: Set) -> Result<Factor<'a>> {
+    /// Runs a step on two factors, whose axes it is given in that order.
+    fn step(&self, step: Step<'a>, [a, b]: [&Factor<'a>; 2], order: &[usize]) -> Result<Factor<'a>> {
+        let value =
+            step(self.cx, [self.laid(a, order, MAX_RANK)?, self.laid(b, order, MAX_RANK)?], self.text);
+        self.cx.check().map(|()| Factor::new(value, order))
+    }
+
+    /// A factor summed over each label that is not `kept`, with its innermost axis left where it is. If there is such a
+    /// label, it is first multiplied by any `weights`, which have no other labels than it has.
+    fn summed(
+        &self,
+        mut factor: Factor<'a>,
+        mut weights: Option<Factor<'a>>,
+        kept: Set,
+    ) -> Result<Factor<'a>> {
         while let Some(&label) = factor.among(!kept).first() {
             let (mut order, is_last) = (factor.among(!(1 << label)), factor.labels.last() == Some(&label));
             order.insert(order.len() - usize::from(!is_last), label);
-            let step = if is_last { self.steps.sum_of_columns } else { self.steps.sum_of_rows };
-            let sum = step(self.cx, self.laid(&factor, &order, MAX_RANK)?, self.text);
-            factor = self.cx.check().map(|()| Factor::new(sum, &order))?;
+            let one = || Value::filled(self.cx, factor.first.dtype, Extents::SCALAR, &|_| Number::Int(1));
+            let weights = weights.take().map_or_else(|| one().map(|one| Factor::new(one, &[])), Ok)?;
+            let step = if is_last { self.steps.over_columns } else { self.steps.over_rows };
+            factor = self.step(step, [&factor, &weights], &order)?;
         }
         Ok(factor)
     }
@@ -237,11 +251,11 @@ impl<'a> Contractor<'a> {
     fn contracted(&self, [a, b]: [&Factor<'a>; 2], kept: Set) -> Result<Factor<'a>> {
         let (stack, inner) = (a.among(b.set() & kept), a.among(!kept));
         let (rows, cols) = (a.among(!b.set()), b.among(!a.set()));
-        if inner.is_empty() || rows.is_empty() && cols.is_empty() {
-            let order = joined(&[&a.labels, &cols]);
-            let sides = [self.laid(a, &order, MAX_RANK)?, self.laid(b, &order, MAX_RANK)?];
-            let product = (self.steps.product)(self.cx, sides, self.text);
-            return self.cx.check().and_then(|()| self.summed(Factor::new(product, &order), kept));
+        if inner.is_empty() {
+            return self.step(self.steps.product, [a, b], &joined(&[&a.labels, &cols]));
+        } else if rows.is_empty() || cols.is_empty() {
+            let (larger, smaller) = if cols.is_empty() { (a, b) } else { (b, a) };
+            return self.summed(larger.clone(), Some(smaller.clone()), kept);
         }
         let matrices = |factor: &Factor<'a>, groups: [&Labels; 2]| {
             let size = |labels: &[usize]| labels.iter().map(|&label| self.size(label) as i128).product();

@@ -69,12 +69,19 @@ impl<Head: BroadcastExtent<OtherHead>, Tail: Broadcast<OtherTail>, OtherHead, Ot
 }
 
 /// A value of these axes broadcasts to `Target`.
-pub trait AssignsTo<Target> {}
+pub trait AssignsTo<Target> {
+    /// It is `()`, and is there to be inferred as the other relations' results are.
+    type Out;
+}
 
-impl<Target> AssignsTo<Target> for () {}
+impl<Target> AssignsTo<Target> for () {
+    type Out = ();
+}
+
 impl<Head: FillsExtent<TargetHead>, Tail: AssignsTo<TargetTail>, TargetHead, TargetTail>
     AssignsTo<(TargetHead, TargetTail)> for (Head, Tail)
 {
+    type Out = ();
 }
 
 /// Two lists of axes can be equal, and are then `Out`.

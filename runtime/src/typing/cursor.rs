@@ -263,7 +263,7 @@ impl<T, K: Kind, Done: Axes, Left: Axes, Axis: Nat, Picks: Bit> Cursor<T, K, Don
     ) -> Cursor<T, K::Join<L>, Out, Left::Tail, Axis::Next, Yes>
     where
         Done: ToShape,
-        A::Shape: Broadcasts<Done::Shape, Done, A, Out = Out>,
+        A::Shape: Broadcasts<Done::Shape, Done, A, Out>,
     {
         Cursor(PhantomData)
     }

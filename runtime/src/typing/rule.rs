@@ -11,7 +11,7 @@
 use super::kind::{Batched, Single};
 use crate::element::{Element, Integer, Promote, PromotesTo, Real, Typed};
 use crate::nest::Function;
-use crate::shape::axes::{Axes, Extent, One};
+use crate::shape::axes::{Extent, One};
 use crate::shape::bits::{No, Yes};
 use crate::shape::broadcast::{Agree, AgreeExtent, AssignsTo, Broadcast, Product};
 use crate::shape::nat::N;
@@ -20,24 +20,18 @@ use crate::shape::{Fixed, ToShape};
 /// A list of axes as the user writes it.
 pub type ShapeOf<A> = <A as ToShape>::Shape;
 
-/// As a parameter of a trait, this keeps rustc from suggesting that private trait as a bound on the user's generic type.
-pub type Unspellable = dyn Send;
-
-/// Declares rules that hold for the shapes `Left` and `Self` if their lists of axes have a relation. The
-/// result is a parameter of the impl, since a failure to project it would be reported apart from the rule.
+/// Declares rules that hold for the shapes `Left` and `Self` if their lists of axes have a relation, which gives `Out`.
+/// That is unknown after a failure, so rustc does not suggest the rule as a bound on the user's generic shape.
 macro_rules! shape_rules {
-    ($($(#[$attribute:meta])* $name:ident: $relation:ident $(-> $out:ident)?;)*) => {$(
+    ($($(#[$attribute:meta])* $name:ident: $relation:ident;)*) => {$(
         $(#[$attribute])*
-        pub trait $name<Left, LeftAxes, RightAxes, Quiet: ?Sized = Unspellable> {
-            $(type $out: Axes;)?
-        }
+        pub trait $name<Left, LeftAxes, RightAxes, Out> {}
 
         #[diagnostic::do_not_recommend]
-        impl<Right, Left, LeftAxes, RightAxes $(, $out: Axes)?> $name<Left, LeftAxes, RightAxes> for Right
+        impl<Right, Left, LeftAxes, RightAxes, Out> $name<Left, LeftAxes, RightAxes, Out> for Right
         where
-            LeftAxes: $relation<RightAxes $(, $out = $out)?>,
+            LeftAxes: $relation<RightAxes, Out = Out>,
         {
-            $(type $out = $out;)?
         }
     )*};
 }
@@ -48,7 +42,7 @@ shape_rules! {
         label = "the shapes do not match",
         note = "shapes align at their last axis, where sizes must be equal or 1; `x[:, None]` adds an axis of size 1, and `keepdims = true` keeps a reduced one"
     )]
-    Broadcasts: Broadcast -> Out;
+    Broadcasts: Broadcast;
 
     #[diagnostic::on_unimplemented(
         message = "a value of shape `{Left}` does not broadcast to the shape `{Self}`",
@@ -62,14 +56,14 @@ shape_rules! {
         label = "this part differs from those before it",
         note = "parts must have the same axes, except for the size of the one that `concat` joins, which is shown as `Dyn`"
     )]
-    Joins: Agree -> Out;
+    Joins: Agree;
 
     #[diagnostic::on_unimplemented(
         message = "cannot multiply matrices of the shapes `{Left}` and `{Self}`",
         label = "the shapes do not match",
         note = "a product takes `[.., n, k]` or `[k]` on the left, and `[.., k, m]` or `[k]` on the right; `.mT` transposes, and `*` multiplies by a scalar or element by element"
     )]
-    Multiplies: Product -> Out;
+    Multiplies: Product;
 }
 
 /// Declares rules on a rank that hold if a comparison gives [`No`]. `Then<A>` is `A`.

@@ -178,7 +178,7 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     ) -> Type<With<T, U>, Out, K::Join<L>>
     where
         A: ToShape,
-        B::Shape: Broadcasts<A::Shape, A, B, Out = Out>,
+        B::Shape: Broadcasts<A::Shape, A, B, Out>,
     {
         any()
     }
@@ -191,7 +191,7 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     ) -> Type<With<T, U>, Out, K::Join<L>>
     where
         A: ToShape,
-        B::Shape: Joins<A::Shape, A, B, Out = Out>,
+        B::Shape: Joins<A::Shape, A, B, Out>,
     {
         any()
     }
@@ -203,7 +203,7 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     ) -> Type<With<T, U>, Out, K::Join<L>>
     where
         A: ToShape,
-        B::Shape: Multiplies<A::Shape, A, B, Out = Out>,
+        B::Shape: Multiplies<A::Shape, A, B, Out>,
     {
         any()
     }
@@ -328,10 +328,10 @@ impl<T, A: Axes, K> Type<T, A, K> {
     }
 
     #[inline(always)]
-    pub fn fills<U, B: ToShape, L>(self, _: Type<U, B, L>)
+    pub fn fills<U, B: ToShape, L, Filled>(self, _: Type<U, B, L>)
     where
         A: ToShape,
-        B::Shape: Receives<A::Shape, A, B>,
+        B::Shape: Receives<A::Shape, A, B, Filled>,
     {
     }
 

@@ -166,7 +166,7 @@ impl Path {
 pub enum Step {
     Let(Id),
     Local(Id),
-    Assign(Assignment),
+    Assign(Box<Assignment>),
 }
 
 pub struct Assignment {

@@ -1,6 +1,6 @@
 //! Which nodes a statement depends on.
 
-use super::{Assignment, Graph, Id, Op, Outcome, Step, Storage};
+use super::{Graph, Id, Op, Outcome, Step, Storage};
 
 impl Graph {
     /// These nodes and those that they are computed from, in the order in which they are written. Nothing is looked for
@@ -29,7 +29,7 @@ impl Graph {
         });
         let steps = self.steps.iter().map(|step| match step {
             Step::Let(id) | Step::Local(id) => self[*id].op.inputs(),
-            Step::Assign(Assignment { target, value, .. }) => [vec![*value], target.inputs()].concat(),
+            Step::Assign(assignment) => [vec![assignment.value], assignment.target.inputs()].concat(),
         });
         steps.chain([results.collect()])
     }
