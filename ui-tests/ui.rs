@@ -15,6 +15,8 @@ const LATE: &str = "late";
 /// The folder of the errors that need the feature of that name, which would change the notes of the others.
 const INTEROP: &str = "interop";
 const PASS: &str = "pass";
+/// The one case with a second error, which is what it shows.
+const TWICE: &str = "tensor_fn/call_of_a_broken_function.rs";
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
@@ -64,7 +66,7 @@ fn each_snapshot_is_one_error_in_the_users_file_and_terms() {
         let snapshot = fs::read_to_string(case.with_extension("stderr")).unwrap();
         let reports =
             snapshot.lines().filter(|line| line.starts_with("error") || line.starts_with("warning"));
-        assert_eq!(reports.count(), 1, "{snapshot}");
+        assert_eq!(reports.count(), if case == Path::new(TWICE) { 2 } else { 1 }, "{snapshot}");
 
         let (headline, rest) = snapshot.split_once('\n').unwrap();
         let place = format!("--> {}:", case.to_string_lossy().replace('\\', "/"));

@@ -74,8 +74,8 @@ macro_rules! proofs {
 
 #[cfg(target_arch = "x86_64")]
 proofs! {
-    Avx2: avx2 with_avx2 "avx2,fma";
-    Avx512: avx512 with_avx512 "avx2,fma,avx512f,avx512bw,avx512dq,avx512vl";
+    Avx2: avx2 with_avx2 "avx2,fma,popcnt";
+    Avx512: avx512 with_avx512 "avx2,fma,popcnt,avx512f,avx512bw,avx512dq,avx512vl";
 }
 
 #[cfg(target_arch = "x86_64")]

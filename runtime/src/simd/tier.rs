@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 pub enum SimdLevel {
     /// What the target has without run-time detection, such as SSE2 or NEON.
     Baseline,
-    /// AVX2 with FMA and F16C.
+    /// AVX2 with FMA, F16C and POPCNT.
     Avx2,
     /// AVX-512 F, BW, DQ and VL.
     Avx512,
@@ -36,7 +36,7 @@ impl SimdLevel {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
-            if has!("avx2") && has!("fma") && has!("f16c") {
+            if has!("avx2") && has!("fma") && has!("f16c") && has!("popcnt") {
                 let wider = has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
                 return if wider { Self::Avx512 } else { Self::Avx2 };
             }
@@ -62,6 +62,12 @@ pub fn simd_level() -> SimdLevel {
 /// Proof that the CPU supports a [`SimdLevel`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tier(SimdLevel);
+
+impl Default for Tier {
+    fn default() -> Self {
+        Self::current()
+    }
+}
 
 /// The position of the tier in `LEVELS`, once it is known.
 static CURRENT: AtomicU8 = AtomicU8::new(u8::MAX);

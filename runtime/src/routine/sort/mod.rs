@@ -3,14 +3,19 @@
 //! Each element becomes an unsigned key (see `key`), so that all types and both directions share one sort of
 //! 64-bit words (see `words`). That sort need not be stable. Equal keys are equal elements, except for zeros
 //! and NaNs, which are put back afterwards; and `argsort` keeps each position in the low bits of its word.
-//! Short lanes keep their words on the stack, and go through a `network`. Long lanes of narrow
-//! elements are sorted as they are, by their `digits`. The `ends` of an order need no sort.
+//! Short lanes keep their words on the stack, and go through a `network`. Longer ones get a `quick` sort where the tier
+//! has the registers for it. Else narrow elements are sorted as they are, by their `digits`. The `ends` of an order need
+//! no sort.
 
 mod digits;
 mod ends;
 mod key;
 mod lane;
 mod network;
+#[cfg(target_arch = "x86_64")]
+mod quick;
+#[cfg(target_arch = "x86_64")]
+mod registers;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -63,9 +68,11 @@ fn put<T>(to: &Target<'_, T>, rank: usize, value: T) {
 
 /// Writes what `decode` makes of each word.
 #[inline(always)]
-fn fill<T>(to: &Target<'_, T>, words: &[u64], decode: impl Fn(u64) -> T) {
+fn fill<T>(to: &Target<'_, T>, words: &[impl Copy + Into<u64>], decode: impl Fn(u64) -> T) {
     assert!(words.len() == to.len());
-    (0..to.len()).for_each(|rank| put(to, rank, decode(words[rank])));
+    for (rank, &word) in words.iter().enumerate() {
+        put(to, rank, decode(word.into()));
+    }
 }
 
 /// Calls `$sorter.$method::<T>`, where `T` is the type whose keys order `$dtype`.
@@ -173,17 +180,46 @@ impl Sorter {
         } else if lane.is_sorted() {
             (0..lane.len()).for_each(|i| put(&to, i, lane.elements[i]));
             return Ok(());
-        } else if lane.len() >= digits::least_len(size_of::<T>()) {
-            return self.sort_by_digits(lane, to);
         } else {
+            #[cfg(target_arch = "x86_64")]
+            if let (4, Some(isa)) = (size_of::<T>(), self.word_sorter.tier.avx2()) {
+                return self.sort_in_registers(isa, lane, to);
+            }
+            if lane.len() >= digits::least_len(size_of::<T>()) {
+                return self.sort_by_digits(lane, to);
+            }
             is_lossy = lane.copy_keys(&mut self.words)?;
             self.word_sorter.sort(&mut self.words, 0, T::WASTED_BITS)?;
             &self.words
         };
-        fill(&to, keys, |key| T::from_key(key ^ lane.flip));
-        if is_lossy {
-            restore_bits(lane, keys, to);
-        }
+        write_keys(lane, keys, is_lossy, to);
+        Ok(())
+    }
+
+    /// The elements have 32 bits, and so have their keys.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn sort_in_registers<T: Keyed>(
+        &mut self,
+        isa: crate::simd::Avx2,
+        lane: Lane<'_, T>,
+        to: Target<'_, T>,
+    ) -> Outcome {
+        let words = grow(&mut self.words, lane.len().div_ceil(2))?;
+        let (keys, tier) =
+            (&mut wide::bytemuck::cast_slice_mut::<_, u32>(words)[..lane.len()], self.word_sorter.tier);
+        crate::simd::compiled_for!(isa, {
+            let mut is_lossy = false;
+            for (i, key) in keys.iter_mut().enumerate() {
+                is_lossy |= lane.elements[i].is_lossy();
+                *key = lane.key(i) as u32;
+            }
+            match tier.avx512() {
+                Some(wider) => quick::sort(wider, keys),
+                None => quick::sort(isa, keys),
+            }
+            write_keys(lane, keys, is_lossy, to);
+        });
         Ok(())
     }
 
@@ -248,11 +284,31 @@ impl Sorter {
     }
 }
 
+/// Writes the elements of a lane from their sorted keys.
+#[inline(always)]
+fn write_keys<T: Keyed>(
+    lane: Lane<'_, T>,
+    keys: &[impl Copy + Into<u64>],
+    is_lossy: bool,
+    to: Target<'_, T>,
+) {
+    fill(
+        &to,
+        keys,
+        #[inline(always)]
+        |key| T::from_key(key ^ lane.flip),
+    );
+    if is_lossy {
+        restore_bits(lane, keys, to);
+    }
+}
+
 /// Overwrites the sorted zeros and NaNs with the lane's own, in their original order.
 #[cold]
-fn restore_bits<T: Keyed>(lane: Lane<'_, T>, keys: &[u64], to: Target<'_, T>) {
+fn restore_bits<T: Keyed>(lane: Lane<'_, T>, keys: &[impl Copy + Into<u64>], to: Target<'_, T>) {
     for shared in T::SHARED_KEYS.iter().map(|key| key ^ lane.flip) {
-        let ranks = keys.partition_point(|&key| key < shared)..keys.partition_point(|&key| key <= shared);
+        let ranks = keys.partition_point(|&key| key.into() < shared)
+            ..keys.partition_point(|&key| key.into() <= shared);
         for (rank, i) in ranks.zip((0..lane.len()).filter(|&i| lane.key(i) == shared)) {
             put(&to, rank, lane.elements[i]);
         }

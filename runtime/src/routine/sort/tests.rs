@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::{Lane, Line, Order, Sorter, WordSorter, network, order_positions, words};
 use crate::element::DType;
 use crate::routine::testing::Random;
+use crate::simd::Tier;
 
 /// NaN is the only value that is unordered with itself, and it is the largest.
 fn compare<T: PartialOrd>(a: &T, b: &T) -> Ordering {
@@ -81,7 +82,12 @@ impl<T: Copy + PartialOrd> Case<T> {
 
     /// Checks many lengths and distributions. `special` holds the bits of awkward values.
     fn check_all(&self, special: &[u64]) {
+        Tier::all().for_each(|tier| self.check_on(tier, special));
+    }
+
+    fn check_on(&self, tier: Tier, special: &[u64]) {
         let (mut sorter, mut random) = (Sorter::default(), Random::new(1));
+        sorter.word_sorter.tier = tier;
         let strides = [[1, 1], [1, 1], [3, 1], [-1, 2], [1, -1], [-2, -3], [0, 1]];
         for len in (1..=34).chain([63, 64, 150, 700, 2500, 9000]) {
             for kind in 0..7 {
@@ -168,11 +174,38 @@ fn positions_wider_than_half_a_word_still_sort_stably() {
 #[test]
 fn words_beyond_the_cache_are_sorted() {
     let mut random = Random::new(4);
-    let mut words: Vec<u64> = (0..300_000).map(|_| random.bits() >> (random.bits() % 3 * 9)).collect();
+    let words: Vec<u64> = (0..300_000).map(|_| random.bits() >> (random.bits() % 3 * 9)).collect();
     let mut want = words.clone();
     want.sort_unstable();
-    WordSorter::default().sort(&mut words, 0, 0).unwrap();
-    assert_eq!(words.iter().zip(&want).position(|(got, want)| got != want), None);
+    for tier in Tier::all() {
+        let (mut sorter, mut words) = (WordSorter::default(), words.clone());
+        sorter.tier = tier;
+        sorter.sort(&mut words, 0, 0).unwrap();
+        assert_eq!(words.iter().zip(&want).position(|(got, want)| got != want), None, "{tier:?}");
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn registers_sort_each_length_with_repeats_and_with_unlucky_pivots() {
+    use super::quick::{Key, Orders, sort_within};
+
+    fn check<K: Key + std::fmt::Debug>(isa: impl Orders<K>, key: fn(u64) -> K) {
+        let mut random = Random::new(5);
+        for len in 0..600 {
+            let kept = [u64::MAX, 3, 1 << 31 | 1, 0][random.below(4)];
+            let mut keys: Vec<_> = (0..len).map(|_| key(random.bits() | !kept)).collect();
+            let mut want = keys.clone();
+            want.sort_unstable();
+            sort_within(isa, &mut keys, if len % 7 == 0 { 1 } else { 20 });
+            assert_eq!(keys, want);
+        }
+    }
+    for tier in Tier::all() {
+        tier.avx2().inspect(|&isa| check(isa, |bits| bits as u32));
+        tier.avx512().inspect(|&isa| check(isa, |bits| bits as u32));
+        tier.avx512().inspect(|&isa| check(isa, |bits| bits));
+    }
 }
 
 #[test]

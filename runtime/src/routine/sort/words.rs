@@ -1,11 +1,12 @@
 //! Sorts 64-bit words, which is all that long lanes of any type come down to.
 //!
-//! Long inputs get a radix sort on their leading bits. Everything else goes to the standard library's
-//! unstable sort, which is slow to compile and so is instantiated only here.
+//! AVX-512 sorts them in registers. Elsewhere long inputs get a radix sort on their leading bits, and the rest goes to the
+//! standard library's unstable sort.
 
 use std::collections::TryReserveError;
 
 use super::network::{self, SHORT};
+use crate::simd::Tier;
 
 /// Below this length, counting digits costs more than comparing words.
 const RADIX_FROM: usize = 128;
@@ -17,6 +18,7 @@ const MAX_DIGIT_BITS: u32 = 11;
 /// Scratch for sorting words.
 #[derive(Debug, Default)]
 pub struct WordSorter {
+    pub tier: Tier,
     spare: Vec<u64>,
     counts: Vec<usize>,
 }
@@ -49,7 +51,17 @@ impl WordSorter {
     pub fn sort(&mut self, words: &mut [u64], settled: u32, wasted: u32) -> Result<(), TryReserveError> {
         // The standard sort finishes in one pass if the input is in order or in reverse.
         let is_long = words.len() >= RADIX_FROM && !words.is_sorted() && !words.is_sorted_by(|a, b| a >= b);
-        let Some(digits) = is_long.then(|| Digits::choose(words, settled, wasted)).flatten() else {
+        let digits = is_long.then(|| Digits::choose(words, settled, wasted)).flatten();
+        #[cfg(target_arch = "x86_64")]
+        if let Some(isa) = self
+            .tier
+            .avx512()
+            .filter(|_| is_long && digits.is_none_or(|digits| digits.shift > settled || digits.passes > 1))
+        {
+            super::quick::sort(isa, words);
+            return Ok(());
+        }
+        let Some(digits) = digits else {
             words.sort_unstable();
             return Ok(());
         };
