@@ -2,7 +2,7 @@
 
 mod support;
 
-use support::{assert_close, noise};
+use support::assert_close;
 use tensor_expr::{Batch, Tensor, shape, tensor_expr};
 
 const PADDING: u32 = 0;
@@ -19,7 +19,7 @@ fn pool(table: &Matrix<f32>, ids: &Matrix<u32>) -> Matrix<f32> {
 }
 
 fn main() {
-    let mut table = noise([50, 6], 1);
+    let mut table = tensor_expr!(random_normal::<f32>(1, [50, 6])).into_dyn();
     tensor_expr!(table[PADDING] = f32::NAN);
     let sentences = [vec![7, 21, 3, 49], vec![12], vec![], vec![5, 5, 30]];
     let sentences: Batch<_> =
