@@ -11,6 +11,11 @@ use crate::simd::Tier;
 pub fn bytes(tier: Tier, table: &[u8; 256], index: &[u8], out: &mut [MaybeUninit<u8>]) {
     assert_eq!(index.len(), out.len(), "a lookup writes one byte for each index");
     match tier.avx2() {
+        #[cfg(target_arch = "x86_64")]
+        Some(_) if index.len() >= vbmi::WIDTH && vbmi::is_within(tier) => {
+            // SAFETY: the CPU has those instructions.
+            unsafe { vbmi::bytes(table, index, out) }
+        }
         // SAFETY: the tier has AVX2.
         #[cfg(target_arch = "x86_64")]
         Some(_) if index.len() >= avx2::WIDTH => unsafe { avx2::bytes(table, index, out) },
@@ -63,6 +68,38 @@ mod avx2 {
             let (found, place) = (_mm256_blendv_epi8(low, high, wanted), &mut out[at..][..WIDTH]);
             // SAFETY: `place` is as long as a register.
             unsafe { _mm256_storeu_si256(place.as_mut_ptr().cast(), found) };
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod vbmi {
+    use std::arch::x86_64::*;
+    use std::mem::MaybeUninit;
+
+    use wide::bytemuck::pod_read_unaligned;
+
+    use crate::routine::grid::windows;
+    use crate::simd::Tier;
+
+    pub const WIDTH: usize = 64;
+
+    /// The first CPUs with AVX-512 lack VBMI, so the tier alone does not prove it.
+    pub fn is_within(tier: Tier) -> bool {
+        tier.avx512().is_some() && is_x86_feature_detected!("avx512vbmi")
+    }
+
+    /// Looks up at least [`WIDTH`] bytes. One permutation reads half of the table, and the top bit chooses.
+    #[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
+    pub fn bytes(table: &[u8; 256], index: &[u8], out: &mut [MaybeUninit<u8>]) {
+        let [a, b, c, d]: [__m512i; 4] = pod_read_unaligned(table);
+        for at in windows(index.len(), WIDTH) {
+            let wanted = pod_read_unaligned(&index[at..][..WIDTH]);
+            let (low, high) =
+                (_mm512_permutex2var_epi8(a, wanted, b), _mm512_permutex2var_epi8(c, wanted, d));
+            let found = _mm512_mask_blend_epi8(_mm512_movepi8_mask(wanted), low, high);
+            // SAFETY: the place is as long as a register.
+            unsafe { _mm512_storeu_si512(out[at..][..WIDTH].as_mut_ptr().cast(), found) };
         }
     }
 }
