@@ -6,6 +6,7 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use super::align::{aligned, wants_cutting};
 use super::flat::Flat;
 use super::fold::Fold;
 use super::form::MAX_UNROLLED;
@@ -82,6 +83,8 @@ macro_rules! nests {
                         Copying(size_of::<F::Value>()).run(&[tracks[0], tracks[1 + F::SUMMARY.first_input()]], rows, cols)
                     } else if const { S::FORM.is_unrolled } {
                         Body::run(self, Baseline, tracks, rows, cols)
+                    } else if const { S::FORM.writes_lines() } && wants_cutting(&tracks[0], rows, cols, size_of::<F::Value>()) {
+                        aligned(self, S::FORM, tracks, rows, cols)
                     } else {
                         (const { if S::FORM.has_planes { Planes::<Self, S>::enter } else { enter } })(self, tracks, rows, cols)
                     }
