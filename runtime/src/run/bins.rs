@@ -40,12 +40,20 @@ pub fn histogram<'a>(cx: Cx<'a>, x: Value<'a>, bins: usize, [low, high]: [f64; 2
         Shape,
         "the range of a histogram must be finite and rise, but it runs from {low} to {high}"
     );
-    with_primitive!(float T = x.dtype => {
-           let edges = cx.filled::<T>(bins + 1, 0.0)?;
-           space_evenly(edges, low, high);
-           counted(cx, x, bins, |values, counts| {
-    count_between(values, edges, counts);
-    Ok(())
+    with_primitive!(float T = x.dtype => between::<T>(cx, x, bins, low, high))
+}
+
+fn between<'a, T: Primitive>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    bins: usize,
+    low: f64,
+    high: f64,
+) -> Result<Value<'a>> {
+    let edges = cx.filled(bins + 1, T::of_i64(0))?;
+    space_evenly(edges, low, high);
+    counted(cx, x, bins, |values, counts| {
+        count_between(values, edges, counts);
+        Ok(())
     })
-       })
 }
