@@ -18,7 +18,7 @@ OUTPUT = Path(__file__).resolve().parent.parent / "tests/numpy/cases.rs"
 TYPES = {"float32": "f32", "float64": "f64", "int64": "i64", "uint64": "u64", "uint8": "u8", "bool": "bool"}
 SCALARS = {"n": 2, "low": -1.0, "high": 2.0, "value": 0.25, "percent": 30, "seed": 7}
 
-# Each line is a program, `=>`, and the same in Python. After a second `=>`, `random` leaves out the edge values.
+# Each line is a program, `=>`, and the same in Python. After a second `=>`, `random` skips edge values.
 FUNCTIONS = """
 sign(x) => np.sign(x)
 sign(i) => np.sign(i)
@@ -103,7 +103,8 @@ random_normal::<f64>(seed, [5]) => normal(seed, 5, np.float64)
 EINSUMS = """
 ij->ji x; ij->i x; ij->j x; ij-> x; ii->i x[:,:3]; ii x[:,:3]; ijk->kj c; iij->ji c[:,:2]; Ba x
 ij,kj->ik x y; ij,kj->ki x y; ij,ik x y; ij,j x a; i,ij w x; i,i a b; i,j a w; ij,ij->ij x y; ij,ij->i x y
-ij,ij->j x y; ij,k->ik x w; bij,bkj->bik c c; bij,kj->kbi c x; bij,ij->b c x; bij,bik->jk c c; bij,bj->bi c c[:,0]
+ij,ij->j x y; ij,k->ik x w; bij,bkj->bik c c; bij,kj->kbi c x; bij,ij->b c x; bij,bik->jk c c
+bij,bj->bi c c[:,0]
 ...j,...j->... c x; ...ij,kj c x; i...,...i->i... x x.T; ...j,...j->...j c[:,:1] x; ,ij->ij a[0] x
 ...ij,...kj->...ki c c[:1]; ...j,kj c x; j,...kj a c; ...bij,bkj->...bik c[None] c; ...ij,...j c x[:2]
 ij,kj,kl->il x y x; i,ij,j w x a; ij,kj,kl,l->i x y x a; bi,bj,bk->ijk k k k; ij,jk k k.T
@@ -267,7 +268,7 @@ def uniform(seed: int, count: int, dtype: type, stream: int = 0) -> Array:
 
 def normal(seed: int, count: int, dtype: type) -> Array:
     radius: Array = np.sqrt(-2 * np.log(1 - uniform(seed, count, dtype, 1)))
-    return radius * np.cos(2 * np.pi * uniform(seed, count, dtype, 2))  # type: ignore[no-any-return]
+    return radius * np.cos(2 * np.pi * uniform(seed, count, dtype, 2))
 
 
 def inputs(has_edges: bool) -> dict[str, Array]:
@@ -275,7 +276,11 @@ def inputs(has_edges: bool) -> dict[str, Array]:
     floats = {"x": (3, 4), "y": (3, 4), "a": (4,), "b": (4,), "c": (2, 3, 4), "w": (3,)}
     arrays: dict[str, Array] = {name: random.normal(0, 2, shape).round(3) for name, shape in floats.items()}
     arrays |= {"s": random.random(11).astype(np.float32), "u": random.integers(0, 256, 6, np.uint8)}
-    arrays |= {"i": random.integers(-4, 4, 4), "j": random.integers(0, 5, 4), "k": random.integers(-3, 3, (2, 3))}
+    arrays |= {
+        "i": random.integers(-4, 4, 4),
+        "j": random.integers(0, 5, 4),
+        "k": random.integers(-3, 3, (2, 3)),
+    }
     arrays |= {"p": random.random(4) < 0.5, "q": random.random(4) < 0.5, "edges": np.array([-1.0, 0.0, 2.0])}
     if has_edges:
         arrays["x"] = np.array([[nan, -inf, 0.0, 1.0], [nan, -inf, 2.0, inf], [nan, -inf, -1.0, nan]])
@@ -291,7 +296,9 @@ def text(result: object) -> str:
     if isinstance(result, tuple):
         return " | ".join(map(text, result))
     array = np.asarray(result)
-    elements = (f"{element:.15g}" if abs(element) < 1e308 else str(element) for element in array.astype(float).flat)
+    elements = (
+        f"{element:.15g}" if abs(element) < 1e308 else str(element) for element in array.astype(float).flat
+    )
     return " ".join([TYPES[array.dtype.name], *map(str, array.shape), ":", *elements])
 
 
@@ -301,8 +308,12 @@ def case(line: str) -> str:
     helpers |= {function.__name__: function for function in (topk, unique_counts, uniform, normal)}
     answers = [text(eval(python, helpers | inputs(edges))) for edges in (False, True)[: 1 if only else 2]]
     code = re.sub(r'".*"|\w+ = (?=.*\))', "", program)
-    names = [name for name in [*inputs(False), *SCALARS, "f"] if re.search(rf"(?<![\w.]){name}\b(?!\()", code)]
-    pattern = "".join(f"mut {name}, " if "= value" in program and name == "x" else f"{name}, " for name in names)
+    names = [
+        name for name in [*inputs(False), *SCALARS, "f"] if re.search(rf"(?<![\w.]){name}\b(?!\()", code)
+    ]
+    pattern = "".join(
+        f"mut {name}, " if "= value" in program and name == "x" else f"{name}, " for name in names
+    )
     return f"    {{ {pattern}.. }} {{ {program} }}\n" + "".join(f'        "{each}"\n' for each in answers)
 
 
@@ -315,10 +326,16 @@ def einsum_line(text: str) -> str:
 def main() -> None:
     warnings.simplefilter("ignore")
     einsums = [einsum_line(each) for each in EINSUMS.strip().replace("\n", ";").split(";")]
-    groups = {"FUNCTIONS": FUNCTIONS.strip().split("\n"), "EINSUMS": einsums, "OFFERED": SPELLINGS.strip().split("\n")}
+    groups = {
+        "FUNCTIONS": FUNCTIONS.strip().split("\n"),
+        "EINSUMS": einsums,
+        "OFFERED": SPELLINGS.strip().split("\n"),
+    }
     parts = ["//! Written by `scripts/numpy_cases.py`; change that, not this file.\n"]
     for name, has_edges in (("RANDOM", False), ("EDGES", True)):
-        lines = "".join(f'    "{key} = {text(value)}",\n' for key, value in (inputs(has_edges) | SCALARS).items())
+        lines = "".join(
+            f'    "{key} = {text(value)}",\n' for key, value in (inputs(has_edges) | SCALARS).items()
+        )
         parts.append(f"#[rustfmt::skip]\npub const {name}: &[&str] = &[\n{lines}];\n")
     parts += [f"cases! {{\n    {name}\n{''.join(map(case, lines))}}}\n" for name, lines in groups.items()]
     OUTPUT.write_text("\n".join(parts), encoding="utf-8")

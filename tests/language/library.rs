@@ -26,7 +26,7 @@ fn static_extents_are_kept_unless_an_axis_is_resized() {
     assert_shape!({ random_normal::<f32>(1, [n, 3]) } => f32[_, 3], [2, 3]);
     assert_shape!({ einsum("ij,kj->ki", x, { grid(1, 3) }) } => i32[_, 2], [1, 2]);
     assert_shape!({ einsum("...j,j->j...", { grid(1, 3) }, v) } => i32[3, _], [3, 1]);
-    assert_shape!({ einsum("i,j->", v, v) } => u8[], []);
+    assert_gives!({ einsum("i,j->", v, v) } => u8[], 36);
 }
 
 #[test]
@@ -173,4 +173,14 @@ fn a_random_element_depends_only_on_its_seed_and_position() {
         mean(normal * wide)
     ]);
     assert!(tensor_expr!(all(abs(moments) < 0.01) && min(whole) >= 0 && max(whole) < 1).item(), "{moments}");
+}
+
+#[test]
+fn a_mean_that_skips_nan_is_as_safe_as_the_plain_one() {
+    let (x, ids) = (
+        tensor![[3e38_f32, NAN, 3e38, NAN], [5.0, 5.0, NAN, 5.0], [INF, 1.0, NAN, 1.0]],
+        [1_i64 << 40, 3, -(1 << 40)],
+    );
+    assert_gives!({ nanmean(x, axis = 1) } => f32[3], [3e38, 5.0, INF]);
+    assert_gives!({ nanmean(ids) } => f32[], 1.0);
 }

@@ -40,11 +40,14 @@ const COMPOSED: &[(&str, &str)] = &[
     ("norm(x, axis = 0, keepdims = false)", "sqrt(sum(__floated(x) ** 2, axis = axis, keepdims = keepdims))"),
     ("median(x, axis = 0, keepdims = false)", "quantile(x, 0.5, axis = axis, keepdims = keepdims)"),
     ("nansum(x, axis = 0, keepdims = false)", "sum(__nan_to_zero(x), axis = axis, keepdims = keepdims)"),
+    // The quotient of two means cannot overflow on the way, but has two more roundings unless nothing is skipped.
     (
         "nanmean(x, axis = 0, keepdims = false)",
-        "let count = sum(x == x, axis = axis, keepdims = keepdims);
-         let total = sum(__floated(__nan_to_zero(x)), axis = axis, keepdims = keepdims);
-         total / count",
+        "let share = mean(x == x, axis = axis, keepdims = keepdims);
+         let diluted = mean(__nan_to_zero(x), axis = axis, keepdims = keepdims);
+         let count = sum(x == x, axis = axis, keepdims = keepdims);
+         let plain = sum(__floated(__nan_to_zero(x)), axis = axis, keepdims = keepdims) / count;
+         where(share < 1 && is_finite(plain), plain, diluted / share)",
     ),
     (
         "nanmin(x, axis = 0, keepdims = false)",

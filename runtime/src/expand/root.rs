@@ -95,7 +95,7 @@ where
 }
 
 /// The result of a program. rustc gives the first argument the type that the caller expects, if there is one, so that a
-/// mismatch is worded by [`Gives`].
+/// mismatch is worded by `Gives`.
 #[inline(always)]
 pub fn expected<Own: Gives<Wanted>, Wanted>(_: PhantomData<Wanted>, result: Own) -> Wanted {
     result.given()
