@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::nest::{Form, Tile, Walk, Walks, each_block};
 use crate::routine::Track;
 use crate::routine::contraction::{Depth, MOST_OPERANDS};
-use crate::schedule::limits::{CONTRACTED, TASK_COST};
+use crate::schedule::limits::{CONTRACTED, TASK_COST, UNCACHED};
 use crate::schedule::{Part, count, grow};
 use crate::strided::{MAX_RANK, Sizes, Strides};
 
@@ -108,7 +108,9 @@ impl<'a> Contraction<'_, 'a> {
         let (sizes, size) = (self.deferred.domain.slots(), self.deferred.dtype.size());
         let each = if self.nest.form.is_routine { size / 4 } else { size / 2 };
         let fetched = self.deferred.inputs.iter().map(|input| {
-            let cost = input.dtype.size() + input.pending().map_or(0, |input| input.profile.get().cost);
+            let (size, elements) = (input.dtype.size(), input.own_extents().count());
+            let read = if elements >= UNCACHED.0 / size { UNCACHED.1 * size } else { size };
+            let cost = input.pending().map_or(read, |input| size + input.profile.get().cost);
             let shares = count(sizes) / count(&own(sizes, &input.strides));
             self.terms.saturating_mul(cost) / shares.min(self.tile.rows)
         });

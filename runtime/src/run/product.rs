@@ -326,7 +326,7 @@ fn adapt_library<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static st
         Method::Tiny => const { &Form { has_planes: true, ..form(256, 64, matmul::CHAIN, false) } },
         Method::Tiles => const { &form(512, 128, matmul::CHAIN, true) },
         Method::Streams => const { &form(1024, 1024, matmul::CHAIN, false) },
-        Method::Dots => const { &form(32, 32, matmul::DOT_CHAIN, false) },
+        Method::Dots => const { &form(32, 64, matmul::DOT_CHAIN, false) },
     };
     let accumulator = match dtype {
         DType::F32 => Totals::<f32, Sum>::ACCUMULATOR,

@@ -75,6 +75,8 @@ pub const SHARED_SCRATCH: usize = 64 << 10;
 pub const FEW_TILED: (usize, usize) = (4, 6);
 /// The most totals of one tile of a contraction, unless its kernel asks for more.
 pub const CONTRACTED: usize = 16 << 10;
+/// An operand of a contraction with this many bytes is likely to come from memory, at this many times the cost.
+pub const UNCACHED: (usize, usize) = (512 << 10, 6);
 /// The elements that a tile over a contraction should have, and the rows among them.
 pub const OVER_CONTRACTED: (usize, usize) = (32 << 10, 256);
 /// A product of small matrices with up to this many terms is computed where it stands.

@@ -10,7 +10,7 @@ mod proof;
 mod tier;
 
 pub use isa::{HALF, Isa};
-pub use prefetch::prefetch;
+pub use prefetch::{prefetch, prefetch_far};
 pub(crate) use proof::compiled_for;
 #[cfg(target_arch = "x86_64")]
 pub use proof::{Avx2, Avx512};

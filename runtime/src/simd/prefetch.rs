@@ -1,13 +1,27 @@
-//! A hint to start loading memory.
+//! Hints to start loading memory.
 
-/// Asks the CPU to bring `bytes` from `ptr` into its cache. Any address is allowed.
+/// Asks the CPU to bring `bytes` from `ptr` into its first cache. Any address is allowed.
 #[inline(always)]
 pub fn prefetch(ptr: *const u8, bytes: usize) {
+    hint::<true>(ptr, bytes);
+}
+
+/// The same for the second cache, so that it displaces nothing that is in use.
+#[inline(always)]
+pub fn prefetch_far(ptr: *const u8, bytes: usize) {
+    hint::<false>(ptr, bytes);
+}
+
+#[inline(always)]
+fn hint<const IS_NEAR: bool>(ptr: *const u8, bytes: usize) {
     #[cfg(target_arch = "x86_64")]
     for line in 0..bytes.div_ceil(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        let line = ptr.wrapping_add(64 * line).cast();
         // SAFETY: a prefetch reads nothing and cannot fault, and SSE is part of the baseline.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(ptr.wrapping_add(64 * line).cast()) };
+        unsafe {
+            if IS_NEAR { _mm_prefetch::<_MM_HINT_T0>(line) } else { _mm_prefetch::<_MM_HINT_T1>(line) }
+        };
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (ptr, bytes);

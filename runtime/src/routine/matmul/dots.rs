@@ -9,7 +9,7 @@ use crate::routine::Track;
 use crate::routine::contraction::{Depth, rows_from};
 use crate::routine::grid::{Matrix, pieces};
 use crate::routine::pack::Buffer;
-use crate::simd::Tier;
+use crate::simd::{Tier, prefetch_far};
 
 const COLS: usize = 4;
 /// The room for rows that are not contiguous.
@@ -95,6 +95,8 @@ unsafe fn tile<T: Number, V: Lanes<T>, const ROWS: usize>(
 ) -> usize {
     let (step, lines) = (if V::WIDTH == 1 { b.row } else { 1 }, cols.map(|col| b.at::<T>(0, col)));
     let (mut sums, mut at) = ([[zero; COLS]; ROWS], 0);
+    // Tiles take turns to ask for each half of the columns after the next, so that memory is always busy.
+    let ahead = [0, 1].map(|c| b.at::<T>(0, cols[0] + 2 * COLS + first / ROWS % 2 * 2 + c));
     // SAFETY: the caller's promise, and each vector ends within the depth.
     unsafe {
         // Adds the terms from `$at`, with `$then` applied to each vector.
@@ -113,6 +115,9 @@ unsafe fn tile<T: Number, V: Lanes<T>, const ROWS: usize>(
             }};
         }
         while depth.len - at >= V::WIDTH {
+            for line in ahead.into_iter().filter(|_| V::WIDTH > 1) {
+                prefetch_far(line.wrapping_add(at).cast(), 1);
+            }
             add!(at,);
             at += V::WIDTH;
         }
