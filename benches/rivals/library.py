@@ -95,14 +95,21 @@ def measure(program: str, name: str, inputs: dict[str, Any]) -> str:
     from timing import interleave
 
     formula, turns = ROWS[name.partition("/")[2]], list[dict[str, Any]]()
-    call, command = eval(f"lambda: {formula}", inputs), run.rust_command(program, [name], {0}, "--seconds", "0.03")
-    [theirs] = interleave([call], SECONDS_EACH, lambda: turns.append(json.loads(subprocess.check_output(command))))
+    call, command = (
+        eval(f"lambda: {formula}", inputs),
+        run.rust_command(program, [name], {0}, "--seconds", "0.03"),
+    )
+    [theirs] = interleave(
+        [call], SECONDS_EACH, lambda: turns.append(json.loads(subprocess.check_output(command)))
+    )
     got, want = np.asarray(call(), np.float64).reshape(-1), turns[0]["answer"]
     assert got.size == want["len"], name
     if "generator" not in formula:
         positions, values = np.array(want["samples"]).T
         tolerance = 1e-3 * np.abs(values).mean()
-        np.testing.assert_allclose(got[positions.astype(int)], values, rtol=1e-3, atol=tolerance, err_msg=name)
+        np.testing.assert_allclose(
+            got[positions.astype(int)], values, rtol=1e-3, atol=tolerance, err_msg=name
+        )
     best = {who: min(turn["seconds"][who] for turn in turns) for who in turns[0]["seconds"]}
     ours = best.pop("tensor_expr")
     run.progress(f"{name}: {ours * 1e6:.2f} against {theirs * 1e6:.2f} µs")

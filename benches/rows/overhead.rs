@@ -1,5 +1,7 @@
 //! Small statements, where what a call costs before its loop starts matters most.
 
+use std::hint::black_box;
+
 use harness::{Bench, Matrix, Outcome, Row, Vector};
 use tensor_expr::tensor_expr;
 
@@ -13,7 +15,33 @@ pub fn call_rows() -> Vec<Row> {
         Row::new("small_product", 0.5, small_product).label("`a @ b`, 8 by 8"),
         Row::new("centre_rows", 0.5, centre_rows).label("`x - mean(x, axis = 1)[:, None]`, `[4, 32]`"),
         Row::new("small_gather", 0.25, small_gather).label("`table[ids]`, 32"),
+        Row::new("row_views", 0.5, row_views).label("`outer_iter()`, 1000 rows"),
+        Row::new("view_elements", 0.8, view_elements).label("`for v in view`, 4096"),
     ]
+}
+
+fn row_views(mut bench: Bench) -> Outcome {
+    let x = bench.floats([1000, 7]);
+    bench
+        .contest(Vector::<f32>::zeros([1000]))
+        .ours(|out| out.iter_mut().zip(x.outer_iter()).for_each(|(out, row)| *out = black_box(row)[[3]]))
+        .hand(|out, _| {
+            let rows = x.as_slice().chunks_exact(x.shape()[1]);
+            out.as_mut_slice().iter_mut().zip(rows).for_each(|(out, row)| *out = black_box(row)[3]);
+        })
+        .run()
+}
+
+fn view_elements(bench: Bench) -> Outcome {
+    bench
+        .contest(Matrix::<f32>::full([64, 64], 1.0))
+        .ours(|out| {
+            for element in black_box(out.view_mut()) {
+                *element = element.abs();
+            }
+        })
+        .hand(|out, _| black_box(out.as_mut_slice()).iter_mut().for_each(|element| *element = element.abs()))
+        .run()
 }
 
 fn recurrence(mut bench: Bench) -> Outcome {

@@ -28,6 +28,11 @@ pub enum ErrorKind {
     /// A failure in foreign code, which [`source`](std::error::Error::source) gives, or a foreign tensor
     /// that cannot be used.
     Extern,
+    /// An element type other than the one that was asked for.
+    Type,
+    /// A file or stream that cannot be read or written, or whose contents are no tensor. Any failure of the system is the
+    /// [`source`](std::error::Error::source).
+    File,
 }
 
 /// A run-time failure. Its message gives the numbers, the failing operation and, in a batch, the sample.
@@ -61,9 +66,19 @@ impl Error {
     }
 
     pub(crate) fn caused_by(cause: Cause) -> Self {
-        let mut error = error!(Extern, "the extern stage failed: {cause}");
-        error.0.cause = Some(cause);
-        error
+        error!(Extern, "the extern stage failed: {cause}").with_source(cause)
+    }
+
+    pub(crate) fn with_source(mut self, cause: Cause) -> Self {
+        self.0.cause = Some(cause);
+        self
+    }
+
+    /// Starts the message with where it happened.
+    #[cfg(any(feature = "npy", feature = "safetensors"))]
+    pub(crate) fn within(mut self, place: fmt::Arguments<'_>) -> Self {
+        self.0.message = format!("{place}: {}", self.0.message);
+        self
     }
 
     /// Names the failing operation, unless an inner one is already named. An operation of the library's has no text.

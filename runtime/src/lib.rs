@@ -40,7 +40,7 @@ mod schedule;
 #[doc(hidden)]
 mod run;
 
-mod stack;
+mod join;
 
 #[doc(hidden)]
 mod typing;
@@ -53,17 +53,26 @@ mod macros;
 #[cfg(doctest)]
 mod manual;
 
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+mod files;
+
 mod interop;
 
-pub use element::{Element, Float};
+pub use element::{DType, Element, Float};
 pub use error::{Error, ErrorKind};
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+pub use files::Savable;
+#[cfg(feature = "npy")]
+pub use files::npy;
+#[cfg(feature = "safetensors")]
+pub use files::safetensors;
 #[cfg(feature = "cblas")]
 pub use interop::cblas;
 #[cfg(feature = "dlpack")]
 pub use interop::dlpack;
 pub use shape::{Dyn, Fixed, IntoShape, Shape};
 pub use simd::{SimdLevel, simd_level};
-pub use tensor::{Batch, Tensor, View, ViewMut};
+pub use tensor::{AnyTensor, Batch, Iter, IterMut, OuterIter, OuterIterMut, Tensor, View, ViewMut};
 
 #[doc(hidden)]
 pub mod __private {

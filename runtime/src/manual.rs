@@ -10,5 +10,10 @@ mod errors {}
 mod migrating {}
 
 #[cfg(all(feature = "cblas", feature = "dlpack", feature = "half", feature = "image", feature = "ndarray"))]
+#[cfg(all(feature = "approx", feature = "nalgebra"))]
 #[doc = include_str!("../docs/interop.md")]
 mod interop {}
+
+#[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
+#[doc = include_str!("../docs/files.md")]
+mod files {}

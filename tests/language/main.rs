@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod any_tensor;
 mod assignment;
 mod batches;
 mod constants;
@@ -14,6 +15,7 @@ mod functions;
 mod generics;
 mod hidden;
 mod hygiene;
+mod iterators;
 mod layouts;
 mod library;
 mod limits;

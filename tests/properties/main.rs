@@ -16,6 +16,7 @@ mod float_programs;
 mod fused_reductions;
 mod gather;
 mod hard_data;
+mod iterators;
 mod joins;
 mod library;
 mod products;

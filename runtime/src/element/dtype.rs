@@ -1,30 +1,45 @@
 //! The run-time tag of an element type, for the code that is not generic.
 
 use std::alloc::Layout;
+use std::fmt;
 
-/// How an element is stored. `usize` and `isize` share the tag of the integer of their width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// An element type as a value. It displays as the Rust type's name.
+///
+/// `usize` and `isize` count as the integers of their width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum DType {
+    /// `bool`
     Bool,
+    /// `u8`
     U8,
+    /// `u16`
     U16,
+    /// `u32`
     U32,
+    /// `u64`
     U64,
+    /// `i8`
     I8,
+    /// `i16`
     I16,
+    /// `i32`
     I32,
+    /// `i64`
     I64,
+    /// `f32`
     F32,
+    /// `f64`
     F64,
-    /// Storage only: moved, but converted to `f32` before any arithmetic.
+    /// `half::f16`, which is only stored: arithmetic converts it to `f32`.
     F16,
-    /// Storage only, like `F16`.
+    /// `half::bf16`, likewise.
     Bf16,
 }
 
 impl DType {
     /// Each tag, at the position of its discriminant.
-    pub const ALL: [Self; 13] = {
+    pub(crate) const ALL: [Self; 13] = {
         use DType::*;
         [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F32, F64, F16, Bf16]
     };
@@ -37,7 +52,7 @@ impl DType {
 
     /// The size and alignment of the Rust type.
     #[inline(always)]
-    pub const fn layout(self) -> Layout {
+    pub(crate) const fn layout(self) -> Layout {
         match self {
             Self::Bool | Self::U8 | Self::I8 => Layout::new::<u8>(),
             Self::U16 | Self::I16 | Self::F16 | Self::Bf16 => Layout::new::<u16>(),
@@ -49,18 +64,19 @@ impl DType {
     }
 
     #[inline(always)]
-    pub const fn is_float(self) -> bool {
+    pub(crate) const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64 | Self::F16 | Self::Bf16)
     }
 
     /// Whether it is a type that sums give.
-    pub const fn is_total(self) -> bool {
+    pub(crate) const fn is_total(self) -> bool {
         matches!(self, Self::F32 | Self::F64 | Self::I64 | Self::U64)
     }
+}
 
-    /// The Rust type's name, for messages.
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -94,7 +110,7 @@ macro_rules! with_primitive {
                 $body
             })*
             #[allow(unreachable_patterns, reason = "a group may hold every tag")]
-            other => panic!("this operation is not defined on {}", other.name()),
+            other => panic!("this operation is not defined on {other}"),
         }
     };
 }

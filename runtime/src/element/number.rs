@@ -68,6 +68,6 @@ fn refusal(value: i128, dtype: DType) -> Error {
     match value {
         OVERFLOWED => error!(Overflow, "arithmetic on integer constants overflows i128"),
         DIVIDED_BY_ZERO => error!(DivideByZero, "an integer constant is divided by zero"),
-        _ => error!(Overflow, "the constant {value} does not fit in {}", dtype.name()),
+        _ => error!(Overflow, "the constant {value} does not fit in {dtype}"),
     }
 }

@@ -110,5 +110,5 @@ pub mod methods {
 #[cfg(feature = "ndarray")]
 pub(crate) use operand::LentByReference;
 pub(crate) use place::{Elements, Place, Target};
-#[cfg(any(feature = "image", feature = "ndarray"))]
+#[cfg(any(feature = "image", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use {operand::Operand, place::target};

@@ -156,7 +156,7 @@ macro_rules! target {
         }
     };
 }
-#[cfg(any(feature = "image", feature = "ndarray"))]
+#[cfg(any(feature = "image", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use target;
 
 impl<T: Element, S: Shape> Target for Tensor<T, S> {

@@ -1,5 +1,7 @@
 //! Other libraries' containers and routines, each behind the feature of its name.
 
+#[cfg(feature = "approx")]
+mod approx;
 #[cfg(feature = "cblas")]
 pub mod cblas;
 #[cfg(feature = "dlpack")]
@@ -8,5 +10,9 @@ pub mod dlpack;
 mod half;
 #[cfg(feature = "image")]
 mod image;
+#[cfg(feature = "nalgebra")]
+mod nalgebra;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+#[cfg(feature = "serde")]
+mod serde;

@@ -1,6 +1,6 @@
 //! Gives the elements of a value to whoever needs them in memory, and computes them if need be.
 
-use super::context::Cx;
+use super::context::{Context, Cx, room};
 use super::deferred::{Deferred, admit};
 use super::produce::Sink;
 use super::scratch::Scratch;
@@ -16,6 +16,16 @@ use crate::schedule::{Located, Part, Tiles, count, grow};
 use crate::shape::rank::Rank;
 use crate::strided::{MAX_RANK, Memory};
 use crate::tensor::Buffer;
+
+/// Copies elements outside any statement.
+///
+/// # Safety
+/// `from` may be read, and `to` is as for [`Value::write_to`].
+pub unsafe fn copy_memory(from: &Memory, to: &Memory) -> Result<()> {
+    let mut room = room::<1>();
+    // SAFETY: the caller's promise.
+    unsafe { Value::of(from).write_to(&Context::new(false, &mut room), to) }
+}
 
 impl<'a> Value<'a> {
     /// Writes the elements to new memory of their type.

@@ -34,14 +34,18 @@ type Piece<'v, 'a> = (&'v Value<'a>, Run);
 pub fn concat<'a>(cx: Cx<'a>, parts: &[Value<'a>], axis: i32) -> Result<Value<'a>> {
     let (first, mut names) = (&parts[0].extents, Layout::NONE);
     let axis = first.axis(axis)?;
-    for Value { extents: theirs, layout, .. } in parts {
-        let fits =
-            theirs.rank() == first.rank() && (0..first.rank()).all(|k| k == axis || theirs[k] == first[k]);
-        ensure!(fits, Shape, "cannot join shapes {first} and {theirs} along axis {axis}");
+    for Value { extents, layout, .. } in parts {
+        check_joined(first, extents, axis)?;
         names = names.merge(*layout)?;
     }
     let pieces: SmallVec<[_; 4]> = parts.iter().map(|part| (part, Run::whole(part.extents[axis]))).collect();
     join(cx, &pieces, first.slot_of(axis), parts[0].layout)
+}
+
+pub fn check_joined(first: &Extents, other: &Extents, axis: usize) -> Result<()> {
+    let fits = other.rank() == first.rank() && (0..first.rank()).all(|k| k == axis || other[k] == first[k]);
+    ensure!(fits, Shape, "cannot join shapes {first} and {other} along axis {axis}");
+    Ok(())
 }
 
 pub fn stack<'a>(cx: Cx<'a>, parts: &mut [Value<'a>], axis: i32) -> Result<Value<'a>> {

@@ -22,7 +22,7 @@ mod contraction;
 pub mod cursor;
 pub mod deferred;
 pub mod einsum;
-mod elements;
+pub mod elements;
 mod fold;
 pub mod generated;
 pub mod guard;

@@ -193,7 +193,7 @@ ranks! {
 }
 
 /// A shape with at least one axis.
-#[diagnostic::on_unimplemented(message = "a tensor of rank 0 has no axis to use as the batch")]
+#[diagnostic::on_unimplemented(message = "a tensor of rank 0 has no first axis to walk along")]
 pub trait Outer: Shape {
     /// The shape without axis 0.
     type Inner: Shape;

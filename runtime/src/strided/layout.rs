@@ -52,6 +52,12 @@ impl Layout {
         self.0[..self.len()].get(axis).copied()
     }
 
+    /// Without the name of axis 0.
+    #[inline(always)]
+    pub fn inner(self) -> Self {
+        Self((u64::from_le_bytes(self.0) >> 8).to_le_bytes())
+    }
+
     /// The one axis that has this name.
     pub fn axis_named(&self, name: char) -> Result<usize> {
         let text = self.as_str();

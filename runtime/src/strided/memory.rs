@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Extents, Layout, MAX_RANK, Strides};
 use crate::element::DType;
+use crate::error::{Result, ensure};
 
 /// The lowest and highest offsets that the elements have, relative to the first.
 #[inline]
@@ -97,6 +98,17 @@ impl Memory {
                 reached += stride * (size - 1);
                 clears
             })
+    }
+
+    /// Checks that the elements may be written.
+    pub fn check_disjoint(&self) -> Result<()> {
+        let (extents, strides) = (&self.extents, &self.strides[self.extents.slot_of(0)..]);
+        ensure!(
+            self.is_disjoint(),
+            Shape,
+            "shape {extents} with strides {strides:?} may reach an element twice"
+        );
+        Ok(())
     }
 }
 

@@ -3,11 +3,10 @@
 use std::ops::{Deref, DerefMut};
 
 use super::refusal::cloning;
-use super::{RawView, Sample, SampleMut, View, ViewMut, reserved};
+use super::{OuterIterMut, Sample, SampleMut, View, ViewMut, reserved};
 use crate::element::Element;
 use crate::error::{Error, Result, error, unwrap};
 use crate::shape::{Outer, Shape};
-use crate::strided::{Extents, Layout, Memory};
 
 /// Samples of one type and rank, whose extents may differ. It derefs to a slice of them.
 ///
@@ -55,8 +54,7 @@ impl<'a, T: Element, S: Shape> Batch<View<'a, T, S>> {
     /// If there are too many to list, as there can be when each is empty.
     #[track_caller]
     pub fn from_outer(whole: &'a impl Sample<Element = T, Shape: Outer<Inner = S>>) -> Self {
-        // SAFETY: the parts are elements of `whole`, which is borrowed for `'a`.
-        unwrap(split(whole.raw(), |part| unsafe { View::from_raw(part) }))
+        unwrap(listed(whole.as_view().outer_iter()))
     }
 }
 
@@ -67,27 +65,14 @@ impl<'a, T: Element, S: Shape> Batch<ViewMut<'a, T, S>> {
     /// As [`Batch::from_outer`] does.
     #[track_caller]
     pub fn from_outer_mut(whole: &'a mut impl SampleMut<Element = T, Shape: Outer<Inner = S>>) -> Self {
-        // SAFETY: the elements of `whole` are distinct and mutably borrowed for `'a`, and each is in one part.
-        unwrap(split(whole.raw_mut(), |part| unsafe { ViewMut::from_raw(part) }))
+        // SAFETY: the elements of `whole` are distinct, and mutably borrowed for `'a`.
+        unwrap(listed(OuterIterMut::of(unsafe { ViewMut::from_raw(whole.raw_mut()) })))
     }
 }
 
-/// Wraps each position on axis 0. The parts of a valid view are valid.
-fn split<T: Element, S: Outer, X>(
-    whole: RawView<T, S>,
-    wrap: fn(RawView<T, S::Inner>) -> X,
-) -> Result<Batch<X>> {
-    let whole = whole.memory();
-    let count = whole.extents[0];
-    let mut samples = reserved(count)?;
-    samples.extend((0..count).map(|at| {
-        let part = Memory {
-            extents: Extents::of_checked(&whole.extents[1..]),
-            layout: Layout::of_names((1..whole.extents.rank()).map(|axis| whole.layout.name(axis))),
-            ..whole.narrowed(whole.extents.slot_of(0), at..at + 1)
-        };
-        wrap(RawView::of_memory(&part).expect("the inner extents have the inner type"))
-    }));
+fn listed<X>(parts: impl ExactSizeIterator<Item = X>) -> Result<Batch<X>> {
+    let mut samples = reserved(parts.len())?;
+    samples.extend(parts);
     Ok(Batch(samples))
 }
 

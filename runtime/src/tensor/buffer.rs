@@ -1,4 +1,4 @@
-//! An owned tensor whose element type and rank are known only at run time.
+//! Owned elements with no type.
 
 use super::Storage;
 use crate::element::DType;
@@ -38,6 +38,14 @@ impl Buffer {
             extents,
             layout: Layout::NONE,
         })
+    }
+
+    /// Zeros that are all about to be overwritten.
+    #[cfg(any(feature = "npy", feature = "safetensors"))]
+    pub fn blank(dtype: DType, extents: Extents) -> Result<Self> {
+        let buffer = Self::zeroed(dtype, extents)?;
+        buffer.storage.expect_dense_writes();
+        Ok(buffer)
     }
 
     pub fn named(self, layout: Layout) -> Self {

@@ -30,6 +30,19 @@ pub trait SampleMut: Sample {
     fn raw_mut(&mut self) -> RawView<Self::Element, Self::Shape>;
 }
 
+#[diagnostic::do_not_recommend]
+impl<X: Sample> Sample for &X {
+    type Element = X::Element;
+    type Shape = X::Shape;
+    fn as_view(&self) -> View<'_, X::Element, X::Shape> {
+        X::as_view(self)
+    }
+    #[inline(always)]
+    fn raw(&self) -> RawView<X::Element, X::Shape> {
+        X::raw(self)
+    }
+}
+
 macro_rules! common {
     ($($name:ident [$($life:lifetime)?] $noun:literal $($field:ident).+;)*) => {$(
         impl<$($life,)? T: Element, S: Shape> $name<$($life,)? T, S> {
@@ -72,7 +85,7 @@ macro_rules! common {
                 unwrap(copy.try_reserve_exact(len).map_err(|_| Storage::refusal(len, size_of::<T>())));
                 match view.as_slice() {
                     Some(elements) => copy.extend_from_slice(elements),
-                    None => copy.extend(view.elements()),
+                    None => copy.extend(view),
                 }
                 copy
             }
@@ -113,7 +126,7 @@ macro_rules! common {
         {
             fn eq(&self, other: &Other) -> bool {
                 let other = other.as_view();
-                self.shape() == other.shape() && self.view().elements().eq(other.elements())
+                self.shape() == other.shape() && self.iter().eq(other)
             }
         }
 

@@ -3,12 +3,14 @@
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
+use arrayvec::ArrayVec;
+
 use super::raw::{RawView, advance, check_len, index_of};
 use super::{Buffer, Storage, View, ViewMut};
 use crate::element::Element;
 use crate::error::{Error, Result, unwrap};
-use crate::shape::{IntoShape, Shape};
-use crate::strided::{Extents, Layout};
+use crate::shape::{Dyn, IntoShape, Shape};
+use crate::strided::{Extents, Layout, MAX_RANK};
 
 /// Owned elements, contiguous and in row-major order.
 ///
@@ -49,9 +51,12 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// If it is too large.
     #[track_caller]
     pub fn zeros(shape: impl IntoShape<Shape = S>) -> Self {
-        let buffer =
-            Extents::new(shape.extents().as_ref()).and_then(|extents| Buffer::zeroed(T::DTYPE, extents));
-        unwrap(buffer.and_then(Self::from_buffer))
+        unwrap(Self::zeroed(shape.extents().as_ref()))
+    }
+
+    #[inline]
+    fn zeroed(extents: &[usize]) -> Result<Self> {
+        Self::from_buffer(Buffer::zeroed(T::DTYPE, Extents::new(extents)?)?)
     }
 
     /// A tensor with `value` everywhere.
@@ -166,6 +171,40 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     ) -> Result<Tensor<T, New>, Error> {
         let extents = index_of::<New>(self.extents.as_ref())?;
         Ok(Tensor { storage: self.storage, extents, layout: self.layout, element: PhantomData })
+    }
+
+    /// The same elements in the same order under another shape, with no copy and no layout. Another number of
+    /// elements is a `Shape` error.
+    pub fn reshape<New: Shape>(self, shape: impl IntoShape<Shape = New>) -> Result<Tensor<T, New>, Error> {
+        let extents = shape.extents();
+        check_len(extents.as_ref(), self.len())?;
+        Ok(Tensor { storage: self.storage, extents, layout: Layout::NONE, element: PhantomData })
+    }
+
+    pub(super) fn into_buffer(self) -> Buffer {
+        let extents = Extents::of_checked(self.extents.as_ref());
+        Buffer { storage: self.storage, dtype: T::DTYPE, extents, layout: self.layout }
+    }
+}
+
+/// Zeros, with an extent of 0 on each `Dyn` axis.
+impl<T: Element, S: Shape> Default for Tensor<T, S> {
+    fn default() -> Self {
+        let sizes: ArrayVec<_, MAX_RANK> = S::STATIC.iter().map(|size| size.unwrap_or(0)).collect();
+        unwrap(Self::zeroed(&sizes))
+    }
+}
+
+/// Takes the allocation.
+impl<T: Element> From<Vec<T>> for Tensor<T, (Dyn,)> {
+    fn from(elements: Vec<T>) -> Self {
+        unwrap(Self::from_vec([elements.len()], elements))
+    }
+}
+
+impl<T: Element> FromIterator<T> for Tensor<T, (Dyn,)> {
+    fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
+        Vec::from_iter(elements).into()
     }
 }
 

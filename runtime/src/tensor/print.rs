@@ -40,8 +40,18 @@ pub fn elements<T: Element, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S
 pub fn described<T: Element, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S>) -> fmt::Result {
     elements(f, view)?;
     let name = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
-    write!(f, ", shape={:?}, type={name}", view.raw.extents)?;
-    if view.raw.layout.is_none() { Ok(()) } else { write!(f, ", layout={:?}", view.raw.layout.as_str()) }
+    f.write_str(", ")?;
+    description(f, view.raw.extents.as_ref(), &name, view.raw.layout.as_str())
+}
+
+pub fn description(
+    f: &mut Formatter<'_>,
+    shape: &[usize],
+    element: &dyn fmt::Display,
+    layout: &str,
+) -> fmt::Result {
+    write!(f, "shape={shape:?}, type={element}")?;
+    if layout.is_empty() { Ok(()) } else { write!(f, ", layout={layout:?}") }
 }
 
 struct Table<'a> {

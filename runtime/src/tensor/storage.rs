@@ -61,10 +61,17 @@ impl Storage {
         // SAFETY: elements are never zero-sized, so neither is `layout`.
         let ptr = unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
         let ptr = NonNull::new(ptr).ok_or_else(|| Self::refusal(count, element.size()))?;
+        let storage = Self::Heap(Allocation { ptr, layout });
         if !zeroed || layout.size() <= MOST_HUGE_ZEROS {
-            advise_huge_pages(ptr, layout.size());
+            storage.expect_dense_writes();
         }
-        Ok(Self::Heap(Allocation { ptr, layout }))
+        Ok(storage)
+    }
+
+    pub fn expect_dense_writes(&self) {
+        if let Self::Heap(block) = self {
+            advise_huge_pages(block.ptr, block.layout.size());
+        }
     }
 
     /// The error for memory that cannot be had.

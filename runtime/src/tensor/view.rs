@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use super::raw::{RawView, advance, check_len};
+use super::raw::{RawView, check_len};
 use crate::element::Element;
 use crate::error::{Error, Result};
 use crate::shape::{IntoShape, Shape};
@@ -98,15 +98,5 @@ impl<'a, T: Element, S: Shape> View<'a, T, S> {
     pub(super) fn element(&self, index: S::Index) -> &'a T {
         // SAFETY: `offset_of` checks the index, so this is one of the view's elements.
         unsafe { self.raw.ptr.offset(self.raw.offset_of(index)).as_ref() }
-    }
-
-    /// The elements in row-major order.
-    pub(super) fn elements(self) -> impl ExactSizeIterator<Item = T> {
-        let mut index = S::Index::default();
-        (0..self.raw.len()).map(move |_| {
-            let element = *self.element(index);
-            advance(index.as_mut(), self.raw.extents.as_ref());
-            element
-        })
     }
 }

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use super::View;
 use super::raw::{RawView, check_len};
 use crate::element::Element;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::shape::{IntoShape, Shape};
 use crate::strided::Layout;
 
@@ -57,13 +57,8 @@ impl<'a, T: Element, S: Shape> ViewMut<'a, T, S> {
         offset: usize,
         data: &'a mut [T],
     ) -> Result<Self, Error> {
-        let extents = shape.extents();
-        let raw = RawView::within(data.into(), extents, strides, offset)?;
-        ensure!(
-            raw.memory().is_disjoint(),
-            Shape,
-            "shape {extents:?} with strides {strides:?} may reach an element twice"
-        );
+        let raw = RawView::within(data.into(), shape.extents(), strides, offset)?;
+        raw.memory().check_disjoint()?;
         // SAFETY: the elements are distinct and lie within `data`, which is mutably borrowed for `'a`.
         Ok(unsafe { Self::from_raw(raw) })
     }

@@ -107,13 +107,7 @@ impl Import {
     pub fn view_mut_or_copy<T: Element, S: Shape>(&mut self) -> Result<ViewMut<'_, T, S>, Error> {
         ensure!(!self.is_read_only(), Extern, "the DLPack tensor is read-only");
         let raw = self.raw::<T, S>()?;
-        let memory @ Memory { extents, strides, .. } = raw.memory();
-        let strides = &strides[extents.slot_of(0)..];
-        ensure!(
-            memory.is_disjoint(),
-            Shape,
-            "shape {extents} with strides {strides:?} may reach an element twice"
-        );
+        raw.memory().check_disjoint()?;
         // SAFETY: `raw` is valid, its elements are distinct and writable, nothing else uses them meanwhile,
         // and `self` stays mutably borrowed.
         Ok(unsafe { ViewMut::from_raw(raw) })

@@ -57,7 +57,7 @@ impl Kernel for Math {
                 (Function::Binary(Binary::Pow), _) => {
                     with_primitive!(integer T = dtype => each_row(block, integer_power::<T>))
                 }
-                _ => panic!("this function is not defined on {}", dtype.name()),
+                _ => panic!("this function is not defined on {dtype}"),
             }
         }
         false

@@ -1,12 +1,54 @@
-//! Joins the samples of a batch into one tensor.
+//! Joins a slice of tensors, or the samples of a batch, into one tensor.
 
-use crate::element::Primitive;
-use crate::error::{Error, Result, ensure};
-use crate::run::context::room;
-use crate::run::{Context, Value};
+use std::fmt::Display;
+
+use crate::element::{Element, Primitive};
+use crate::error::{Error, Result, ensure, error};
+use crate::run::elements::copy_memory;
+use crate::run::join::check_joined;
 use crate::shape::{Dyn, Prepend, Shape};
 use crate::strided::{Extents, Layout, Memory};
 use crate::tensor::{Batch, Buffer, Sample, Tensor};
+
+impl<T: Element, S: Shape> Tensor<T, S> {
+    /// Joins any number of tensors or views along an axis, which counts from the end if negative. Every axis of the
+    /// result is `Dyn`, and it has the first part's layout.
+    ///
+    /// No parts is an `Empty` error. A missing axis, or other extents that differ, is a `Shape` error.
+    ///
+    /// ```
+    /// use tensor_expr::{Tensor, tensor};
+    ///
+    /// let parts = vec![Tensor::full([1, 2], 7), Tensor::full([2, 2], 8)];
+    /// assert_eq!(Tensor::concat(&parts, 0)?, tensor![[7, 7], [8, 8], [8, 8]]);
+    /// # Ok::<(), tensor_expr::Error>(())
+    /// ```
+    pub fn concat<X: Sample<Element = T, Shape: Shape<Dynamic = S>>>(
+        parts: &[X],
+        axis: impl TryInto<i32> + Display + Copy,
+    ) -> Result<Self, Error> {
+        let parts = parts.iter().map(|part| part.raw().memory());
+        let first = parts.clone().next().ok_or_else(|| error!(Empty, "there are no parts to join"))?;
+        let axis =
+            axis.try_into().map_err(|_| error!(Shape, "shape {} has no axis {axis}", first.extents))?;
+        let (axis, mut total, mut names) = (first.extents.axis(axis)?, 0_usize, Layout::NONE);
+        for part in parts.clone() {
+            check_joined(&first.extents, &part.extents, axis)?;
+            (total, names) = (total.saturating_add(part.extents[axis]), names.merge(part.layout)?);
+        }
+        let (extents, mut start) = (first.extents.resized(axis, total)?, 0);
+        let write = |whole: Memory| {
+            parts.into_iter().try_for_each(|part| {
+                let place = whole.narrowed(extents.slot_of(axis), start..start + part.extents[axis]);
+                start += part.extents[axis];
+                // SAFETY: the part is borrowed, and has the type and the extents of its place in the result.
+                unsafe { copy_memory(&part, &place) }
+            })
+        };
+        // SAFETY: the places of the parts cover the result.
+        Self::from_buffer(unsafe { Buffer::filled(T::DTYPE, extents, first.layout, write)? })
+    }
+}
 
 type Stacked<X> = Tensor<<X as Sample>::Element, <<X as Sample>::Shape as Prepend>::With<Dyn>>;
 
@@ -38,8 +80,6 @@ impl<X: Sample<Shape: Prepend>> Batch<X> {
         }
         let (dtype, extents) = (X::Element::DTYPE, Extents::new(&sizes)?);
         let fill = Memory::dense(std::ptr::from_ref(&fill).cast_mut().cast(), dtype, Extents::SCALAR);
-        let mut room = room::<1>();
-        let cx = &Context::new(false, &mut room);
         let write = |whole: Memory| {
             self.iter().enumerate().try_for_each(|(at, sample)| {
                 let (place, sample) = (whole.narrowed(extents.slot_of(0), at..at + 1), sample.raw().memory());
@@ -49,9 +89,9 @@ impl<X: Sample<Shape: Prepend>> Batch<X> {
                 // SAFETY: both are borrowed elements of the result's type that broadcast to their place in it.
                 unsafe {
                     if corner.extents != place.extents {
-                        Value::of(&fill).write_to(cx, &place)?;
+                        copy_memory(&fill, &place)?;
                     }
-                    Value::of(&sample).write_to(cx, &corner)
+                    copy_memory(&sample, &corner)
                 }
             })
         };

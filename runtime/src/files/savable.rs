@@ -1,0 +1,61 @@
+//! What can be written to a file.
+
+use std::collections::BTreeSet;
+
+use crate::element::Element;
+use crate::error::{Result, ensure};
+use crate::shape::Shape;
+use crate::strided::Memory;
+use crate::tensor::{AnyTensor, Sample, Tensor, View, ViewMut};
+
+/// A [`Tensor`], [`View`], [`ViewMut`] or [`AnyTensor`], or a reference to one. Sealed.
+///
+/// To save tensors of several types in one file, list them as `&dyn Savable`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be saved",
+    note = "save a `Tensor`, `View`, `ViewMut` or `AnyTensor`; `tensor_expr!(&x[...])` gives a view of any operand"
+)]
+pub trait Savable: Described {}
+
+pub trait Described {
+    /// Valid elements, to be read while `self` is borrowed.
+    fn described(&self) -> Memory;
+}
+
+macro_rules! savable {
+    ($([$($generics:tt)*] $t:ty, |$this:ident| $memory:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Savable for $t {}
+
+        impl<$($generics)*> Described for $t {
+            fn described(&self) -> Memory {
+                let $this = self;
+                $memory
+            }
+        }
+    )*};
+}
+
+savable! {
+    [T: Element, S: Shape] Tensor<T, S>, |tensor| tensor.raw().memory();
+    [T: Element, S: Shape] View<'_, T, S>, |view| view.raw().memory();
+    [T: Element, S: Shape] ViewMut<'_, T, S>, |view| view.raw().memory();
+    [] AnyTensor, |tensor| tensor.0.memory();
+    [X: Savable + ?Sized] &X, |reference| X::described(reference);
+}
+
+/// A name, and what to save under it.
+pub type Entry<'a> = (&'a str, &'a dyn Savable);
+
+/// Calls `save` with the pairs, unless a name repeats.
+pub fn with_entries(
+    pairs: impl IntoIterator<Item = (impl AsRef<str>, impl Savable)>,
+    save: impl FnOnce(Vec<Entry<'_>>) -> Result<()>,
+) -> Result<()> {
+    let (pairs, mut names) = (Vec::from_iter(pairs), BTreeSet::new());
+    let entries: Vec<Entry<'_>> = pairs.iter().map(|(name, x)| (name.as_ref(), x as _)).collect();
+    for &(name, _) in &entries {
+        ensure!(names.insert(name), File, "two tensors are named {name:?}");
+    }
+    save(entries)
+}
