@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 
 import numpy as np
@@ -117,8 +118,6 @@ def test_each_import_is_released_exactly_once() -> None:
 @pytest.mark.parametrize(
     ("x", "message"),
     [
-        (np.zeros((2, 2)), "holds float64, not float32"),
-        (np.zeros((2, 2), np.complex64), "holds complex64, not float32"),
         (np.zeros(4, np.float32), r"shape \[4\] does not have the type"),
         (np.zeros(17, np.uint8)[1:].view(np.float32).reshape(2, 2), "not aligned to 4 bytes"),
         (read_only(matrix()), "read-only"),
@@ -131,11 +130,57 @@ def test_an_unfit_target_is_refused(x: object, message: str) -> None:
         te.clamp(x, 0, 1)
 
 
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        (np.zeros((2, 2)), "holds float64, not float32"),
+        (np.zeros((2, 2), np.complex64), "holds complex64, not float32"),
+        (np.zeros((2, 2), ">f4"), "byte order"),
+        (np.array([["a"]]), "expected an array of numbers"),
+        ([[1.0]], "'list' object"),
+    ],
+)
+def test_another_type_is_a_type_error(x: object, message: str) -> None:
+    with pytest.raises(TypeError, match=message):
+        te.softmax(x)
+
+
+def test_a_missing_row_is_an_index_error() -> None:
+    np.testing.assert_array_equal(te.rows(matrix(), np.array([3, -1])), matrix()[[3, -1]])
+    with pytest.raises(IndexError, match="index 37 is out of bounds"):
+        te.rows(matrix(), np.array([37]))
+
+
+def test_another_thread_runs_while_a_kernel_does() -> None:
+    x, go, steps = np.ones((2000, 2000), np.float32), threading.Event(), list[bool]()
+    other = threading.Thread(target=lambda: steps.append(go.wait()))
+    other.start()
+    interval = sys.getswitchinterval()
+    # Python itself now never hands the GIL over.
+    sys.setswitchinterval(1000)
+    try:
+        go.set()
+        has_run = any(te.edges(x).size and steps for _ in range(100))
+    finally:
+        sys.setswitchinterval(interval)
+    other.join()
+    assert has_run
+
+
+@pytest.mark.parametrize("kind", [IndexError, TypeError, KeyboardInterrupt])
+def test_an_exception_in_a_stage_keeps_its_class(kind: type[BaseException]) -> None:
+    def fail(x: Matrix, out: Matrix) -> None:
+        raise kind("no luck")
+
+    with pytest.raises(kind, match="no luck"):
+        te.apply(fail, matrix())
+
+
 def test_an_exception_in_a_stage_is_reported_with_its_traceback() -> None:
     def overwrite(x: Matrix, out: Matrix) -> None:
         x[:] = out
 
-    with pytest.raises(RuntimeError, match=r"(?s)in overwrite.*ValueError: .*read-only"):
+    with pytest.raises(ValueError, match=r"(?s)in overwrite.*ValueError: .*read-only"):
         te.residual(overwrite, matrix())
 
 

@@ -3,39 +3,63 @@
 use std::ffi::CStr;
 use std::ptr::NonNull;
 
-use pyo3::exceptions::{PyBufferError, PyTypeError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 use tensor_expr::dlpack::{self, DLManagedTensorVersioned, Import};
-use tensor_expr::{Element, Shape, Tensor};
+use tensor_expr::{Element, Error, Shape, Tensor, View, ViewMut};
+
+use crate::errors::raised;
 
 /// The names of a capsule before and after its tensor is taken.
 type Names = [&'static CStr; 2];
 const VERSIONED: Names = [c"dltensor_versioned", c"used_dltensor_versioned"];
 const LEGACY: Names = [c"dltensor", c"used_dltensor"];
 
-/// Imports any object that has `__dlpack__`.
+/// An argument of a kernel: any object that has `__dlpack__`.
 ///
-/// As with every NumPy extension, Python code must not change the array while the function that imported it
-/// runs, from another thread or from a callback.
-pub fn from_python(array: &Bound<'_, PyAny>) -> PyResult<Import> {
-    let py = array.py();
-    let capsule =
-        match array.call_method("__dlpack__", (), Some(&[("max_version", (1, 0))].into_py_dict(py)?)) {
-            // A producer from before DLPack 1.0 does not know that keyword.
-            Err(error) if error.is_instance_of::<PyTypeError>(py) => array.call_method0("__dlpack__"),
-            other => other,
-        }?;
-    if let Some(managed) = take(&capsule, VERSIONED) {
-        // SAFETY: the capsule's name vouches for its contents, which are now ours. For other writers, see
-        // above.
-        unsafe { Import::from_raw(managed) }.map_err(|error| PyBufferError::new_err(error.to_string()))
-    } else if let Some(managed) = take(&capsule, LEGACY) {
-        // SAFETY: as above.
-        Ok(unsafe { Import::from_legacy(managed) })
-    } else {
-        Err(PyBufferError::new_err("`__dlpack__` did not return an unused DLPack capsule"))
+/// As with every NumPy extension, nothing may change the array while the kernel runs, from another thread or from a
+/// callback. An array that a kernel writes must not overlap its other arguments.
+pub struct Array(Import);
+
+impl Array {
+    pub fn view<T: Element, S: Shape>(&self) -> PyResult<View<'_, T, S>> {
+        self.0.view().map_err(self.refusal::<T>())
+    }
+
+    pub fn view_mut<T: Element, S: Shape>(&mut self) -> PyResult<ViewMut<'_, T, S>> {
+        let refusal = self.refusal::<T>();
+        self.0.view_mut().map_err(refusal)
+    }
+
+    fn refusal<T: Element>(&self) -> fn(Error) -> PyErr {
+        if self.0.holds::<T>() { raised } else { |error| PyTypeError::new_err(error.to_string()) }
+    }
+}
+
+impl FromPyObject<'_, '_> for Array {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let py = array.py();
+        let capsule =
+            match array.call_method("__dlpack__", (), Some(&[("max_version", (1, 0))].into_py_dict(py)?)) {
+                // A producer from before DLPack 1.0 does not know that keyword.
+                Err(error) if error.is_instance_of::<PyTypeError>(py) => array.call_method0("__dlpack__"),
+                other => other,
+            }
+            .map_err(|cause| PyTypeError::new_err(format!("expected an array of numbers ({cause})")))?;
+        if let Some(managed) = take(&capsule, VERSIONED) {
+            // SAFETY: the capsule's name vouches for its contents, which are now ours. For other writers, see
+            // above.
+            unsafe { Import::from_raw(managed) }.map(Self).map_err(raised)
+        } else if let Some(managed) = take(&capsule, LEGACY) {
+            // SAFETY: as above.
+            Ok(Self(unsafe { Import::from_legacy(managed) }))
+        } else {
+            Err(PyTypeError::new_err("`__dlpack__` did not return an unused DLPack capsule"))
+        }
     }
 }
 
