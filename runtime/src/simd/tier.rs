@@ -187,6 +187,7 @@ pub trait Body {
     /// Where the loops find one operand.
     type Operand;
     /// The tiers that are worth a copy on x86-64. A higher one runs the last, and a lower one must not enter.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "there is one tier"))]
     const LEVELS: (SimdLevel, SimdLevel) = (SimdLevel::Baseline, SimdLevel::Avx512);
 
     /// Runs the loops. This and all that it calls must be `#[inline(always)]`.

@@ -18,6 +18,7 @@ const MAX_DIGIT_BITS: u32 = 11;
 /// Scratch for sorting words.
 #[derive(Debug, Default)]
 pub struct WordSorter {
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "there is one tier"))]
     pub tier: Tier,
     spare: Vec<u64>,
     counts: Vec<usize>,
