@@ -15,7 +15,7 @@ fn seconds<X>(work: impl FnOnce() -> X) -> f64 {
 fn report<X>(name: &str, path: &Path, load: impl Fn(&Path) -> Result<X, Error>) {
     let turns = (0..5).map(|_| [seconds(|| load(path).unwrap()), seconds(|| std::fs::read(path).unwrap())]);
     let [ours, plain] = turns.fold([f64::INFINITY; 2], |[a, b], [c, d]| [a.min(c), b.min(d)]);
-    println!("{name:<20} {:>4.0} ms, {:.2} times the speed of reading it", ours * 1e3, plain / ours);
+    println!("{name:<28} {:>4.0} ms, {:.2} times the speed of reading it", ours * 1e3, plain / ours);
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -24,11 +24,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     npy::save(path, &x)?;
     report(".npy", path, |path| npy::load(path));
 
-    let mut bytes = std::fs::read(path)?;
-    let flag = bytes.windows(5).position(|word| word == b"False").ok_or("the header has no order")?;
-    bytes[flag..][..5].copy_from_slice(b"True ");
-    std::fs::write(path, bytes)?;
-    report(".npy, Fortran order", path, |path| npy::load(path));
+    for cols in [8192, 64, 4] {
+        let mut bytes = Vec::new();
+        npy::write(&mut bytes, &x.clone().reshape([x.len() / cols, cols])?)?;
+        let flag = bytes.windows(5).position(|word| word == b"False").ok_or("the header has no order")?;
+        bytes[flag..][..5].copy_from_slice(b"True ");
+        std::fs::write(path, bytes)?;
+        report(&format!(".npy, {cols} Fortran columns"), path, |path| npy::load(path));
+    }
 
     npy::save_npz(path, [("x", &x)])?;
     report(".npz", path, |path| npy::load_npz(path));

@@ -14,7 +14,7 @@ from typing import Any
 import dask.array as da
 import numpy as np
 import zarr
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_client
 from numpy.typing import NDArray
 
 import tensor_expr_numpy as te
@@ -60,11 +60,19 @@ def cluster(
         yield client
 
 
+def shared(path: str) -> str:
+    """An absolute path that each worker reaches. Zarr would take any chunk that it misses for zeros."""
+    path = os.path.abspath(path)
+    if not os.path.exists(path) or not all(get_client().run(os.path.exists, path).values()):
+        raise FileNotFoundError(f"{path} is missing here or on a worker")
+    return path
+
+
 def write(image: da.Array, path: str) -> None:
     """Computes a new Zarr array, in which each chunk is a file. An old one is an error."""
-    out: Any = zarr.create_array(
-        path, shape=image.shape, chunks=tuple(map(int, image.chunksize)), dtype=image.dtype, compressors=None
-    )
+    path, chunks = os.path.abspath(path), tuple(map(int, image.chunksize))
+    out: Any = zarr.create_array(path, shape=image.shape, chunks=chunks, dtype=image.dtype, compressors=None)
+    shared(path)
     da.store(image, out, lock=False)
 
 
@@ -73,7 +81,7 @@ def make_up(path: str, shape: tuple[int, int], chunks: tuple[int, int]) -> None:
 
 
 def job(source: str, target: str, kernel: Callable[[Matrix], Matrix] = edges) -> None:
-    image = da.from_zarr(source).astype(np.float32)
+    image = da.from_zarr(shared(source)).astype(np.float32)
     result = image.map_overlap(kernel, depth=REACH, boundary="none", meta=np.empty((0, 0), np.float32))
     # Dask merges a last chunk that is thinner than the reach. No two tasks may write one chunk of the target.
     write(result.rechunk(image.chunks), target)

@@ -30,10 +30,14 @@ def test_the_kernel_is_the_formula_in_numpy() -> None:
 def test_the_command_takes_a_scheduler_and_ragged_chunks(tmp_path: Path) -> None:
     with cluster(workers=2) as client:
         make_up(f"{tmp_path}/in", (301, 170), (100, 64))
-        address, files = client.scheduler_info()["address"], [tmp_path / "in", tmp_path / "out"]
+        address, files = client.scheduler_info()["address"], ["in", "out"]
         subprocess.run(
-            [sys.executable, dask_job.__file__, "--scheduler", address, "--files", *files], check=True
+            [sys.executable, dask_job.__file__, "--scheduler", address, "--files", *files],
+            check=True,
+            cwd=tmp_path,
         )
+        with pytest.raises(FileNotFoundError, match="none is missing"):
+            job(f"{tmp_path}/none", f"{tmp_path}/other")
         with pytest.raises(zarr.errors.ContainsArrayError):
             job(f"{tmp_path}/in", f"{tmp_path}/out")
     assert_as_in_one_process(tmp_path)

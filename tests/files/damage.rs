@@ -74,6 +74,18 @@ fn a_safetensors_file_without_a_tensor_says_why() {
 }
 
 #[test]
+fn a_changed_name_loses_no_array() {
+    let (file, x) = (tempfile::NamedTempFile::new().unwrap(), tensor_expr::tensor![1_u8]);
+    npy::save_npz(&file, [("arr_0", &x), ("arr_1", &x)]).unwrap();
+    let mut bytes = fs::read(&file).unwrap();
+    let last = bytes.windows(5).rposition(|name| name == b"arr_1").unwrap() + 4;
+    for digit in *b"02" {
+        bytes[last] = digit;
+        assert_fault(NPZ, &bytes, "name");
+    }
+}
+
+#[test]
 fn a_missing_file_keeps_the_error_of_the_system() {
     for load in [NPY, NPZ, SAFETENSORS] {
         let error = load(Path::new("no/such/file")).unwrap_err();

@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import zipfile
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,12 @@ def write(folder: Path) -> None:
     header += b" " * (1 - len(header) % 2)
     (theirs / "unaligned.safetensors").write_bytes(len(header).to_bytes(8, "little") + header + whole[end:])
 
+    archive = zipfile.ZipFile(unfit / "overclaiming.npz", "w", zipfile.ZIP_DEFLATED)
+    with archive, archive.open("x.npy", "w") as member:
+        np.lib.format.write_array_header_1_0(
+            member, {"descr": "|u1", "fortran_order": False, "shape": (9_000_000,)}
+        )
+        member.write(bytes(4_000_000))
     for cause, x in UNFIT.items():
         with (unfit / f"{cause}.npy").open("wb") as file:
             np.lib.format.write_array(file, x, (3, 0))

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use tensor_expr::{AnyTensor, DType, ErrorKind, Tensor, npy, safetensors};
 
-use crate::support::assert_refused;
+use crate::support::{assert_refused, capped};
 
 fn python(task: &str, folder: &Path) {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/exchange.py");
@@ -54,6 +54,12 @@ fn python_writes_and_reads_each_kind_of_file() {
     }
     python("compare", folder.path());
 
+    let overclaiming = folder.path().join("unfit/overclaiming.npz");
+    assert_refused(
+        capped(1 << 20, || npy::load_npz(overclaiming)),
+        ErrorKind::File,
+        &["but there are 4000000"],
+    );
     for cause in ["strings", "objects", "records", "complex", "dates", "axes"] {
         let path = folder.path().join("unfit").join(cause);
         assert_refused(npy::load(path.with_extension("npy")), ErrorKind::File, &[&format!(" {cause}")]);

@@ -45,6 +45,12 @@ fn links_and_permissions_are_kept() {
     assert_eq!(npy::load(&path).unwrap(), x.clone().into());
     assert_eq!((link.is_symlink(), path.metadata().unwrap().permissions().mode() & 0o777), (true, 0o640));
 
+    let (early, circle) = (folder.path().join("early"), folder.path().join("circle"));
+    symlink("later", &early).and(symlink("circle", &circle)).unwrap();
+    npy::save(&early, &&mut x.clone()).unwrap();
+    assert!(early.is_symlink() && folder.path().join("later").is_file());
+    assert_refused(npy::save(circle, &x), ErrorKind::File, &["go in a circle"]);
+
     fs::set_permissions(&path, fs::Permissions::from_mode(0o440)).unwrap();
     assert_refused(npy::save(&path, &x), ErrorKind::File, &["read-only"]);
 }

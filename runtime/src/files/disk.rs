@@ -2,11 +2,15 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::iter::successors;
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
 
 use crate::error::{Cause, Error, Result, ensure, error};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// A failure of the system, or of the crate that knows a format.
 pub fn fault(cause: impl Into<Cause>) -> Error {
@@ -25,8 +29,11 @@ pub fn load<X>(path: &Path, read: impl FnOnce(File, Option<u64>) -> Result<X>) -
 /// Lets `write` fill a new file, which then takes the place of any old one in one step.
 pub fn save(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
     let replace = || {
-        // A link stays, and its target is replaced.
-        let path = path.canonicalize().unwrap_or_else(|_| path.into());
+        // A link stays, and its target is replaced, or made.
+        let targets =
+            successors(Some(path.to_owned()), |link| Some(link.with_file_name(link.read_link().ok()?)));
+        let path = targets.take(MOST_LINKS).find(|path| !path.is_symlink());
+        let path = path.ok_or_else(|| error!(File, "its links go in a circle"))?;
         if let Ok(old) = path.metadata() {
             ensure!(old.is_file(), File, "it is not a regular file");
             ensure!(!old.permissions().readonly(), File, "it is read-only");

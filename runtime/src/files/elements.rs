@@ -11,10 +11,26 @@ use crate::run::elements::copy_memory;
 use crate::strided::{Extents, MAX_RANK, Memory};
 use crate::tensor::{AnyTensor, Buffer};
 
-/// The most bytes that are reordered at once. They stay in the cache.
+/// The bytes that are reordered at once. They stay in the cache.
 const BLOCK: usize = 1 << 20;
+/// A block may be one part in this many instead, if it would otherwise use only a little of each cache line.
+const PASSES: usize = 16;
 /// A stream of unknown length must give one byte in this many before the memory for all of them is taken.
 const PROOF: u64 = 16;
+
+/// What is known of the bytes that a stream has left.
+#[derive(Clone, Copy)]
+pub struct Left {
+    pub most: u64,
+    /// Whether the memory for that many may be taken on trust.
+    pub is_believed: bool,
+}
+
+impl Left {
+    pub fn of(len: Option<u64>) -> Self {
+        Self { most: len.unwrap_or(u64::MAX), is_believed: len.is_some() }
+    }
+}
 
 /// How a header says that its elements are stored.
 #[derive(Clone, Copy)]
@@ -47,12 +63,15 @@ impl Stored {
         )
     }
 
-    /// Reads the elements, and nothing after them. `left` is the length of the stream, if that is known.
-    pub fn read(&self, reader: &mut dyn Read, left: Option<u64>) -> Result<AnyTensor> {
-        let (mut proof, wanted) = (Vec::new(), if left.is_some() { 0 } else { self.len() / PROOF });
+    /// Reads the elements, and nothing after them.
+    pub fn read(&self, reader: &mut dyn Read, left: Left) -> Result<AnyTensor> {
+        if left.most < self.len() {
+            return Err(self.shortfall(left.most));
+        }
+        let (mut proof, wanted) = (Vec::new(), if left.is_believed { 0 } else { self.len() / PROOF });
         let found = reader.take(wanted).read_to_end(&mut proof).map_err(fault)? as u64;
-        if found < wanted || left.is_some_and(|left| left < self.len()) {
-            return Err(self.shortfall(left.unwrap_or(found)));
+        if found < wanted {
+            return Err(self.shortfall(found));
         }
         let mut buffer = Buffer::blank(self.dtype, self.extents)?;
         let (mut reader, mut memory) = (proof.chain(reader).take(self.len()), buffer.memory_mut());
@@ -126,7 +145,11 @@ fn swap(bytes: &mut [u8], dtype: DType) {
 
 /// Calls `visit` with each part of `whole` in row-major order, and with a contiguous block of the same extents.
 fn each_block(whole: &Memory, mut visit: impl FnMut(&Memory, &Memory) -> Result<()>) -> Result<()> {
-    let most = whole.extents.count().min(BLOCK / whole.dtype.size());
+    let (count, size) = (whole.extents.count(), whole.dtype.size());
+    let outermost =
+        (0..MAX_RANK).find(|&slot| whole.extents.slots()[slot] > 1).filter(|&slot| whole.strides[slot] == 1);
+    let lines = outermost.map_or(0, |slot| (count / whole.extents.slots()[slot]).saturating_mul(64 / size));
+    let most = lines.min(count.div_ceil(PASSES)).max(BLOCK / size).min(count);
     let (mut room, mut parts) = (Buffer::zeroed(whole.dtype, Extents::new(&[most])?)?, vec![*whole]);
     while let Some(part) = parts.pop() {
         let sizes = part.extents.slots();

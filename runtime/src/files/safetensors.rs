@@ -24,7 +24,7 @@ use ::safetensors::tensor::{Dtype, Metadata, TensorInfo};
 
 use super::Savable;
 use super::disk::{self, fault};
-use super::elements::{self, Stored};
+use super::elements::{self, Left, Stored};
 use super::savable::{Entry, with_entries};
 use crate::element::{DType, Element};
 use crate::error::{Error, Result, ensure, error};
@@ -139,7 +139,7 @@ fn read_all(reader: &mut dyn Read, len: Option<u64>) -> Result<BTreeMap<String, 
         stored(info).map_err(|error| named(name, error))?;
     }
     let tensors = infos.into_iter().map(|(name, info)| {
-        let tensor = stored(info)?.read(reader, len).map_err(|error| named(&name, error))?;
+        let tensor = stored(info)?.read(reader, Left::of(len)).map_err(|error| named(&name, error))?;
         Ok((name, tensor))
     });
     tensors.collect()

@@ -41,6 +41,7 @@ savable! {
     [T: Element, S: Shape] View<'_, T, S>, |view| view.raw().memory();
     [T: Element, S: Shape] ViewMut<'_, T, S>, |view| view.raw().memory();
     [] AnyTensor, |tensor| tensor.0.memory();
+    [X: Savable + ?Sized] &mut X, |reference| X::described(reference);
     [X: Savable + ?Sized] &X, |reference| X::described(reference);
 }
 

@@ -24,7 +24,9 @@ impl Form {
 /// Whether the rows, of elements of that size, are long and do not all start a line.
 #[inline(always)]
 pub fn wants_cutting(out: &Track, rows: usize, cols: usize, size: usize) -> bool {
+    // Where `f64` is aligned to 4 bytes, it may be that no element starts a line.
     cols >= LONG_ROW / size
+        && out.ptr.addr().is_multiple_of(size)
         && !(out.ptr.addr() | if rows > 1 { (out.row as usize).wrapping_mul(size) } else { 0 })
             .is_multiple_of(LINE)
 }
@@ -72,6 +74,7 @@ mod tests {
         };
         assert!(is_cut(16, 1, LONG) && is_cut(64, 2, LONG + 1));
         assert!(!is_cut(16, 1, LONG - 1) && !is_cut(64, 1, LONG + 1) && !is_cut(64, 2, LONG));
+        assert!(!is_cut(18, 1, LONG));
     }
 
     #[test]

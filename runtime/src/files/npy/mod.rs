@@ -24,6 +24,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::disk::{self, fault};
+use super::elements::Left;
 use super::savable::with_entries;
 use super::{Savable, elements};
 use crate::error::{Error, Result};
@@ -33,12 +34,12 @@ const SUFFIX: &str = ".npy";
 
 /// Reads a `.npy` file.
 pub fn load(path: impl AsRef<Path>) -> Result<AnyTensor, Error> {
-    disk::load(path.as_ref(), |mut file, len| read_array(&mut file, len))
+    disk::load(path.as_ref(), |mut file, len| read_array(&mut file, Left::of(len)))
 }
 
 /// Reads one array in the `.npy` format, and leaves the reader at the byte after it.
 pub fn read(mut reader: impl Read) -> Result<AnyTensor, Error> {
-    read_array(&mut reader, None)
+    read_array(&mut reader, Left::of(None))
 }
 
 /// Writes a `.npy` file at exactly that path. If this fails, any old file is left whole.
@@ -77,10 +78,9 @@ pub fn save_npz(
     })
 }
 
-/// `len` is that of the stream, if it is known.
-fn read_array(reader: &mut dyn Read, len: Option<u64>) -> Result<AnyTensor> {
+fn read_array(reader: &mut dyn Read, left: Left) -> Result<AnyTensor> {
     let (stored, taken) = header::read(reader)?;
-    stored.read(reader, len.map(|len| len.saturating_sub(taken)))
+    stored.read(reader, Left { most: left.most.saturating_sub(taken), ..left })
 }
 
 fn write_array(writer: &mut dyn Write, x: &dyn Savable) -> Result<()> {
@@ -91,6 +91,8 @@ fn write_array(writer: &mut dyn Write, x: &dyn Savable) -> Result<()> {
 fn read_archive(file: File, len: Option<u64>) -> Result<BTreeMap<String, AnyTensor>> {
     let mut archive = ZipArchive::new(BufReader::new(file))
         .map_err(|cause| fault(cause).within(format_args!("it is not a whole .npz archive")))?;
+    // No checksum covers a name, but each is stored twice.
+    archive.validate_header_consistency().map_err(fault)?;
     let mut arrays = BTreeMap::new();
     for number in 0..archive.len() {
         let mut member = archive.by_index(number).map_err(fault)?;
@@ -100,9 +102,9 @@ fn read_archive(file: File, len: Option<u64>) -> Result<BTreeMap<String, AnyTens
         let name = member.name().map_err(fault)?;
         let name = name.strip_suffix(SUFFIX).unwrap_or(&name).to_owned();
         // The archive's own sizes may be wrong too. Only a member that is no longer than the file is believed.
-        let size = Some(member.size()).filter(|&size| len.is_some_and(|len| size <= len));
+        let left = Left { most: member.size(), is_believed: len.is_some_and(|len| member.size() <= len) };
         // The checksum is compared at the end of a member.
-        let array = read_array(&mut member, size)
+        let array = read_array(&mut member, left)
             .and_then(|array| io::copy(&mut member, &mut io::sink()).map(|_| array).map_err(fault))
             .map_err(|error| error.within(format_args!("array {name:?}")))?;
         arrays.insert(name, array);
