@@ -136,6 +136,20 @@ impl<'a, T> Line<'a, T> {
         // SAFETY: the line borrows `len` elements, and with a step of 1 there is no gap between them.
         (self.step == 1 && self.len > 0).then(|| unsafe { slice::from_raw_parts(self.first, self.len) })
     }
+
+    /// Calls `visit` with each element and one of `others`, in a loop that can be vectorised if they are contiguous.
+    #[inline(always)]
+    pub fn zip<U>(&self, others: impl IntoIterator<Item = U>, mut visit: impl FnMut(&T, U)) {
+        if let Some(elements) = self.as_slice() {
+            for (element, other) in elements.iter().zip(others) {
+                visit(element, other);
+            }
+        } else {
+            for (at, other) in (0..self.len).zip(others) {
+                visit(&self[at], other);
+            }
+        }
+    }
 }
 
 impl<T> Index<usize> for Line<'_, T> {

@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use super::grid::pieces;
 use super::{Kernel, Track};
 use crate::element::Primitive;
 
@@ -10,12 +11,23 @@ const TOGETHER: usize = 8;
 
 /// Moves the first of each run of equal elements to the front, and gives their number. NaNs are one run.
 pub fn drop_repeats<T: Primitive>(sorted: &mut [T]) -> usize {
+    const RUN: usize = 16;
     let Some(&(mut last)) = sorted.first() else { return 0 };
-    let mut kept = 1;
-    for at in 1..sorted.len() {
-        let element = sorted[at];
-        sorted[kept] = element;
-        (kept, last) = (kept + usize::from((element != last) & !last.is_unordered()), element);
+    let (mut kept, is_new) = (1, |last: T, element: T| (element != last) & !last.is_unordered());
+    for run in pieces(sorted.len() - 1, RUN) {
+        // A run without a repeat is found, and moved, in vectors. No earlier move has reached past its first element.
+        if let Some(&own) = sorted[run.start..].first_chunk::<{ RUN + 1 }>()
+            && (1..RUN).fold(is_new(last, own[1]), |all, at| all & is_new(own[at], own[at + 1]))
+        {
+            sorted[kept..kept + RUN].copy_from_slice(&own[1..]);
+            (kept, last) = (kept + RUN, own[RUN]);
+            continue;
+        }
+        for at in run {
+            let element = sorted[at + 1];
+            sorted[kept] = element;
+            (kept, last) = (kept + usize::from(is_new(last, element)), element);
+        }
     }
     kept
 }
@@ -179,5 +191,27 @@ impl<T: Primitive> Kernel for Polyline<'_, T> {
         // SAFETY: the caller's promise.
         unsafe { each_rank::<T, T, true>(self.xs, (tracks, rows, cols), |x, passed| self.height(x, passed)) };
         false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::routine::testing::Random;
+
+    #[test]
+    fn repeats_are_dropped_however_rare_they_are() {
+        let mut random = Random::new(1);
+        for (len, rarity) in (0..150).flat_map(|len| [(len, 2), (len, 30), (len, 1000)]) {
+            let mut sorted = Vec::from_iter((0..len).scan(0.0_f32, |value, _| {
+                *value += f32::from(random.below(rarity) > 0);
+                Some(*value)
+            }));
+            let (mut wanted, nans) = (sorted.clone(), random.below(3) * 10);
+            wanted.dedup();
+            sorted.resize(len + nans, f32::NAN);
+            let kept = super::drop_repeats(&mut sorted);
+            assert_eq!((&sorted[..wanted.len()], kept), (&wanted[..], wanted.len() + nans.min(1)));
+            assert!(sorted[wanted.len()..kept].iter().all(|last| last.is_nan()));
+        }
     }
 }

@@ -70,9 +70,11 @@ fn put<T>(to: &Target<'_, T>, rank: usize, value: T) {
 #[inline(always)]
 fn fill<T>(to: &Target<'_, T>, words: &[impl Copy + Into<u64>], decode: impl Fn(u64) -> T) {
     assert!(words.len() == to.len());
-    for (rank, &word) in words.iter().enumerate() {
-        put(to, rank, decode(word.into()));
-    }
+    to.zip(
+        words,
+        #[inline(always)]
+        |place, &word| place.set(MaybeUninit::new(decode(word.into()))),
+    );
 }
 
 /// Calls `$sorter.$method::<T>`, where `T` is the type whose keys order `$dtype`.
@@ -210,10 +212,14 @@ impl Sorter {
             (&mut wide::bytemuck::cast_slice_mut::<_, u32>(words)[..lane.len()], self.word_sorter.tier);
         crate::simd::compiled_for!(isa, {
             let mut is_lossy = false;
-            for (i, key) in keys.iter_mut().enumerate() {
-                is_lossy |= lane.elements[i].is_lossy();
-                *key = lane.key(i) as u32;
-            }
+            lane.elements.zip(
+                &mut *keys,
+                #[inline(always)]
+                |element, key| {
+                    is_lossy |= element.is_lossy();
+                    *key = (element.key() ^ lane.flip) as u32;
+                },
+            );
             match tier.avx512() {
                 Some(wider) => quick::sort(wider, keys),
                 None => quick::sort(isa, keys),
