@@ -15,7 +15,7 @@ pub fn call_rows() -> Vec<Row> {
         Row::new("small_product", 0.5, small_product).label("`a @ b`, 8 by 8"),
         Row::new("centre_rows", 0.5, centre_rows).label("`x - mean(x, axis = 1)[:, None]`, `[4, 32]`"),
         Row::new("small_gather", 0.25, small_gather).label("`table[ids]`, 32"),
-        Row::new("row_views", 0.5, row_views).label("`outer_iter()`, 1000 rows"),
+        Row::new("row_views", 1.0 / 3.0, row_views).label("`outer_iter()`, 1000 rows"),
         Row::new("view_elements", 0.8, view_elements).label("`for v in view`, 4096"),
     ]
 }

@@ -8,6 +8,7 @@ use std::{fmt, slice};
 use super::{RawView, Tensor, View, ViewMut};
 use crate::element::Element;
 use crate::shape::Shape;
+use crate::strided::{MAX_RANK, each_slot};
 
 /// Gives the address of each element of a valid view once.
 #[derive(Clone)]
@@ -23,15 +24,15 @@ impl<T: Element, S: Shape> Cursor<T, S> {
     #[inline]
     fn next(&mut self) -> Option<NonNull<T>> {
         self.left.next()?;
-        let (offset, shape) = (self.offset, self.raw.shape());
-        let axes = self.index.as_mut().iter_mut().zip(shape.as_ref()).zip(self.raw.strides.as_ref());
-        for ((at, &size), &stride) in axes.rev() {
-            if *at + 1 < size {
-                (*at, self.offset) = (*at + 1, self.offset + stride);
-                break;
-            }
-            (*at, self.offset) = (0, self.offset - *at as isize * stride);
-        }
+        let (offset, shape, mut carries) = (self.offset, self.raw.shape(), true);
+        // A loop would keep the iterator in memory, and a user's loop over contiguous elements would not be vectorised.
+        each_slot!(slot in MAX_RANK => if carries && slot < const { S::STATIC.len() } {
+            let axis = S::STATIC.len() - 1 - slot;
+            let (at, stride) = (&mut self.index.as_mut()[axis], self.raw.strides.as_ref()[axis]);
+            carries = *at + 1 == shape.as_ref()[axis];
+            self.offset += if carries { -(*at as isize) * stride } else { stride };
+            *at = if carries { 0 } else { *at + 1 };
+        });
         // SAFETY: that is the offset of an index within the extents.
         Some(unsafe { self.raw.ptr.offset(offset) })
     }
