@@ -9,12 +9,12 @@ use std::mem::MaybeUninit;
 use super::align::{aligned, wants_cutting};
 use super::flat::Flat;
 use super::fold::Fold;
-use super::form::MAX_UNROLLED;
+use super::form::{MAX_LANES, MAX_UNROLLED};
 use super::position::Position;
-use super::{Form, Formed, Formula, MAX_INPUTS, Stretched};
+use super::{Expect, Form, Formed, Formula, MAX_INPUTS, Stretched};
 use crate::routine::{Copying, Kernel, Track};
 use crate::simd::SimdLevel::{Avx2, Avx512, Baseline};
-use crate::simd::{Body, SimdLevel, Tier};
+use crate::simd::{Body, SimdLevel, Tier, one_turn_at_a_time};
 
 /// A kernel with the form `Self::Form`.
 pub trait Compiled: Kernel {
@@ -248,15 +248,19 @@ const fn is_contiguous<S: Formed>() -> bool {
 
 struct Row<F, S>(F, S);
 
-type Store<F, T> = unsafe fn(&F, Position, usize, &mut [MaybeUninit<T>]) -> bool;
+type Line<'l, T> = &'l mut [MaybeUninit<T>];
+type Store<F, T> = unsafe fn(&F, Position, usize, Line<T>) -> bool;
 
 impl<F: Formula, S: Formed> Row<F, S> {
     /// rustc would inline a direct call itself, and forget that the row overlaps no input. LLVM remembers that, which
     /// spares the loop its checks.
     const STORE: Store<F, F::Value> = Self::store;
 
-    const ANY: unsafe fn(&F, Position, usize) -> bool =
-        if S::FORM.has_flat_lanes() { Self::flat } else { Self::plain };
+    const ANY: unsafe fn(&F, Position, usize) -> bool = match S::FORM.operands[0] {
+        _ if S::FORM.has_flat_lanes() => Self::flat,
+        Expect { col: Some(1), lane: None, .. } if S::FORM.reduced.0 == 0 => Self::planar,
+        _ => Self::plain,
+    };
 
     /// Stores the row of `at`, from its column on.
     ///
@@ -292,12 +296,72 @@ impl<F: Formula, S: Formed> Row<F, S> {
         }
     }
 
+    /// # Safety
+    /// As for [`Row::plain`]. Each lane of the output is contiguous.
+    #[inline(always)]
+    unsafe fn planar(formula: &F, at: Position, cols: usize) -> bool {
+        /// LLVM's own tests for an overlap would fail wherever rows run backwards.
+        #[inline(always)]
+        unsafe fn store<F: Formula, S: Formed>(
+            (formula, mut at, cols): (&F, Position, usize),
+            a: Line<F::Value>,
+            b: Line<F::Value>,
+            c: Line<F::Value>,
+            d: Line<F::Value>,
+        ) -> bool {
+            let mut fault = false;
+            while at.col < cols as isize {
+                macro_rules! each {
+                    ($($lane:literal $line:ident)*) => {$(
+                        if const { $lane < S::FORM.width } {
+                            let place = $line.as_mut_ptr().cast::<F::Value>();
+                            // SAFETY: the caller's promise, and that is the line of this lane.
+                            unsafe { Row::<F, S>::put(formula, Position { lane: $lane, ..at }, place.offset(at.col), &mut fault) };
+                        }
+                    )*};
+                }
+                each!(0 a 1 b 2 c 3 d);
+                at.col += 1;
+            }
+            fault
+        }
+        // SAFETY: the caller's promise. The elements of an output are distinct, so no two lines overlap.
+        unsafe {
+            let [a, b, c, d]: [_; MAX_LANES] = std::array::from_fn(|lane| match lane < S::FORM.width {
+                true => {
+                    std::slice::from_raw_parts_mut(Position { col: 0, lane: lane as isize, ..at }.of(0), cols)
+                }
+                false => &mut [],
+            });
+            (const { store::<F, S> as unsafe fn(_, Line<_>, Line<_>, Line<_>, Line<_>) -> bool })(
+                (formula, at, cols),
+                a,
+                b,
+                c,
+                d,
+            )
+        }
+    }
+
+    /// # Safety
+    /// As for [`Formula::value`]. `place` is the output's element there, and is initialised if the form updates.
+    #[inline(always)]
+    unsafe fn put(formula: &F, mut at: Position, place: *mut F::Value, fault: &mut bool) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { S::FORM.updates } {
+                at.overwrites(*place);
+            }
+            *place = formula.value(&at, fault);
+        }
+    }
+
     /// Stores the row of `at`, which is `row` if it is contiguous.
     ///
     /// # Safety
     /// As for [`Kernel::run`], with the tracks of `at`.
     #[inline(always)]
-    unsafe fn store(formula: &F, mut at: Position, cols: usize, row: &mut [MaybeUninit<F::Value>]) -> bool {
+    unsafe fn store(formula: &F, mut at: Position, cols: usize, row: Line<F::Value>) -> bool {
         let (lanes, row, mut fault) =
             (const { S::FORM.kept_lanes() as isize }, row.as_mut_ptr().cast::<F::Value>(), false);
         #[cfg(all(feature = "half", target_arch = "x86_64"))]
@@ -315,10 +379,7 @@ impl<F: Formula, S: Formed> Row<F, S> {
                     } else {
                         at.of(0)
                     };
-                    if const { S::FORM.updates } {
-                        at.overwrites(*place);
-                    }
-                    *place = formula.value(&at, &mut fault);
+                    Self::put(formula, at, place, &mut fault);
                 }
                 at.lane += 1;
                 if const { S::FORM.kept_lanes() == 1 } || at.lane == lanes {
@@ -326,6 +387,9 @@ impl<F: Formula, S: Formed> Row<F, S> {
                 }
             }
             at.col += 1;
+            if const { S::FORM.kept_lanes() > MAX_LANES } {
+                one_turn_at_a_time();
+            }
         }
         fault
     }

@@ -1,10 +1,10 @@
-//! The totals of a sum or a product of floats, 32 bytes at a time.
+//! The totals of a sum or a product of floats, 32 or 64 bytes at a time.
 //!
 //! As scalars, LLVM keeps such totals in memory, or shuffles them at every step. As vectors they stay in registers, and
 //! show it which values to compute together.
 
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::{__m256, _mm256_add_pd, _mm256_add_ps, _mm256_castpd_ps, _mm256_castps_pd};
+use std::arch::x86_64::{__m256, __m512, _mm256_add_pd, _mm256_add_ps, _mm512_add_pd, _mm512_add_ps};
 use std::mem::MaybeUninit;
 
 use super::fold::Fold;
@@ -12,16 +12,19 @@ use crate::element::Primitive;
 use crate::simd::SimdLevel;
 
 #[cfg(target_arch = "x86_64")]
-type Bits = __m256;
+pub(super) type Bits = __m256;
 #[cfg(not(target_arch = "x86_64"))]
-type Bits = [u64; 4];
+pub(super) type Bits = [u64; 4];
+/// Only AVX-512 has these.
+#[cfg(target_arch = "x86_64")]
+pub(super) type WideBits = __m512;
 
 /// Elements of 4 or 8 bytes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(super) struct Register(Bits);
+pub(super) struct Register<B = Bits>(B);
 
-impl Register {
+impl<B: Copy> Register<B> {
     /// `value` in each element.
     #[inline]
     pub fn splat<T: Primitive>(value: T) -> Self {
@@ -49,7 +52,7 @@ impl Register {
     }
 
     /// # Safety
-    /// Both hold elements of the type `T`, and the CPU has `level`.
+    /// Both hold elements of the type `T`, and the CPU has `level`, which has such registers.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, reason = "there is one tier"))]
     pub unsafe fn combine<T: Primitive, O: Fold>(self, other: Self, level: SimdLevel) -> Self {
@@ -57,10 +60,13 @@ impl Register {
         unsafe {
             #[cfg(target_arch = "x86_64")]
             if const { O::ADDS && T::DTYPE.is_float() } && !matches!(level, SimdLevel::Baseline) {
-                return Self(match size_of::<T>() {
-                    4 => _mm256_add_ps(self.0, other.0),
-                    _ => _mm256_castpd_ps(_mm256_add_pd(_mm256_castps_pd(self.0), _mm256_castps_pd(other.0))),
-                });
+                use std::mem::transmute_copy as like;
+                return match const { (size_of::<B>(), size_of::<T>()) } {
+                    (32, 4) => like(&_mm256_add_ps(like(&self), like(&other))),
+                    (32, _) => like(&_mm256_add_pd(like(&self), like(&other))),
+                    (_, 4) => like(&_mm512_add_ps(like(&self), like(&other))),
+                    _ => like(&_mm512_add_pd(like(&self), like(&other))),
+                };
             }
             self.combine_singly::<T, O>(other)
         }

@@ -8,10 +8,11 @@ use super::fold::Fold;
 use super::form::{Expect, Tile};
 use super::loops::{FoldNest, Variant};
 use super::position::Position;
-use super::register::Register;
+use super::register::{Bits, Register};
 use super::{Form, Formed, Formula};
 use crate::routine::contraction::{BLOCK_BYTES, Depth, MOST_OPERANDS, Tiler, rows_from, vector_groups};
 use crate::routine::{Kernel, Track};
+use crate::simd::SimdLevel::{Avx2, Avx512, Baseline};
 use crate::simd::{Body, SimdLevel, Tier};
 use crate::strided::MAX_RANK;
 
@@ -81,9 +82,9 @@ impl Form {
     }
 }
 
-/// The loops of the fold with the form `S`, as a contraction.
+/// The loops of the fold with the form `S`, as a contraction in registers of `B`. Those do not change its bits.
 #[repr(transparent)]
-struct TileNest<F, S, O>(F, PhantomData<fn() -> (S, O)>);
+struct TileNest<F, S, O, B = Bits>(F, PhantomData<fn(B) -> (S, O)>);
 
 impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     pub(super) const TILED: Option<Variant<Self>> = match TileNest::<F, S, O>::FORM {
@@ -97,9 +98,9 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     }
 }
 
-impl<F: Formula, S: Formed, O: Fold> TileNest<F, S, O> {
+impl<F: Formula, S: Formed, O: Fold, B: Copy> TileNest<F, S, O, B> {
     const FORM: &'static Form = &if let Some(form) = S::FORM.tiled() { form } else { *S::FORM };
-    const WIDTH: usize = size_of::<Register>() / size_of::<F::Value>();
+    const WIDTH: usize = size_of::<B>() / size_of::<F::Value>();
     const SIZES: [usize; MOST_OPERANDS] = {
         let (mut sizes, mut at) = ([0; MOST_OPERANDS], 0);
         while at < MOST_OPERANDS {
@@ -107,13 +108,11 @@ impl<F: Formula, S: Formed, O: Fold> TileNest<F, S, O> {
         }
         sizes
     };
-}
 
-// Four right inputs of 8 bytes, under totals of 4.
-const _: () = assert!((MOST_OPERANDS - 1) * 8 * CHAIN * 2 * size_of::<Register>() / 4 <= BLOCK_BYTES);
-
-impl<F: Formula, S: Formed, O: Fold> Kernel for TileNest<F, S, O> {
-    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+    /// # Safety
+    /// As for [`Kernel::run`], and the tier has these registers.
+    #[inline(always)]
+    unsafe fn feed(&self, tracks: &[Track], rows: usize, cols: usize) {
         // SAFETY: the caller's promise, and the tiler gives the loops what they ask.
         unsafe {
             let kernel = &|tracks: &[Track], rows, cols| _ = Tier::current().enter(self, tracks, rows, cols);
@@ -121,14 +120,35 @@ impl<F: Formula, S: Formed, O: Fold> Kernel for TileNest<F, S, O> {
             Tiler { kernel, sizes, rights, width: Self::WIDTH, chain: CHAIN, streams: false }
                 .run(tracks, rows, cols);
         }
+    }
+}
+
+// Four right inputs of 8 bytes, under totals of 4 in the widest registers.
+const _: () = assert!((MOST_OPERANDS - 1) * 8 * CHAIN * 2 * 64 / 4 <= BLOCK_BYTES);
+
+impl<F: Formula, S: Formed, O: Fold> Kernel for TileNest<F, S, O> {
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise. Both nests are transparent, and the tier has the registers.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            if const { !F::SUMMARY.is_rare } && cols >= 2 * Self::WIDTH && Tier::current().avx512().is_some()
+            {
+                let wide = std::ptr::from_ref(self).cast::<TileNest<F, S, O, super::register::WideBits>>();
+                (*wide).feed(tracks, rows, cols);
+                return false;
+            }
+            self.feed(tracks, rows, cols);
+        }
         false
     }
 }
 
-impl<F: Formula, S: Formed, O: Fold> Body for TileNest<F, S, O> {
+impl<F: Formula, S: Formed, O: Fold, B: Copy> Body for TileNest<F, S, O, B> {
     type Operand = Track;
-    const LEVELS: (SimdLevel, SimdLevel) =
-        (SimdLevel::Baseline, if F::SUMMARY.is_rare { SimdLevel::Baseline } else { SimdLevel::Avx2 });
+    const LEVELS: (SimdLevel, SimdLevel) = match size_of::<B>() > size_of::<Bits>() {
+        true => (Avx512, Avx512),
+        false => (Baseline, if F::SUMMARY.is_rare { Baseline } else { Avx2 }),
+    };
 
     /// The operands are as a [`Tiler`] gives them.
     #[inline(always)]
@@ -158,7 +178,7 @@ impl<F: Formula, S: Formed, O: Fold> Body for TileNest<F, S, O> {
                         }
                     };
                 }
-                let mut totals = [Register::splat(O::identity::<F::Value>()); 2 * ROWS];
+                let mut totals = [Register::<B>::splat(O::identity::<F::Value>()); 2 * ROWS];
                 // SAFETY: the caller's promise, and these rows and vectors lie within the block.
                 unsafe {
                     for lane in 0..depth.len as isize {
@@ -173,10 +193,10 @@ impl<F: Formula, S: Formed, O: Fold> Body for TileNest<F, S, O> {
                     // All loads come before any store, or an element that appears twice would be added twice.
                     if depth.adds {
                         each_total!(totals, total, at => {
-                            *total = total.combine::<F::Value, O>(at.of::<F::Value>(0).cast::<Register>().read_unaligned(), level);
+                            *total = total.combine::<F::Value, O>(at.of::<F::Value>(0).cast::<Register<B>>().read_unaligned(), level);
                         });
                     }
-                    each_total!(totals, total, at => at.of::<F::Value>(0).cast::<Register>().write_unaligned(*total));
+                    each_total!(totals, total, at => at.of::<F::Value>(0).cast::<Register<B>>().write_unaligned(*total));
                 }
             }
         }

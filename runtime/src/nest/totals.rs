@@ -19,9 +19,14 @@ impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
     /// A [`Register`] has 256 bits. Only sums of whole rows gain enough from more to pay for another copy.
     const LEVELS: (SimdLevel, SimdLevel) = match F::SUMMARY.is_rare {
         true => (Baseline, Baseline),
-        false => {
-            (Baseline, if Self::IS_GROUPED && !S::FORM.reduced.has(S::FORM.col()) { Avx512 } else { Avx2 })
-        }
+        false => (
+            Baseline,
+            if Self::IS_GROUPED && S::FORM.cols.is_none() && !S::FORM.reduced.has(S::FORM.col()) {
+                Avx512
+            } else {
+                Avx2
+            },
+        ),
     };
 
     #[inline(always)]
@@ -134,7 +139,9 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         && !F::SUMMARY.is_rare
         && S::FORM.loops > 1
         && S::FORM.reduced.has(S::FORM.order[1])
-        && S::FORM.whole().0 == 0
+        && S::FORM.rows == 1
+        && S::FORM.width == 1
+        && !S::FORM.is_unrolled
         && !matches!(S::FORM.domain.extents[S::FORM.order[1]], Some(..4))
         && (F::SUMMARY.reads >> 8 == 0 || F::SUMMARY.is_square);
     /// Whether a row ends at its answer. One that may divide by zero must go on, to report that.
@@ -254,7 +261,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         part: isize,
         fault: &mut bool,
     ) -> [F::Value; MAX_LANES] {
-        let mut totals = [Register::splat(O::key(O::identity::<F::Value>())); 4];
+        let mut totals = [<Register>::splat(O::key(O::identity::<F::Value>())); 4];
         // SAFETY: the caller's promise. Each step ends within the row, and each total lies within its register.
         unsafe {
             let (apart, stride) = if part > 0 {
@@ -356,10 +363,14 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     let (end, steps) = if part > 0 { (part, CHAIN) } else { (cols, Self::LONG * CHAIN) };
                     let end = end.min(at.col + Self::columns(steps));
                     let totals = self.fold_steps(&mut at, end, part, &mut fault);
-                    if at.col == part {
+                    if const { Self::STREAMS } && at.col == part {
                         (at.col, part) = (4 * part, 0);
                     }
                     each_lane!(lane => row[lane] = O::combine_keys(row[lane], totals[lane]));
+                    // Static columns are fewer than a chain, which LLVM does not find out.
+                    if const { S::FORM.cols.is_some() } {
+                        break;
+                    }
                 }
                 let mut rest = [O::key(O::identity::<F::Value>()); MAX_LANES];
                 loop {

@@ -9,19 +9,20 @@ use super::context::Cx;
 use super::deferred::Deferred;
 use super::fold::Tree;
 use super::guard::most_at_once;
+use super::outline::divided_by_zero;
 use super::scratch::{LINE, Scratch};
 use super::tape::Tape;
 use super::threads::Shared;
 use super::value::Value;
 use super::work::{Nest, Work};
 use crate::error::Result;
-use crate::nest::{Expect, Form, Walk, Walks};
+use crate::nest::{Expect, Form, Walk, Walks, sweep};
 use crate::schedule::limits::{
-    DIRECT, FEW_TASKS, FEW_TOTALS, JOINED_TASK_COST, LEAST_TILE, MEDIUM, SCRATCH, SMALL, SMALL_SCRATCH,
-    TAPED, TASK_COST,
+    DIRECT, FETCHED_AHEAD, FEW_TASKS, FEW_TOTALS, HEAVY, JOINED_TASK_COST, LEAST_TILE, MEDIUM, SCRATCH,
+    SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
 };
 use crate::schedule::{Part, Tiles, count, grow};
-use crate::strided::{LAST, MAX_RANK, Memory, Sizes};
+use crate::strided::{LAST, MAX_RANK, Memory, Sizes, Strides};
 use crate::tensor::Storage;
 
 /// Memory that a value is written to.
@@ -43,6 +44,44 @@ impl Sink {
     }
 }
 
+impl Nest<'_> {
+    /// Whether it is a map that needs no tiles. The guard refuses such a one where an operand stretches, or has names.
+    #[inline]
+    pub(super) fn suits_as_it_lies(&self, inputs: &[Value<'_>], sizes: &Sizes, out: &Walk) -> bool {
+        let form = self.form;
+        let accepts =
+            |expect: &Expect, strides: &Strides| expect.accepts(strides, sizes, form.col(), form.width);
+        let suits =
+            |(input, expect): (&Value<'_>, _)| input.pending().is_none() && accepts(expect, &input.strides);
+        self.folding.is_none()
+            && count(sizes) <= most_at_once(form, sizes, false)
+            && accepts(&form.operands[0], &out.strides)
+            && inputs.iter().zip(&form.operands[1..]).all(suits)
+    }
+
+    /// A zero divisor is an error of the operation `text`, unless the nest names another.
+    ///
+    /// # Safety
+    /// As for [`sweep`]. It is a map, no input is pending, and it accepts each operand.
+    pub(super) unsafe fn run_as_it_lies(
+        &self,
+        inputs: &[Value<'_>],
+        sizes: &Sizes,
+        out: &Walk,
+        text: &'static str,
+    ) -> Result<()> {
+        super::took("as it lies");
+        let (form, mut walks) = (self.form, Walks::new());
+        walks.push(*out);
+        inputs.iter().for_each(|input| walks.push(input.walk()));
+        // SAFETY: the caller's promise.
+        match unsafe { sweep(self.kernel, form, &form.order[..form.loops], sizes, &walks) } {
+            true => Err(divided_by_zero(self.fault.unwrap_or(text))),
+            false => Ok(()),
+        }
+    }
+}
+
 impl<'a> Deferred<'a> {
     /// Writes all of its result. Only a zero divisor can fail after the first element is written.
     ///
@@ -60,14 +99,18 @@ impl<'a> Deferred<'a> {
     /// As for [`Deferred::produce`], and it has just been made ready.
     pub(super) unsafe fn produce_ready(&self, cx: Cx<'_>, sink: &Sink) -> Result<()> {
         super::took("adapter");
-        let _busy = cx.busy();
+        let (_busy, sizes) = (cx.busy(), self.domain.slots());
         // SAFETY: the caller's promise, and the value is ready.
         unsafe {
             match &self.work {
                 Work::Whole(whole) => {
                     whole.compute(cx, self.inputs, &Memory::dense(sink.walk.ptr, self.dtype, self.extents))
                 }
-                Work::Nest(nest) if self.suits_as_it_lies(nest, sink) => self.run_as_it_lies(nest, sink),
+                Work::Nest(nest)
+                    if !sink.is_buffered && nest.suits_as_it_lies(self.inputs, sizes, &sink.walk) =>
+                {
+                    nest.run_as_it_lies(self.inputs, sizes, &sink.walk, self.text)
+                }
                 _ if !self.needs_heap() => Scratch::with(None, &mut |scratch| {
                     self.compute(&Part::whole(self.extents.slots()), sink, scratch)
                 }),
@@ -77,30 +120,6 @@ impl<'a> Deferred<'a> {
                 _ => self.in_tasks(cx, sink),
             }
         }
-    }
-
-    /// Whether a map needs no tiles. The guard refuses such a one where an operand stretches, or has names.
-    fn suits_as_it_lies(&self, nest: &Nest<'_>, sink: &Sink) -> bool {
-        let (form, sizes) = (nest.form, self.domain.slots());
-        let accepts = |expect: &Expect, strides| expect.accepts(strides, sizes, form.col(), form.width);
-        let suits = |(input, expect): (&'a Value<'_>, _)| {
-            input.pending().is_none() && accepts(expect, &input.strides)
-        };
-        nest.folding.is_none()
-            && !sink.is_buffered
-            && count(sizes) <= most_at_once(form, sizes, false)
-            && form.operands[0].accepts(&sink.walk.strides, sizes, form.col(), form.width)
-            && self.inputs.iter().zip(&form.operands[1..]).all(suits)
-    }
-
-    /// # Safety
-    /// As for [`Deferred::produce`]. It is a map, nothing is pending, and the nest accepts each operand.
-    pub(super) unsafe fn run_as_it_lies(&self, nest: &Nest<'_>, sink: &Sink) -> Result<()> {
-        super::took("as it lies");
-        let walks: Walks = std::iter::once(sink.walk).chain(self.inputs.iter().map(Value::walk)).collect();
-        let (form, sizes) = (nest.form, self.domain.slots());
-        // SAFETY: the caller's promise.
-        unsafe { Scratch::none().sweep(self.action(nest), form, &form.order[..form.loops], sizes, &walks) }
     }
 
     /// Whether it may take scratch memory from the heap.
@@ -198,7 +217,8 @@ impl<'a> Deferred<'a> {
         let tile: Sizes = std::array::from_fn(|slot| tile[slot].min(task[slot]).min(sizes[slot]));
         let tiles = Tiles::new(sizes, &tile);
         let each = if is_ordered { tiles.len() } else { count(&task) / count(&tile) };
-        let room = cx.scratch(needs_room && !is_medium, room);
+        let (room, profile) = (cx.scratch(needs_room && !is_medium, room), self.profile.get());
+        let looks_ahead = profile.cost >= HEAVY && profile.footprint >= FETCHED_AHEAD;
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
         let shared = unsafe { Shared::new((self, sink)) };
         cx.threads.share(tiles.len().div_ceil(each), cost, &|turns| {
@@ -225,7 +245,9 @@ impl<'a> Deferred<'a> {
                         let (start, sizes) = tiles.get(number);
                         if let Some((_, tape)) = tapes.iter_mut().find(|(tile, _)| *tile == sizes) {
                             // SAFETY: as above, and the tape was recorded in this scratch memory.
-                            let Some(made) = (unsafe { tape.play(&start)? }) else { return Ok(()) };
+                            let Some(made) = (unsafe { tape.play(&start, looks_ahead)? }) else {
+                                return Ok(());
+                            };
                             scratch.made = made;
                         }
                         compute(&start, &sizes, scratch)

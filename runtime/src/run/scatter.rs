@@ -123,7 +123,14 @@ impl<'a> Deferred<'a> {
             turns.take(&mut |share| {
                 let kernel = &scatter.within(least + (share * each) as isize, each);
                 // SAFETY: the caller's promise, and a scatter takes its operands as they lie.
-                unsafe { this.run_as_it_lies(&Nest { kernel, ..*nest }, sink) }
+                unsafe {
+                    Nest { kernel, ..*nest }.run_as_it_lies(
+                        this.inputs,
+                        this.domain.slots(),
+                        &sink.walk,
+                        this.text,
+                    )
+                }
             })
         })
     }

@@ -106,11 +106,6 @@ impl<'k> Scratch<'_, 'k> {
         }
     }
 
-    /// No memory at all.
-    pub fn none() -> Self {
-        Self::new(std::ptr::null_mut(), 0, 0)
-    }
-
     /// The memory that is left, for calls that are only listed.
     pub fn rehearsing<'t>(&self, calls: &'t mut Calls<'k>) -> Scratch<'t, 'k> {
         Scratch {

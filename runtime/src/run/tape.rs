@@ -2,13 +2,19 @@
 //!
 //! Working out those calls takes about 100 ns for each stage, which is as long as a cheap stage runs.
 
+use arrayvec::ArrayVec;
+
 use super::outline::divided_by_zero;
 use crate::error::Result;
 use crate::routine::{Accumulator, Kernel, Scale, Track};
+use crate::simd::prefetch_far;
 use crate::strided::{MAX_RANK, Sizes, Strides};
 
 const MOST_CALLS: usize = 64;
 const MOST_TRACKS: usize = 128;
+/// The most operands whose next tile is asked for, and the most bytes from one tile to the next.
+const MOST_STREAMS: usize = 8;
+const LONGEST_STEP: usize = 16 << 10;
 
 /// What is done to one block. Totals are one row, and the first track.
 #[derive(Clone, Copy)]
@@ -118,16 +124,29 @@ impl<'k> Tape<'k> {
 
     /// Computes the tile at `start`. If it stops at a result that is in doubt, it gives the number of calls made.
     ///
+    /// If it `looks_ahead`, it asks for a share of the next tile's memory before each call. The CPU's own prefetcher
+    /// rests while a call works in the cache.
+    ///
     /// # Safety
     /// It has been recorded with success. The calls for that tile, which has the same size, could be made now.
-    pub unsafe fn play(&mut self, start: &Sizes) -> Result<Option<usize>> {
+    pub unsafe fn play(&mut self, start: &Sizes, looks_ahead: bool) -> Result<Option<usize>> {
+        let mut ahead = ArrayVec::<_, MOST_STREAMS>::new();
         for (track, (ptr, moves)) in self.calls.tracks.iter_mut().zip(&self.moves) {
-            track.ptr =
-                ptr.wrapping_offset((0..MAX_RANK).map(|slot| start[slot] as isize * moves[slot]).sum());
+            let own = ptr.wrapping_offset((0..MAX_RANK).map(|slot| start[slot] as isize * moves[slot]).sum());
+            let step = own.addr().wrapping_sub(std::mem::replace(&mut track.ptr, own).addr());
+            if looks_ahead && (1..=LONGEST_STEP).contains(&step) {
+                let stream = (own.wrapping_add(step), step / self.calls.calls.len());
+                if !ahead.contains(&stream) {
+                    _ = ahead.try_push(stream);
+                }
+            }
         }
         super::took("tape");
         let mut tracks = &self.calls.tracks[..];
         for (made, (action, [rows, cols, count])) in (1..).zip(&self.calls.calls) {
+            ahead
+                .iter()
+                .for_each(|&(next, share)| prefetch_far(next.wrapping_add(share * (made - 1)), share));
             // SAFETY: the caller's promise.
             if unsafe { action.perform(&tracks[..*count], *rows, *cols)? } {
                 return Ok(Some(made));

@@ -81,8 +81,15 @@ pub(super) unsafe fn write<'a>(
         return Ok(());
     }
     admit(cx, Some(nest.form), inputs)?;
+    let (mut sink, sizes) = (Sink::new(Walk::of(&out)), out.extents.slots());
+    let is_apart = inputs.iter().all(|input| input.deferred.is_none() && input.target_of.is_none());
+    if is_apart && target.commits && nest.fault.is_none() && nest.suits_as_it_lies(inputs, sizes, &sink.walk)
+    {
+        let _busy = cx.busy();
+        // SAFETY: the caller's promise, and no input is the target's.
+        return unsafe { nest.run_as_it_lies(inputs, sizes, &sink.walk, "") };
+    }
     retain(inputs);
-    let mut sink = Sink::new(Walk::of(&out));
     let overlap = Overlap { cx, out: &out, is_scattered: nest.form.operands[0].is_fixed, walk: 0 };
     let is_safe = overlap.remove(nest, inputs, &mut sink)? && nest.fault.is_none();
     let root = Deferred::new(cx, Work::Nest(*nest), inputs, out.extents, out.dtype, "");

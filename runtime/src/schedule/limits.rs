@@ -55,6 +55,8 @@ pub const LEAST_TILE: usize = 1 << 10;
 pub const LEAST_JOINED_TILE: usize = 4 << 10;
 /// From this many tiles, the calls of one are recorded for the others.
 pub const TAPED: usize = 4;
+/// From this many elements in an operand, heavy tiles ask for the memory of the next.
+pub const FETCHED_AHEAD: usize = 512 << 10;
 /// The scratch memory on the stack, which serves small work.
 pub const SMALL_SCRATCH: usize = 40 << 10;
 /// Beside that, this much keeps shared values.

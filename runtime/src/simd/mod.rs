@@ -3,14 +3,14 @@
 //! `isa` has the instruction sets that copies and products are written over, and `lanes` the registers of the math
 //! functions.
 
+mod hint;
 mod isa;
 pub mod lanes;
-mod prefetch;
 mod proof;
 mod tier;
 
+pub use hint::{one_turn_at_a_time, prefetch, prefetch_far};
 pub use isa::{HALF, Isa};
-pub use prefetch::{prefetch, prefetch_far};
 pub(crate) use proof::compiled_for;
 #[cfg(target_arch = "x86_64")]
 pub use proof::{Avx2, Avx512};

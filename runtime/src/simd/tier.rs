@@ -169,10 +169,12 @@ impl Tier {
                     nest_avx512(body, operands, rows, cols)
                 }
                 #[cfg(target_arch = "x86_64")]
-                SimdLevel::Avx2 | SimdLevel::Avx512 => nest_avx2(body, operands, rows, cols),
+                SimdLevel::Avx2 | SimdLevel::Avx512 if const { !matches!(B::LEVELS.0, SimdLevel::Avx512) } => {
+                    nest_avx2(body, operands, rows, cols)
+                }
                 #[cfg(target_arch = "x86_64")]
                 _ if const { !matches!(B::LEVELS.0, SimdLevel::Baseline) } => {
-                    panic!("this nest is not compiled for the baseline")
+                    panic!("this nest is not compiled for this tier")
                 }
                 _ => nest_baseline(body, operands, rows, cols),
             }

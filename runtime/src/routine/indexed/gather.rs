@@ -2,13 +2,18 @@
 
 use std::slice;
 
-use super::{Axis, Direct, each_step, prefetch_row};
-use crate::routine::grid::cover;
+use arrayvec::ArrayVec;
+
+use super::{Axis, Direct, STEP, each_step, prefetch_row};
+use crate::routine::grid::{cover, pieces};
 use crate::routine::{Kernel, Track, lookup};
 use crate::simd::Tier;
+use crate::strided::MAX_RANK;
 
 /// Rows of up to this many bytes are copied in moves of a fixed width, which spares a call for each.
 const SHORT_ROW: usize = 128;
+/// Up to this many columns of a tall table are picked one after another, since each loop takes time to start.
+const FEW_COLUMNS: usize = 8;
 
 /// Reads the picked elements. Its inputs are the table and an index for each axis, none of them dropped.
 #[derive(Clone, Copy)]
@@ -21,6 +26,21 @@ pub struct Gather<'a> {
 impl Kernel for Gather<'_> {
     #[inline(always)]
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        if cols <= FEW_COLUMNS && rows > 2 * FEW_COLUMNS && tracks[2..].iter().all(|index| index.row == 0) {
+            // SAFETY: the caller's promise.
+            return unsafe { self.run_turned(tracks, rows, cols) };
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.run_plainly(tracks, rows, cols) };
+        false
+    }
+}
+
+impl Gather<'_> {
+    /// # Safety
+    /// As for [`Kernel::run`].
+    #[inline(always)]
+    unsafe fn run_plainly(&self, tracks: &[Track], rows: usize, cols: usize) {
         let (out, table, indices) = (&tracks[0], &tracks[1], &tracks[2..]);
         let has_short_rows = (table.col, out.col) == (1, 1)
             && (2..=SHORT_ROW).contains(&(cols * self.size))
@@ -33,12 +53,25 @@ impl Kernel for Gather<'_> {
             _ => Self::run_as::<u64>,
         };
         // SAFETY: the caller's promise, and each type has the size of the elements.
-        unsafe { run(self, tracks, rows, cols) };
+        unsafe { run(self, tracks, rows, cols) }
+    }
+
+    /// # Safety
+    /// As for [`Kernel::run`]. No index moves from row to row.
+    #[inline(never)]
+    unsafe fn run_turned(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        for part in pieces(rows, STEP) {
+            let turned = |(k, track): (usize, &Track)| {
+                let offset = if k < 2 { (part.start * self.size) as isize * track.row } else { 0 };
+                Track { ptr: track.ptr.wrapping_offset(offset), row: track.col, col: track.row, ..*track }
+            };
+            let own: ArrayVec<_, { 2 + MAX_RANK }> = tracks.iter().enumerate().map(turned).collect();
+            // SAFETY: the caller's promise, and these are the same elements.
+            unsafe { self.run_plainly(&own, cols, part.len()) };
+        }
         false
     }
-}
 
-impl Gather<'_> {
     /// # Safety
     /// As for [`Kernel::run`]. Each row is picked whole, is contiguous on both sides, and has at least two bytes.
     unsafe fn short_rows(&self, tracks: &[Track], rows: usize, cols: usize) {

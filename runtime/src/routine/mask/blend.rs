@@ -158,7 +158,13 @@ impl<T: Primitive, C: Combine<T>> Blend<T, C> {
                 let line = move || std::slice::from_raw_parts_mut(out.at::<T>(row, 0), cols);
                 match (out.col, mask.col, values.col) {
                     (_, 0, _) if !is_short && !*flags => {}
-                    (1, 0, 0) if !is_short => line().iter_mut().for_each(|old| *old = C::combine(*old, *new)),
+                    (1, 0, 0) if !is_short => Tier::current().run_common(
+                        #[inline(always)]
+                        move || {
+                            let new = *new;
+                            line().iter_mut().for_each(|old| *old = C::combine(*old, new))
+                        },
+                    ),
                     (1, 1, step @ (0 | 1)) => Tier::current().run_common(
                         #[inline(always)]
                         move || {

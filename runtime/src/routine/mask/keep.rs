@@ -7,6 +7,8 @@ use wide::bytemuck::Pod;
 
 use super::{PIECE, SHORT, compress, count, is_blank};
 use crate::routine::{Kernel, Track};
+#[cfg(target_arch = "x86_64")]
+use crate::simd::SimdLevel;
 use crate::simd::Tier;
 
 /// Like [`compress`], for contiguous elements.
@@ -18,10 +20,14 @@ fn compress_slice<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]
         } else if is_blank(flags) {
             continue;
         }
-        let (done, more) = match Tier::current().has_common() {
-            // SAFETY: on this architecture the common tier has AVX2.
+        let (done, more) = match Tier::current().level() {
+            _ if size_of::<T>() < 4 => (0, 0),
+            // SAFETY: the tier has those instructions.
             #[cfg(target_arch = "x86_64")]
-            true if size_of::<T>() >= 4 => unsafe { super::avx2::compress(flags, from, &mut out[kept..]) },
+            SimdLevel::Avx512 => unsafe { super::avx512::compress(flags, from, &mut out[kept..]) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            SimdLevel::Avx2 => unsafe { super::avx2::compress(flags, from, &mut out[kept..]) },
             _ => (0, 0),
         };
         kept += more;

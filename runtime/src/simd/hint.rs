@@ -1,4 +1,14 @@
-//! Hints to start loading memory.
+//! Hints to the CPU and to LLVM, which change no result.
+
+/// Keeps LLVM from vectorising across the turns of the loop that this stands in. It would gather what each turn can load.
+#[inline(always)]
+pub fn one_turn_at_a_time() {
+    // SAFETY: it has no instruction.
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags))
+    };
+}
 
 /// Asks the CPU to bring `bytes` from `ptr` into its first cache. Any address is allowed.
 #[inline(always)]
