@@ -118,7 +118,7 @@ fn channels_of_one_image_combine_and_planes_interleave() {
 
 #[test]
 fn math_stages_agree_with_dense_runs_whatever_the_strides_and_broadcasts() {
-    for_each_shape_within::<3>(60_000, |case, shape| {
+    for_each_shape_within::<3>(120_000, |case, shape| {
         let [a, b] = [shape, case.broadcastable(shape)].map(|shape| case.reals(&shape));
         let (x, y) = (a.placed::<3>(case), b.placed::<3>(case));
         let got = tensor_expr!(exp(x * 0.5) * cos(y) + y);
@@ -131,7 +131,7 @@ fn math_stages_agree_with_dense_runs_whatever_the_strides_and_broadcasts() {
 
 #[test]
 fn an_expression_of_more_operands_than_one_loop_takes_keeps_them_all() {
-    for_each_shape_within::<2>(50_000, |case, shape| {
+    for_each_shape_within::<2>(100_000, |case, shape| {
         let shapes = [shape, case.broadcastable(shape), case.broadcastable(shape)];
         let [a, b, c] = shapes.map(|shape| case.array::<i64>(&shape, -9..=9));
         let [x, y, z] = [&a, &b, &c].map(|array| array.placed::<2>(case));
@@ -147,7 +147,7 @@ fn an_expression_of_more_operands_than_one_loop_takes_keeps_them_all() {
 
 #[test]
 fn closures_and_divisions_see_matching_elements() {
-    for_each_shape_within::<3>(60_000, |case, shape| {
+    for_each_shape_within::<3>(120_000, |case, shape| {
         let divisors = case.broadcastable(shape);
         let (a, b) = (case.array::<i32>(&shape, -999..=999), case.array::<u8>(&divisors, 1..=255));
         let (x, y) = (a.placed::<3>(case), b.placed::<3>(case));

@@ -88,7 +88,7 @@ fn a_periodic_stencil_is_right_into_a_result_and_in_place() {
 
 #[test]
 fn every_padding_mode_follows_numpy_also_past_one_period() {
-    for_each_shape_within::<2>(60_000, |case, shape| {
+    for_each_shape_within::<2>(120_000, |case, shape| {
         let shape = shape.map(|size| size.max(1));
         let (a, margins @ [p, q]) = (numbers(case, &shape), [(); 2].map(|()| case.pick(&[0, 1, 1, 2, 3, 7])));
         let x = a.placed::<2>(case);
@@ -113,7 +113,7 @@ fn every_padding_mode_follows_numpy_also_past_one_period() {
 
 #[test]
 fn windows_overlap_and_filter_a_padded_signal() {
-    for_each_shape_within::<2>(80_000, |case, shape| {
+    for_each_shape_within::<2>(160_000, |case, shape| {
         let shape = shape.map(|size| size.max(1));
         let (size, step) = (1 + case.below(5), 1 + case.below(3));
         let (a, b) = (numbers(case, &shape), numbers(case, &[size]));
@@ -130,7 +130,7 @@ fn windows_overlap_and_filter_a_padded_signal() {
 
 #[test]
 fn parts_may_hold_math_gathers_and_reductions() {
-    for_each_shape_within::<2>(60_000, |case, shape @ [m, _]| {
+    for_each_shape_within::<2>(120_000, |case, shape @ [m, _]| {
         let (a, b) = (case.reals(&shape), case.reals(&[m, 1]));
         let index = case.array::<i64>(&[m], 0..=m.max(1) as i64 - 1);
         let (x, y, i) = (a.placed::<2>(case), b.placed::<2>(case), index.placed::<1>(case));
@@ -152,7 +152,7 @@ fn parts_may_hold_math_gathers_and_reductions() {
 
 #[test]
 fn formulas_are_stacked_as_lanes_into_a_result_and_in_place() {
-    for_each_shape_within::<2>(60_000, |case, shape @ [m, n]| {
+    for_each_shape_within::<2>(120_000, |case, shape @ [m, n]| {
         let narrow = case.broadcastable(shape);
         let (a, b) = (numbers(case, &[m, n, 2]), case.array::<u8>(&narrow, 0..=255));
         let (mut x, y) = (a.placed::<3>(case), b.placed::<2>(case));
@@ -176,7 +176,7 @@ fn formulas_are_stacked_as_lanes_into_a_result_and_in_place() {
 
 #[test]
 fn static_windows_are_folded_in_every_layout() {
-    for_each_shape_within::<3>(40_000, |case, shape @ [c, ..]| {
+    for_each_shape_within::<3>(80_000, |case, shape @ [c, ..]| {
         let (a, k) = (case.array::<i64>(&shape, -999..=999), case.array::<i64>(&[c, 3, 3], -9..=9));
         let (x, weights) = (a.placed::<3>(case), k.placed::<3>(case));
         let (total, greatest) =
@@ -199,7 +199,7 @@ fn static_windows_are_folded_in_every_layout() {
 
 #[test]
 fn a_reshape_pools_planes_and_pixels() {
-    for_each_shape_within::<2>(10_000, |case, [m, n]| {
+    for_each_shape_within::<2>(20_000, |case, [m, n]| {
         let a = case.array::<i32>(&[2 * m, 2 * n, 3], -999..=999).map(|a| a as f32);
         let (x, mean) = (a.placed::<3>(case), |lane: &[f32]| lane.iter().sum::<f32>() / lane.len() as f32);
         let want = a.reshape(&[m, 2, n, 2, 3]).reduce(&[1, 3], mean);

@@ -47,16 +47,16 @@ fn a_target_is_read_by_the_loop_that_overwrites_it() {
 
 #[test]
 fn reads_on_both_sides_of_a_target_see_its_old_values() {
-    let old: Vec<i64> = (0..50_000).map(|n| n * n % 1009).collect();
+    let old: Vec<i64> = (0..100_000).map(|n| n * n % 1009).collect();
     let mut x = old.clone();
     tensor_expr!(x[1:-1] = x[:-2] - x[2:]);
     let want: Vec<_> = old.windows(3).map(|three| three[0] - three[2]).collect();
-    assert_eq!(x[1..49_999], want);
+    assert_eq!(x[1..99_999], want);
 }
 
 #[test]
 fn dense_operands_broadcast_along_rows_and_columns() {
-    for_each_shape_within::<3>(60_000, |case, shape| {
+    for_each_shape_within::<3>(120_000, |case, shape| {
         let shapes = [shape, case.broadcastable(shape), case.broadcastable(shape)];
         let [a, b, c] = shapes.map(|shape| case.array::<i32>(&shape, -999..=999));
         let [mut x, y, z] = [&a, &b, &c].map(Array::dense::<3>);

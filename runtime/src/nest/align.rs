@@ -5,8 +5,8 @@ use arrayvec::ArrayVec;
 
 use super::{Form, MAX_INPUTS};
 use crate::routine::{Kernel, Track};
+use crate::simd::LINE;
 
-const LINE: usize = 64;
 /// A row of this many bytes has left the first cache, and repays a second call.
 const LONG_ROW: usize = 32 << 10;
 

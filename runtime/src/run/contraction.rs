@@ -4,7 +4,7 @@
 
 use super::compute::fetch;
 use super::deferred::Deferred;
-use super::scratch::{LINE, Scratch};
+use super::scratch::Scratch;
 use super::tiling::Tiling;
 use super::work::{Folding, Nest};
 use crate::error::Result;
@@ -13,6 +13,7 @@ use crate::routine::Track;
 use crate::routine::contraction::{Depth, MOST_OPERANDS};
 use crate::schedule::limits::{CONTRACTED, TASK_COST, UNCACHED};
 use crate::schedule::{Part, count, grow};
+use crate::simd::LINE;
 use crate::strided::{MAX_RANK, Sizes, Strides};
 
 /// The most tiles whose totals are added in sequence.

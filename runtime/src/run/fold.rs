@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::contraction::{Contraction, LEAF};
 use super::deferred::Deferred;
 use super::produce::Sink;
-use super::scratch::{LINE, Scratch};
+use super::scratch::Scratch;
 use super::tape::Action;
 use super::tiling::Tiling;
 use super::work::{Folding, Nest};
@@ -20,6 +20,7 @@ use crate::routine::Track;
 use crate::routine::range::{End, Rescue};
 use crate::schedule::limits::CHAIN;
 use crate::schedule::{Part, Tiles, count};
+use crate::simd::LINE;
 use crate::strided::{MAX_RANK, Sizes};
 
 /// One part of a reduction, cut into tiles.

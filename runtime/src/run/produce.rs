@@ -10,7 +10,7 @@ use super::deferred::Deferred;
 use super::fold::Tree;
 use super::guard::most_at_once;
 use super::outline::divided_by_zero;
-use super::scratch::{LINE, Scratch};
+use super::scratch::Scratch;
 use super::tape::Tape;
 use super::threads::Shared;
 use super::value::Value;
@@ -22,6 +22,7 @@ use crate::schedule::limits::{
     SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
 };
 use crate::schedule::{Part, Tiles, count, grow};
+use crate::simd::LINE;
 use crate::strided::{LAST, MAX_RANK, Memory, Sizes, Strides};
 use crate::tensor::Storage;
 

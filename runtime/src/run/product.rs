@@ -252,7 +252,7 @@ pub(super) fn multiply<'a>(
             & (k == inner)
             & ((theirs == count) | (ranks[1] == 2)))
         && guard::is_small(&a.extents) & guard::is_small(&b.extents)
-        && (count * m * n <= DIRECT) & (a.extents.count() * n <= LIGHT_PRODUCT);
+        && (count * m * n <= DIRECT / 2) & (a.extents.count() * n <= LIGHT_PRODUCT);
     if !is_admitted {
         return adapt_library(cx, a, b, text);
     }

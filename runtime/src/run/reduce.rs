@@ -14,12 +14,12 @@ use crate::element::{DType, Number, Primitive};
 use crate::error::{Result, error};
 use crate::nest::fold::{Fold, Prod, Selecting, Sum, Totals, finish};
 use crate::nest::in_order::InOrder;
-use crate::nest::{FoldNest, Form, Formed, Formula, Patterned, Patterns, Walk};
+use crate::nest::{Compiled, FoldNest, Form, Formed, Formula, Patterned, Patterns, Walk};
 use crate::routine::range::Rescue;
 use crate::routine::search::{SHORT_LINE, Search, ShortSearch};
 use crate::routine::{Accumulator, Kernel, Scale};
 use crate::schedule::count;
-use crate::schedule::limits::SMALL;
+use crate::schedule::limits::{DIRECT, SMALL};
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, LAST, Layout, MAX_RANK, Sizes, Slots, each_slot};
 
@@ -91,7 +91,9 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
     let (kernel, accumulator) = (FoldNest::<F, S, O>::of(formula), Totals::<F::Value, O>::ACCUMULATOR);
     let (dtype, mut sizes) = (F::Value::DTYPE, S::SIZES);
     let how = if const { FoldNest::<F, S, O>::DIVISOR.is_some() } { Finish::Total(None) } else { how };
-    let is_admitted = guard::admits(cx, S::FORM, inputs, &mut sizes, accumulator.rounds);
+    // A contraction repays the adapter sooner.
+    let is_admitted = guard::admits(cx, S::FORM, inputs, &mut sizes, accumulator.rounds)
+        && (const { FoldNest::<F, S, O>::VARIANT.is_none() } || count(&sizes) <= DIRECT / 2);
     let mut kept = sizes;
     let terms = collapse(&mut kept, S::FORM);
     'direct: {

@@ -10,11 +10,10 @@ use crate::nest::{Form, Walk, by_stride, each_block};
 use crate::routine::{Copying, Track};
 use crate::schedule::Part;
 use crate::schedule::limits::{SCRATCH, SHARED_SCRATCH, SMALL_SCRATCH, SMALL_SHARED_SCRATCH};
+use crate::simd::LINE;
 use crate::strided::Sizes;
 use crate::tensor::Storage;
 
-/// Each piece is aligned to a cache line, which may waste this much.
-pub const LINE: usize = 64;
 /// The most shared values that one tile keeps.
 const MOST_SHARED: usize = 16;
 
@@ -52,7 +51,7 @@ struct Line {
     _bytes: [u8; LINE],
 }
 
-/// Memory from which pieces are taken in order, and given back together.
+/// Memory from which pieces are taken in order, each from the start of a cache line, and given back together.
 #[derive(Clone, Copy)]
 struct Stack {
     next: *mut u8,

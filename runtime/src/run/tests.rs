@@ -70,7 +70,7 @@ fn a_mask_alone_makes_no_list_of_positions() {
 
 #[test]
 fn a_write_of_what_the_same_mask_keeps_is_one_blend() {
-    for (rows, cols) in [(7, 9), (300, 201)] {
+    for (rows, cols) in [(7, 9), (400, 201)] {
         let (a, mut b) = (matrix(rows, cols), Matrix::full([rows, cols], 5));
         tensor_expr!(b[a % 3 == 0] += a[a % 3 == 0]);
         assert_elements(&b, [rows, cols], |i, j| if a[[i, j]] % 3 == 0 { 5 + a[[i, j]] } else { 5 });
@@ -109,13 +109,17 @@ fn operands_that_turn_out_to_be_columns_are_not_packed() {
     let (a, column) = (matrix(70, 50), matrix(70, 1));
     assert_elements(&tensor_expr!(a - column), [70, 50], |_, j| j as i32);
     assert_eq!(ways(), ["adapter", if Tier::current().has_common() { "as it lies" } else { "pack" }]);
+    let mut out = matrix(70, 50);
+    tensor_expr!(out = a - column);
+    assert_elements(&out, [70, 50], |_, j| j as i32);
+    assert_eq!(ways() == ["as it lies"], Tier::current().has_common());
     assert_elements(&tensor_expr!(column - a), [70, 50], |_, j| -(j as i32));
     assert_eq!(ways(), ["adapter", "pack"]);
 }
 
 #[test]
 fn a_region_that_is_permuted_writes_its_planes_itself() {
-    for (height, width) in [(1, 1), (3, 7), (150, 170)] {
+    for (height, width) in [(1, 1), (3, 7), (250, 170)] {
         let image = Tensor::from_fn((height, width, Fixed::<3>), |[y, x, c]| (y * 1000 + x * 3 + c) as i32);
         let wanted = Tensor::from_fn((Fixed::<3>, height, width), |[c, y, x]| {
             image[[y, width - 1 - x, c]] * (c as i32 + 1)
@@ -187,6 +191,9 @@ fn rows_are_added_in_groups_of_four() {
     // One after another, each 1 would be lost beside 2^24.
     let terms = Tensor::from_fn([5, 20], |[i, _]| [16_777_216.0_f32, 0.0, 1.0, 1.0, 4.0][i]);
     assert_eq!(tensor_expr!(sum(terms, axis = 0)).to_vec(), [16_777_222.0; 20]);
+    let stack = Tensor::from_fn((3, 5, Fixed::<8>), |[_, i, _]| terms[[i, 0]]);
+    assert_eq!(tensor_expr!(sum(stack[:1], axis = 1)).to_vec(), [16_777_222.0; 8]);
+    assert!(tensor_expr!(all(sum(stack[:, 1:], axis = 1) == 6)).item());
 }
 
 #[test]
@@ -198,8 +205,28 @@ fn operands_that_each_lack_an_axis_are_contracted() {
 }
 
 #[test]
+fn the_width_of_a_contraction_leaves_its_bits() {
+    let a = Tensor::from_fn([70, 150], |[i, k]| ((i * 31 + k * 17) as f32).sin());
+    let b = Tensor::from_fn([45, 150], |[j, k]| ((j * 13 + k * 7) as f32).cos());
+    let all = tensor_expr!(#![serial] sum((a[:, None] - b) ** 2, axis = -1));
+    for cols in [7, 15, 16, 17, 33] {
+        let some = tensor_expr!(#![serial] sum((a[:, None] - b[:cols]) ** 2, axis = -1));
+        assert_eq!(some, tensor_expr!(all[:, :cols]));
+    }
+    assert!(ways().contains(&"contraction"));
+}
+
+#[test]
+fn few_columns_of_a_tall_table_are_picked_in_turn() {
+    for (rows, ids) in [(17, vec![2]), (600, vec![4, 0, 4]), (30_001, vec![1, 3, 2, 0, 4, 4, 1, 0])] {
+        let a = matrix(rows, 5);
+        assert_elements(&tensor_expr!(a[::-1, ids]), [rows, ids.len()], |i, j| a[[rows - 1 - i, ids[j]]]);
+    }
+}
+
+#[test]
 fn costly_work_on_bytes_is_a_table() {
-    let image = Tensor::from_fn((130, 90, Fixed::<3>), |[y, x, c]| (y * 31 + x * 7 + c) as u8);
+    let image = Tensor::from_fn((260, 90, Fixed::<3>), |[y, x, c]| (y * 31 + x * 7 + c) as u8);
     let bytes = Tensor::from_fn([256], |[byte]| byte as u8);
     let mut out = image.clone();
     macro_rules! check {

@@ -4,13 +4,13 @@
 
 use super::deferred::Deferred;
 use super::produce::Sink;
-use super::scratch::LINE;
 use super::work::{Folding, Nest};
 use crate::nest::{Expect, Form, MAX_INPUTS, MAX_LANES, by_stride};
 use crate::schedule::limits::{
     self, CHAIN, FOLDED, OVER_CONTRACTED, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED, most_rows,
 };
 use crate::schedule::{Part, count, grow};
+use crate::simd::LINE;
 use crate::strided::{LAST, MAX_RANK, Sizes, Slots, Strides};
 
 #[derive(Clone, Copy)]

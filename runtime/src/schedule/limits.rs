@@ -5,7 +5,7 @@
 /// Up to this many elements are computed where they stand, on the caller's thread and in one piece.
 pub const SMALL: usize = 8 << 10;
 /// Up to this many are still entered directly, if no temporary is that large and the adapter would pack nothing.
-pub const DIRECT: usize = 32 << 10;
+pub const DIRECT: usize = 64 << 10;
 /// The most elements of that size in a temporary that is computed where it stands.
 pub const fn most_stored(size: usize) -> usize {
     if size < 4 { 4 * SMALL / size } else { SMALL }

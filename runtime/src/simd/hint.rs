@@ -1,5 +1,8 @@
 //! Hints to the CPU and to LLVM, which change no result.
 
+/// The bytes of a cache line.
+pub const LINE: usize = 64;
+
 /// Keeps LLVM from vectorising across the turns of the loop that this stands in. It would gather what each turn can load.
 #[inline(always)]
 pub fn one_turn_at_a_time() {
@@ -25,9 +28,9 @@ pub fn prefetch_far(ptr: *const u8, bytes: usize) {
 #[inline(always)]
 fn hint<const IS_NEAR: bool>(ptr: *const u8, bytes: usize) {
     #[cfg(target_arch = "x86_64")]
-    for line in 0..bytes.div_ceil(64) {
+    for line in 0..bytes.div_ceil(LINE) {
         use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
-        let line = ptr.wrapping_add(64 * line).cast();
+        let line = ptr.wrapping_add(LINE * line).cast();
         // SAFETY: a prefetch reads nothing and cannot fault, and SSE is part of the baseline.
         unsafe {
             if IS_NEAR { _mm_prefetch::<_MM_HINT_T0>(line) } else { _mm_prefetch::<_MM_HINT_T1>(line) }

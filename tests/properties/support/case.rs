@@ -160,7 +160,7 @@ pub fn for_each_shape<const R: usize>(test: impl Fn(&mut Case, [usize; R]) + Syn
 
 /// The same for costlier work, which reaches every threshold by about `largest` elements.
 pub fn for_each_shape_within<const R: usize>(largest: usize, test: impl Fn(&mut Case, [usize; R]) + Sync) {
-    let round = [(24, 40), (24, 1500), (10, 12_000), (3, 50_000), (2, largest)];
+    let round = [(24, 40), (24, 1500), (10, 12_000), (3, 100_000), (2, largest)];
     let counts = round.into_iter().flat_map(|(cases, count)| vec![count.min(largest); cases]);
     let counts = counts.collect::<Vec<_>>().repeat(setting("TENSOR_EXPR_ROUNDS", 1) as usize);
     // The closure's name gives each test cases of its own.

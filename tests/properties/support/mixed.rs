@@ -15,7 +15,7 @@ impl Mixed {
     /// Some for the guard, and some for the tiles.
     pub fn cases(number: u64) -> [Self; 2] {
         let mut case = Case::new(number);
-        [1 + case.below(40), 33_000 + case.below(9000)].map(|n| Self {
+        [1 + case.below(40), 66_000 + case.below(9000)].map(|n| Self {
             n,
             dt: case.between(1, 1000) as f64 / 1001.0,
             x: (0..n).map(|_| case.between(-3000, 3000) as f64 / 997.0).collect(),
