@@ -2,6 +2,9 @@
 //!
 //! The baseline of `topk` is a plain scan, that of a matrix product is `@`, and that of a `tensor_fn!` is its body.
 
+#[macro_use]
+mod beside_numpy;
+
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -36,24 +39,6 @@ impl Inputs {
         let (table, holes) = tensor_expr!((sort(m[0]), where(y > 0.8, f32::NAN, x)));
         Self { n, side, x, y, m, w, ids, points, table, holes }
     }
-}
-
-/// A row has its name, the inputs that it takes, its program, and perhaps a baseline with the speed to reach.
-macro_rules! rows {
-    ($n:expr; $($name:ident($($input:ident),*) { $($program:tt)* } $($aim:literal of $baseline:expr)?;)*) => {
-        [$(Row::new(stringify!($name), 1.0 $(* $aim)?, move |mut bench| {
-            let Inputs { $($input,)* .. } = &Inputs::draw(&mut bench, $n);
-            let contest = bench.contest(None).tolerance(1e-4).ours(|out| renew(out, || tensor_expr!($($program)*)));
-            contest$(.baseline(|out| renew(out, || $baseline)))?.run()
-        })
-        .label(stringify!($($program)*))),*]
-    };
-}
-
-/// Frees the last result before it makes the next, as Python does in a timed loop.
-fn renew<Out>(out: &mut Option<Out>, make: impl FnOnce() -> Out) {
-    *out = None;
-    *out = Some(make());
 }
 
 /// The positions of the ten largest, as one would find them by hand.

@@ -1,7 +1,8 @@
 """Sets the rows of benches/library.rs beside NumPy and SciPy on one core, and checks their answers.
 
 It prints a Markdown table, whose figures are the speed of tensor_expr! in multiples of NumPy's. Arguments
-filter the rows. Each side makes a new array, also where NumPy could give a view.
+filter the rows, and `numerics` as the first chooses those of benches/numerics.rs. Each side makes a new
+array, also where NumPy could give a view.
 """
 
 import json
@@ -72,6 +73,70 @@ ROWS = {
     "einsum_chain": "m @ (w @ table)",
     "imported": "(z := m + 1) / np.sqrt((z * z).mean(1, keepdims=True) + 1e-6) * table",
 }
+NUMERICS = {
+    "multiply_add": "z * w + z",
+    "conjugate_product": "z * np.conj(w)",
+    "divide": "z / w",
+    "divide_f64": "(wide + 1) / (wide - 2)",
+    "modulus": "np.abs(z)",
+    "power_spectrum": "np.abs(z) ** 2",
+    "angle": "np.angle(z)",
+    "exp": "np.exp(z)",
+    "log": "np.log(z)",
+    "sqrt": "np.sqrt(z)",
+    "pow": "z**w",
+    "spectrogram": "np.abs(np.fft.rfft(mel.frames(x, 400, 160) * hann)) ** 2",
+    "log_mel": "mel.log_mel(x, hann, 160, filters)",
+    "fft": "np.fft.fft(z)",
+    "fft_f64": "np.fft.fft(wide)",
+    "fft_prime": "np.fft.fft(z[:997])",
+    "ifft": "np.fft.ifft(z)",
+    "rfft": "np.fft.rfft(x)",
+    "irfft": "np.fft.irfft(z, n)",
+    "fft_rows": "np.fft.fft(image)",
+    "fft_columns": "np.fft.fft(image, axis=0)",
+    "complex_product": "image @ image",
+    "solve": "np.linalg.solve(a, b)",
+    "inv": "np.linalg.inv(a)",
+    "det": "np.linalg.det(a / 8)",
+    "cholesky": "np.linalg.cholesky(definite)",
+    "qr": "np.linalg.qr(a)",
+    "eigh": "np.linalg.eigh(a)",
+    "svd": "np.linalg.svd(a, full_matrices=False)",
+    "svd_f32": "np.linalg.svd(single, full_matrices=False)",
+    "lstsq": "np.linalg.lstsq(a, b)[0]",
+    "solve_stacked": "np.linalg.solve(stack, sides)",
+    "inv_stacked": "np.linalg.inv(stack)",
+    "det_stacked": "np.linalg.det(stack)",
+}
+
+
+def numerics_variables(n: int) -> dict[str, Any]:
+    """The inputs of benches/numerics.rs."""
+    import numpy as np
+
+    import mel
+    from inputs import Inputs
+
+    draw, side, rank = Inputs(), round(n**0.5), 512 if n > 1000 else 32
+    x, y, m = draw.floats(n), draw.floats(n), draw.floats(side, side)
+    shapes = [(rank, rank), (rank,), (n // 10, 3, 3), (n // 10, 3, 1)]
+    a, b, stack, sides = (draw.uniform(shape, -1, 1, np.float64) for shape in shapes)
+    z = x + 1j * y
+    arrays = {"x": x, "z": z, "w": y[::-1] + 1j * x, "wide": z.astype(complex), "image": m + 1j * m.T}
+    matrices = {"a": a, "b": b, "single": a.astype(np.float32), "definite": a @ a.T + np.eye(rank)}
+    others = {"np": np, "mel": mel, "n": n, "hann": mel.hann(400), "filters": mel.filters(400, 16_000, 80)}
+    return arrays | matrices | others | {"stack": stack, "sides": sides}
+
+
+def values_of(answer: Any) -> Any:
+    """In the order in which the harness lists them. Factors lose their signs."""
+    import numpy as np
+
+    if isinstance(answer, tuple):
+        return np.abs(np.concatenate([values_of(factor) for factor in answer]))
+    wide = np.ascontiguousarray(answer, complex if np.iscomplexobj(answer) else float)
+    return wide.reshape(-1).view(float)
 
 
 def variables(n: int) -> dict[str, Any]:
@@ -89,12 +154,12 @@ def variables(n: int) -> dict[str, Any]:
     return arrays | others | {"holes": np.where(y > 0.8, np.float32("nan"), x)}
 
 
-def measure(program: str, name: str, inputs: dict[str, Any]) -> str:
+def measure(program: str, name: str, formula: str, inputs: dict[str, Any]) -> str:
     import numpy as np
 
     from timing import interleave
 
-    formula, turns = ROWS[name.partition("/")[2]], list[dict[str, Any]]()
+    turns = list[dict[str, Any]]()
     call, command = (
         eval(f"lambda: {formula}", inputs),
         run.rust_command(program, [name], {0}, "--seconds", "0.03"),
@@ -102,7 +167,7 @@ def measure(program: str, name: str, inputs: dict[str, Any]) -> str:
     [theirs] = interleave(
         [call], SECONDS_EACH, lambda: turns.append(json.loads(subprocess.check_output(command)))
     )
-    got, want = np.asarray(call(), np.float64).reshape(-1), turns[0]["answer"]
+    got, want = values_of(call()), turns[0]["answer"]
     assert got.size == want["len"], name
     if "generator" not in formula:
         positions, values = np.array(want["samples"]).T
@@ -118,13 +183,15 @@ def measure(program: str, name: str, inputs: dict[str, Any]) -> str:
 
 def main() -> None:
     run.enter_venv()
-    program = run.build(native=False, bench="library")
+    is_numerics = sys.argv[1:2] == ["numerics"]
+    rows, draw = (NUMERICS, numerics_variables) if is_numerics else (ROWS, variables)
+    program = run.build(False, "numerics", "fft,linalg") if is_numerics else run.build(False, "library")
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    inputs = {group: variables(size) for group, size in SIZES.items()}
+    inputs = {group: draw(size) for group, size in SIZES.items()}
     print(f"| Row | {' | '.join(SIZES)} |\n|---|--:|--:|")
-    for row in (row for row in ROWS if any(part in row for part in sys.argv[1:] or [""])):
-        figures = [measure(program, f"{group}/{row}", inputs[group]) for group in SIZES]
+    for row in (row for row in rows if any(part in row for part in sys.argv[1 + is_numerics :] or [""])):
+        figures = [measure(program, f"{group}/{row}", rows[row], inputs[group]) for group in SIZES]
         print(f"| {row} | {' | '.join(figures)} |", flush=True)
 
 

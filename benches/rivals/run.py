@@ -67,9 +67,10 @@ def environment() -> dict[str, str]:
 
 
 @functools.cache
-def build(native: bool, bench: str = "rows") -> str:
+def build(native: bool, bench: str = "rows", features: str = "") -> str:
     """The path of a benchmark."""
     command = ["cargo", "bench", "--bench", bench, "--no-run", "--message-format=json-render-diagnostics"]
+    command += ["--features", features]
     flags = {"RUSTFLAGS": "-C target-cpu=native", "CARGO_TARGET_DIR": str(WORK / "native")} if native else {}
     messages = subprocess.check_output(command, cwd=ROOT, env=environment() | flags, text=True).splitlines()
     return str(next(path for message in messages if (path := json.loads(message).get("executable"))))

@@ -33,6 +33,9 @@ pub enum ErrorKind {
     /// A file or stream that cannot be read or written, or whose contents are no tensor. Any failure of the system is the
     /// [`source`](std::error::Error::source).
     File,
+    /// A matrix that cannot be inverted or factored: a singular one, one that is not positive definite, or one that is
+    /// not finite.
+    Singular,
 }
 
 /// A run-time failure. Its message gives the numbers, the failing operation and, in a batch, the sample.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::element::{Element, Primitive};
+use crate::element::{AnyElement, Primitive};
 use crate::error::{Error, Result, ensure, error};
 use crate::run::elements::copy_memory;
 use crate::run::join::check_joined;
@@ -10,7 +10,7 @@ use crate::shape::{Dyn, Prepend, Shape};
 use crate::strided::{Extents, Layout, Memory};
 use crate::tensor::{Batch, Buffer, Sample, Tensor};
 
-impl<T: Element, S: Shape> Tensor<T, S> {
+impl<T: AnyElement, S: Shape> Tensor<T, S> {
     /// Joins any number of tensors or views along an axis, which counts from the end if negative. Every axis of the
     /// result is `Dyn`, and it has the first part's layout.
     ///

@@ -58,7 +58,7 @@ mod files;
 
 mod interop;
 
-pub use element::{DType, Element, Float};
+pub use element::{AnyElement, DType, Element, Float};
 pub use error::{Error, ErrorKind};
 #[cfg(any(feature = "npy", feature = "safetensors"))]
 pub use files::Savable;

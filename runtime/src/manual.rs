@@ -17,3 +17,7 @@ mod interop {}
 #[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
 #[doc = include_str!("../docs/files.md")]
 mod files {}
+
+#[cfg(all(feature = "fft", feature = "linalg"))]
+#[doc = include_str!("../docs/numerics.md")]
+mod numerics {}

@@ -35,7 +35,7 @@ fn an_npy_file_without_a_tensor_says_why() {
         ("'<U3'", "(2,)", "strings of type '<U3'"),
         ("'|O'", "(2,)", "Python objects"),
         ("[('a', '<f4'), ('b', '<i4')]", "(2,)", "records"),
-        ("'<c8'", "(2,)", "complex numbers"),
+        (if cfg!(feature = "complex") { "'<c32'" } else { "'<c8'" }, "(2,)", "complex numbers"),
         ("'<M8[ns]'", "(2,)", "dates or times"),
         ("'<f16'", "(1,)", "'<f16'"),
         ("'<f4'", "(1, 1, 1, 1, 1, 1, 1)", "more than 6 axes"),

@@ -23,7 +23,7 @@ UNFIT: Arrays = {
     "strings": np.array(["ab"]),
     "objects": np.array([{}], object),
     "records": np.zeros(2, [("温度", "f4"), ("b", "i2", 3)]),
-    "complex": np.zeros(2, np.complex64),
+    "complex": np.zeros(2, np.clongdouble),
     "dates": np.zeros(2, "M8[s]"),
     "axes": np.zeros((1,) * 7),
 }

@@ -4,7 +4,7 @@
 
 use std::fmt::Debug;
 
-use tensor_expr::{Element, Error, ErrorKind, Shape, Tensor, shape};
+use tensor_expr::{AnyElement, Error, ErrorKind, Shape, Tensor, shape};
 
 /// `assert_gives!({ x + 1 } => i32[_], [2, 3])` checks the element type, the shape type and the elements.
 macro_rules! assert_gives {
@@ -42,7 +42,7 @@ macro_rules! assert_fails {
 
 /// Compares as text, in which NaN equals NaN and the zeros differ.
 #[track_caller]
-pub fn assert_same<T: Element, S: Shape, Want: Shape>(got: Tensor<T, S>, want: Tensor<T, Want>) {
+pub fn assert_same<T: AnyElement, S: Shape, Want: Shape>(got: Tensor<T, S>, want: Tensor<T, Want>) {
     assert_eq!(got.shape().as_ref(), want.shape().as_ref(), "the shape");
     assert_eq!(format!("{:?}", got.as_slice()), format!("{:?}", want.as_slice()));
 }

@@ -61,6 +61,27 @@ impl<T: Value, S: Shape> Answer for Tensor<T, S> {
     }
 }
 
+#[cfg(feature = "complex")]
+impl<T: Value + tensor_expr::Float, S: Shape> Answer for Tensor<num_complex::Complex<T>, S> {
+    type Value = T;
+    fn values(&self) -> Vec<f64> {
+        self.iter().flat_map(|z| [z.re.into_f64(), z.im.into_f64()]).collect()
+    }
+}
+
+/// The factors of a matrix, without their signs, which are free.
+macro_rules! factors {
+    ($($($Factor:ident $k:tt),*;)*) => {$(
+        impl<$($Factor: Answer),*> Answer for ($($Factor,)*) {
+            type Value = A::Value;
+            fn values(&self) -> Vec<f64> {
+                [$(self.$k.values()),*].concat().into_iter().map(f64::abs).collect()
+            }
+        }
+    )*};
+}
+factors!(A 0, B 1; A 0, B 1, C 2;);
+
 /// An answer that can be freed before the next is made.
 impl<Inner: Answer> Answer for Option<Inner> {
     type Value = Inner::Value;

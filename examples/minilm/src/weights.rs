@@ -40,6 +40,7 @@ pub struct Encoder {
 struct Config {
     model_type: String,
     hidden_act: String,
+    layer_norm_eps: f64,
     num_attention_heads: usize,
     num_hidden_layers: usize,
 }
@@ -79,12 +80,13 @@ impl Encoder {
     pub fn load(folder: &Path) -> Result<Self> {
         let path = folder.join("config.json");
         let read = || Ok::<Config, anyhow::Error>(serde_json::from_slice(&std::fs::read(&path)?)?);
-        let Config { model_type, hidden_act, num_attention_heads, num_hidden_layers } =
+        let Config { model_type, hidden_act, layer_norm_eps, num_attention_heads, num_hidden_layers } =
             read().with_context(|| format!("cannot load {}", path.display()))?;
         ensure!(
             model_type == "bert" && hidden_act == "gelu",
             "this is a {model_type} model with {hidden_act}, and only bert with gelu is written here"
         );
+        ensure!(layer_norm_eps == 1e-12, "its layer_norm_eps is {layer_norm_eps}, and only 1e-12 is written here");
         Self::of(safetensors::load(folder.join("model.safetensors"))?, num_hidden_layers, num_attention_heads)
     }
 

@@ -7,6 +7,7 @@ mod assignment;
 mod einsum;
 mod external;
 mod floats;
+mod linalg;
 mod lookup;
 mod number;
 mod operand;

@@ -19,6 +19,7 @@ impl Writer<'_> {
             Op::Float(value) => ("Float", float(value, span)),
             _ => {
                 let source = self.source(id).at(span);
+                self.check_real(id, source);
                 return Number { arg: code!(span => #source.arg()), ty: code!(span => #source.ty()) };
             }
         };

@@ -123,6 +123,13 @@ impl Writer<'_> {
                 let (ty, sizes) = self.extents(ty, sizes, span);
                 (MADE, code!(span => #ty), code!(span => Uniform(#seed, #stream, &#sizes)))
             }
+            Stage::Transform { name, x, len, axis } => {
+                with_role("transform, in blocks", self.transform(id, name, x, len, axis))
+            }
+            Stage::Linalg(name, ref inputs) => with_role(PASS, self.linalg(id, name, inputs)),
+            Stage::Factor { name, all, a, number } => {
+                with_role(FREE, self.factor(id, name, [all, a], number))
+            }
             Stage::Reindex(x, ref how) => return self.reindexing(id, x, how),
         };
         self.finish_stage(id, role, ty, library(&call, span))

@@ -24,6 +24,12 @@ impl Writer<'_> {
 
     /// `reader` is the function that makes a term of a source.
     fn term_by(&mut self, id: Id, reader: &str) -> Term {
+        let term = self.unchecked_term(id, reader);
+        self.check_real(id, term.var);
+        term
+    }
+
+    fn unchecked_term(&mut self, id: Id, reader: &str) -> Term {
         let span = self.graph[id].span;
         if let Some(term) = self.terms[id].take() {
             return term;
@@ -150,6 +156,10 @@ impl Writer<'_> {
             }
             Fused::Where => code!(span => __tensor_expr::choose(#site, #(#vars,)* #floats)),
             Fused::Cast(element) => {
+                if cfg!(feature = "complex") {
+                    let (x, to) = (vars[0], self.element(element, span));
+                    self.check(span, code!(span => #x.ty().casts_to(#to)));
+                }
                 code!(span => __tensor_expr::cast::<#element, _, _>(#site, #(#vars,)* #under))
             }
             Fused::Saturate(element) => {

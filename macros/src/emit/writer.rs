@@ -1,6 +1,6 @@
 //! The expansion so far, and the small pieces that all of it is written with.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::ToTokens;
@@ -124,6 +124,8 @@ pub struct Writer<'g> {
     pub stages: usize,
     /// The operands that are read by the region that overwrites them.
     pub in_place: Vec<Id>,
+    /// The nodes that are yet to be checked for being real, with the span of the operation that needs that.
+    real_only: HashMap<Id, Span>,
     /// The value that the statement writes through the index that has selected it.
     pub shared_index: Option<Id>,
     /// The region whose value the statement only copies, with its last axis moved forward.
@@ -162,6 +164,9 @@ impl<'g> Writer<'g> {
             wanted: graph.nodes.iter().map(|node| node.width).chain(shared.copied()).collect(),
             stages: 0,
             in_place: Vec::new(),
+            real_only: (graph.nodes.iter().filter(|_| cfg!(feature = "complex")))
+                .flat_map(|node| node.op.real_inputs().into_iter().map(|input| (input, node.span)))
+                .collect(),
             shared_index: None,
             planar: None,
             borrowed: Vec::new(),
@@ -224,6 +229,14 @@ impl<'g> Writer<'g> {
     /// Writes a statement that only checks types.
     pub fn check(&mut self, span: Span, check: TokenStream) {
         self.code.extend(code!(span => #check;));
+    }
+
+    /// Refuses a complex value of the node `id`, if one of its users needs a real one. `typed` has a method `ty`.
+    pub fn check_real(&mut self, id: Id, typed: Var) {
+        if let Some(span) = self.real_only.remove(&id) {
+            let typed = typed.at(span);
+            self.check(span, code!(span => #typed.ty().is_real()));
+        }
     }
 
     /// Calls a method of `ty` that checks its axes. While there are scopes to spare it is bound again, so that

@@ -71,6 +71,15 @@ pub fn refuse_unknown(expr: &Expr) -> Result<()> {
     }
 }
 
+pub fn refuse_missing_feature(expr: &Expr) -> Result<()> {
+    let Kind::Call(Call { name, .. }) = &expr.kind else { return Ok(()) };
+    functions::missing_feature(name).map_or(Ok(()), |feature| {
+        Err(expr.error(format!(
+            "`{name}` needs the feature `{feature}`; add it to tensor-expr in your Cargo.toml"
+        )))
+    })
+}
+
 /// The message for a name that is not in the table.
 pub fn unknown(call: &Call) -> String {
     let (name, plain) = (&call.name, call.name.to_lowercase().replace("arc", "a"));
@@ -103,6 +112,7 @@ pub fn for_count(name: &str, count: usize) -> Option<&'static str> {
         ("min", 3..) => Some("`min(a, min(b, c))`"),
         ("max", 3..) => Some("`max(a, max(b, c))`"),
         ("bincount", 1) => Some("`bincount(ids, max(ids) + 1)`"),
+        ("irfft", 1) => Some("`irfft(x, n)`, since two lengths `n` have spectra of one length"),
         ("round", 2) => Some("`round(x * 100) / 100` for two decimals"),
         _ => None,
     }
@@ -116,6 +126,11 @@ pub fn for_option(function: &str, option: &str) -> Option<String> {
         "dtype" if function == "full" => Some("give the value that type, as in `full([n], 1f32)`".into()),
         "dtype" => Some(format!("cast the argument, as in `{function}(x as f64)`")),
         "out" => Some("assign instead, as in `y[:] = exp(x)`".into()),
+        "n" if function == "irfft" => Some("write `irfft(x, n)`".into()),
+        "n" if function.ends_with("fft") => Some("cut or `pad` the argument first".into()),
+        "full_matrices" | "mode" if listed("svd qr", function) => {
+            Some("the factors are always the reduced ones".into())
+        }
         "side" => Some("write `right = true` for `side = \"right\"`".into()),
         "correction" => Some("write `ddof`".into()),
         _ => None,

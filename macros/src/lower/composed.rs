@@ -62,19 +62,19 @@ const COMPOSED: &[(&str, &str)] = &[
         "let positions = __leading(x, k, axis = axis, largest = largest); (+take_along_axis(x, positions, axis = axis), positions)",
     ),
 
-    ("diff(x, axis = -1)", "__without_first(x, axis = axis) - __without_last(x, axis = axis)"),
+    ("diff(x, axis = -1)", "__only_real(__without_first(x, axis = axis) - __without_last(x, axis = axis))"),
     ("triu(x, k = 0)", "where(__positions(x, -1) - __positions(x, -2)[:, None] >= k, x, false)"),
     ("tril(x, k = 0)", "where(__positions(x, -1) - __positions(x, -2)[:, None] <= k, x, false)"),
-    ("trace(x)", "sum(diagonal(x), axis = -1)"),
+    ("trace(x)", "sum(__only_real(diagonal(x)), axis = -1)"),
     ("ones::<T>(extents)", "full(extents, 1 as T)"),
     // No square has a longer side, and narrow positions are compared sooner.
     ("eye::<T>(n)", "let at = (arange(n) as ::core::primitive::u32)[:]; (at[:, None] == at) as T"),
-    ("outer(a, b)", "__vector(a)[:, None] * __vector(b)"),
+    ("outer(a, b)", "__only_real(__vector(a)[:, None] * __vector(b))"),
     (
         "cross(a, b)",
         "let (a, b) = (__triples(a), __triples(b));
          let (a0, a1, a2, b0, b1, b2) = (a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]);
-         stack([a1 * b2 - a2 * b1, a2 * b0 - a0 * b2, a0 * b1 - a1 * b0], axis = -1)",
+         stack([__only_real(a1 * b2 - a2 * b1), a2 * b0 - a0 * b2, a0 * b1 - a1 * b0], axis = -1)",
     ),
     ("random_uniform::<T>(seed, extents)", "__uniform::<T>(seed, 0, extents)"),
     // Box and Muller's transform, of two streams of its own.
@@ -82,6 +82,11 @@ const COMPOSED: &[(&str, &str)] = &[
         "random_normal::<T>(seed, extents)",
         "sqrt(-2 * log(1 - __uniform::<T>(seed, 1, extents))) * cos(6.283185307179586 * __uniform::<T>(seed, 2, extents))",
     ),
+
+    ("angle(x)", "atan2(imag(x), real(x))"),
+    ("qr(a)", "let all = __qr(a); (__of_qr(all, a, 0), __of_qr(all, a, 1))"),
+    ("eigh(a)", "let all = __eigh(a); (__of_eigh(all, a, 0), __of_eigh(all, a, 1))"),
+    ("svd(a)", "let all = __svd(a); (__of_svd(all, a, 0), __of_svd(all, a, 1), __of_svd(all, a, 2))"),
 ];
 
 /// These are left out of the calls in the body too.

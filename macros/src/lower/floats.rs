@@ -73,7 +73,10 @@ fn inputs(graph: &Graph, id: Id) -> Vec<(Id, Width)> {
         | Op::List(inputs)
         | Op::Math { arguments: inputs, .. }
         | Op::Stage(
-            Stage::Join { parts: inputs, .. } | Stage::Lookup(_, inputs) | Stage::Einsum(_, inputs),
+            Stage::Join { parts: inputs, .. }
+            | Stage::Lookup(_, inputs)
+            | Stage::Einsum(_, inputs)
+            | Stage::Linalg(_, inputs),
         ) => promoted(inputs),
         Op::Stage(Stage::Matmul(pair)) => promoted(pair),
         Op::Stage(Stage::Linspace(_, [start, stop, _])) => vec![(*start, own), (*stop, own)],

@@ -29,9 +29,13 @@ pub enum Function {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Routine {
     Reduce(&'static str, Fold),
-    Running { multiplies: bool },
+    Running {
+        multiplies: bool,
+    },
     Softmax,
-    Sort { positions: bool },
+    Sort {
+        positions: bool,
+    },
     Leading,
     Unique,
     TakeAlong,
@@ -47,15 +51,23 @@ pub enum Routine {
     BroadcastTo,
     Full,
     Zeros,
-    Join { stacks: bool },
+    Join {
+        stacks: bool,
+    },
     Roll,
     Pad,
-    Repeat { tiles: bool },
+    Repeat {
+        tiles: bool,
+    },
     Shape,
     Positions,
     Uniform,
     Arange,
     Linspace,
+    Transform(&'static str),
+    Linalg(&'static str),
+    /// One of the results of that function.
+    Factor(&'static str),
 }
 
 #[rustfmt::skip]
@@ -82,7 +94,9 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("hypot", Operator("Hypot", 2)), ("lerp", Operator("Lerp", 3)),
     ("#floated", Operator("Floated", 1)), ("#nan_to_zero", Operator("NanToZero", 1)),
     ("#nan_to_least", Operator("NanToLeast", 1)), ("#nan_to_greatest", Operator("NanToGreatest", 1)),
-    ("#nan_unless", Operator("NanUnless", 2)),
+    ("#nan_unless", Operator("NanUnless", 2)), ("#only_real", Operator("OnlyReal", 1)),
+    ("complex", Operator("FromParts", 2)), ("conj", Operator("Conjugate", 1)),
+    ("real", Operator("RealPart", 1)), ("imag", Operator("ImaginaryPart", 1)),
     ("where", Where), ("map", Map), ("as", Cast), ("saturate", Saturate),
 
     ("rsqrt", Math("Rsqrt", 1)), ("cbrt", Math("Cbrt", 1)),
@@ -120,7 +134,25 @@ const ROUTINES: &[(&str, Routine)] = &[
     ("concat", Join { stacks: false }), ("stack", Join { stacks: true }), ("roll", Roll), ("pad", Pad),
     ("repeat", Repeat { tiles: false }), ("tile", Repeat { tiles: true }),
     ("shape", Shape), ("arange", Arange), ("linspace", Linspace), ("#positions", Positions), ("#uniform", Uniform),
+
+    ("fft", Transform("Fft")), ("ifft", Transform("Ifft")), ("rfft", Transform("Rfft")), ("irfft", Transform("Irfft")),
+    ("solve", Linalg("Solve")), ("inv", Linalg("Inv")), ("det", Linalg("Det")),
+    ("cholesky", Linalg("Cholesky")), ("lstsq", Linalg("Lstsq")),
+    ("#qr", Linalg("Qr")), ("#eigh", Linalg("Eigh")), ("#svd", Linalg("Svd")),
+    ("#of_qr", Factor("Qr")), ("#of_eigh", Factor("Eigh")), ("#of_svd", Factor("Svd")),
 ];
+
+/// The features of the library, whether each is on, and the functions that need it.
+const FEATURES: &[(&str, bool, &[&str])] = &[
+    ("complex", cfg!(feature = "complex"), &["complex", "conj", "real", "imag", "angle"]),
+    ("fft", cfg!(feature = "fft"), &["fft", "ifft", "rfft", "irfft"]),
+    ("linalg", cfg!(feature = "linalg"), &["solve", "inv", "det", "cholesky", "lstsq", "qr", "eigh", "svd"]),
+];
+
+/// The feature that a function needs, if that is off.
+pub fn missing_feature(name: &str) -> Option<&'static str> {
+    FEATURES.iter().find(|(_, is_on, names)| !is_on && names.contains(&name)).map(|&(feature, ..)| feature)
+}
 
 fn rows() -> impl Iterator<Item = (&'static str, Function)> {
     FUNCTIONS.iter().copied().chain(ROUTINES.iter().map(|&(name, routine)| (name, Library(routine))))

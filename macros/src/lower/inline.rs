@@ -12,7 +12,7 @@ use super::arguments::Arguments;
 use super::select::{SUBSCRIPT_WORDS, base_of, root_of};
 use super::substitute::Substitution;
 use super::value::{MAX_NODES, too_many_nodes};
-use super::{composed, einsum};
+use super::{advice, composed, einsum};
 use crate::syntax::{Assignment, Binding, Expr, Function, Invoke, Kind, Name, Operand, Program, Statement};
 
 /// The most expressions that are looked at. A program that fits has far fewer, but calls can double them at each level.
@@ -80,6 +80,7 @@ impl Inliner<'_> {
         if self.visits > MAX_VISITS || self.depth > MAX_DEPTH {
             return Err(too_many_nodes(expr));
         }
+        advice::refuse_missing_feature(expr)?;
         let row = match &expr.kind {
             Kind::Call(call) if call.name == "einsum" => einsum::as_product(call, expr.span)?,
             Kind::Call(call) => composed::row(&call.name).map(|(usage, body)| (usage, body.to_owned())),

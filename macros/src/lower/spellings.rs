@@ -65,7 +65,7 @@ pub const SPELLINGS: &[(&str, &str)] = &[
 
 /// The names that have no counterpart.
 pub const MISSING: &[&str] = &[
-    "conj real imag angle nextafter can_cast isdtype result_type unique_all nanmedian partition lexsort kron",
-    "fft ifft rfft irfft fftn ifftn rfftn irfftn hfft ihfft fftfreq rfftfreq fftshift ifftshift",
-    "solve inv pinv det slogdet cholesky qr svd svdvals eig eigh eigvalsh lstsq matrix_power matrix_rank",
+    "nextafter can_cast isdtype result_type unique_all nanmedian partition lexsort kron",
+    "fftn ifftn rfftn irfftn hfft ihfft fftfreq rfftfreq fftshift ifftshift",
+    "pinv slogdet svdvals eig eigvalsh matrix_power matrix_rank",
 ];

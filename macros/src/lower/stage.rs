@@ -106,6 +106,26 @@ impl Lowerer {
                 let [x, axis] = given.take("x, 0", &[])?;
                 Stage::Positions(self.value(x)?, arguments::axis(axis)?)
             }
+            Routine::Transform(name) => {
+                let (x, len) = match name {
+                    "Irfft" => self.all(given, "x, n, axis = 0", &["axis"]).map(|[x, len]| (x, Some(len)))?,
+                    _ => (self.only(given, "x, axis = 0", &["axis"])?, None),
+                };
+                Stage::Transform { name, x, len, axis: given.axis_or(-1)? }
+            }
+            Routine::Linalg(name @ ("Solve" | "Lstsq")) => {
+                Stage::Linalg(name, self.all::<2>(given, "a, b", &[])?.into())
+            }
+            Routine::Linalg(name) => Stage::Linalg(name, vec![self.only(given, "a", &[])?]),
+            Routine::Factor(name) => {
+                let [all, a, number] = given.take("all, a, 0", &[])?;
+                Stage::Factor {
+                    name,
+                    all: self.value(all)?,
+                    a: self.value(a)?,
+                    number: number.text.parse().unwrap_or_default(),
+                }
+            }
             Routine::Uniform => {
                 let [seed, stream, sizes] = given.take("seed, 0, [n, 3]", &[])?;
                 let (element, stream) = (given.element("f32")?, stream.text.parse().unwrap_or_default());

@@ -4,35 +4,47 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
-use super::Primitive;
 use super::number::{DIVIDED_BY_ZERO, OVERFLOWED};
+use super::{Ordered, Primitive};
 
 /// `*`, which `bool` has too.
 pub trait Multiply: Primitive {
     fn times(self, other: Self) -> Self;
 }
 
-/// The operations on numbers. Integers wrap.
+/// The operations on all numbers. Integers wrap.
 #[diagnostic::on_unimplemented(
     message = "this operation needs numbers, but its arguments are `{Self}`",
     label = "not defined on `{Self}`",
     note = "cast first, as in `mask as u8`, or use `&`, `|`, `^` and `!`"
 )]
-pub trait Arithmetic: Multiply {
-    /// Whether a zero divisor must be reported by the caller.
-    const TRAPS: bool = false;
+pub trait Algebra: Multiply {
+    /// The type of its real part.
+    type OnePart: Primitive;
 
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
     fn negated(self) -> Self;
-    fn absolute(self) -> Self;
+    fn absolute(self) -> Self::OnePart;
+    /// A power by multiplications. For floats it is within the error bound for exponents from -2 to 4.
+    fn raised(self, exponent: i128) -> Self;
+}
+
+/// The operations on real numbers.
+#[diagnostic::on_unimplemented(
+    message = "this operation needs real numbers, but its arguments are `{Self}`",
+    label = "not defined on `{Self}`",
+    note = "cast a `bool` first, as in `mask as u8`, or use `&`, `|`, `^` and `!`"
+)]
+pub trait Arithmetic: Algebra<OnePart = Self> + Ordered {
+    /// Whether a zero divisor must be reported by the caller.
+    const TRAPS: bool = false;
+
     /// The quotient, truncated for integers, and the remainder with the dividend's sign. A zero divisor
     /// gives any value. `literal` says that the compiler knows the divisor, and will do best on its own.
     fn divided(self, divisor: Self, literal: bool) -> (Self, Self);
     /// Python's `divmod`.
     fn floor_divided(self, divisor: Self, literal: bool) -> (Self, Self);
-    /// A power by multiplications. For floats it is within the error bound for exponents from -2 to 4.
-    fn raised(self, exponent: i128) -> Self;
 
     /// -1, 0 or 1 by its sign, or NaN.
     #[inline(always)]
@@ -73,7 +85,9 @@ impl Bitwise for bool {}
 
 /// The parts that wrapping integers and checked constants share.
 macro_rules! shared_by_integers {
-    () => {
+    (Algebra) => {
+        type OnePart = Self;
+
         #[inline(always)]
         fn negated(self) -> Self {
             self.wrapping_neg()
@@ -82,6 +96,8 @@ macro_rules! shared_by_integers {
         fn absolute(self) -> Self {
             if is_negative(self) { self.negated() } else { self }
         }
+    };
+    (Arithmetic) => {
         #[inline(always)]
         fn floor_divided(self, divisor: Self, literal: bool) -> (Self, Self) {
             let (quotient, rest) = self.divided(divisor, literal);
@@ -95,13 +111,13 @@ macro_rules! shared_by_integers {
 }
 
 #[inline(always)]
-fn is_negative<T: Primitive>(x: T) -> bool {
+fn is_negative<T: Ordered>(x: T) -> bool {
     x < T::of_i64(0)
 }
 
 /// A negative power is 0, except of 1 and -1, where only the exponent's parity matters.
 #[inline(always)]
-fn integer_power<T: Multiply>(base: T, exponent: i128, times: impl Fn(T, T) -> T) -> T {
+fn integer_power<T: Ordered>(base: T, exponent: i128, times: impl Fn(T, T) -> T) -> T {
     let one = T::of_i64(1);
     if exponent < 0 {
         let unit = (base == one) | (is_negative(base) & (base == T::of_i64(-1)));
@@ -134,10 +150,8 @@ macro_rules! integers {
         }
 
         #[diagnostic::do_not_recommend]
-        impl Arithmetic for $t {
-            const TRAPS: bool = true;
-
-            shared_by_integers!();
+        impl Algebra for $t {
+            shared_by_integers!(Algebra);
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
                 self.wrapping_add(other)
@@ -146,6 +160,17 @@ macro_rules! integers {
             fn minus(self, other: Self) -> Self {
                 self.wrapping_sub(other)
             }
+            #[inline(always)]
+            fn raised(self, exponent: i128) -> Self {
+                integer_power(self, exponent, Self::wrapping_mul)
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl Arithmetic for $t {
+            const TRAPS: bool = true;
+
+            shared_by_integers!(Arithmetic);
             #[inline(always)]
             fn divided(self, divisor: Self, literal: bool) -> (Self, Self) {
                 let divisor = divisor | (divisor == 0) as Self;
@@ -165,10 +190,6 @@ macro_rules! integers {
                     (whole.copysign(exact) + SHIFT).to_bits() as Self
                 };
                 (quotient, self.wrapping_sub(quotient.wrapping_mul(divisor)))
-            }
-            #[inline(always)]
-            fn raised(self, exponent: i128) -> Self {
-                integer_power(self, exponent, Self::wrapping_mul)
             }
         }
 
@@ -207,8 +228,8 @@ impl Multiply for i128 {
 }
 
 #[diagnostic::do_not_recommend]
-impl Arithmetic for i128 {
-    shared_by_integers!();
+impl Algebra for i128 {
+    shared_by_integers!(Algebra);
     #[inline(always)]
     fn plus(self, other: Self) -> Self {
         checked(self.checked_add(other))
@@ -218,17 +239,22 @@ impl Arithmetic for i128 {
         checked(self.checked_sub(other))
     }
     #[inline(always)]
+    fn raised(self, exponent: i128) -> Self {
+        integer_power(self, exponent, |a, b| {
+            if a == OVERFLOWED || b == OVERFLOWED { OVERFLOWED } else { a.times(b) }
+        })
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Arithmetic for i128 {
+    shared_by_integers!(Arithmetic);
+    #[inline(always)]
     fn divided(self, divisor: Self, _: bool) -> (Self, Self) {
         match divisor {
             0 => (DIVIDED_BY_ZERO, DIVIDED_BY_ZERO),
             _ => (self.wrapping_div(divisor), self.wrapping_rem(divisor)),
         }
-    }
-    #[inline(always)]
-    fn raised(self, exponent: i128) -> Self {
-        integer_power(self, exponent, |a, b| {
-            if a == OVERFLOWED || b == OVERFLOWED { OVERFLOWED } else { a.times(b) }
-        })
     }
 }
 

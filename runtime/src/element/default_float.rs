@@ -6,6 +6,9 @@
 
 use std::marker::PhantomData;
 
+#[cfg(feature = "complex")]
+use num_complex::Complex;
+
 use super::{Float, Promote, Typed};
 
 /// A default float that is held as `W`.
@@ -74,6 +77,9 @@ pub trait Origin {
     type Moved<D: Valued>: Valued;
     type Total<D: Valued>: Valued;
     type Averaged<D: Valued>: Valued;
+    /// That of complex numbers with such parts.
+    #[cfg(feature = "complex")]
+    type OfComplex: Origin;
 }
 
 /// An element type or a default float.
@@ -81,21 +87,32 @@ pub trait Valued: Promote<Nature = Typed> {}
 impl<T: Promote<Nature = Typed>> Valued for T {}
 
 macro_rules! origins {
-    ($($origin:ident<$T:ident: $bound:ident>: $worked:ty, $settled:ty, $moved:ty, $total:ty, $averaged:ty;)*) => {$(
+    ($($origin:ident<$T:ident: $bound:ident>: $worked:ty, $settled:ty, $moved:ty, $total:ty, $averaged:ty, $complex:ty;)*) => {$(
         impl<$T: $bound> Origin for $origin<$T> {
             type Worked<D: Promote> = $worked;
             type Settled<D: Valued> = $settled;
             type Moved<D: Valued> = $moved;
             type Total<D: Valued> = $total;
             type Averaged<D: Valued> = $averaged;
+            #[cfg(feature = "complex")]
+            type OfComplex = $complex;
         }
     )*};
 }
 
 origins! {
-    Named<T: Promote>: T, T::Settled, T::Settled, T::Total, T::Averaged;
-    Defaulted<W: Float>: D, D, DefaultFloat<W>, D, D;
-    Unsettled<T: Promote>: T, D, D, D, D;
+    Named<T: Promote>: T, T::Settled, T::Settled, T::Total, T::Averaged, Named<Complex<T>>;
+    Defaulted<W: Float>: D, D, DefaultFloat<W>, D, D, OfParts<Self>;
+    Unsettled<T: Promote>: T, D, D, D, D, OfParts<Self>;
+}
+
+/// The origin of complex numbers whose parts are default floats with the origin `O`.
+#[cfg(feature = "complex")]
+pub struct OfParts<O>(O);
+
+#[cfg(feature = "complex")]
+origins! {
+    OfParts<O: Origin>: Complex<D>, Complex<D>, Complex<O::Moved<D>>, Complex<D>, Complex<D>, Self;
 }
 
 pub type Worked<T, D> = <<T as Promote>::Provenance as Origin>::Worked<D>;

@@ -105,6 +105,10 @@ macro_rules! halves {
                 $widen(self.to_bits()).saturate_to()
             }
             #[inline(always)]
+            fn in_order(self) -> impl PartialOrd {
+                self
+            }
+            #[inline(always)]
             fn merged(self, other: Self) -> Self {
                 Self::from_bits(self.to_bits() | other.to_bits())
             }

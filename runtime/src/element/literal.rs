@@ -50,6 +50,9 @@ macro_rules! magnitudes {
         $(
             #[diagnostic::do_not_recommend]
             impl<T: Float, const VALUE: i128> Within<T, VALUE> for magnitude::$name {}
+            #[cfg(feature = "complex")]
+            #[diagnostic::do_not_recommend]
+            impl<T, const VALUE: i128> Within<num_complex::Complex<T>, VALUE> for magnitude::$name {}
             $(
                 #[diagnostic::do_not_recommend]
                 impl<const VALUE: i128> Within<$t, VALUE> for magnitude::$name {}

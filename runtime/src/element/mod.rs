@@ -1,6 +1,8 @@
 //! Element types: their run-time tags, promotion, constants, casts and scalar arithmetic.
 
 mod arithmetic;
+#[cfg(feature = "complex")]
+mod complex;
 pub mod default_float;
 mod dtype;
 #[cfg(feature = "half")]
@@ -15,28 +17,30 @@ mod real;
 
 use std::fmt::{Debug, Display};
 
-pub use arithmetic::{Arithmetic, Bitwise, Integer, Multiply};
+#[cfg(feature = "complex")]
+use num_complex::Complex;
+
+pub use arithmetic::{Algebra, Arithmetic, Bitwise, Integer, Multiply};
 pub use default_float::DefaultFloat;
-pub use dtype::DType;
-pub(crate) use dtype::with_primitive;
+pub use dtype::{DType, Eight, Largest};
+pub(crate) use dtype::{with_primitive, with_size};
 #[cfg(feature = "half")]
 pub use half::Half;
 pub use literal::{FitIn, FloatLit, Lit, Literals, magnitude};
 pub use number::Number;
-pub use primitive::Primitive;
+pub use primitive::{Ordered, Primitive};
 pub use promotion::{
     Constancy, Constant, FloatConstant, FloatList, IntConstant, IntList, Listed, Promote, PromotesTo, Typed,
     With,
 };
-pub use real::Real;
+pub use real::{Divisible, Real};
 
-/// A type that tensors hold: `bool`, the integers up to 64 bits, `f32` and `f64`, and with the `half`
-/// feature `f16` and `bf16`. Sealed.
+/// A type that tensors hold: an [`Element`], or with the `complex` feature `Complex<f32>` or `Complex<f64>`. Sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an element type",
     label = "expected `bool`, an integer of up to 64 bits, `f32` or `f64`"
 )]
-pub trait Element:
+pub trait AnyElement:
     Primitive
     + Promote<
         Repr = Self,
@@ -50,6 +54,30 @@ pub trait Element:
     + Default
 {
 }
+
+/// An element type with an order and casts: `bool`, the integers up to 64 bits, `f32` and `f64`, and with the `half`
+/// feature `f16` and `bf16`. Sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a real element type",
+    label = "expected `bool`, an integer of up to 64 bits, `f32` or `f64`"
+)]
+pub trait Element: AnyElement + Ordered + Promote<PartType = Self> {}
+
+/// How a float promotes beside complex numbers.
+#[cfg(feature = "complex")]
+pub trait BesideComplex:
+    Sized
+    + Promote<With<Complex<Self>> = Complex<Self>>
+    + Promote<With<Complex<f32>> = Complex<Self>>
+    + Promote<With<Complex<f64>> = Complex<f64>>
+    + Promote<With<Complex<DefaultFloat<f32>>> = Complex<Self>>
+{
+}
+#[cfg(not(feature = "complex"))]
+pub trait BesideComplex {}
+
+impl BesideComplex for f32 {}
+impl BesideComplex for f64 {}
 
 /// Declares `Float` with the promotion rules that `f32` and `f64` share, so that generic code needs no
 /// bounds of its own.
@@ -78,6 +106,7 @@ macro_rules! float {
             Element
             + num_traits::Float
             + Real
+            + BesideComplex
             + PromotesTo<f64>
             + Promote<Real = Self, Total = Self, With<Self> = Self, WithF64 = f64, $($column = Self),*>
             // Rust 1.90 takes `With` only once in each bound.

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "half")]
 use half::{bf16, f16};
+#[cfg(feature = "complex")]
+use num_complex::{Complex32, Complex64};
 
 use super::{DType, Primitive, with_primitive};
 use crate::error::{Error, Result, error};
@@ -11,6 +13,8 @@ use crate::error::{Error, Result, error};
 pub enum Number {
     Int(i128),
     Float(f64),
+    #[cfg(feature = "complex")]
+    Complex([f64; 2]),
 }
 
 /// What `i128` arithmetic gives when it overflows. Like the next, it is turned into an error by whatever
@@ -22,6 +26,10 @@ pub(super) const DIVIDED_BY_ZERO: i128 = i128::MIN + 1;
 impl Number {
     #[inline(always)]
     pub fn of<T: Primitive>(value: T) -> Self {
+        #[cfg(feature = "complex")]
+        if T::DTYPE.is_complex() {
+            return Self::Complex(value.parts_as());
+        }
         if T::DTYPE.is_float() { Self::Float(value.cast_to()) } else { Self::Int(value.cast_to()) }
     }
 
@@ -31,6 +39,8 @@ impl Number {
         match self {
             Self::Int(value) => T::of_i128(value),
             Self::Float(value) => T::of_f64(value),
+            #[cfg(feature = "complex")]
+            Self::Complex(parts) => T::of_parts(parts),
         }
     }
 

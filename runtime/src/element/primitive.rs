@@ -6,7 +6,7 @@
 use super::DType;
 
 /// An element, or the `i128` in which integer constants are computed.
-pub trait Primitive: Copy + PartialOrd + Send + Sync + 'static {
+pub trait Primitive: Copy + PartialEq + Send + Sync + 'static {
     /// The run-time tag. `i128` is never stored, and has none that fits its size.
     const DTYPE: DType;
     /// The smallest and largest integers that the type takes without an `Overflow` error.
@@ -19,6 +19,21 @@ pub trait Primitive: Copy + PartialOrd + Send + Sync + 'static {
     fn of_i128(x: i128) -> Self;
     fn of_f32(x: f32) -> Self;
     fn of_f64(x: f64) -> Self;
+
+    /// Its real and imaginary parts.
+    #[inline(always)]
+    fn parts_as<P: Primitive>(self) -> [P; 2] {
+        [self.cast_to(), P::of_i64(0)]
+    }
+
+    /// A real type takes the first.
+    #[inline(always)]
+    fn of_parts<P: Primitive>([real, _]: [P; 2]) -> Self {
+        real.cast_to()
+    }
+
+    /// What `<` compares. For a complex number it is NaN.
+    fn in_order(self) -> impl PartialOrd;
 
     /// Rounds half away from zero and clamps to the integer type `T`.
     fn saturate_to<T: Primitive>(self) -> T;
@@ -40,14 +55,14 @@ pub trait Primitive: Copy + PartialOrd + Send + Sync + 'static {
     #[inline(always)]
     fn lesser(self, other: Self) -> Self {
         // For floats the first line is one instruction, and keeps a NaN in `self`.
-        let least = if other < self { other } else { self };
+        let least = if other.in_order() < self.in_order() { other } else { self };
         if other.is_unordered() { other } else { least }
     }
 
     /// The larger value, or NaN if either is.
     #[inline(always)]
     fn greater(self, other: Self) -> Self {
-        let greatest = if other > self { other } else { self };
+        let greatest = if other.in_order() > self.in_order() { other } else { self };
         if other.is_unordered() { other } else { greatest }
     }
 
@@ -64,6 +79,17 @@ pub trait Primitive: Copy + PartialOrd + Send + Sync + 'static {
         (const { Self::DTYPE.is_float() }) && self != self
     }
 }
+
+/// Any but the complex ones.
+#[diagnostic::on_unimplemented(
+    message = "this operation needs real numbers, but its arguments are `{Self}`",
+    label = "not defined on `{Self}`",
+    note = "take `real`, `imag` or `abs` first"
+)]
+pub trait Ordered: Primitive + PartialOrd {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Primitive + PartialOrd> Ordered for T {}
 
 /// Truncates and saturates as `as` does. `as` itself stays scalar in a loop; these comparisons vectorise.
 macro_rules! truncate {
@@ -94,7 +120,7 @@ macro_rules! conversions {
         }
     )*};
 }
-#[cfg(feature = "half")]
+#[cfg(any(feature = "complex", feature = "half"))]
 pub(super) use conversions;
 
 macro_rules! integers {
@@ -120,6 +146,10 @@ macro_rules! integers {
             fn saturate_to<T: Primitive>(self) -> T {
                 let (low, high) = const { intersect(Self::LIMITS, T::LIMITS) };
                 Ord::min(Ord::max(self, low as $t), high as $t).cast_to()
+            }
+            #[inline(always)]
+            fn in_order(self) -> impl PartialOrd {
+                self
             }
             #[inline(always)]
             fn merged(self, other: Self) -> Self {
@@ -165,6 +195,10 @@ macro_rules! floats {
                 (self + if T::LIMITS.0 == 0 { nudge } else { nudge.copysign(self) }).cast_to()
             }
             #[inline(always)]
+            fn in_order(self) -> impl PartialOrd {
+                self
+            }
+            #[inline(always)]
             fn merged(self, other: Self) -> Self {
                 Self::from_bits(self.to_bits() | other.to_bits())
             }
@@ -190,6 +224,10 @@ impl Primitive for bool {
     #[inline(always)]
     fn saturate_to<T: Primitive>(self) -> T {
         self.cast_to()
+    }
+    #[inline(always)]
+    fn in_order(self) -> impl PartialOrd {
+        self
     }
     #[inline(always)]
     fn merged(self, other: Self) -> Self {

@@ -5,9 +5,11 @@
 
 #[cfg(feature = "half")]
 use half::{bf16, f16};
+#[cfg(feature = "complex")]
+use num_complex::Complex;
 
 use super::default_float::{DefaultFloat, Defaulted, Named, Origin, Unsettled};
-use super::{Element, Float, Primitive};
+use super::{AnyElement, Element, Float, Primitive};
 
 /// An integer constant. It is computed in `i128` and promotes as `i32`.
 pub enum IntConstant {}
@@ -49,13 +51,13 @@ pub type With<T, U> = <T as Promote>::With<<U as Promote>::Tabled>;
 
 macro_rules! columns {
     ($($column:ident)*) => {
-        /// The type of an expression's elements: an [`Element`], a [`DefaultFloat`] or a kind of constant.
+        /// The type of an expression's elements: an [`AnyElement`], a [`DefaultFloat`], a complex one or a kind of constant.
         #[diagnostic::on_unimplemented(message = "`{Self}` is not an element type")]
         pub trait Promote: 'static {
             /// The type in which values are held.
             type Repr: Primitive;
             /// The element type that it becomes when nothing else decides.
-            type Settled: Element;
+            type Settled: AnyElement;
             /// [`Typed`], [`Constant`] or [`Listed`].
             type Nature;
             type Provenance: Origin;
@@ -72,10 +74,32 @@ macro_rules! columns {
             /// The type of a float function of it. That of `bool` is `bool`, which such functions refuse.
             type Real: Promote;
             /// The type of its sum.
-            type Total: Element;
+            type Total: AnyElement;
+            /// The type of its real part.
+            type PartType: Promote;
             /// The promoted type.
             type With<Other: Promote>: Promote;
             $(type $column: Promote;)*
+        }
+
+        /// A complex type promotes as its parts do. `P` is a float or a default float.
+        #[cfg(feature = "complex")]
+        #[diagnostic::do_not_recommend]
+        impl<P: Promote> Promote for Complex<P> {
+            type Repr = Complex<P::FloatWidth>;
+            type Settled = Complex<P::FloatWidth>;
+            type Nature = Typed;
+            type Provenance = <P::Provenance as Origin>::OfComplex;
+            type Tabled = Complex<P::Tabled>;
+            type FloatWidth = P::FloatWidth;
+            type Averaged = Complex<P::Averaged>;
+            type IfWhole<Yes: Primitive, No: Primitive> = No;
+            type Compared<Other: Promote<Nature: Constancy>, V: Primitive> = V;
+            type Real = Complex<P::Real>;
+            type Total = Complex<P::FloatWidth>;
+            type PartType = P;
+            type With<Other: Promote> = Complex<P::With<Other::PartType>>;
+            $(type $column = Complex<P::$column>;)*
         }
     };
 }
@@ -91,6 +115,9 @@ type Df = DefaultFloat<f32>;
 macro_rules! elements {
     ($($t:ident $column:ident $row:tt $real:ident $total:ident $kind:tt;)*) => {$(
         #[diagnostic::do_not_recommend]
+        impl AnyElement for $t {}
+
+        #[diagnostic::do_not_recommend]
         impl Element for $t {}
 
         #[diagnostic::do_not_recommend]
@@ -102,6 +129,7 @@ macro_rules! elements {
             type Tabled = Self;
             type Real = $real;
             type Total = $total;
+            type PartType = Self;
             type With<Other: Promote> = Other::$column;
             type WithInt = Self::WithI32;
             type WithFloat = Self::WithDefault;
@@ -183,6 +211,7 @@ impl<W: Float> Promote for DefaultFloat<W> {
     type IfWhole<Yes: Primitive, No: Primitive> = No;
     type Real = Df;
     type Total = f32;
+    type PartType = Self;
     type With<Other: Promote> = Other::WithDefault;
     type WithInt = Df;
     type WithFloat = Df;
@@ -208,6 +237,7 @@ macro_rules! constant_rows {
             type Compared<Other: Promote<Nature: Constancy>, V: Primitive> = Other::IfWhole<$repr, V>;
             type Real = $real;
             type Total = <$like as Promote>::Total;
+            type PartType = Self;
             type With<Other: Promote> = Other::$column;
             type WithInt = $int;
             type WithFloat = $float;
@@ -236,6 +266,10 @@ macro_rules! promotes_to {
 
 #[diagnostic::do_not_recommend]
 impl<T: Float, W> PromotesTo<T> for DefaultFloat<W> {}
+
+#[cfg(feature = "complex")]
+#[diagnostic::do_not_recommend]
+impl<T: Float, V: Promote<PartType: PromotesTo<T>>> PromotesTo<Complex<T>> for V {}
 
 // The other rows for any `Float` target stand beside that trait.
 promotes_to! {

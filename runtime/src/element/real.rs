@@ -1,21 +1,30 @@
 //! The exactly specified operations on `f32` and `f64`. The approximate ones are in `routine::math`.
 
-use super::{Arithmetic, Multiply};
+use super::{Algebra, Arithmetic, Multiply};
+
+/// The operations on floats that complex numbers have too.
+#[diagnostic::on_unimplemented(
+    message = "this operation works in floats, but its type here is `{Self}`",
+    label = "not defined on `{Self}`",
+    note = "cast a `bool` first, as in `mask as f32`; to divide an integer target, write `t = idiv(t, v)`"
+)]
+pub trait Divisible: Algebra {
+    fn over(self, divisor: Self) -> Self;
+    fn square_root(self) -> Self;
+    /// `pow(self, 0.5)`, which for a float differs from the square root at -0 and minus infinity.
+    fn to_the_half(self) -> Self;
+}
 
 /// The operations whose result is a float.
 ///
 /// `native` says that the loop's tier has a rounding instruction. Without one, `floor` would be a call per
 /// element, so the value is rounded by adding and subtracting a large number instead.
 #[diagnostic::on_unimplemented(
-    message = "this operation works in floats, but its type here is `{Self}`",
+    message = "this operation works in real floats, but its type here is `{Self}`",
     label = "not defined on `{Self}`",
-    note = "cast a `bool` first, as in `mask as f32`; to divide an integer target, write `t = idiv(t, v)`"
+    note = "cast a `bool` first, as in `mask as f32`"
 )]
-pub trait Real: Arithmetic {
-    fn over(self, divisor: Self) -> Self;
-    fn square_root(self) -> Self;
-    /// `pow(self, 0.5)`, which differs from the square root at -0 and minus infinity.
-    fn to_the_half(self) -> Self;
+pub trait Real: Arithmetic + Divisible {
     fn fused(self, factor: Self, addend: Self) -> Self;
     fn rounded_down(self, native: bool) -> Self;
     fn rounded_up(self, native: bool) -> Self;
@@ -37,7 +46,9 @@ macro_rules! floats {
         }
 
         #[diagnostic::do_not_recommend]
-        impl Arithmetic for $t {
+        impl Algebra for $t {
+            type OnePart = Self;
+
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
                 self + other
@@ -53,25 +64,6 @@ macro_rules! floats {
             #[inline(always)]
             fn absolute(self) -> Self {
                 self.abs()
-            }
-            #[inline(always)]
-            fn divided(self, divisor: Self, _: bool) -> (Self, Self) {
-                (self / divisor, self % divisor)
-            }
-            #[inline(always)]
-            fn floor_divided(self, divisor: Self, _: bool) -> (Self, Self) {
-                let rest = self % divisor;
-                let overshot = rest != 0.0 && (rest < 0.0) != (divisor < 0.0);
-                // Almost an integer, but for the rounding of the subtraction and the division.
-                let near = (self - rest) / divisor - if overshot { 1.0 } else { 0.0 };
-                let quotient = if divisor == 0.0 {
-                    self / divisor
-                } else if near == 0.0 {
-                    $t::copysign(0.0, self / divisor)
-                } else {
-                    near.floor() + if near - near.floor() > 0.5 { 1.0 } else { 0.0 }
-                };
-                (quotient, if overshot { rest + divisor } else if rest == 0.0 { rest.copysign(divisor) } else { rest })
             }
             #[inline(always)]
             fn raised(self, exponent: i128) -> Self {
@@ -91,7 +83,30 @@ macro_rules! floats {
         }
 
         #[diagnostic::do_not_recommend]
-        impl Real for $t {
+        impl Arithmetic for $t {
+            #[inline(always)]
+            fn divided(self, divisor: Self, _: bool) -> (Self, Self) {
+                (self / divisor, self % divisor)
+            }
+            #[inline(always)]
+            fn floor_divided(self, divisor: Self, _: bool) -> (Self, Self) {
+                let rest = self % divisor;
+                let overshot = rest != 0.0 && (rest < 0.0) != (divisor < 0.0);
+                // Almost an integer, but for the rounding of the subtraction and the division.
+                let near = (self - rest) / divisor - if overshot { 1.0 } else { 0.0 };
+                let quotient = if divisor == 0.0 {
+                    self / divisor
+                } else if near == 0.0 {
+                    $t::copysign(0.0, self / divisor)
+                } else {
+                    near.floor() + if near - near.floor() > 0.5 { 1.0 } else { 0.0 }
+                };
+                (quotient, if overshot { rest + divisor } else if rest == 0.0 { rest.copysign(divisor) } else { rest })
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl Divisible for $t {
             #[inline(always)]
             fn over(self, divisor: Self) -> Self {
                 self / divisor
@@ -105,6 +120,10 @@ macro_rules! floats {
                 let root = self.sqrt().abs();
                 if self == Self::NEG_INFINITY { Self::INFINITY } else { root }
             }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl Real for $t {
             #[inline(always)]
             fn fused(self, factor: Self, addend: Self) -> Self {
                 self.mul_add(factor, addend)

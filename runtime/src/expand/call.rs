@@ -98,6 +98,26 @@ calls! {
         generated::linspace(cx, number(start, cx)?.cast(), number(stop, cx)?.cast(), size(count, cx, "the count")?);
 }
 
+#[cfg(feature = "fft")]
+calls! {
+    cx, text, dtype;
+    /// Only the inverse of a real transform has a length of its own.
+    Transform(x: Arg<'a>, which: crate::routine::fourier::Fourier, len: Option<Arg<'a>>, number: i32) => {
+        let len = len.map(|len| size(len, cx, "the length")).transpose()?;
+        crate::run::fourier::transform(cx, x.value(cx), which, len, number, text)
+    };
+}
+
+#[cfg(feature = "linalg")]
+calls! {
+    cx, text, dtype;
+    Matrices(a: Arg<'a>, which: crate::routine::linalg::Linalg, b: Option<Arg<'a>>) =>
+        crate::run::linalg::apply(cx, which, a.value(cx), b.map(|b| b.value(cx)));
+    /// One of the factors of `a`, all of which that function has given.
+    Factor(all: Arg<'a>, a: Arg<'a>, which: crate::routine::linalg::Linalg, number: usize) =>
+        crate::run::linalg::factor(cx, which, all.value(cx), a.value(cx).extents(), number);
+}
+
 /// `reshape` of `X`.
 #[derive(Clone, Copy)]
 pub struct Reshape<'a, X, const N: usize>(pub X, pub &'a [Arg<'a>; N]);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::source::{Arg, extents};
 use super::stored::Stored;
-use crate::element::{DType, Element, Promote};
+use crate::element::{AnyElement, DType, Promote};
 use crate::error::{Cause, Error, Result, unwrap};
 use crate::run::Cx;
 use crate::run::batch::{Batches, Samples};
@@ -34,12 +34,12 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn input<T: Element, S: Shape>(&self, at: usize, _: ViewType<T, S>) -> View<'a, T, S> {
+    pub fn input<T: AnyElement, S: Shape>(&self, at: usize, _: ViewType<T, S>) -> View<'a, T, S> {
         // SAFETY: the context keeps its inputs valid and unchanged during the call.
         unsafe { View::from_raw(unwrap(RawView::of_memory(&self.inputs[at]))) }
     }
 
-    pub fn output<T: Element, S: Shape>(&self, at: usize, _: ViewType<T, S>) -> ViewMut<'a, T, S> {
+    pub fn output<T: AnyElement, S: Shape>(&self, at: usize, _: ViewType<T, S>) -> ViewMut<'a, T, S> {
         let memory = self.outputs[at].take().expect("an output is given out once");
         // SAFETY: this is a zeroed buffer that nothing else uses during the call.
         unsafe { ViewMut::from_raw(unwrap(RawView::of_memory(&memory))) }

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::held::{Held, held};
 use super::source::{Arg, Source, natural_pattern, number};
 use crate::element::{
-    Constant, DType, DefaultFloat, Element, Float, FloatConstant, FloatList, IntConstant, IntList, Primitive,
-    Promote, PromotesTo, Typed, With,
+    AnyElement, Constant, DType, DefaultFloat, Float, FloatConstant, FloatList, IntConstant, IntList,
+    Primitive, Promote, PromotesTo, Typed, With,
 };
 use crate::error::Result;
 use crate::run::{Cx, Value};
@@ -67,11 +67,16 @@ pub trait Listable {
     type List: Promote;
 }
 
-impl<T: Element> Listable for T {
+impl<T: AnyElement> Listable for T {
     type List = T::With<T>;
 }
 
 impl<W: Float> Listable for DefaultFloat<W> {
+    type List = Self;
+}
+
+#[cfg(feature = "complex")]
+impl<W: Float> Listable for num_complex::Complex<DefaultFloat<W>> {
     type List = Self;
 }
 

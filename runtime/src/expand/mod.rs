@@ -57,6 +57,10 @@ pub use crate::element::{DefaultFloat, FloatConstant, IntConstant, Lit, Number, 
 pub use crate::error::{Error, unwrap};
 pub use crate::nest::fold::{Greatest, Least, Mean, Sum};
 pub use crate::nest::operator;
+#[cfg(feature = "fft")]
+pub use crate::routine::fourier::Fourier;
+#[cfg(feature = "linalg")]
+pub use crate::routine::linalg::Linalg;
 pub use crate::routine::math::{Binary, Function, Unary};
 pub use crate::run::Context;
 pub use crate::run::context::room;
@@ -103,6 +107,8 @@ pub mod methods {
         AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _, Probed as _,
     };
     pub use super::place::Target as _;
+    #[cfg(feature = "complex")]
+    pub use crate::typing::complex::Generic as _;
     pub use crate::typing::cursor::Untabled as _;
     pub use crate::typing::value::Unreduced as _;
 }

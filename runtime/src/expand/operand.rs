@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use super::held::{Held, held};
 use super::source::{Source, natural_pattern};
-use crate::element::{Element, Float, FloatConstant, IntConstant, Integer, Number};
+use crate::element::{AnyElement, Element, Float, FloatConstant, IntConstant, Integer, Number};
 use crate::error::unwrap;
 use crate::run::batch::Samples;
 use crate::run::{Cx, Value};
@@ -47,7 +47,7 @@ pub trait Operand<'a> {
 
 /// A holder of borrowed elements, and their static type.
 pub trait Lender: Source {
-    type Element: Element;
+    type Element: AnyElement;
     type Shape: Shape;
     type Kind;
 }
@@ -61,7 +61,7 @@ pub trait Lends<'a>: Source {}
 
 natural_pattern!([T, S: Shape] View<'_, T, S>; [T, S: Shape] &Tensor<T, S>; [X] Each<'_, X>);
 
-impl<T: Element, S: Shape> Source for View<'_, T, S> {
+impl<T: AnyElement, S: Shape> Source for View<'_, T, S> {
     #[inline]
     fn read<'s, R: Rank>(&'s self, _: Cx<'s>) -> Value<'s, R> {
         // SAFETY: a view borrows its elements.
@@ -74,17 +74,17 @@ impl<T: Element, S: Shape> Source for View<'_, T, S> {
     }
 }
 
-impl<T: Element, S: Shape> Lender for View<'_, T, S> {
+impl<T: AnyElement, S: Shape> Lender for View<'_, T, S> {
     type Element = T;
     type Shape = S;
     type Kind = Single;
 }
 
 #[diagnostic::do_not_recommend]
-impl<'a, T: Element, S: Shape> Lends<'a> for View<'a, T, S> {}
+impl<'a, T: AnyElement, S: Shape> Lends<'a> for View<'a, T, S> {}
 
 /// A tensor is lent as it is, which spares the caller the making of a view.
-impl<T: Element, S: Shape> Source for &Tensor<T, S> {
+impl<T: AnyElement, S: Shape> Source for &Tensor<T, S> {
     #[inline]
     fn read<'s, R: Rank>(&'s self, _: Cx<'s>) -> Value<'s, R> {
         let (first, extents, layout) = self.parts();
@@ -98,14 +98,14 @@ impl<T: Element, S: Shape> Source for &Tensor<T, S> {
     }
 }
 
-impl<T: Element, S: Shape> Lender for &Tensor<T, S> {
+impl<T: AnyElement, S: Shape> Lender for &Tensor<T, S> {
     type Element = T;
     type Shape = S;
     type Kind = Single;
 }
 
 #[diagnostic::do_not_recommend]
-impl<'a, T: Element, S: Shape> Lends<'a> for &'a Tensor<T, S> {}
+impl<'a, T: AnyElement, S: Shape> Lends<'a> for &'a Tensor<T, S> {}
 
 #[inline(always)]
 fn count<S: Shape>(extents: &S::Index) -> usize {
@@ -150,12 +150,12 @@ impl<'a, X: Sample> Lends<'a> for Each<'a, X> {}
     note = "a target is a `Tensor`, `ViewMut` or `Batch`, or an array, slice or `Vec` of numbers or of arrays; `.into_bytes()` makes one of a `String`"
 )]
 pub trait Nested {
-    type Element: Element;
+    type Element: AnyElement;
     type Shape: Shape;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Element> Nested for T {
+impl<T: AnyElement> Nested for T {
     type Element = T;
     type Shape = ();
 }
@@ -169,7 +169,7 @@ impl<X: Nested<Shape: Prepend>, const N: usize> Nested for [X; N] {
 /// Copies nested arrays into a tensor.
 #[inline]
 #[track_caller]
-pub fn from_nested<X: Nested<Element = T, Shape = S>, T: Element, S: Shape>(array: X) -> Tensor<T, S> {
+pub fn from_nested<X: Nested<Element = T, Shape = S>, T: AnyElement, S: Shape>(array: X) -> Tensor<T, S> {
     let first = NonNull::from(&array).cast();
     // SAFETY: nested arrays are their elements in row-major order, and all of them are copied.
     unwrap(unsafe {
@@ -185,7 +185,7 @@ pub(super) type SliceShape<X> = <<X as Nested>::Shape as Prepend>::With<Dyn>;
 
 /// Describes nested arrays, with `len` on the axis that is `Dyn`, if there is one.
 #[inline]
-pub(super) fn nested<T: Element, S: Shape>(first: NonNull<T>, len: usize) -> RawView<T, S> {
+pub(super) fn nested<T: AnyElement, S: Shape>(first: NonNull<T>, len: usize) -> RawView<T, S> {
     let mut extents = S::Index::default();
     for (size, wanted) in extents.as_mut().iter_mut().zip(S::STATIC) {
         *size = wanted.unwrap_or(len);
@@ -213,9 +213,9 @@ macro_rules! operands {
 
 operands! {
     'a;
-    [T: Element, S: Shape] Tensor<T, S> => &'a Self, |tensor| tensor;
-    ['v, T: Element, S: Shape] View<'v, T, S> => Self, |view| *view;
-    [T: Element, S: Shape] ViewMut<'_, T, S> => View<'a, T, S>, |view| view.view();
+    [T: AnyElement, S: Shape] Tensor<T, S> => &'a Self, |tensor| tensor;
+    ['v, T: AnyElement, S: Shape] View<'v, T, S> => Self, |view| *view;
+    [T: AnyElement, S: Shape] ViewMut<'_, T, S> => View<'a, T, S>, |view| view.view();
     [X: Sample + 'a] Batch<X> => Each<'a, X>, |batch| Each(batch);
     // SAFETY: a `bool` is one element, borrowed for `'a`.
     [] bool => View<'a, bool, ()>, |flag| unsafe { View::from_raw(nested(flag.into(), 0)) };
@@ -231,6 +231,19 @@ operands! {
     [X: Operand<'a> + ?Sized] Box<X> => X::Holder, |pointer| X::holder(pointer);
     [X: Operand<'a> + ?Sized] std::rc::Rc<X> => X::Holder, |pointer| X::holder(pointer);
     [X: Operand<'a> + ?Sized] std::sync::Arc<X> => X::Holder, |pointer| X::holder(pointer);
+}
+
+/// Unlike a real number, it is no constant, and keeps its type.
+#[cfg(feature = "complex")]
+#[diagnostic::do_not_recommend]
+impl<'a, T: Float> Operand<'a> for num_complex::Complex<T> {
+    type Holder = View<'a, Self, ()>;
+
+    #[inline(always)]
+    fn holder(&'a self) -> Self::Holder {
+        // SAFETY: it is one element, borrowed for `'a`.
+        unsafe { View::from_raw(nested(self.into(), 0)) }
+    }
 }
 
 /// An operand of unknown type. For `probe.operand()`, method resolution tries these in turn:

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use super::held::{Held, held};
 use super::operand::{Nested, SliceShape, nested, samples_of};
 use super::source::{Source, natural_pattern};
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::run::batch::Samples;
 use crate::run::{Cx, Value};
 use crate::shape::axes::Len;
@@ -27,7 +27,7 @@ impl<H, T, A, K> Place<'_, H, T, A, K> {
     }
 }
 
-impl<'a, T: Element, S: Shape> Place<'a, Elements<T, S>, T, S::Axes, Single> {
+impl<'a, T: AnyElement, S: Shape> Place<'a, Elements<T, S>, T, S::Axes, Single> {
     #[inline]
     pub(crate) fn of(mut view: ViewMut<'a, T, S>) -> Self {
         // SAFETY: the place holds the view's borrow, and gives the elements out only as a target's.
@@ -58,7 +58,7 @@ impl<T, S: Shape> Source for Elements<T, S> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Element, S: Shape> Writable<T> for Elements<T, S> {}
+impl<T: AnyElement, S: Shape> Writable<T> for Elements<T, S> {}
 
 /// The samples of a mutably borrowed batch.
 pub struct EachMut<X> {
@@ -159,7 +159,7 @@ macro_rules! target {
 #[cfg(any(feature = "image", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use target;
 
-impl<T: Element, S: Shape> Target for Tensor<T, S> {
+impl<T: AnyElement, S: Shape> Target for Tensor<T, S> {
     type Holder = Elements<T, S>;
     type Element = T;
     type Shape = S;
@@ -176,7 +176,7 @@ impl<T: Element, S: Shape> Target for Tensor<T, S> {
     }
 }
 
-target!([T: Element, S: Shape] ViewMut<'_, T, S> => T, S, |view| view.view_mut());
+target!([T: AnyElement, S: Shape] ViewMut<'_, T, S> => T, S, |view| view.view_mut());
 // `?Sized` leaves rustc one failed bound to report for a type such as `String`, which it then words as `Nested` does.
 target!([X: Nested + ?Sized] X => X::Element, X::Shape, |array| {
     // SAFETY: nested arrays are their elements in row-major order, and stay mutably borrowed.
@@ -202,7 +202,7 @@ impl<X: Sample> Target for Batch<X> {
 }
 
 /// Its holder is not [`Writable`], which gives a clearer error than a missing method.
-impl<T: Element, S: Shape> Target for View<'_, T, S> {
+impl<T: AnyElement, S: Shape> Target for View<'_, T, S> {
     type Holder = ();
     type Element = T;
     type Shape = S;

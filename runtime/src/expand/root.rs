@@ -9,7 +9,7 @@ use super::selector::{Distinct, Path};
 use super::source::{Inputs, Source};
 use super::term::{Expr, Term};
 use crate::element::default_float::{Floats, Settled, Valued};
-use crate::element::{Element, FitIn, Primitive, Promote};
+use crate::element::{AnyElement, FitIn, Primitive, Promote};
 use crate::error::Result;
 use crate::nest::fold::{Sum, Totals};
 use crate::nest::formula::{Apply, Current};
@@ -64,7 +64,7 @@ trait Job {
 /// A new tensor with the axes `A`.
 struct Evaluation<'a, F, I, A>(&'a F, I, &'static Outline, PhantomData<A>);
 
-impl<F: Formula<Value: Element>, I: Inputs, A: Axes + ToShape> Job for Evaluation<'_, F, I, A> {
+impl<F: Formula<Value: AnyElement>, I: Inputs, A: Axes + ToShape> Job for Evaluation<'_, F, I, A> {
     type Result = Tensor<F::Value, A::Shape>;
 
     #[inline(always)]
@@ -86,7 +86,7 @@ pub fn evaluate<X, T, A, K, I: Inputs, D: Valued>(
 where
     Settled<X::Type, D>: Promote<Settled = T>,
     X: Term<Literals: FitIn<T>, Axes = A, Kind = K>,
-    T: Element,
+    T: AnyElement,
     A: Axes + ToShape,
     K: Kind,
 {
@@ -224,7 +224,7 @@ impl<T: Primitive, O: Function<(T, T), Value = T> + Default, const WRAPPED: bool
     for Combining<O, WRAPPED>
 {
     const MERGE: Option<Merge> =
-        if O::ADDS && !T::DTYPE.is_float() { Some(Totals::<T, Sum>::ACCUMULATOR.join) } else { None };
+        if O::ADDS && !T::DTYPE.is_inexact() { Some(Totals::<T, Sum>::ACCUMULATOR.join) } else { None };
 
     #[inline(always)]
     fn combine(old: T, new: T) -> T {
@@ -238,7 +238,7 @@ impl<T: Primitive, O: Function<(T, T), Value = T> + Default, const WRAPPED: bool
 #[allow(clippy::too_many_arguments, reason = "an expansion passes each part of the statement")]
 pub fn assign<
     H: Writable<T>,
-    T: Element,
+    T: AnyElement,
     O,
     F: Formula<Value = T>,
     A,
@@ -284,7 +284,7 @@ where
 /// What `P` selects from `H`, whose axes are `Whole`, with the shape `S`.
 struct Viewing<'a, H, P, Whole, T, S: Shape, X>(&'a H, P, fn(RawView<T, S>) -> X, PhantomData<Whole>);
 
-impl<H: Source, P: Path, Whole: Axes, T: Element, S: Shape, X: Send> Job
+impl<H: Source, P: Path, Whole: Axes, T: AnyElement, S: Shape, X: Send> Job
     for Viewing<'_, H, P, Whole, T, S, X>
 {
     type Result = X;
@@ -302,7 +302,7 @@ impl<H: Source, P: Path, Whole: Axes, T: Element, S: Shape, X: Send> Job
 
 /// `&x[..]`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn view<'a, H: Lends<'a>, T: Element, A: ToShape, Whole: Axes, K, L: Kind>(
+pub fn view<'a, H: Lends<'a>, T: AnyElement, A: ToShape, Whole: Axes, K, L: Kind>(
     cx: Cx<'_>,
     text: &'static str,
     operands: &[Samples],
@@ -317,7 +317,7 @@ pub fn view<'a, H: Lends<'a>, T: Element, A: ToShape, Whole: Axes, K, L: Kind>(
 
 /// `&mut x[..]`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn view_mut<'a, H: Writable<T>, T: Element, A: ToShape, Whole: Axes, K: Kind, L: Suits<K>>(
+pub fn view_mut<'a, H: Writable<T>, T: AnyElement, A: ToShape, Whole: Axes, K: Kind, L: Suits<K>>(
     cx: Cx<'_>,
     text: &'static str,
     operands: &[Samples],

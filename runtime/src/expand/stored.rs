@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use super::held::{Held, held};
 use super::place::Written;
 use super::source::{Arg, Expected, Source, natural_pattern};
-use crate::element::{Constancy, Element, Number, Promote};
+use crate::element::{AnyElement, Constancy, Number, Promote};
 use crate::error::Result;
 use crate::nest::OfTarget;
 use crate::run::batch::{Batches, Samples};
@@ -119,7 +119,7 @@ pub fn stored<T, A, K>(_: Type<T, A, K>, value: Stored) -> Held<Stored, T, A, K>
 }
 
 /// Moves a stored value into the program's result. Its type is checked.
-pub fn finish<T: Element, A: ToShape, K: Kind>(
+pub fn finish<T: AnyElement, A: ToShape, K: Kind>(
     text: &'static str,
     value: Held<Stored, T, A, K>,
 ) -> Result<K::Of<Tensor<T, A::Shape>>> {

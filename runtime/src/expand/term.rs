@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use crate::element::default_float::{Floats, Origin, Settled, Shown, Under, Valued, Worked};
 use crate::element::{
-    self, Constancy, Constant, DefaultFloat, Element, FitIn, FloatConstant, FloatLit, IntConstant, Integer,
-    Listed, Literals, Number, Primitive, Promote, Typed,
+    self, AnyElement, Constancy, Constant, DefaultFloat, FitIn, FloatConstant, FloatLit, IntConstant,
+    Integer, Listed, Literals, Number, Primitive, Promote, Typed,
 };
 use crate::nest::Formula;
 use crate::nest::formula::{Apply, Cast, Current, EXPLICIT, Leaf, ListLeaf, PROMOTED, SATURATING, Splat};
@@ -165,7 +165,7 @@ pub fn float<const BITS: u64>() -> Expr<Splat<f64, FloatLit<BITS>>, FloatConstan
 
 /// A literal with a suffix, or a `bool`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn typed<T: Element>(value: T) -> Expr<Splat<T, ()>, T, (), Single> {
+pub fn typed<T: AnyElement>(value: T) -> Expr<Splat<T, ()>, T, (), Single> {
     expr(Splat(value, PhantomData))
 }
 
@@ -306,7 +306,7 @@ where
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn cast<Named: Names<T>, T: Element, X: Term>(
+pub fn cast<Named: Names<T>, T: AnyElement, X: Term>(
     cx: &Context,
     text: &'static str,
     x: X,
@@ -326,7 +326,7 @@ pub fn saturate<Named: Names<T>, T: Integer, X: Term>(
 
 /// Converts the right side of an assignment to a selection of the given type in a target of kind `Target`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn assigned<T: Element, A: ToShape, K, X, Filled>(
+pub fn assigned<T: AnyElement, A: ToShape, K, X, Filled>(
     cx: &Context,
     text: &'static str,
     _: Type<T, A, K>,
@@ -343,7 +343,7 @@ where
 
 /// As [`assigned`], for `<<=` and `>>=`, whose count may be any integer.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn shift_count<T: Element, A: ToShape, K, X, Filled>(
+pub fn shift_count<T: AnyElement, A: ToShape, K, X, Filled>(
     cx: &Context,
     text: &'static str,
     _: Type<T, A, K>,
@@ -367,7 +367,7 @@ type Checked<F, Out> = <<Out as Promote>::Nature as Same<Closure<F>>>::Out;
 macro_rules! maps {
     ($($name:ident: $($X:ident $x:ident)*;)*) => {$(
         #[inline(always)]
-        pub fn $name<$($X: Term<Literals: FitIn<Argument<$X, D>>>,)* F, Out: Element, T, A, K, D: Valued>(
+        pub fn $name<$($X: Term<Literals: FitIn<Argument<$X, D>>>,)* F, Out: AnyElement, T, A, K, D: Valued>(
             cx: &Context,
             text: &'static str,
             _: (Type<T, A, K>, Floats<D>),

@@ -44,6 +44,7 @@ pub struct Stored {
 impl Stored {
     /// In row-major order, and with the low byte first.
     pub fn new(dtype: DType, shape: &[usize]) -> Result<Self> {
+        ensure!(dtype.is_enabled(), File, "it holds complex numbers, which need the feature `complex`");
         let extents = Extents::new(shape).map_err(|error| error!(File, "{error}"))?;
         let fits =
             extents.count().checked_mul(dtype.size()).is_some_and(|bytes| bytes <= isize::MAX as usize);
@@ -135,7 +136,7 @@ unsafe fn bytes_of<'a>(memory: &Memory) -> &'a mut [u8] {
 }
 
 fn swap(bytes: &mut [u8], dtype: DType) {
-    match dtype.size() {
+    match dtype.part().size() {
         2 => bytes.as_chunks_mut().0.iter_mut().for_each(|x| *x = u16::from_be_bytes(*x).to_le_bytes()),
         4 => bytes.as_chunks_mut().0.iter_mut().for_each(|x| *x = u32::from_be_bytes(*x).to_le_bytes()),
         8 => bytes.as_chunks_mut().0.iter_mut().for_each(|x| *x = u64::from_be_bytes(*x).to_le_bytes()),

@@ -26,7 +26,7 @@ use super::Savable;
 use super::disk::{self, fault};
 use super::elements::{self, Left, Stored};
 use super::savable::{Entry, with_entries};
-use crate::element::{DType, Element};
+use crate::element::{AnyElement, DType};
 use crate::error::{Error, Result, ensure, error};
 use crate::shape::Shape;
 use crate::strided::Memory;
@@ -40,11 +40,11 @@ const LONGEST: u64 = 100_000_000;
 const RESERVED: &str = "__metadata__";
 
 #[rustfmt::skip]
-const CODES: [(Dtype, DType); 13] = [
+const CODES: [(Dtype, DType); 14] = [
     (Dtype::BOOL, DType::Bool), (Dtype::U8, DType::U8), (Dtype::U16, DType::U16), (Dtype::U32, DType::U32),
     (Dtype::U64, DType::U64), (Dtype::I8, DType::I8), (Dtype::I16, DType::I16), (Dtype::I32, DType::I32),
     (Dtype::I64, DType::I64), (Dtype::F16, DType::F16), (Dtype::BF16, DType::Bf16), (Dtype::F32, DType::F32),
-    (Dtype::F64, DType::F64),
+    (Dtype::F64, DType::F64), (Dtype::C64, DType::Complex32),
 ];
 
 /// Reads each tensor of a file.
@@ -62,7 +62,7 @@ pub fn read(mut bytes: &[u8]) -> Result<BTreeMap<String, AnyTensor>, Error> {
 ///
 /// Another element type is a `Type` error, and another rank or static extent is a `Shape` error. A missing name is a
 /// `File` error, as are elements that are not aligned for `T`, which [`read`] accepts.
-pub fn view<'a, T: Element, S: Shape>(bytes: &'a [u8], name: &str) -> Result<View<'a, T, S>, Error> {
+pub fn view<'a, T: AnyElement, S: Shape>(bytes: &'a [u8], name: &str) -> Result<View<'a, T, S>, Error> {
     let mut data = bytes;
     let header = read_header(&mut data, Some(bytes.len() as u64))?;
     let info = header.info(name).ok_or_else(|| error!(File, "there is no tensor named {name:?}"))?;
@@ -135,11 +135,10 @@ fn read_all(reader: &mut dyn Read, len: Option<u64>) -> Result<BTreeMap<String, 
         error.within(format_args!("tensor {name:?}"))
     });
     infos.sort_by_key(|(_, info)| info.data_offsets);
-    for (name, info) in &infos {
-        stored(info).map_err(|error| named(name, error))?;
-    }
-    let tensors = infos.into_iter().map(|(name, info)| {
-        let tensor = stored(info)?.read(reader, Left::of(len)).map_err(|error| named(&name, error))?;
+    let checked =
+        infos.into_iter().map(|(name, info)| Ok((stored(info).map_err(|error| named(&name, error))?, name)));
+    let tensors = checked.collect::<Result<Vec<_>>>()?.into_iter().map(|(stored, name)| {
+        let tensor = stored.read(reader, Left::of(len)).map_err(|error| named(&name, error))?;
         Ok((name, tensor))
     });
     tensors.collect()
@@ -152,7 +151,9 @@ fn write_all(writer: &mut dyn Write, mut entries: Vec<Entry<'_>>) -> Result<()> 
     for &(name, x) in &entries {
         ensure!(name != RESERVED, File, "the format keeps the name {name:?} for itself");
         let Memory { dtype, extents, .. } = x.described();
-        let &(code, _) = CODES.iter().find(|(_, known)| *known == dtype).expect("each type has a code");
+        let &(code, _) = CODES.iter().find(|(_, known)| *known == dtype).ok_or_else(|| {
+            error!(File, "safetensors has no type for {dtype}, which {name:?} holds; save as .npz")
+        })?;
         let end = start.saturating_add(extents.count().saturating_mul(dtype.size()));
         infos.push((
             name.into(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::{Result, ensure};
 use crate::shape::Shape;
 use crate::strided::Memory;
@@ -37,9 +37,9 @@ macro_rules! savable {
 }
 
 savable! {
-    [T: Element, S: Shape] Tensor<T, S>, |tensor| tensor.raw().memory();
-    [T: Element, S: Shape] View<'_, T, S>, |view| view.raw().memory();
-    [T: Element, S: Shape] ViewMut<'_, T, S>, |view| view.raw().memory();
+    [T: AnyElement, S: Shape] Tensor<T, S>, |tensor| tensor.raw().memory();
+    [T: AnyElement, S: Shape] View<'_, T, S>, |view| view.raw().memory();
+    [T: AnyElement, S: Shape] ViewMut<'_, T, S>, |view| view.raw().memory();
     [] AnyTensor, |tensor| tensor.0.memory();
     [X: Savable + ?Sized] &mut X, |reference| X::described(reference);
     [X: Savable + ?Sized] &X, |reference| X::described(reference);

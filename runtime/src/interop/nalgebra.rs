@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use nalgebra::{Const, Matrix, RawStorage, RawStorageMut};
 
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::unwrap;
 use crate::expand::{Operand, target};
 use crate::shape::{Dim, Dyn, Fixed};
@@ -28,7 +28,7 @@ impl<const N: usize> Size for Const<N> {
 
 /// A valid view of the elements of a matrix with these extents and strides, which start at `first`.
 #[inline(always)]
-fn raw_of<T: Element, R: Size, C: Size>(
+fn raw_of<T: AnyElement, R: Size, C: Size>(
     extents: (usize, usize),
     strides: (usize, usize),
     first: *mut T,
@@ -41,7 +41,7 @@ fn raw_of<T: Element, R: Size, C: Size>(
 }
 
 #[diagnostic::do_not_recommend]
-impl<'a, T: Element, R: Size, C: Size, S: RawStorage<T, R, C>> Operand<'a> for Matrix<T, R, C, S> {
+impl<'a, T: AnyElement, R: Size, C: Size, S: RawStorage<T, R, C>> Operand<'a> for Matrix<T, R, C, S> {
     type Holder = View<'a, T, (R::Axis, C::Axis)>;
     #[inline(always)]
     fn holder(&'a self) -> Self::Holder {
@@ -50,7 +50,7 @@ impl<'a, T: Element, R: Size, C: Size, S: RawStorage<T, R, C>> Operand<'a> for M
     }
 }
 
-target!([T: Element, R: Size, C: Size, S: RawStorageMut<T, R, C>] Matrix<T, R, C, S> => T, (R::Axis, C::Axis), |matrix| {
+target!([T: AnyElement, R: Size, C: Size, S: RawStorageMut<T, R, C>] Matrix<T, R, C, S> => T, (R::Axis, C::Axis), |matrix| {
     let is_contiguous = matrix.data.is_contiguous();
     let raw = raw_of::<T, R, C>(matrix.shape(), matrix.strides(), matrix.as_mut_ptr());
     if !is_contiguous {

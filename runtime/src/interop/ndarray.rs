@@ -11,7 +11,7 @@ use ndarray::{
     LayoutRef, ShapeBuilder, StrideShape,
 };
 
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::unwrap;
 use crate::expand::{LentByReference, Operand, target};
 use crate::shape::{IntoShape, Shape};
@@ -35,7 +35,7 @@ where
 
 /// The extents and strides of `array`, at `first`.
 #[inline(always)]
-fn raw_of<T: Element, D: FixedRank>(first: NonNull<T>, array: &LayoutRef<T, D>) -> RawView<T, D::Shape> {
+fn raw_of<T: AnyElement, D: FixedRank>(first: NonNull<T>, array: &LayoutRef<T, D>) -> RawView<T, D::Shape> {
     let mut extents = <D::Shape as Shape>::Index::default();
     let mut strides = <D::Shape as Shape>::Strides::default();
     extents.as_mut().copy_from_slice(array.shape());
@@ -51,7 +51,7 @@ fn dimension<D: Dimension>(sizes: impl IntoIterator<Item = usize>) -> D {
 
 /// `ndarray` builds views from strides that are not negative, so this gives the lowest element, the shape
 /// as seen from there, and the axes to invert afterwards.
-fn upright<T: Element, S: Shape, D: Dimension>(
+fn upright<T: AnyElement, S: Shape, D: Dimension>(
     raw: RawView<T, S>,
 ) -> (*mut T, StrideShape<D>, impl Iterator<Item = Axis>) {
     let memory = raw.memory();
@@ -66,7 +66,7 @@ fn upright<T: Element, S: Shape, D: Dimension>(
 }
 
 /// Views the same elements, with any strides.
-impl<'a, T: Element, S: Shape, D: FixedRank<Shape = S>> From<ArrayView<'a, T, D>> for View<'a, T, S> {
+impl<'a, T: AnyElement, S: Shape, D: FixedRank<Shape = S>> From<ArrayView<'a, T, D>> for View<'a, T, S> {
     #[inline(always)]
     fn from(array: ArrayView<'a, T, D>) -> Self {
         // SAFETY: the array's pointer gives a valid view, and its elements are shared for `'a`.
@@ -75,7 +75,9 @@ impl<'a, T: Element, S: Shape, D: FixedRank<Shape = S>> From<ArrayView<'a, T, D>
 }
 
 /// Views the same elements, with any strides.
-impl<'a, T: Element, S: Shape, D: FixedRank<Shape = S>> From<ArrayViewMut<'a, T, D>> for ViewMut<'a, T, S> {
+impl<'a, T: AnyElement, S: Shape, D: FixedRank<Shape = S>> From<ArrayViewMut<'a, T, D>>
+    for ViewMut<'a, T, S>
+{
     #[inline(always)]
     fn from(mut array: ArrayViewMut<'a, T, D>) -> Self {
         // SAFETY: the array's pointer gives a valid view, and it gives up its distinct elements for `'a`.
@@ -84,7 +86,7 @@ impl<'a, T: Element, S: Shape, D: FixedRank<Shape = S>> From<ArrayViewMut<'a, T,
 }
 
 /// Views the same elements, with any strides. Axis names are dropped.
-impl<'a, T: Element, S: Shape> From<View<'a, T, S>> for ArrayView<'a, T, Dim<S::Index>>
+impl<'a, T: AnyElement, S: Shape> From<View<'a, T, S>> for ArrayView<'a, T, Dim<S::Index>>
 where
     Dim<S::Index>: Dimension,
 {
@@ -98,7 +100,7 @@ where
 }
 
 /// Views the same elements, with any strides. Axis names are dropped.
-impl<'a, T: Element, S: Shape> From<ViewMut<'a, T, S>> for ArrayViewMut<'a, T, Dim<S::Index>>
+impl<'a, T: AnyElement, S: Shape> From<ViewMut<'a, T, S>> for ArrayViewMut<'a, T, Dim<S::Index>>
 where
     Dim<S::Index>: Dimension,
 {
@@ -112,7 +114,7 @@ where
 }
 
 /// Takes the allocation of an array in row-major order. Any other array is copied.
-impl<T: Element, S: Shape, D: FixedRank<Shape = S>> From<Array<T, D>> for Tensor<T, S> {
+impl<T: AnyElement, S: Shape, D: FixedRank<Shape = S>> From<Array<T, D>> for Tensor<T, S> {
     fn from(array: Array<T, D>) -> Self {
         if !array.is_standard_layout() {
             return crate::tensor_expr!(array);
@@ -128,7 +130,7 @@ impl<T: Element, S: Shape, D: FixedRank<Shape = S>> From<Array<T, D>> for Tensor
 }
 
 /// Takes the tensor's allocation. Axis names are dropped.
-impl<T: Element, S: Shape> From<Tensor<T, S>> for Array<T, Dim<S::Index>>
+impl<T: AnyElement, S: Shape> From<Tensor<T, S>> for Array<T, Dim<S::Index>>
 where
     Dim<S::Index>: Dimension,
 {
@@ -141,7 +143,7 @@ where
 macro_rules! operands {
     ($($array:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'a, T: Element, D: FixedRank> Operand<'a> for $array {
+        impl<'a, T: AnyElement, D: FixedRank> Operand<'a> for $array {
             type Holder = View<'a, T, D::Shape>;
             #[inline(always)]
             fn holder(&'a self) -> Self::Holder {
@@ -154,7 +156,7 @@ operands!(ArrayRef<T, D>, Array<T, D>, ArcArray<T, D>, CowArray<'_, T, D>, Array
 
 /// As with a `View`, a selection outlives the variable.
 #[diagnostic::do_not_recommend]
-impl<'v, T: Element, D: FixedRank> Operand<'_> for ArrayView<'v, T, D> {
+impl<'v, T: AnyElement, D: FixedRank> Operand<'_> for ArrayView<'v, T, D> {
     type Holder = View<'v, T, D::Shape>;
     #[inline(always)]
     fn holder(&self) -> Self::Holder {
@@ -165,7 +167,7 @@ impl<'v, T: Element, D: FixedRank> Operand<'_> for ArrayView<'v, T, D> {
 macro_rules! references {
     ($($reference:ty),*) => {$(
         /// The argument of a function that is generic over the storage.
-        impl<'a, S: Data<Elem: Element>, D: FixedRank + 'a> LentByReference<'a> for $reference {
+        impl<'a, S: Data<Elem: AnyElement>, D: FixedRank + 'a> LentByReference<'a> for $reference {
             type Lent = ArrayRef<S::Elem, D>;
             #[inline(always)]
             fn lent(&'a self) -> &'a Self::Lent {
@@ -177,4 +179,4 @@ macro_rules! references {
 references!(&ArrayBase<S, D>, &mut ArrayBase<S, D>);
 
 // Every writable array derefs to this, and a shared one makes its own copy on the way.
-target!([T: Element, D: FixedRank] ArrayRef<T, D> => T, D::Shape, |array| array.view_mut().into());
+target!([T: AnyElement, D: FixedRank] ArrayRef<T, D> => T, D::Shape, |array| array.view_mut().into());

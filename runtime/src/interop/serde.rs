@@ -3,7 +3,7 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::shape::Shape;
 use crate::tensor::{Batch, Tensor, View, ViewMut};
 
@@ -17,7 +17,7 @@ struct Form<Extents, Names, Elements> {
 
 struct RowMajor<'a, T, S: Shape>(View<'a, T, S>);
 
-impl<T: Element + Serialize, S: Shape> Serialize for RowMajor<'_, T, S> {
+impl<T: AnyElement + Serialize, S: Shape> Serialize for RowMajor<'_, T, S> {
     fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
         serializer.collect_seq(self.0)
     }
@@ -25,7 +25,7 @@ impl<T: Element + Serialize, S: Shape> Serialize for RowMajor<'_, T, S> {
 
 macro_rules! serialize {
     ($($container:ty),*) => {$(
-        impl<T: Element + Serialize, S: Shape> Serialize for $container {
+        impl<T: AnyElement + Serialize, S: Shape> Serialize for $container {
             fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
                 Form { shape: self.shape().as_ref(), layout: self.layout(), data: RowMajor(self.view()) }
                     .serialize(serializer)
@@ -36,7 +36,7 @@ macro_rules! serialize {
 serialize!(Tensor<T, S>, View<'_, T, S>, ViewMut<'_, T, S>);
 
 /// Checks the shape against `S` and the data, and the layout against the rank.
-impl<'de, T: Element + Deserialize<'de>, S: Shape> Deserialize<'de> for Tensor<T, S> {
+impl<'de, T: AnyElement + Deserialize<'de>, S: Shape> Deserialize<'de> for Tensor<T, S> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Form { shape, layout, data } = Form::<Vec<usize>, String, Vec<T>>::deserialize(deserializer)?;
         Self::of_vec(&shape, data).and_then(|tensor| tensor.with_layout(&layout)).map_err(D::Error::custom)

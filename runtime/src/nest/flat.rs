@@ -29,7 +29,10 @@ impl Form {
             }
             at += 1;
         }
-        has && self.count <= MOST_OPERANDS && repeated <= MOST_REPEATED && !self.summary.is_wary
+        has && self.count <= MOST_OPERANDS
+            && repeated <= MOST_REPEATED
+            && !self.summary.is_wary
+            && !self.has_complex()
     }
 }
 

@@ -123,11 +123,27 @@ macro_rules! folds {
     )*};
 }
 
+/// The same on the parts of complex numbers, for which `$body` is given.
+macro_rules! or_complex {
+    ($T:ident, $a:ident $operator:tt $b:ident, $wrapping:ident, $body:expr) => {
+        if const { matches!($T::DTYPE, DType::Complex32) } {
+            let ($a, $b) = ($a.parts_as::<f32>(), $b.parts_as::<f32>());
+            $T::of_parts($body)
+        } else if const { matches!($T::DTYPE, DType::Complex64) } {
+            let ($a, $b) = ($a.parts_as::<f64>(), $b.parts_as::<f64>());
+            $T::of_parts($body)
+        } else {
+            arithmetic!($T, $a $operator $b, $wrapping)
+        }
+    };
+}
+
 folds! {
     T, a, b;
     /// Its identity is negative zero, since `0.0 + -0.0` is `0.0`.
-    Sum: true, None, T::of_f32(-0.0), arithmetic!(T, a + b, wrapping_add);
-    Prod: false, None, T::of_i64(1), arithmetic!(T, a * b, wrapping_mul);
+    Sum: true, None, T::of_parts([-0.0_f32; 2]), or_complex!(T, a + b, wrapping_add, [a[0] + b[0], a[1] + b[1]]);
+    Prod: false, None, T::of_i64(1),
+        or_complex!(T, a * b, wrapping_mul, [a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]]);
     /// Also `all`.
     Least: false, Some(false), T::extreme(true),
         if const { matches!(T::DTYPE, DType::Bool) } { (a.cast_to::<bool>() & b.cast_to::<bool>()).cast_to() } else { a.lesser(b) };
@@ -217,7 +233,7 @@ pub struct Totals<T, O>(PhantomData<(T, O)>);
 impl<T: Primitive, O: Fold> Totals<T, O> {
     pub const ACCUMULATOR: &'static Accumulator = &Accumulator {
         size: size_of::<T>(),
-        rounds: T::DTYPE.is_float() && !O::SELECTS,
+        rounds: T::DTYPE.is_inexact() && !O::SELECTS,
         answer: if let (DType::Bool, Some(answer)) = (T::DTYPE, O::GREATER) {
             Some(answer as u8)
         } else {
@@ -263,7 +279,8 @@ impl<T: Primitive, O: Fold> Totals<T, O> {
 #[inline(always)]
 pub unsafe fn finish<T: Primitive>(totals: *mut u8, len: usize, scale: Scale) -> bool {
     if const { !T::DTYPE.is_float() } {
-        return false;
+        // SAFETY: the caller's promise.
+        return const { T::DTYPE.is_complex() } && unsafe { finish_many::<T>(totals, len, scale) };
     }
     // SAFETY: the caller's promise.
     let totals = unsafe { std::slice::from_raw_parts_mut(totals.cast::<T>(), len) };
@@ -291,7 +308,7 @@ fn divide<T: Primitive>(totals: &mut [T], divisor: T) {
 /// The library has this for both float types, on each tier.
 unsafe fn finish_many<T: Primitive>(totals: *mut u8, len: usize, scale: Scale) -> bool {
     // SAFETY: an accumulator is given `len` totals.
-    unsafe { finish_floats(T::DTYPE, totals, len, scale) }
+    unsafe { finish_floats(T::DTYPE.part(), totals, len * T::DTYPE.parts(), scale) }
 }
 
 /// # Safety

@@ -291,6 +291,15 @@ impl Form {
             && (!has_lanes || matches!(lane, None | Some(1)))
     }
 
+    /// Whether any operand is complex.
+    pub const fn has_complex(&self) -> bool {
+        let (mut has, mut at) = (false, 0);
+        while at < self.count {
+            (has, at) = (has || matches!(self.operands[at].dtype, Some(dtype) if dtype.is_complex()), at + 1);
+        }
+        has
+    }
+
     /// The number of elements in the slots that it takes whole.
     pub const fn unit(&self) -> usize {
         self.width * self.rows * if let Some(cols) = self.cols { cols } else { 1 }

@@ -132,8 +132,9 @@ pub trait Formula: Sync {
     #[inline(always)]
     unsafe fn scaled(&self, at: &Position, fault: &mut bool, end: End) -> Self::Value {
         // SAFETY: the caller's promise.
-        let value = unsafe { self.value(at, fault) }.cast_to::<f64>();
-        Primitive::of_f64(value * end.factor::<Self::Value>().cast_to::<f64>())
+        let [re, im] = unsafe { self.value(at, fault) }.parts_as::<f64>();
+        let factor = end.factor::<Self::Value>().cast_to::<f64>();
+        Primitive::of_parts([re * factor, im * factor])
     }
 }
 
@@ -248,6 +249,13 @@ impl<Inner: Formula, T: Primitive, const HOW: u8> Cast<Inner, T, HOW> {
 
     #[inline(always)]
     fn convert(value: Inner::Value) -> T {
+        // Only generic code gets this far.
+        const {
+            assert!(
+                T::DTYPE.is_complex() || !Inner::Value::DTYPE.is_complex(),
+                "a complex number is cast to a real type"
+            )
+        };
         if const { HOW == SATURATING } { value.saturate_to() } else { value.cast_to() }
     }
 }
@@ -258,7 +266,7 @@ impl<Inner: Formula, T: Primitive, const HOW: u8> Formula for Cast<Inner, T, HOW
     const SUMMARY: Summary = Summary {
         copies: Inner::SUMMARY.copies && Self::IS_NEEDLESS,
         is_wrapped: HOW == PROMOTED && matches!((Inner::Value::DTYPE, T::DTYPE), (DType::U64, DType::I64)),
-        is_whole: !Inner::Value::DTYPE.is_float(),
+        is_whole: !Inner::Value::DTYPE.is_inexact(),
         narrows: match (Inner::Value::DTYPE, T::DTYPE) {
             (DType::F32, DType::F16) => true,
             (DType::F16, DType::F16) => Inner::SUMMARY.narrows,
@@ -356,7 +364,7 @@ macro_rules! arities {
             type Literals = ();
             const SUMMARY: Summary = Summary {
                 is_opaque: F::OPAQUE,
-                has_floats: $Last::Value::DTYPE.is_float(),
+                has_floats: $Last::Value::DTYPE.is_inexact(),
                 traps: F::TRAPS,
                 is_wary: F::OPAQUE || F::TRAPS && $Last::Literals::VALUE.is_none(),
                 ..Summary::NOTHING

@@ -3,7 +3,9 @@
 use super::formula::{Facts, Function};
 use super::true_values::{Comparison, compare, divided, greater, lesser};
 use crate::element::default_float::Worked;
-use crate::element::{Arithmetic, Bitwise, Element, Integer, Multiply, Primitive, Promote, Real};
+use crate::element::{
+    Algebra, AnyElement, Arithmetic, Bitwise, Divisible, Integer, Multiply, Ordered, Primitive, Promote, Real,
+};
 
 /// The types of an operator.
 pub trait Operator: 'static {
@@ -25,7 +27,7 @@ pub trait Condition: Bitwise {}
 #[diagnostic::do_not_recommend]
 impl Condition for bool {}
 
-/// `P` is the promoted type, and `F` that type if it is a float, else a default float.
+/// `P` is the promoted type, and `F` that type if it is a float, else a default float. `Part` is that of its real part.
 macro_rules! types {
     (P -> $out:ident) => {
         type Work<Promoted: Promote, D: Promote> = Worked<Promoted, D>;
@@ -38,6 +40,9 @@ macro_rules! types {
     (bool) => {
         type Out<Work: Promote> = bool;
     };
+    (Part) => {
+        type Out<Work: Promote> = Work::PartType;
+    };
     ($same:ident) => {
         type Out<Work: Promote> = Work;
     };
@@ -46,6 +51,9 @@ macro_rules! types {
 macro_rules! value {
     (bool) => {
         bool
+    };
+    (Part) => {
+        T::OnePart
     };
     ($same:ident) => {
         T
@@ -82,20 +90,23 @@ macro_rules! operators {
 
 operators! {
     facts;
-    Add: Arithmetic, P -> P, ADDS(true) = |a, b| a.plus(b);
-    Sub: Arithmetic, P -> P, ADDS(true) = |a, b| a.minus(b);
+    Add: Algebra, P -> P, ADDS(true) = |a, b| a.plus(b);
+    Sub: Algebra, P -> P, ADDS(true) = |a, b| a.minus(b);
     Mul: Multiply, P -> P = |a, b| a.times(b);
     Square: Multiply, P -> P = |a| a.times(a);
-    Div: Real, F -> F = |a, b| a.over(b);
+    Div: Divisible, F -> F = |a, b| a.over(b);
     Idiv: Arithmetic, P -> P, TRAPS(T::TRAPS) = |a, b| divided::<T, false>(a, b, facts).0;
     Rem: Arithmetic, P -> P, TRAPS(T::TRAPS) = |a, b| divided::<T, false>(a, b, facts).1;
     FloorDiv: Arithmetic, P -> P, TRAPS(T::TRAPS) = |a, b| divided::<T, true>(a, b, facts).0;
     FloorMod: Arithmetic, P -> P, TRAPS(T::TRAPS) = |a, b| divided::<T, true>(a, b, facts).1;
-    Raise<EXPONENT>: Arithmetic, P -> P = |a, _b| a.raised(EXPONENT);
-    RaiseToHalf: Real, F -> F = |a, _b| a.to_the_half();
-    Neg: Arithmetic, P -> P = |a| a.negated();
+    Raise<EXPONENT>: Algebra, P -> P = |a, _b| a.raised(EXPONENT);
+    RaiseToHalf: Divisible, F -> F = |a, _b| a.to_the_half();
+    Neg: Algebra, P -> P = |a| a.negated();
     Pos: Primitive, P -> P = |a| a;
-    Abs: Arithmetic, P -> P = |a| a.absolute();
+    Abs: Algebra, P -> Part = |a| a.absolute();
+    RealPart: Algebra, P -> Part = |a| a.parts_as()[0];
+    ImaginaryPart: Algebra, P -> Part = |a| a.parts_as()[1];
+    OnlyReal: Ordered, P -> P = |a| a;
     Min: Arithmetic, P -> P = |a, b| lesser(facts.of(0, a), facts.of(1, b)).0;
     Max: Arithmetic, P -> P = |a, b| greater(facts.of(0, a), facts.of(1, b)).0;
     Clamp: Arithmetic, P -> P = |a, low, high| lesser(greater(facts.of(0, a), facts.of(1, low)), facts.of(2, high)).0;
@@ -114,7 +125,7 @@ operators! {
     Ceil: Real, F -> F = |a| a.rounded_up(facts.native);
     Trunc: Real, F -> F = |a| a.rounded_inward(facts.native);
     Round: Real, F -> F = |a| a.rounded_half_away(facts.native);
-    Sqrt: Real, F -> F = |a| a.square_root();
+    Sqrt: Divisible, F -> F = |a| a.square_root();
     MulAdd: Real, F -> F = |a, b, c| a.fused(b, c);
     Sign: Arithmetic, P -> P = |a| a.direction();
     Relu: Arithmetic, P -> P = |a| a.greater(T::of_i64(0));
@@ -124,20 +135,20 @@ operators! {
     Hypot: Real, F -> F = |a, b| a.hypotenuse(b);
     Lerp: Real, F -> F = |a, b, t| a.plus(b.minus(a).times(t));
     Floated: Real, F -> F = |a| a;
-    NanToZero: Primitive, P -> P = |a| a.or_for_nan(T::of_i64(0));
+    NanToZero: Ordered, P -> P = |a| a.or_for_nan(T::of_i64(0));
     NanToLeast: Arithmetic, P -> P = |a| if a > T::extreme(false) { a } else { T::extreme(false) };
     NanToGreatest: Arithmetic, P -> P = |a| if a < T::extreme(true) { a } else { T::extreme(true) };
     NanUnless: Arithmetic, P -> P = |a, keeps| if keeps == T::of_i64(0) { T::of_f32(f32::NAN) } else { a };
 }
 
 macro_rules! comparisons {
-    ($($name:ident: $symbol:tt;)*) => {$(
+    ($($name:ident: $symbol:tt $($order:ident)?;)*) => {$(
         pub struct $name;
 
         impl Comparison for $name {
             #[inline(always)]
-            fn holds<T: PartialOrd>(a: T, b: T) -> bool {
-                a $symbol b
+            fn holds<T: Primitive>(a: T, b: T) -> bool {
+                a $(.$order())? $symbol b $(.$order())?
             }
         }
 
@@ -146,6 +157,7 @@ macro_rules! comparisons {
 
             #[inline(always)]
             fn call(&self, (a, b): (A, B), facts: Facts) -> bool {
+                $(const { assert!(!A::DTYPE.is_complex(), concat!("complex numbers are not ", stringify!($order))) };)?
                 compare::<Self, A, B>(a, b, facts)
             }
         }
@@ -155,10 +167,43 @@ macro_rules! comparisons {
 comparisons! {
     Eq: ==;
     Ne: !=;
-    Lt: <;
-    Le: <=;
-    Gt: >;
-    Ge: >=;
+    Lt: < in_order;
+    Le: <= in_order;
+    Gt: > in_order;
+    Ge: >= in_order;
+}
+
+#[cfg(feature = "complex")]
+pub use complex::*;
+
+#[cfg(feature = "complex")]
+mod complex {
+    use num_complex::Complex;
+
+    use super::*;
+    use crate::element::{DefaultFloat, Float, With};
+
+    /// `complex(re, im)`. Even of two constants it is no constant.
+    pub struct FromParts;
+
+    impl Operator for FromParts {
+        type Work<Promoted: Promote, D: Promote> = Worked<With<Promoted, DefaultFloat<f32>>, D>;
+        type Out<Work: Promote> = Complex<Work>;
+    }
+
+    impl<T: Float> Function<(T, T)> for FromParts {
+        type Value = Complex<T>;
+
+        #[inline(always)]
+        fn call(&self, (re, im): (T, T), _: Facts) -> Complex<T> {
+            Complex { re, im }
+        }
+    }
+
+    operators! {
+        facts;
+        Conjugate: Algebra, P -> P = |a| T::of_parts([a.parts_as::<T::OnePart>()[0], a.negated().parts_as()[1]]);
+    }
 }
 
 /// `=`.
@@ -194,7 +239,7 @@ pub struct Closure<F>(pub(crate) F);
 
 macro_rules! closures {
     ($([$($T:ident $arg:ident)*])*) => {$(
-        impl<F: Fn($($T),*) -> Out + Sync, Out: Element, $($T),*> Function<($($T,)*)> for Closure<F> {
+        impl<F: Fn($($T),*) -> Out + Sync, Out: AnyElement, $($T),*> Function<($($T,)*)> for Closure<F> {
             type Value = Out;
             const OPAQUE: bool = true;
             #[inline(always)]

@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use super::Form;
-use crate::element::Primitive;
+use crate::element::{Largest, Primitive};
 use crate::routine::Track;
 use crate::simd::SimdLevel;
 
@@ -19,7 +19,7 @@ pub struct Position {
     pub lane: isize,
     /// The element about to be overwritten, in the first bytes. Its address would hide from LLVM that no input
     /// overlaps the output.
-    pub current: MaybeUninit<u64>,
+    pub current: MaybeUninit<Largest>,
 }
 
 impl Position {
@@ -32,7 +32,7 @@ impl Position {
     /// Makes `element` the current one.
     #[inline(always)]
     pub fn overwrites<T: Primitive>(&mut self, element: T) {
-        assert!(const { size_of::<T>() <= size_of::<u64>() }, "only a constant is wider than its tag");
+        assert!(const { size_of::<T>() <= size_of::<Largest>() }, "only a constant is wider than its tag");
         // SAFETY: there is room for it, and no such type is aligned more strictly than `u64`.
         unsafe { self.current.as_mut_ptr().cast::<T>().write(element) };
     }

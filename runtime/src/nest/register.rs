@@ -19,7 +19,7 @@ pub(super) type Bits = [u64; 4];
 #[cfg(target_arch = "x86_64")]
 pub(super) type WideBits = __m512;
 
-/// Elements of 4 or 8 bytes.
+/// Elements of 4, 8 or 16 bytes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(super) struct Register<B = Bits>(B);
@@ -59,9 +59,9 @@ impl<B: Copy> Register<B> {
         // SAFETY: the caller's promise.
         unsafe {
             #[cfg(target_arch = "x86_64")]
-            if const { O::ADDS && T::DTYPE.is_float() } && !matches!(level, SimdLevel::Baseline) {
+            if const { O::ADDS && T::DTYPE.is_inexact() } && !matches!(level, SimdLevel::Baseline) {
                 use std::mem::transmute_copy as like;
-                return match const { (size_of::<B>(), size_of::<T>()) } {
+                return match const { (size_of::<B>(), T::DTYPE.part().size()) } {
                     (32, 4) => like(&_mm256_add_ps(like(&self), like(&other))),
                     (32, _) => like(&_mm256_add_pd(like(&self), like(&other))),
                     (_, 4) => like(&_mm512_add_ps(like(&self), like(&other))),

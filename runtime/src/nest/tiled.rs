@@ -28,6 +28,7 @@ impl Form {
         if self.is_unrolled
             || self.count > MOST_OPERANDS
             || out.size < 4
+            || self.has_complex()
             || self.summary.is_opaque
             || self.summary.traps
         {

@@ -132,8 +132,10 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     const LANES: usize = S::FORM.kept_lanes();
     /// Whether a row is spread over registers of totals. Integers and extremes are left to LLVM, which may reorder
     /// them, unless it would shuffle lanes apart.
-    const IS_SPREAD: bool =
-        F::Value::DTYPE.is_float() && size_of::<F::Value>() >= 4 && (!O::SELECTS || Self::LANES > 1);
+    const IS_SPREAD: bool = Self::columns(Self::SHORT) > 0
+        && F::Value::DTYPE.is_inexact()
+        && size_of::<F::Value>() >= 4
+        && (!O::SELECTS || Self::LANES > 1);
     /// Whether rows are added a [`GROUP`] at a time. A longer formula gains too little for a second loop.
     const IS_GROUPED: bool = O::ADDS
         && !F::SUMMARY.is_rare
@@ -163,7 +165,11 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
 
     /// The number of terms by which it divides each total itself, if it is a mean of few.
     pub const DIVISOR: Option<usize> =
-        if O::AVERAGES && Self::TILED.is_none() { S::FORM.terms() } else { None };
+        if O::AVERAGES && Self::TILED.is_none() && !F::Value::DTYPE.is_complex() {
+            S::FORM.terms()
+        } else {
+            None
+        };
 
     #[inline(always)]
     fn finished(total: F::Value) -> F::Value {

@@ -15,7 +15,7 @@ impl Facts {
             value,
             const { matches!(T::DTYPE, DType::I64) }
                 && self.wrapped >> number & 1 == 1
-                && value < T::of_i64(0),
+                && value.cast_to::<i64>() < 0,
         )
     }
 }
@@ -55,7 +55,7 @@ pub fn divided<T: Arithmetic, const FLOORS: bool>(a: T, b: T, facts: Facts) -> (
 
 /// One of `==` to `>=`.
 pub trait Comparison {
-    fn holds<T: PartialOrd>(a: T, b: T) -> bool;
+    fn holds<T: Primitive>(a: T, b: T) -> bool;
 }
 
 /// A comparison with its sides swapped.
@@ -63,7 +63,7 @@ struct Swapped<C>(C);
 
 impl<C: Comparison> Comparison for Swapped<C> {
     #[inline(always)]
-    fn holds<T: PartialOrd>(a: T, b: T) -> bool {
+    fn holds<T: Primitive>(a: T, b: T) -> bool {
         C::holds(b, a)
     }
 }
@@ -101,5 +101,6 @@ fn with_constant<C: Comparison, T: Primitive, Full: Primitive>(integer: T, const
         (near, C::holds(near.cast_to::<i128>(), constant.cast_to()))
     };
     let holds = |sign: i8| if constant.is_unordered() { if_equal } else { C::holds(sign, 0) };
-    (integer < near) & holds(-1) | (integer == near) & if_equal | (integer > near) & holds(1)
+    let (is_below, is_above) = (integer.in_order() < near.in_order(), integer.in_order() > near.in_order());
+    is_below & holds(-1) | (integer == near) & if_equal | is_above & holds(1)
 }

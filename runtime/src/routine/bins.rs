@@ -1,9 +1,9 @@
 //! Counts how many elements fall in each bin.
 
-use crate::element::Primitive;
+use crate::element::Ordered;
 
 /// Counts each element in the bin of that number. It stops at the first that has none, and gives it.
-pub fn count_numbers<T: Primitive>(numbers: &[T], counts: &mut [u64]) -> Result<(), i128> {
+pub fn count_numbers<T: Ordered>(numbers: &[T], counts: &mut [u64]) -> Result<(), i128> {
     for &number in numbers {
         let bin = usize::try_from(number.cast_to::<u64>()).ok().and_then(|bin| counts.get_mut(bin));
         *bin.ok_or_else(|| number.cast_to::<i128>())? += 1;
@@ -12,7 +12,7 @@ pub fn count_numbers<T: Primitive>(numbers: &[T], counts: &mut [u64]) -> Result<
 }
 
 /// Fills `edges` with NumPy's: evenly spaced in `f64` from `low` to `high`, and then rounded.
-pub fn space_evenly<T: Primitive>(edges: &mut [T], low: f64, high: f64) {
+pub fn space_evenly<T: Ordered>(edges: &mut [T], low: f64, high: f64) {
     // Halves keep the width finite.
     let (bins, scale) = (edges.len() - 1, if (high - low).is_finite() { 1.0 } else { 0.5 });
     let step = (high * scale - low * scale) / bins as f64;
@@ -22,7 +22,7 @@ pub fn space_evenly<T: Primitive>(edges: &mut [T], low: f64, high: f64) {
 }
 
 /// Counts each float in the bin whose lower edge it has reached. The last bin includes its upper edge.
-pub fn count_between<T: Primitive>(values: &[T], edges: &[T], counts: &mut [u64]) {
+pub fn count_between<T: Ordered>(values: &[T], edges: &[T], counts: &mut [u64]) {
     let (starts, low, high) = (&edges[..counts.len()], edges[0], edges[counts.len()]);
     let (origin, last) = (low.cast_to::<f64>(), counts.len() - 1);
     let density = counts.len() as f64 / (high.cast_to::<f64>() - origin);

@@ -59,7 +59,7 @@ impl Copying {
     /// The kernel for elements of `size` bytes, which outlives any statement.
     #[inline(always)]
     pub fn of(size: usize) -> &'static Self {
-        &[Self(1), Self(2), Self(4), Self(8)][size.trailing_zeros() as usize]
+        &[Self(1), Self(2), Self(4), Self(8), Self(16)][size.trailing_zeros() as usize]
     }
 }
 

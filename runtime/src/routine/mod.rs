@@ -4,9 +4,13 @@
 
 pub mod bins;
 pub mod contraction;
+#[cfg(feature = "fft")]
+pub mod fourier;
 mod grid;
 pub mod indexed;
 mod kernel;
+#[cfg(feature = "linalg")]
+pub mod linalg;
 mod lookup;
 pub mod mask;
 pub mod math;

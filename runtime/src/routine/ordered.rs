@@ -4,13 +4,13 @@ use std::hint::select_unpredictable;
 
 use super::grid::pieces;
 use super::{Kernel, Track};
-use crate::element::Primitive;
+use crate::element::{Ordered, Primitive};
 
 /// This many searches advance together, so that their loads overlap.
 const TOGETHER: usize = 8;
 
 /// Moves the first of each run of equal elements to the front, and gives their number. NaNs are one run.
-pub fn drop_repeats<T: Primitive>(sorted: &mut [T]) -> usize {
+pub fn drop_repeats<T: Ordered>(sorted: &mut [T]) -> usize {
     const RUN: usize = 16;
     let Some(&(mut last)) = sorted.first() else { return 0 };
     let (mut kept, is_new) = (1, |last: T, element: T| (element != last) & !last.is_unordered());
@@ -34,7 +34,7 @@ pub fn drop_repeats<T: Primitive>(sorted: &mut [T]) -> usize {
 
 /// For each of `wanted`, the number of entries that are below it, or `OR_EQUAL`. NaN has none.
 #[inline(always)]
-fn ranks<T: Primitive, const OR_EQUAL: bool, const COUNT: usize>(
+fn ranks<T: Ordered, const OR_EQUAL: bool, const COUNT: usize>(
     table: &[T],
     wanted: [T; COUNT],
 ) -> [usize; COUNT] {
@@ -57,7 +57,7 @@ fn ranks<T: Primitive, const OR_EQUAL: bool, const COUNT: usize>(
 /// # Safety
 /// As for [`Kernel::run`], with an input of `T` and an output of `Out`.
 #[inline(always)]
-unsafe fn each_rank<T: Primitive, Out, const OR_EQUAL: bool>(
+unsafe fn each_rank<T: Ordered, Out, const OR_EQUAL: bool>(
     table: &[T],
     (tracks, rows, cols): (&[Track], usize, usize),
     answer: impl Fn(T, usize) -> Out,
@@ -81,7 +81,7 @@ unsafe fn each_rank<T: Primitive, Out, const OR_EQUAL: bool>(
 
 /// Whether the top bit of a 64-bit integer is set.
 #[inline(always)]
-fn is_high<T: Primitive>(x: T) -> bool {
+fn is_high<T: Ordered>(x: T) -> bool {
     (const { size_of::<T>() == 8 && !T::DTYPE.is_float() }) && x.cast_to::<i64>() < 0
 }
 
@@ -94,7 +94,7 @@ pub struct Insertion<'a, T> {
     pub outside: Option<usize>,
 }
 
-impl<T: Primitive> Kernel for Insertion<'_, T> {
+impl<T: Ordered> Kernel for Insertion<'_, T> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         let &Self { table, is_right, outside } = self;
         let answer = |x: T, rank| match outside {
@@ -121,7 +121,7 @@ pub struct Membership<'a, T> {
     pub is_mixed: bool,
 }
 
-impl<T: Primitive> Kernel for Membership<'_, T> {
+impl<T: Ordered> Kernel for Membership<'_, T> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         let &Self { table, is_mixed } = self;
         let answer = |x: T, rank: usize| (table.get(rank) == Some(&x)) & !(is_mixed & is_high(x));
@@ -137,7 +137,7 @@ pub struct Flags<'a, T> {
     pub least: T,
 }
 
-impl<T: Primitive> Flags<'_, T> {
+impl<T: Ordered> Flags<'_, T> {
     /// The position that the flag of `x` would have.
     #[inline(always)]
     pub fn position(least: T, x: T) -> u64 {
@@ -145,7 +145,7 @@ impl<T: Primitive> Flags<'_, T> {
     }
 }
 
-impl<T: Primitive> Kernel for Flags<'_, T> {
+impl<T: Ordered> Kernel for Flags<'_, T> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         let (out, input, &Self { flags, least }) = (tracks[0], tracks[1], self);
         let last = flags.len() as u64 - 1;
@@ -167,7 +167,7 @@ pub struct Polyline<'a, T> {
     pub ys: &'a [T],
 }
 
-impl<T: Primitive> Polyline<'_, T> {
+impl<T: Ordered> Polyline<'_, T> {
     /// Its height at `x`, which has passed that many points.
     #[inline(always)]
     fn height(&self, x: T, passed: usize) -> T {
@@ -186,7 +186,7 @@ impl<T: Primitive> Polyline<'_, T> {
     }
 }
 
-impl<T: Primitive> Kernel for Polyline<'_, T> {
+impl<T: Ordered> Kernel for Polyline<'_, T> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise.
         unsafe { each_rank::<T, T, true>(self.xs, (tracks, rows, cols), |x, passed| self.height(x, passed)) };

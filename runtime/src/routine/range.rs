@@ -27,7 +27,7 @@ impl End {
     /// What brings values of `T` from this end to where any number of their squares can be added.
     #[inline(always)]
     pub fn factor<T: Primitive>(self) -> T {
-        let exponent: i64 = if size_of::<T>() == 4 { 92 } else { 600 };
+        let exponent: i64 = if T::DTYPE.part().size() == 4 { 92 } else { 600 };
         T::of_f64(f64::from_bits(
             ((1023 + if self == Self::High { -exponent } else { exponent }) as u64) << 52,
         ))
@@ -36,9 +36,10 @@ impl End {
     /// Whether a result may have passed this end. It is a root if the end is low.
     #[inline(always)]
     pub fn has<T: Primitive>(self, result: T) -> bool {
+        let is_below = |a: T, b: T| a.in_order() < b.in_order();
         match self {
-            Self::High => !((result < T::extreme(true)) & (result > T::extreme(false))),
-            Self::Low => result < T::of_f64(limits::<T>().0.sqrt()),
+            Self::High => !(is_below(result, T::extreme(true)) & is_below(T::extreme(false), result)),
+            Self::Low => is_below(result, T::of_f64(limits::<T>().0.sqrt())),
         }
     }
 

@@ -56,7 +56,8 @@ impl<T: Primitive, E: Extreme> Search<T, E> {
     /// Whether `new` replaces `old`, which comes first.
     #[inline(always)]
     fn beats(new: T, old: T) -> bool {
-        let yields = if E::IS_GREATEST { new <= old } else { new >= old };
+        let yields =
+            if E::IS_GREATEST { new.in_order() <= old.in_order() } else { new.in_order() >= old.in_order() };
         !yields & !old.is_unordered()
     }
 

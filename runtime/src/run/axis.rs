@@ -92,6 +92,7 @@ pub fn unique<'a>(cx: Cx<'a>, mut x: Value<'a>, text: &'static str) -> Result<Va
 impl Sort {
     fn of(x: &Value<'_>, slot: usize, descending: bool, positions: bool) -> Self {
         assert!(!matches!(x.dtype, DType::F16 | DType::Bf16), "sorting a storage type");
+        assert!(!x.dtype.is_complex(), "complex numbers have no order");
         Self(slot, Order { dtype: x.dtype, descending, positions, ends: None })
     }
 
@@ -155,7 +156,7 @@ pub fn accumulate<'a>(
     multiplies: bool,
     text: &'static str,
 ) -> Result<Value<'a>> {
-    assert!(x.dtype.is_total(), "the element type of a sum");
+    assert!(x.dtype.is_total() && !(multiplies && x.dtype.is_complex()), "the element type of a sum");
     along(cx, x, axis, x.dtype, text, |slot| Running { slot, multiplies })
 }
 
@@ -178,9 +179,9 @@ impl Whole for Running {
             unsafe {
                 scan::accumulate(
                     Tier::current(),
-                    out.dtype,
+                    out.dtype.part(),
                     self.multiplies,
-                    [count, len, inner],
+                    [count, len, inner * out.dtype.parts()],
                     out.at((first * len * inner) as isize),
                 )
             };

@@ -4,13 +4,13 @@ use std::slice;
 
 use super::context::Cx;
 use super::value::Value;
-use crate::element::{DType, Primitive, with_primitive};
+use crate::element::{DType, Ordered, with_primitive};
 use crate::error::{Result, ensure, error};
 use crate::routine::bins::{count_between, count_numbers, space_evenly};
 use crate::strided::Extents;
 
 /// The `u64` counts that `add` makes of the elements of `x`, which have the type `T`.
-fn counted<'a, T: Primitive>(
+fn counted<'a, T: Ordered>(
     cx: Cx<'a>,
     mut x: Value<'a>,
     bins: usize,
@@ -43,13 +43,7 @@ pub fn histogram<'a>(cx: Cx<'a>, x: Value<'a>, bins: usize, [low, high]: [f64; 2
     with_primitive!(float T = x.dtype => between::<T>(cx, x, bins, low, high))
 }
 
-fn between<'a, T: Primitive>(
-    cx: Cx<'a>,
-    x: Value<'a>,
-    bins: usize,
-    low: f64,
-    high: f64,
-) -> Result<Value<'a>> {
+fn between<'a, T: Ordered>(cx: Cx<'a>, x: Value<'a>, bins: usize, low: f64, high: f64) -> Result<Value<'a>> {
     let edges = cx.filled(bins + 1, T::of_i64(0))?;
     space_evenly(edges, low, high);
     counted(cx, x, bins, |values, counts| {

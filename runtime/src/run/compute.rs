@@ -11,9 +11,9 @@ use super::scratch::Scratch;
 use super::tape::Action;
 use super::tiling::Tiling;
 use super::value::Value;
-use super::work::{Nest, Work};
+use super::work::{Lines, Nest, Work};
 use crate::error::Result;
-use crate::nest::{Expect, Walk, Walks};
+use crate::nest::{Expect, Form, Walk, Walks};
 use crate::schedule::{Located, Part, Tiles, count, grow};
 use crate::strided::{LAST, MAX_RANK, Sizes, Strides};
 
@@ -32,8 +32,9 @@ impl<'a> Deferred<'a> {
         // SAFETY: the caller's promise.
         unsafe {
             match &self.work {
+                _ if self.is_cut(part) => self.crop(part, &sink.walk, scratch),
                 Work::Join(slot) => self.join(*slot, part, &sink.walk, scratch),
-                Work::Nest(nest) if self.is_cut(nest, part) => self.crop(nest, part, &sink.walk, scratch),
+                Work::Lines(lines) => self.lines(lines, part, &sink.walk, scratch),
                 Work::Nest(nest @ Nest { folding: Some(folding), .. }) => {
                     self.fold(nest, folding, part, &sink.walk, scratch)
                 }
@@ -43,26 +44,20 @@ impl<'a> Deferred<'a> {
         }
     }
 
-    /// Whether a part lacks some of what its nest takes only whole.
-    fn is_cut(&self, nest: &Nest<'a>, part: &Part) -> bool {
-        nest.form.whole().iter().any(|slot| part.sizes[slot] != self.extents.slots()[slot])
+    /// Whether a part lacks some of what its work takes only whole.
+    fn is_cut(&self, part: &Part) -> bool {
+        self.whole().iter().any(|slot| part.sizes[slot] != self.extents.slots()[slot])
     }
 
-    /// Computes whole lanes and static columns, and keeps the part that is wanted.
+    /// Computes whole lanes, static columns or lines, and keeps the part that is wanted.
     ///
     /// # Safety
     /// As for [`Deferred::compute`].
-    unsafe fn crop(
-        &self,
-        nest: &Nest<'a>,
-        part: &Part,
-        out: &Walk,
-        scratch: &mut Scratch<'_, 'a>,
-    ) -> Result<()> {
-        let (size, whole, mut wide) = (self.dtype.size(), nest.form.whole(), *part);
+    unsafe fn crop(&self, part: &Part, out: &Walk, scratch: &mut Scratch<'_, 'a>) -> Result<()> {
+        let (size, whole, mut wide) = (self.dtype.size(), self.whole(), *part);
         whole.iter().for_each(|slot| wide.widen(slot, self.extents.slots()[slot]));
         let mut tile = std::array::from_fn(|slot| if whole.has(slot) { wide.sizes[slot] } else { 1 });
-        let spare = scratch.room().saturating_sub(self.profile.get().reserve + self.least_scratch(nest));
+        let spare = scratch.room().saturating_sub(self.profile.get().reserve + self.own_scratch());
         grow(&mut tile, &wide.sizes, (0..MAX_RANK).rev(), spare / 4 / size);
         let (tiles, mark) = (Tiles::new(&wide.sizes, &tile), scratch.mark());
         for (start, sizes) in (0..tiles.len()).map(|number| tiles.get(number)) {
@@ -77,6 +72,39 @@ impl<'a> Deferred<'a> {
             unsafe {
                 self.compute(&wide.within(&start, &sizes), &Sink::new(all), scratch)?;
                 scratch.copy(&Walk { strides, ..all.moved(offset) }, &out.from(&start), &wanted.sizes)?;
+            }
+            scratch.release(mark, tiles.len() > 1);
+        }
+        Ok(())
+    }
+
+    /// Runs a function of lines on a few lines of its input at a time.
+    ///
+    /// # Safety
+    /// As for [`Deferred::compute`], and the part has whole lines.
+    unsafe fn lines(
+        &self,
+        lines: &Lines<'a>,
+        part: &Part,
+        out: &Walk,
+        scratch: &mut Scratch<'_, 'a>,
+    ) -> Result<()> {
+        super::took("lines");
+        let (input, mut wide) = (&self.inputs[0], *part);
+        wide.widen(LAST, input.size(LAST));
+        let (tiles, mark) = (Tiles::new(&wide.sizes, &self.lines_in(&wide.sizes)), scratch.mark());
+        for (start, mut sizes) in (0..tiles.len()).map(|number| tiles.get(number)) {
+            // SAFETY: the caller's promise, and the tile has whole lines of the input.
+            unsafe {
+                let walks = [out.from(&start), fetch(input, &wide.within(&start, &sizes), scratch)?];
+                sizes[LAST] = 1;
+                scratch.sweep(
+                    Action::Run(lines.kernel, ""),
+                    &Form::ANY,
+                    &Form::ANY.order[1..],
+                    &sizes,
+                    &walks,
+                )?;
             }
             scratch.release(mark, tiles.len() > 1);
         }

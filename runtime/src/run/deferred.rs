@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::nest::{Form, Walk};
 use crate::schedule::Located;
 use crate::schedule::limits::{LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL};
-use crate::strided::{Extents, LAST, Layout};
+use crate::strided::{Extents, LAST, Layout, Slots};
 
 /// The cells change only between loops, and on one thread.
 pub struct Deferred<'a> {
@@ -58,6 +58,8 @@ pub(super) struct Profile {
     pub footprint: usize,
     /// Whether there is a join under it.
     pub has_join: bool,
+    /// The longest line of a function of lines under it, or 0.
+    pub line: usize,
     /// Whether there is a fold under it.
     pub has_fold: bool,
     /// Whether it or a value under it is a fold that rounds, whose bits depend on the tiles that ask for it.
@@ -71,7 +73,11 @@ pub(super) struct Profile {
 impl Profile {
     /// The elements that a tile should have at least.
     pub fn least_tile(&self) -> usize {
-        self.contracted.max(if self.has_join { LEAST_JOINED_TILE } else { LEAST_TILE })
+        self.contracted.max(self.line.next_multiple_of(64)).max(if self.has_join {
+            LEAST_JOINED_TILE
+        } else {
+            LEAST_TILE
+        })
     }
 
     /// The scratch memory with which it can have them.
@@ -115,7 +121,7 @@ impl<'a> Deferred<'a> {
             dtype,
             text,
             may_fault,
-            is_lazy: is_lazy && extents == domain && !matches!(work, Work::Whole(_)),
+            is_lazy: is_lazy && extents == domain && !matches!(work, Work::Whole(_) | Work::Lines(_)),
             reads_target,
             owner: cx.address,
             block: None,
@@ -129,6 +135,15 @@ impl<'a> Deferred<'a> {
     #[inline]
     pub(super) fn stored(&self) -> Option<*mut u8> {
         self.stored.get()
+    }
+
+    /// The slots that its work takes only whole.
+    pub(super) fn whole(&self) -> Slots {
+        match &self.work {
+            Work::Nest(nest) => nest.form.whole(),
+            Work::Lines(_) => Slots(1 << LAST),
+            _ => Slots(0),
+        }
     }
 
     /// The inputs that are yet to be computed, with their operations.
@@ -236,7 +251,7 @@ pub(super) unsafe fn defer<'a>(
     let is_cheap = || match work {
         Work::Whole(whole) => whole.cost(inputs, &domain) <= 64 * SMALL,
         Work::Nest(nest) => !nest.is_lazy(),
-        Work::Join(_) => true,
+        Work::Join(_) | Work::Lines(_) => true,
     };
     let is_in_memory = || inputs.iter().all(|input| input.pending().is_none());
     if count > 0 && !(count <= SMALL && !cx.is_crowded(count) && is_cheap() && is_in_memory()) {

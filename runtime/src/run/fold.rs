@@ -175,7 +175,7 @@ impl<'t, 'a> Tree<'t, 'a> {
         unsafe {
             if scratch.perform(Action::Finish(accumulator, scale), &[Track::of(totals)], 1, count(sizes))? {
                 let rescue = self.nest.rescue.expect("a watched fold has a rescue");
-                match self.deferred.dtype {
+                match self.deferred.dtype.part() {
                     DType::F32 => self.rescue::<f32>(rescue, tile, totals.cast(), scratch)?,
                     _ => self.rescue::<f64>(rescue, tile, totals.cast(), scratch)?,
                 }
@@ -191,7 +191,7 @@ impl<'t, 'a> Tree<'t, 'a> {
     /// Folds a tile again with scaled terms, for those of its results that are in doubt.
     ///
     /// # Safety
-    /// As for [`Tree::total`], with the tile's finished `results`.
+    /// As for [`Tree::total`], with the tile's finished `results`, whose parts are `T`.
     #[cold]
     unsafe fn rescue<T: Primitive>(
         &self,
@@ -201,7 +201,8 @@ impl<'t, 'a> Tree<'t, 'a> {
         scratch: &mut Scratch<'_, 'a>,
     ) -> Result<()> {
         super::took("rescue");
-        let (Folding { accumulator, scale, .. }, len, mark) = (*self.folding, count(&tile.1), scratch.mark());
+        let (Folding { accumulator, scale, .. }, mark) = (*self.folding, scratch.mark());
+        let len = count(&tile.1) * self.deferred.dtype.parts();
         // SAFETY: the caller's promise.
         let results = unsafe { std::slice::from_raw_parts_mut(results, len) };
         for end in [End::High].into_iter().chain(scale.takes_root.then_some(End::Low)) {
@@ -212,7 +213,7 @@ impl<'t, 'a> Tree<'t, 'a> {
                 // SAFETY: the caller's promise. That kernel has the same form, and a watched fold has room for these totals.
                 unsafe {
                     tree.total(tile, 0..self.reduced.len(), scaled, scratch)?;
-                    (accumulator.finish)(scaled, len, scale);
+                    (accumulator.finish)(scaled, count(&tile.1), scale);
                     let is_square = rescue.squares() && !scale.takes_root;
                     end.mend(results, std::slice::from_raw_parts(scaled.cast(), len), is_square);
                 }

@@ -15,7 +15,7 @@ use super::table::tabulated;
 use super::value::Value;
 use super::work::{Typed, Work};
 use super::write::{self, Target};
-use crate::element::{DType, Element, Primitive};
+use crate::element::{AnyElement, DType, Primitive};
 use crate::error::Result;
 use crate::nest::{
     Compiled, Dense, Form, Formed, Formula, MapNest, Patterned, Patterns, Routine, Summary, Walk,
@@ -186,7 +186,7 @@ pub fn math<'a, T: Primitive, Out: Patterned + 'a, R: Rank, I: Inputs<'a> + 'a>(
 
 /// The value of a formula of `inputs`, as a new tensor with the axes `A`.
 #[inline(always)]
-pub fn result<'a, F: Formula<Value: Element>, Own: Patterns + 'a, A: Axes + ToShape>(
+pub fn result<'a, F: Formula<Value: AnyElement>, Own: Patterns + 'a, A: Axes + ToShape>(
     cx: Cx<'a>,
     formula: &'a F,
     inputs: &impl Inputs<'a>,
@@ -225,7 +225,7 @@ fn shape_of<A: ToShape>(sizes: &Sizes) -> <A::Shape as Shape>::Index {
 }
 
 #[inline(never)]
-fn adapt_tensor<'a, T: Element, S: Shape>(
+fn adapt_tensor<'a, T: AnyElement, S: Shape>(
     cx: Cx<'a>,
     typed: &Typed<'_, 'a>,
     inputs: &mut [Value<'a>],

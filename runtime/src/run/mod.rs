@@ -9,7 +9,7 @@
 //! | [`context`], [`value`], [`threads`], [`scratch`], [`tape`] | What the rest works with |
 //! | [`inputs`], [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
 //! | [`work`], [`deferred`], [`tiling`], [`compute`], [`fold`], [`contraction`], [`store`], [`produce`], [`scatter`], [`table`], [`elements`] | Deferred values: one type, a file for each job |
-//! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`generated`], [`join`], [`lanes`], [`reduce`], [`compound`], [`axis`], [`quantile`], [`ordered`], [`bins`], [`product`], [`einsum`] | The language's operations |
+//! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`generated`], [`join`], [`lanes`], [`reduce`], [`compound`], [`axis`], [`quantile`], [`ordered`], [`bins`], [`product`], [`einsum`], `fourier`, `linalg` | The language's operations |
 //! | [`write`](mod@write), [`batch`] | Assignment, and statements on batches |
 
 pub mod axis;
@@ -24,11 +24,15 @@ pub mod deferred;
 pub mod einsum;
 pub mod elements;
 mod fold;
+#[cfg(feature = "fft")]
+pub mod fourier;
 pub mod generated;
 pub mod guard;
 pub mod inputs;
 pub mod join;
 pub mod lanes;
+#[cfg(feature = "linalg")]
+pub mod linalg;
 pub mod map;
 pub mod mask;
 pub mod ordered;

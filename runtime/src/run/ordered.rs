@@ -7,7 +7,7 @@ use super::context::Cx;
 use super::deferred::defer;
 use super::value::Value;
 use super::work::{Nest, Work};
-use crate::element::{DType, Primitive, with_primitive};
+use crate::element::{DType, Ordered, Primitive, with_primitive};
 use crate::error::{Result, ensure};
 use crate::nest::Form;
 use crate::routine::Kernel;
@@ -93,7 +93,7 @@ pub fn isin<'a>(
 }
 
 /// The flags of a set, if it is of integers that lie close enough together for that many `lookups`.
-fn flags<'a, T: Primitive>(
+fn flags<'a, T: Ordered>(
     cx: Cx<'a>,
     set: &[T],
     lookups: usize,

@@ -157,7 +157,7 @@ impl<'a> Deferred<'a> {
                 slot == nest.form.col() || nest.form.whole().has(slot)
             }
             Work::Nest(nest) => tile != sizes || nest.form.whole().has(slot),
-            _ => false,
+            _ => self.whole().has(slot),
         };
         let mut task =
             std::array::from_fn(|slot| if is_kept_whole(slot) { tile[slot].min(sizes[slot]) } else { 1 });

@@ -240,6 +240,10 @@ pub(super) fn multiply<'a>(
     text: &'static str,
 ) -> Result<Value<'a>> {
     cx.check()?;
+    #[cfg(feature = "complex")]
+    if a.dtype.is_complex() {
+        return multiply_complex(cx, a, b, text);
+    }
     let (dtype, ranks) = (a.dtype, [a.rank(), b.rank()]);
     assert!(
         dtype == b.dtype && !matches!(dtype, DType::Bool | DType::F16 | DType::Bf16),
@@ -278,6 +282,39 @@ pub(super) fn multiply<'a>(
             .for_each(|track| track.ptr = track.ptr.wrapping_offset(track.plane * a.size as isize));
     }
     Ok(out)
+}
+
+/// One real product. The parts of a row of `a` meet each row of `b`, and that row times i, in turn.
+#[cfg(feature = "complex")]
+fn multiply_complex<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) -> Result<Value<'a>> {
+    assert!(a.dtype == b.dtype, "the element type of a product");
+    let Shapes { sizes: [_, k, n], result, .. } = Shapes::of(&a.extents, &b.extents)?;
+    if k == 0 || result.count() == 0 {
+        return Ok(Value::zeros(a.dtype, result));
+    }
+    let dense = |base, dtype, extents: Extents| Value {
+        base,
+        strides: extents.row_major(),
+        ..Value::zeros(dtype, extents)
+    };
+    let left = dense(a.contiguous(cx)?, a.dtype.part(), a.extents.resized(a.rank() - 1, 2 * k)?);
+    let right = Value::temporary(
+        cx,
+        left.dtype,
+        joined([&b.extents[..b.rank().saturating_sub(2)], &[2 * k], &[2 * n]])?,
+    )?;
+    let (first, len) = (b.contiguous(cx)?, b.extents.count());
+    // SAFETY: these are the elements of `b`, and the temporary is new and has four parts for each.
+    with_primitive!(float T = left.dtype => unsafe {
+        let (from, to) = (std::slice::from_raw_parts(first.cast::<[T; 2]>(), len), right.base.cast::<[T; 2]>());
+        for (row, own) in from.chunks_exact(n).enumerate() {
+            for (col, &[re, im]) in own.iter().enumerate() {
+                to.add(2 * row * n + col).write([re, im]);
+                to.add((2 * row + 1) * n + col).write([-im, re]);
+            }
+        }
+    });
+    Ok(dense(multiply(cx, &left, &right, text)?.contiguous(cx)?, a.dtype, result))
 }
 
 /// The form of the library's product, whose last slots are the rows, the inner one and the columns.

@@ -207,6 +207,7 @@ pub fn search<'a, T: Primitive, R: Rank, const GREATEST: bool>(
     reduced: Slots,
 ) -> Result<Value<'a, R>> {
     assert!(x.dtype == T::DTYPE && size_of::<T>() == T::DTYPE.size(), "the element type of a search");
+    const { assert!(!T::DTYPE.is_complex(), "complex numbers have no order") };
     let (kernel, accumulator, form): (&dyn Kernel, _, _) =
         if reduced == Slots(1 << LAST) && (2..=SHORT_LINE).contains(&x.size(LAST)) {
             (ShortSearch::<T, Selecting<GREATEST>>::KERNEL, Totals::<i64, Sum>::ACCUMULATOR, SHORT_SEARCH)

@@ -12,13 +12,14 @@ use super::fold::Tree;
 use super::produce::Sink;
 use super::value::Value;
 use super::work::{Nest, Work};
+use crate::element::Largest;
 use crate::error::Result;
 use crate::nest::{Form, Walk};
 use crate::schedule::limits::{
-    CLOSURE_COST, HEAVY, LEAST_TILE, MODEST, MOST_REPEATED, OVER_CONTRACTED, SCRATCH, TASK_COST,
+    CLOSURE_COST, HEAVY, LEAST_TILE, MODEST, MOST_REPEATED, OVER_CONTRACTED, SCRATCH, TASK_COST, TILE_BYTES,
 };
 use crate::schedule::{Located, Part, count};
-use crate::strided::{MAX_RANK, Sizes};
+use crate::strided::{LAST, MAX_RANK, Sizes};
 use crate::tensor::Storage;
 
 /// A number that no other walk over deferred values has.
@@ -148,6 +149,11 @@ impl<'a> Deferred<'a> {
                 own.contracted = own.contracted.max(deferred.contracted_results());
                 own.ample = own.ample.max(theirs.ample);
                 own.rounds |= theirs.rounds;
+                own.line = own.line.max(if deferred.is_lines() {
+                    deferred.extents.slots()[LAST]
+                } else {
+                    theirs.line
+                });
                 own.has_fold |= theirs.has_fold || deferred.domain != deferred.extents;
                 own.has_join |= theirs.has_join || matches!(deferred.work, Work::Join(_));
             } else if !input.base.is_null() {
@@ -155,12 +161,13 @@ impl<'a> Deferred<'a> {
             }
             own.cost = if is_join { own.cost.max(cost) } else { own.cost.saturating_add(cost) };
         }
-        own.weight += deepest;
+        own.weight = if self.is_lines() { 0 } else { own.weight + deepest };
         own.rounds |= matches!(self.work, Work::Nest(Nest { folding: Some(folding), .. }) if folding.accumulator.rounds);
         let extra = match &self.work {
             Work::Nest(Nest { form, .. }) => {
                 form.cost + if form.summary.is_opaque { CLOSURE_COST } else { 0 }
             }
+            Work::Lines(lines) => lines.cost,
             _ => 0,
         };
         let terms = if self.domain == self.extents { 1 } else { self.domain.count() / self.extents.count() };
@@ -178,6 +185,10 @@ impl<'a> Deferred<'a> {
         (self.domain.count() / input.own_extents().count().max(1)).max(1)
     }
 
+    fn is_lines(&self) -> bool {
+        matches!(self.work, Work::Lines(_))
+    }
+
     fn as_contraction(&self) -> Option<Contraction<'_, 'a>> {
         if let Work::Nest(nest) = &self.work { self.contraction(nest) } else { None }
     }
@@ -191,11 +202,14 @@ impl<'a> Deferred<'a> {
     }
 
     /// The scratch memory that it needs beside its inputs' and its output, also where a part must be cropped.
-    fn own_scratch(&self) -> usize {
-        if let Work::Nest(nest) = &self.work {
-            self.least_scratch(nest) + nest.form.unit() * size_of::<u64>() + 256
-        } else {
-            0
+    pub(super) fn own_scratch(&self) -> usize {
+        match &self.work {
+            Work::Nest(nest) => self.least_scratch(nest) + nest.form.unit() * size_of::<Largest>() + 256,
+            Work::Lines(_) => {
+                let input = self.inputs[0].size(LAST) * self.inputs[0].dtype.size();
+                input.max(TILE_BYTES) + self.extents.slots()[LAST] * self.dtype.size() + 256
+            }
+            _ => 0,
         }
     }
 
@@ -207,6 +221,7 @@ impl<'a> Deferred<'a> {
         let mut tile = match &self.work {
             Work::Whole(_) => return Err(first),
             Work::Join(_) => *sizes,
+            Work::Lines(_) => self.lines_in(sizes),
             Work::Nest(nest) => {
                 nest.form.whole().iter().for_each(|slot| part.widen(slot, self.extents.slots()[slot]));
                 match &nest.folding {
@@ -225,7 +240,7 @@ impl<'a> Deferred<'a> {
         };
         // Costly results are shared among tasks in smaller pieces than the tile.
         let mut is_narrow = false;
-        if is_root {
+        if is_root && !self.is_lines() {
             let (task, before) = (self.task(&tile, Form::ANY.order), count(&tile));
             (0..MAX_RANK)
                 .filter(|&slot| sizes[slot] > 1)
@@ -243,11 +258,15 @@ impl<'a> Deferred<'a> {
             else {
                 return Err(deferred);
             };
+            let mut sizes = [1; MAX_RANK];
+            for (own, slot, _) in located.moving() {
+                sizes[own] = tile[slot].min(located.part.sizes[own]);
+            }
+            // Each piece of a line would compute all of it.
+            if deferred.is_lines() && sizes[LAST] < located.part.sizes[LAST] {
+                return Err(deferred);
+            }
             if deferred.profile.get().walk != walk {
-                let mut sizes = [1; MAX_RANK];
-                for (own, slot, _) in located.moving() {
-                    sizes[own] = tile[slot].min(located.part.sizes[own]);
-                }
                 deferred.survey(&sizes, walk, false)?;
             }
             // These shrink when something under the input is stored, so that is looked for first.
@@ -286,7 +305,7 @@ impl<'a> Deferred<'a> {
                 (0..MAX_RANK).any(|slot| repeats(slot, domain[slot]) && tile[slot] < domain[slot])
                     && (is_heavy || is_modest)
             }
-            Work::Join(_) => (0..MAX_RANK).any(|slot| repeats(slot, input.sizes()[slot])),
+            Work::Join(_) | Work::Lines(_) => (0..MAX_RANK).any(|slot| repeats(slot, input.sizes()[slot])),
             _ => true,
         };
         // One tile shares a value among its users only if all want the same elements.

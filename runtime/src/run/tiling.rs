@@ -5,6 +5,7 @@
 use super::deferred::Deferred;
 use super::produce::Sink;
 use super::work::{Folding, Nest};
+use crate::element::Largest;
 use crate::nest::{Expect, Form, MAX_INPUTS, MAX_LANES, by_stride};
 use crate::schedule::limits::{
     self, CHAIN, FOLDED, OVER_CONTRACTED, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED, most_rows,
@@ -68,7 +69,17 @@ impl<'a> Deferred<'a> {
         let totals = nest.folding.map_or(0, |folding| {
             levels(form, &folding, self.domain.count()) * (form.unit() * folding.accumulator.size + LINE)
         });
-        form.unit() * spreads * size_of::<u64>() + 2 * operands * LINE + totals
+        form.unit() * spreads * size_of::<Largest>() + 2 * operands * LINE + totals
+    }
+
+    /// The tile of its input that a function of lines takes at a time, for a part with these `sizes`.
+    pub(super) fn lines_in(&self, sizes: &Sizes) -> Sizes {
+        let (input, mut tile) = (&self.inputs[0], [1; MAX_RANK]);
+        tile[LAST] = input.size(LAST);
+        let most =
+            if input.pending().is_some() { limits::TILE_BYTES / input.dtype.size() } else { usize::MAX };
+        grow(&mut tile, sizes, (0..LAST).rev(), most);
+        tile
     }
 
     /// How to compute `part` of the domain into `sink`, in `room` bytes of scratch memory.

@@ -4,7 +4,7 @@ use std::ptr;
 
 use super::context::{Cx, Identity};
 use super::deferred::Deferred;
-use crate::element::{DType, Element, Number};
+use crate::element::{AnyElement, DType, Number};
 use crate::error::Result;
 use crate::nest::Walk;
 use crate::shape::Shape;
@@ -113,7 +113,7 @@ impl<'a, R: Rank> Value<'a, R> {
     /// # Safety
     /// The view is valid, and nothing writes its elements for `'a`.
     #[inline(always)]
-    pub(crate) unsafe fn of_view<T: Element, S: Shape>(view: &RawView<T, S>) -> Self {
+    pub(crate) unsafe fn of_view<T: AnyElement, S: Shape>(view: &RawView<T, S>) -> Self {
         let (first, extents, strides, layout) = view.parts();
         // SAFETY: the caller's promise.
         unsafe { Self::lent::<S>(first, T::DTYPE, extents, Some(strides), layout) }
@@ -344,7 +344,7 @@ impl<'a> Value<'a> {
     /// Zeros that take no memory. Being empty, they also stand in for any value without elements.
     #[inline(always)]
     pub(crate) const fn zeros(dtype: DType, extents: Extents) -> Self {
-        let (base, strides) = (ptr::from_ref(&0_u64).cast_mut().cast(), [0; MAX_RANK]);
+        let (base, strides) = (ptr::from_ref(&[0_u64; 2]).cast_mut().cast(), [0; MAX_RANK]);
         Self {
             base,
             offset: 0,

@@ -1,4 +1,4 @@
-//! The kinds of work that the adapter runs: a nest, a join, or an operation that needs all of its inputs at once.
+//! The kinds of work that the adapter runs: a nest, a join, a function of lines, or an operation that needs all of its inputs at once.
 
 use std::ops::Range;
 
@@ -138,11 +138,22 @@ pub struct Narrowed<'a> {
     pub range: Range<usize>,
 }
 
+/// A function of each line of one input along the last slot. The input has the result's other extents.
+#[derive(Clone, Copy)]
+pub struct Lines<'a> {
+    /// Each element of its block is a line, whose step is the track's `lane`.
+    pub kernel: &'a dyn Kernel,
+    /// The cost of one element of the result.
+    pub cost: usize,
+}
+
 #[derive(Clone, Copy)]
 pub enum Work<'a> {
     /// The inputs broadcast to the domain, and have the kernel's types.
     Nest(Nest<'a>),
     /// The inputs follow each other along this slot, and have the result's type and its other extents.
     Join(usize),
+    #[cfg_attr(not(feature = "fft"), allow(dead_code, reason = "only transforms are such"))]
+    Lines(Lines<'a>),
     Whole(&'a dyn Whole),
 }

@@ -84,6 +84,9 @@ pub const OVER_CONTRACTED: (usize, usize) = (32 << 10, 256);
 /// A product of small matrices with up to this many terms is computed where it stands.
 pub const LIGHT_PRODUCT: usize = 512 << 10;
 
+/// The most bytes in a line that is transformed in the tiles of its consumer.
+#[cfg(feature = "fft")]
+pub const LONGEST_LINE: usize = 20 << 10;
 /// The side of a tile in which an operand is transposed.
 pub const TRANSPOSED: usize = 128;
 /// Rows with fewer columns than this are packed together and run as one.

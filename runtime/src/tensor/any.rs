@@ -4,10 +4,12 @@ use std::fmt;
 
 #[cfg(feature = "half")]
 use half::{bf16, f16};
+#[cfg(feature = "complex")]
+use num_complex::{Complex32, Complex64};
 
 use super::raw::index_of;
 use super::{Buffer, RawView, Tensor, View, print};
-use crate::element::{DType, Element, Primitive, with_primitive};
+use crate::element::{AnyElement, DType, Primitive, with_primitive};
 use crate::error::{Error, Result, ensure, unwrap};
 use crate::shape::Shape;
 use crate::strided::Memory;
@@ -45,20 +47,24 @@ impl AnyTensor {
 
     /// The same elements, with no copy. Another element type is a `Type` error, and another rank or static extent is a
     /// `Shape` error. To keep the tensor in those cases, try [`view`](Self::view) first.
-    pub fn into_typed<T: Element, S: Shape>(self) -> Result<Tensor<T, S>, Error> {
+    pub fn into_typed<T: AnyElement, S: Shape>(self) -> Result<Tensor<T, S>, Error> {
         check_element::<T>(self.dtype())?;
         Tensor::from_buffer(self.0)
     }
 
     /// Borrows the elements, with the errors of [`into_typed`](Self::into_typed).
-    pub fn view<T: Element, S: Shape>(&self) -> Result<View<'_, T, S>, Error> {
+    pub fn view<T: AnyElement, S: Shape>(&self) -> Result<View<'_, T, S>, Error> {
         check_element::<T>(self.dtype())?;
         // SAFETY: a buffer's elements are valid, and it stays borrowed.
         Ok(unsafe { View::from_raw(RawView::of_memory(&self.0.memory())?) })
     }
 
-    /// A copy with each element converted as by `as`. Another rank or static extent is a `Shape` error.
-    pub fn cast<T: Element, S: Shape>(&self) -> Result<Tensor<T, S>, Error> {
+    /// A copy with each element converted as by `as`. Another rank or static extent is a `Shape` error, and complex
+    /// elements for a real type are a `Type` error.
+    pub fn cast<T: AnyElement, S: Shape>(&self) -> Result<Tensor<T, S>, Error> {
+        if self.dtype().is_complex() && !T::DTYPE.is_complex() {
+            check_element::<T>(self.dtype())?;
+        }
         let extents = index_of::<S>(self.shape())?;
         // SAFETY: the extents are checked, and each element is written.
         let mut copy = unsafe {
@@ -80,13 +86,13 @@ impl AnyTensor {
     }
 }
 
-pub fn check_element<T: Element>(found: DType) -> Result<()> {
+pub fn check_element<T: AnyElement>(found: DType) -> Result<()> {
     ensure!(found == T::DTYPE, Type, "the elements are {found}, not {}", T::DTYPE);
     Ok(())
 }
 
 /// Copies nothing.
-impl<T: Element, S: Shape> From<Tensor<T, S>> for AnyTensor {
+impl<T: AnyElement, S: Shape> From<Tensor<T, S>> for AnyTensor {
     fn from(tensor: Tensor<T, S>) -> Self {
         Self(tensor.into_buffer())
     }

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::refusal::cloning;
 use super::{OuterIterMut, Sample, SampleMut, View, ViewMut, reserved};
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::{Error, Result, error, unwrap};
 use crate::shape::{Outer, Shape};
 
@@ -47,7 +47,7 @@ impl<X> Batch<X> {
     }
 }
 
-impl<'a, T: Element, S: Shape> Batch<View<'a, T, S>> {
+impl<'a, T: AnyElement, S: Shape> Batch<View<'a, T, S>> {
     /// Views each position on axis 0 of a tensor or view as a sample.
     ///
     /// # Panics
@@ -58,7 +58,7 @@ impl<'a, T: Element, S: Shape> Batch<View<'a, T, S>> {
     }
 }
 
-impl<'a, T: Element, S: Shape> Batch<ViewMut<'a, T, S>> {
+impl<'a, T: AnyElement, S: Shape> Batch<ViewMut<'a, T, S>> {
     /// Views each position on axis 0 as a writable sample, so that results land in one dense buffer.
     ///
     /// # Panics

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 
 use super::{RawView, Storage, Tensor, View, ViewMut, print};
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::{Error, unwrap};
 use crate::shape::Shape;
 use crate::strided::Layout;
@@ -12,7 +12,7 @@ use crate::strided::Layout;
 /// A `Tensor`, `View` or `ViewMut`: what a batch holds.
 #[diagnostic::on_unimplemented(message = "a batch holds `Tensor`s, `View`s or `ViewMut`s, not `{Self}`")]
 pub trait Sample: Sync {
-    type Element: Element;
+    type Element: AnyElement;
     type Shape: Shape;
     fn as_view(&self) -> View<'_, Self::Element, Self::Shape>;
     /// The elements, to be read while `self` is borrowed.
@@ -45,7 +45,7 @@ impl<X: Sample> Sample for &X {
 
 macro_rules! common {
     ($($name:ident [$($life:lifetime)?] $noun:literal $($field:ident).+;)*) => {$(
-        impl<$($life,)? T: Element, S: Shape> $name<$($life,)? T, S> {
+        impl<$($life,)? T: AnyElement, S: Shape> $name<$($life,)? T, S> {
             /// The extents.
             #[inline]
             pub fn shape(&self) -> S::Index {
@@ -97,7 +97,7 @@ macro_rules! common {
         }
 
         #[diagnostic::do_not_recommend]
-        impl<$($life,)? T: Element, S: Shape> Sample for $name<$($life,)? T, S> {
+        impl<$($life,)? T: AnyElement, S: Shape> Sample for $name<$($life,)? T, S> {
             type Element = T;
             type Shape = S;
             fn as_view(&self) -> View<'_, T, S> {
@@ -110,7 +110,7 @@ macro_rules! common {
         }
 
         /// Panics if the index is out of bounds.
-        impl<$($life,)? T: Element, S: Shape> Index<S::Index> for $name<$($life,)? T, S> {
+        impl<$($life,)? T: AnyElement, S: Shape> Index<S::Index> for $name<$($life,)? T, S> {
             type Output = T;
             #[inline]
             #[track_caller]
@@ -120,7 +120,7 @@ macro_rules! common {
         }
 
         /// Compares extents and elements. Strides, shape types and axis names do not count.
-        impl<$($life,)? T: Element, S: Shape, Other> PartialEq<Other> for $name<$($life,)? T, S>
+        impl<$($life,)? T: AnyElement, S: Shape, Other> PartialEq<Other> for $name<$($life,)? T, S>
         where
             Other: Sample<Element = T, Shape: Shape<Index = S::Index>>,
         {
@@ -130,13 +130,13 @@ macro_rules! common {
             }
         }
 
-        impl<$($life,)? T: Element, S: Shape> fmt::Display for $name<$($life,)? T, S> {
+        impl<$($life,)? T: AnyElement, S: Shape> fmt::Display for $name<$($life,)? T, S> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 print::elements(f, self.view())
             }
         }
 
-        impl<$($life,)? T: Element, S: Shape> fmt::Debug for $name<$($life,)? T, S> {
+        impl<$($life,)? T: AnyElement, S: Shape> fmt::Debug for $name<$($life,)? T, S> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 print::described(f, self.view())
             }
@@ -153,14 +153,14 @@ common! {
 macro_rules! writable {
     ($($t:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<T: Element, S: Shape> SampleMut for $t {
+        impl<T: AnyElement, S: Shape> SampleMut for $t {
             #[inline(always)]
             fn raw_mut(&mut self) -> RawView<T, S> {
                 self.view_mut().raw
             }
         }
 
-        impl<T: Element, S: Shape> IndexMut<S::Index> for $t {
+        impl<T: AnyElement, S: Shape> IndexMut<S::Index> for $t {
             #[inline]
             #[track_caller]
             fn index_mut(&mut self, index: S::Index) -> &mut T {

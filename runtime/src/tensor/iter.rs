@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use std::{fmt, slice};
 
 use super::{RawView, Tensor, View, ViewMut};
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::shape::Shape;
 use crate::strided::{MAX_RANK, each_slot};
 
@@ -20,7 +20,7 @@ struct Cursor<T, S: Shape> {
     offset: isize,
 }
 
-impl<T: Element, S: Shape> Cursor<T, S> {
+impl<T: AnyElement, S: Shape> Cursor<T, S> {
     #[inline]
     fn next(&mut self) -> Option<NonNull<T>> {
         self.left.next()?;
@@ -61,7 +61,7 @@ macro_rules! iterators {
         // SAFETY: as above.
         unsafe impl<T: Sync, S: Shape> Sync for $name<'_, T, S> {}
 
-        impl<'a, T: Element, S: Shape> IntoIterator for $view<'a, T, S> {
+        impl<'a, T: AnyElement, S: Shape> IntoIterator for $view<'a, T, S> {
             type Item = $item;
             type IntoIter = $name<'a, T, S>;
             #[inline]
@@ -75,7 +75,7 @@ macro_rules! iterators {
             }
         }
 
-        impl<'a, T: Element, S: Shape> Iterator for $name<'a, T, S> {
+        impl<'a, T: AnyElement, S: Shape> Iterator for $name<'a, T, S> {
             type Item = $item;
 
             #[inline]
@@ -104,7 +104,7 @@ macro_rules! iterators {
             }
         }
 
-        impl<'a, T: Element, S: Shape> DoubleEndedIterator for $name<'a, T, S> {
+        impl<'a, T: AnyElement, S: Shape> DoubleEndedIterator for $name<'a, T, S> {
             #[inline]
             fn next_back(&mut self) -> Option<$item> {
                 match &mut self.0 {
@@ -115,10 +115,10 @@ macro_rules! iterators {
             }
         }
 
-        impl<T: Element, S: Shape> ExactSizeIterator for $name<'_, T, S> {}
-        impl<T: Element, S: Shape> FusedIterator for $name<'_, T, S> {}
+        impl<T: AnyElement, S: Shape> ExactSizeIterator for $name<'_, T, S> {}
+        impl<T: AnyElement, S: Shape> FusedIterator for $name<'_, T, S> {}
 
-        impl<T: Element, S: Shape> fmt::Debug for $name<'_, T, S> {
+        impl<T: AnyElement, S: Shape> fmt::Debug for $name<'_, T, S> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_struct(stringify!($name)).field("len", &self.len()).finish()
             }
@@ -135,7 +135,7 @@ iterators! {
 /// Defines a method that iterates, and `IntoIterator` for the reference that it takes.
 macro_rules! methods {
     ($([$($life:lifetime),*] $owner:ty: $method:ident(&$($mutable:ident)?) -> $iterator:ty = $lent:ident;)*) => {$(
-        impl<$($life,)* T: Element, S: Shape> $owner {
+        impl<$($life,)* T: AnyElement, S: Shape> $owner {
             /// References to the elements, in row-major order.
             #[inline]
             #[allow(clippy::needless_lifetimes, reason = "the result of a view's method has another")]
@@ -144,7 +144,7 @@ macro_rules! methods {
             }
         }
 
-        impl<$($life,)* 'b, T: Element, S: Shape> IntoIterator for &'b $($mutable)? $owner {
+        impl<$($life,)* 'b, T: AnyElement, S: Shape> IntoIterator for &'b $($mutable)? $owner {
             type Item = <$iterator as Iterator>::Item;
             type IntoIter = $iterator;
             #[inline]

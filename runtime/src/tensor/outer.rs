@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::{RawView, Tensor, View, ViewMut};
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::shape::{Outer, Shape};
 
 /// The positions that are left on axis 0 of a valid view. The part at each is valid too.
@@ -17,7 +17,7 @@ struct Parts<T, S: Shape> {
     left: Range<usize>,
 }
 
-impl<T: Element, S: Shape> Parts<T, S> {
+impl<T: AnyElement, S: Shape> Parts<T, S> {
     #[inline]
     fn of(whole: RawView<T, impl Outer<Inner = S>>) -> Self {
         let (mut extents, mut strides) = (S::Index::default(), S::Strides::default());
@@ -47,7 +47,7 @@ macro_rules! iterators {
         // SAFETY: as above.
         unsafe impl<T: Sync, S: Shape> Sync for $name<'_, T, S> {}
 
-        impl<'a, T: Element, S: Shape> $name<'a, T, S> {
+        impl<'a, T: AnyElement, S: Shape> $name<'a, T, S> {
             #[inline]
             pub(super) fn of(whole: $view<'a, T, impl Outer<Inner = S>>) -> Self {
                 Self(Parts::of(whole.raw), PhantomData)
@@ -60,7 +60,7 @@ macro_rules! iterators {
             }
         }
 
-        impl<'a, T: Element, S: Shape> Iterator for $name<'a, T, S> {
+        impl<'a, T: AnyElement, S: Shape> Iterator for $name<'a, T, S> {
             type Item = $view<'a, T, S>;
 
             #[inline]
@@ -79,17 +79,17 @@ macro_rules! iterators {
             }
         }
 
-        impl<T: Element, S: Shape> DoubleEndedIterator for $name<'_, T, S> {
+        impl<T: AnyElement, S: Shape> DoubleEndedIterator for $name<'_, T, S> {
             #[inline]
             fn next_back(&mut self) -> Option<Self::Item> {
                 self.lend(Range::next_back)
             }
         }
 
-        impl<T: Element, S: Shape> ExactSizeIterator for $name<'_, T, S> {}
-        impl<T: Element, S: Shape> FusedIterator for $name<'_, T, S> {}
+        impl<T: AnyElement, S: Shape> ExactSizeIterator for $name<'_, T, S> {}
+        impl<T: AnyElement, S: Shape> FusedIterator for $name<'_, T, S> {}
 
-        impl<T: Element, S: Shape> fmt::Debug for $name<'_, T, S> {
+        impl<T: AnyElement, S: Shape> fmt::Debug for $name<'_, T, S> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_struct(stringify!($name)).field("left", &self.0.left).finish()
             }
@@ -105,7 +105,7 @@ iterators! {
 
 macro_rules! methods {
     ($([$($life:lifetime)?] $owner:ty: $method:ident(&$($mutable:ident)?) -> $name:ident<$borrow:lifetime> = $lent:ident;)*) => {$(
-        impl<$($life,)? T: Element, S: Shape> $owner {
+        impl<$($life,)? T: AnyElement, S: Shape> $owner {
             /// A view for each position on axis 0, such as the rows of a matrix.
             #[inline]
             pub fn $method(&$($mutable)? self) -> $name<$borrow, T, S::Inner>

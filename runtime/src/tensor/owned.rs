@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 
 use super::raw::{RawView, advance, check_len, index_of};
 use super::{Buffer, Storage, View, ViewMut};
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::{Error, Result, unwrap};
 use crate::shape::{Dyn, IntoShape, Shape};
 use crate::strided::{Extents, Layout, MAX_RANK};
@@ -32,7 +32,7 @@ pub struct Tensor<T, S: Shape> {
     element: PhantomData<T>,
 }
 
-impl<T: Element, S: Shape> Tensor<T, S> {
+impl<T: AnyElement, S: Shape> Tensor<T, S> {
     /// Takes `elements` in row-major order, without a copy. A length that differs from the shape's is a
     /// `Shape` error.
     pub fn from_vec(shape: impl IntoShape<Shape = S>, elements: Vec<T>) -> Result<Self, Error> {
@@ -188,7 +188,7 @@ impl<T: Element, S: Shape> Tensor<T, S> {
 }
 
 /// Zeros, with an extent of 0 on each `Dyn` axis.
-impl<T: Element, S: Shape> Default for Tensor<T, S> {
+impl<T: AnyElement, S: Shape> Default for Tensor<T, S> {
     fn default() -> Self {
         let sizes: ArrayVec<_, MAX_RANK> = S::STATIC.iter().map(|size| size.unwrap_or(0)).collect();
         unwrap(Self::zeroed(&sizes))
@@ -196,19 +196,19 @@ impl<T: Element, S: Shape> Default for Tensor<T, S> {
 }
 
 /// Takes the allocation.
-impl<T: Element> From<Vec<T>> for Tensor<T, (Dyn,)> {
+impl<T: AnyElement> From<Vec<T>> for Tensor<T, (Dyn,)> {
     fn from(elements: Vec<T>) -> Self {
         unwrap(Self::from_vec([elements.len()], elements))
     }
 }
 
-impl<T: Element> FromIterator<T> for Tensor<T, (Dyn,)> {
+impl<T: AnyElement> FromIterator<T> for Tensor<T, (Dyn,)> {
     fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
         Vec::from_iter(elements).into()
     }
 }
 
-impl<T: Element> Tensor<T, ()> {
+impl<T: AnyElement> Tensor<T, ()> {
     /// A tensor of rank 0.
     pub fn scalar(value: T) -> Self {
         Self::full((), value)
@@ -221,7 +221,7 @@ impl<T: Element> Tensor<T, ()> {
     }
 }
 
-impl<T: Element, S: Shape> Clone for Tensor<T, S> {
+impl<T: AnyElement, S: Shape> Clone for Tensor<T, S> {
     fn clone(&self) -> Self {
         // SAFETY: the extents are this tensor's, and all its elements are copied.
         let copy = unsafe {

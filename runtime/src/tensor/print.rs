@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use super::View;
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::shape::Shape;
 
 /// A tensor with more elements than this is abridged.
@@ -11,7 +11,7 @@ const FULL: usize = 1000;
 /// How many positions an abridged axis shows at each end.
 const EDGE: usize = 3;
 
-pub fn elements<T: Element, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S>) -> fmt::Result {
+pub fn elements<T: AnyElement, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S>) -> fmt::Result {
     if view.raw.len() == 0 {
         return f.write_str("[]");
     }
@@ -21,8 +21,9 @@ pub fn elements<T: Element, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S
         index.as_mut().copy_from_slice(position);
         let value = view.element(index);
         // `Debug` keeps the point in 1.0, and uses an exponent for extreme floats.
-        match precision.filter(|_| T::DTYPE.is_float()) {
+        match precision.filter(|_| T::DTYPE.is_inexact()) {
             Some(digits) => format!("{value:.digits$}"),
+            None if T::DTYPE.is_complex() => format!("{value}"),
             None => format!("{value:?}"),
         }
     };
@@ -37,7 +38,7 @@ pub fn elements<T: Element, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S
     })
 }
 
-pub fn described<T: Element, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S>) -> fmt::Result {
+pub fn described<T: AnyElement, S: Shape>(f: &mut Formatter<'_>, view: View<'_, T, S>) -> fmt::Result {
     elements(f, view)?;
     let name = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
     f.write_str(", ")?;

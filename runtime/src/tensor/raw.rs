@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::{Result, ensure};
 use crate::shape::Shape;
 use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, each_slot};
@@ -78,7 +78,7 @@ fn check_reach(extents: &[usize], strides: &[isize], offset: usize, len: usize) 
     Ok(())
 }
 
-impl<T: Element, S: Shape> RawView<T, S> {
+impl<T: AnyElement, S: Shape> RawView<T, S> {
     /// Elements in row-major order.
     #[inline(always)]
     pub fn dense(ptr: NonNull<T>, extents: S::Index, layout: Layout) -> Self {

@@ -4,7 +4,7 @@ use std::alloc::{self, Layout};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ptr::NonNull;
 
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::{Error, Result, error};
 
 const INLINE_BYTES: usize = 64;
@@ -87,7 +87,7 @@ impl Storage {
         Self::on_heap(count, element, true)
     }
 
-    pub fn from_vec<T: Element>(elements: Vec<T>) -> Self {
+    pub fn from_vec<T: AnyElement>(elements: Vec<T>) -> Self {
         if elements.capacity() == 0 {
             return Self::Inline([MaybeUninit::uninit(); INLINE_BYTES / 8]);
         }

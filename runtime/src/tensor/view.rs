@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::raw::{RawView, check_len};
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::{Error, Result};
 use crate::shape::{IntoShape, Shape};
 use crate::strided::Layout;
@@ -39,7 +39,7 @@ impl<T, S: Shape> Clone for View<'_, T, S> {
 
 impl<T, S: Shape> Copy for View<'_, T, S> {}
 
-impl<'a, T: Element, S: Shape> View<'a, T, S> {
+impl<'a, T: AnyElement, S: Shape> View<'a, T, S> {
     /// # Safety
     /// `raw` is valid. Its elements may be read, and nothing writes them, for `'a`.
     #[inline(always)]

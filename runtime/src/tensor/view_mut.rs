@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use super::View;
 use super::raw::{RawView, check_len};
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::{Error, Result};
 use crate::shape::{IntoShape, Shape};
 use crate::strided::Layout;
@@ -33,7 +33,7 @@ unsafe impl<T: Send, S: Shape> Send for ViewMut<'_, T, S> {}
 // SAFETY: as above.
 unsafe impl<T: Sync, S: Shape> Sync for ViewMut<'_, T, S> {}
 
-impl<'a, T: Element, S: Shape> ViewMut<'a, T, S> {
+impl<'a, T: AnyElement, S: Shape> ViewMut<'a, T, S> {
     /// # Safety
     /// `raw` is valid. Its elements are distinct, and this view alone may read and write them for `'a`.
     #[inline(always)]

@@ -9,7 +9,7 @@
 //!   says nothing of what depends on it.
 
 use super::kind::{Batched, Single};
-use crate::element::{Element, Integer, Promote, PromotesTo, Real, Typed};
+use crate::element::{AnyElement, Integer, Promote, PromotesTo, Real, Typed};
 use crate::nest::Function;
 use crate::shape::axes::{Extent, One};
 use crate::shape::bits::{No, Yes};
@@ -165,7 +165,7 @@ impl<Operator: Function<(T, T), Value = T>, T> Updates<T> for Operator {}
 )]
 pub trait Names<T> {}
 #[diagnostic::do_not_recommend]
-impl<Named: Element, T> Names<T> for Named where Named::Nature: Same<Named, Out = T> {}
+impl<Named: AnyElement, T> Names<T> for Named where Named::Nature: Same<Named, Out = T> {}
 
 /// Gives `T` back, once `Self` is known.
 pub trait Same<T> {
@@ -177,6 +177,11 @@ impl<T> Same<T> for Typed {
 }
 
 impl<T> Same<T> for f64 {
+    type Out = T;
+}
+
+#[cfg(feature = "complex")]
+impl<T> Same<T> for num_complex::Complex<f64> {
     type Out = T;
 }
 

@@ -8,10 +8,10 @@ use std::marker::PhantomData;
 use super::kind::{Kind, Single};
 use super::rule::{
     AxisExists, Broadcasts, DividesByZero, EnoughAxes, IsScalar, Joins, KnownRank, MayBeOne, MayBeThree,
-    Multiplies, Names, NoUnnamedAxes, OneAxis, RankIs, Receives, SharesLetter, Unclaimed, Whole,
+    Multiplies, Names, NoUnnamedAxes, OneAxis, RankIs, Receives, Same, SharesLetter, Unclaimed, Whole,
 };
 use crate::element::default_float::{Floats, Origin, Settled, Under, Valued, Worked};
-use crate::element::{Arithmetic, DType, Element, Primitive, Promote, Real, With};
+use crate::element::{Algebra, AnyElement, DType, Divisible, Primitive, Promote, With};
 use crate::nest::operator::Condition;
 use crate::shape::axes::{
     self, Axes, Extent, Flipped, Head, Insert, Len, Reduced, Remove, Replace, Skip, Tail, Take,
@@ -101,14 +101,14 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     }
 
     #[inline(always)]
-    pub fn of<New: Element>(self) -> Type<New, A, K> {
+    pub fn of<New: AnyElement>(self) -> Type<New, A, K> {
         any()
     }
 
     #[inline(always)]
     pub fn numeric(self) -> Self
     where
-        T::Repr: Arithmetic,
+        T::Repr: Algebra,
     {
         any()
     }
@@ -116,7 +116,7 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     #[inline(always)]
     pub fn real(self) -> Type<T::Real, A, K>
     where
-        <T::Real as Promote>::Repr: Real,
+        <T::Real as Promote>::Repr: Divisible,
     {
         any()
     }
@@ -209,7 +209,7 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     }
 }
 
-impl<T: Promote<WithF64 = f64>, A, K> Type<T, A, K> {
+impl<T: Promote<WithF64: Same<T>>, A, K> Type<T, A, K> {
     steps! {
         /// Infers the width of the default floats that are converted to it.
         takes(Under<T>) -> Self;

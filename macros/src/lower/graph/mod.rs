@@ -262,6 +262,17 @@ impl Op {
         }
     }
 
+    /// The inputs that must not be complex, where no rule for their types would say so.
+    pub fn real_inputs(&self) -> Vec<Id> {
+        match self {
+            Self::Fused(Fused::Comparison("Eq" | "Ne"), _)
+            | Self::Math { name: "Exp" | "Log" | "Pow", .. } => Vec::new(),
+            Self::Fused(Fused::Comparison(_) | Fused::Saturate(_), _) | Self::Math { .. } => self.inputs(),
+            Self::Stage(stage) => stage.real_inputs(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether both are plainly one operation, but for their inputs.
     fn is_like(&self, other: &Self) -> bool {
         use Fused::{Comparison, Division, Operator};

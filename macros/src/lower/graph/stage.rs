@@ -79,6 +79,21 @@ pub enum Stage {
         stream: u32,
         sizes: Vec<Id>,
     },
+    Transform {
+        name: &'static str,
+        x: Id,
+        len: Option<Id>,
+        axis: Axis,
+    },
+    /// A function of matrices, and perhaps of right sides. Several results follow each other along one axis.
+    Linalg(&'static str, Vec<Id>),
+    /// The result with this number among `all` those of the matrices `a`.
+    Factor {
+        name: &'static str,
+        all: Id,
+        a: Id,
+        number: usize,
+    },
 }
 
 /// A function of each element of one argument, and of the whole of the others.
@@ -105,15 +120,37 @@ impl Stage {
             Self::Running { x, .. } | Self::Softmax(x, _) | Self::Sort { x, .. } | Self::Unique(x) => vec![x],
             Self::Nonzero(x) | Self::Shape(x) | Self::Arange(_, x) | Self::Positions(x, _) => vec![x],
             Self::Leading { x, count, .. } => vec![x, count],
+            Self::Transform { x, len, .. } => [x].into_iter().chain(len).collect(),
+            Self::Factor { all, a, .. } => vec![all, a],
             Self::Matmul(pair) | Self::TakeAlong(pair, _) | Self::Bincount(pair) => pair.into(),
             Self::Histogram(inputs) => inputs.into(),
             Self::Join { parts: ref inputs, .. }
             | Self::Zeros(_, ref inputs)
             | Self::Lookup(_, ref inputs)
+            | Self::Linalg(_, ref inputs)
             | Self::Einsum(_, ref inputs) => inputs.clone(),
             Self::Uniform { seed, ref sizes, .. } => [&[seed], &sizes[..]].concat(),
             Self::Reindex(x, ref how) => [vec![x], how.inputs()].concat(),
             Self::Linspace(_, inputs) => inputs.into(),
+        }
+    }
+
+    /// See [`Op::real_inputs`](super::Op::real_inputs).
+    pub(super) fn real_inputs(&self) -> Vec<Id> {
+        match *self {
+            Self::Reduce(Reduce { fold: Fold::Total | Fold::Mean | Fold::Logical, .. }) => Vec::new(),
+            Self::Reduce(Reduce { fold: Fold::Quantile, .. }) | Self::Lookup(..) => self.inputs(),
+            Self::Linalg(name, _) if !matches!(name, "Solve" | "Inv" | "Det") => self.inputs(),
+            Self::Reduce(Reduce { x, .. })
+            | Self::Running { x, multiplies: true, .. }
+            | Self::Softmax(x, _) => vec![x],
+            Self::Sort { x, .. }
+            | Self::Leading { x, .. }
+            | Self::Unique(x)
+            | Self::Transform { name: "Rfft", x, .. } => vec![x],
+            Self::Histogram([x, _, low, high]) => vec![x, low, high],
+            Self::Linspace(_, [start, stop, _]) => vec![start, stop],
+            _ => Vec::new(),
         }
     }
 
@@ -130,6 +167,7 @@ impl Stage {
                 | Self::Linspace(..)
                 | Self::Positions(..)
                 | Self::Uniform { .. }
+                | Self::Factor { .. }
         )
     }
 }

@@ -16,10 +16,10 @@ const MAGIC: &[u8] = b"\x93NUMPY";
 const LONGEST: u32 = 1 << 16;
 
 #[rustfmt::skip]
-const CODES: [(&str, DType); 12] = [
+const CODES: [(&str, DType); 14] = [
     ("b1", DType::Bool), ("u1", DType::U8), ("u2", DType::U16), ("u4", DType::U32), ("u8", DType::U64),
     ("i1", DType::I8), ("i2", DType::I16), ("i4", DType::I32), ("i8", DType::I64),
-    ("f2", DType::F16), ("f4", DType::F32), ("f8", DType::F64),
+    ("f2", DType::F16), ("f4", DType::F32), ("f8", DType::F64), ("c8", DType::Complex32), ("c16", DType::Complex64),
 ];
 
 /// What a header says, and its length.

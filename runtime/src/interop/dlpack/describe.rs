@@ -12,6 +12,7 @@ pub fn data_type(dtype: DType) -> DLDataType {
         DType::I8 | DType::I16 | DType::I32 | DType::I64 => DLDataTypeCode::INT,
         DType::F16 | DType::F32 | DType::F64 => DLDataTypeCode::FLOAT,
         DType::Bf16 => DLDataTypeCode::BFLOAT,
+        DType::Complex32 | DType::Complex64 => DLDataTypeCode::COMPLEX,
     };
     DLDataType { code, bits: 8 * dtype.size() as u8, lanes: 1 }
 }

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use dlpark::ffi::DLTensor;
 
 use super::describe::Axes;
-use crate::element::Element;
+use crate::element::AnyElement;
 use crate::error::{Error, Result, ensure};
 use crate::shape::Shape;
 use crate::tensor::{Sample, SampleMut, View, ViewMut};
@@ -71,13 +71,13 @@ pub trait Argument<Parameter> {
     fn pass(self, slot: &mut Slot) -> Parameter;
 }
 
-impl<T: Element, S: Shape> Argument<*const DLTensor> for View<'_, T, S> {
+impl<T: AnyElement, S: Shape> Argument<*const DLTensor> for View<'_, T, S> {
     fn pass(self, Slot(axes, tensor): &mut Slot) -> *const DLTensor {
         tensor.insert(axes.describe(&self.raw().memory()))
     }
 }
 
-impl<T: Element, S: Shape> Argument<*mut DLTensor> for ViewMut<'_, T, S> {
+impl<T: AnyElement, S: Shape> Argument<*mut DLTensor> for ViewMut<'_, T, S> {
     fn pass(mut self, Slot(axes, tensor): &mut Slot) -> *mut DLTensor {
         tensor.insert(axes.describe(&self.raw_mut().memory()))
     }

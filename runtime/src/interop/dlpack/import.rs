@@ -10,7 +10,7 @@ use dlpark::ffi::{
 };
 
 use super::describe::data_type;
-use crate::element::{DType, Element};
+use crate::element::{AnyElement, DType};
 use crate::error::{Error, Result, ensure, error};
 use crate::shape::Shape;
 use crate::strided::{Extents, MAX_RANK, Memory};
@@ -72,7 +72,7 @@ impl Import {
     }
 
     /// Whether the elements have the type `T`.
-    pub fn holds<T: Element>(&self) -> bool {
+    pub fn holds<T: AnyElement>(&self) -> bool {
         self.description().0.dtype == data_type(T::DTYPE)
     }
 
@@ -86,7 +86,7 @@ impl Import {
     /// A rank or extents other than `S` allows are a `Shape` error. An element type other than `T`, memory
     /// that is not the host's or not aligned for `T`, and a `bool` that is neither 0 nor 1 are `Extern`
     /// errors.
-    pub fn view<T: Element, S: Shape>(&self) -> Result<View<'_, T, S>, Error> {
+    pub fn view<T: AnyElement, S: Shape>(&self) -> Result<View<'_, T, S>, Error> {
         // SAFETY: `raw` is valid. Only a mutable view may write the elements, and `self` stays borrowed.
         Ok(unsafe { View::from_raw(self.raw()?) })
     }
@@ -94,7 +94,7 @@ impl Import {
     /// Borrows the producer's elements mutably. Beyond the errors of [`Import::view`], a read-only tensor or
     /// [a copy](Import::is_copy) is an `Extern` error, and strides that might reach an element twice are a
     /// `Shape` error.
-    pub fn view_mut<T: Element, S: Shape>(&mut self) -> Result<ViewMut<'_, T, S>, Error> {
+    pub fn view_mut<T: AnyElement, S: Shape>(&mut self) -> Result<ViewMut<'_, T, S>, Error> {
         ensure!(
             !self.is_copy(),
             Extern,
@@ -104,7 +104,7 @@ impl Import {
     }
 
     /// As [`Import::view_mut`], for writes that the producer need not see.
-    pub fn view_mut_or_copy<T: Element, S: Shape>(&mut self) -> Result<ViewMut<'_, T, S>, Error> {
+    pub fn view_mut_or_copy<T: AnyElement, S: Shape>(&mut self) -> Result<ViewMut<'_, T, S>, Error> {
         ensure!(!self.is_read_only(), Extern, "the DLPack tensor is read-only");
         let raw = self.raw::<T, S>()?;
         raw.memory().check_disjoint()?;
@@ -144,7 +144,7 @@ impl Import {
     }
 
     /// A valid view: the elements are aligned, and any bits are a value of every type but `bool`.
-    fn raw<T: Element, S: Shape>(&self) -> Result<RawView<T, S>> {
+    fn raw<T: AnyElement, S: Shape>(&self) -> Result<RawView<T, S>> {
         let memory = memory_of(self, T::DTYPE)?;
         if const { matches!(T::DTYPE, DType::Bool) } {
             let bytes = RawView::<u8, S>::of_memory(&Memory { dtype: DType::U8, ..memory })?;

@@ -5,6 +5,7 @@ use std::slice;
 use arrayvec::ArrayVec;
 
 use super::{Axis, Direct, STEP, each_step, prefetch_row};
+use crate::element::with_size;
 use crate::routine::grid::{cover, pieces};
 use crate::routine::{Kernel, Track, lookup};
 use crate::simd::Tier;
@@ -45,13 +46,8 @@ impl Gather<'_> {
         let has_short_rows = (table.col, out.col) == (1, 1)
             && (2..=SHORT_ROW).contains(&(cols * self.size))
             && indices.iter().all(|index| index.col == 0);
-        let run = match self.size {
-            _ if has_short_rows => Self::short_rows,
-            1 => Self::run_as::<u8>,
-            2 => Self::run_as::<u16>,
-            4 => Self::run_as::<u32>,
-            _ => Self::run_as::<u64>,
-        };
+        let run: unsafe fn(&Self, &[Track], usize, usize) =
+            if has_short_rows { Self::short_rows } else { with_size!(T = self.size => Self::run_as::<T>) };
         // SAFETY: the caller's promise, and each type has the size of the elements.
         unsafe { run(self, tracks, rows, cols) }
     }

@@ -8,7 +8,7 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 use wide::bytemuck::Pod;
 
 use super::{PIECE, SHORT, is_blank};
-use crate::element::Primitive;
+use crate::element::{Largest, Primitive, with_size};
 use crate::routine::grid::pieces;
 use crate::routine::indexed::Combine;
 use crate::routine::{Copying, Kernel, Track};
@@ -19,7 +19,7 @@ fn expand<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> usi
     let (done, mut taken) = match Tier::current().has_common() {
         // SAFETY: on this architecture the common tier has AVX2.
         #[cfg(target_arch = "x86_64")]
-        true if size_of::<T>() >= 4 && flags.len() >= SHORT => unsafe {
+        true if matches!(size_of::<T>(), 4 | 8) && flags.len() >= SHORT => unsafe {
             super::avx2::expand(flags, from, out)
         },
         _ => (0, 0),
@@ -43,27 +43,17 @@ pub unsafe fn blend_in_turn(
     count: usize,
     out: Track,
 ) {
-    let (mut room, mut taken) = ([MaybeUninit::<u64>::uninit(); PIECE], 0);
+    let (mut room, mut taken) = ([MaybeUninit::<Largest>::uninit(); PIECE], 0);
     for (number, flags) in flags.chunks(PIECE).enumerate().filter(|(_, flags)| !is_blank(flags)) {
         let spread = room.as_mut_ptr().cast::<u8>();
-        macro_rules! like {
-            ($t:ty) => {
-                expand::<$t>(
-                    flags,
-                    &from_raw_parts(first.cast(), count)[taken..],
-                    from_raw_parts_mut(spread.cast(), flags.len()),
-                )
-            };
-        }
         let out = Track { ptr: out.ptr.wrapping_offset((number * PIECE * size) as isize * out.col), ..out };
         // SAFETY: the caller's promise. There is room for a piece of any type, all of which is written.
         unsafe {
-            taken += match size {
-                1 => like!(u8),
-                2 => like!(u16),
-                4 => like!(u32),
-                _ => like!(u64),
-            };
+            taken += with_size!(T = size => expand::<T>(
+                flags,
+                &from_raw_parts(first.cast(), count)[taken..],
+                from_raw_parts_mut(spread.cast(), flags.len()),
+            ));
             blend.run(&[out, Track::of(spread), Track::of(flags.as_ptr().cast_mut().cast())], 1, flags.len());
         }
     }
@@ -78,7 +68,7 @@ pub unsafe fn blend_in_turn(
 unsafe fn blend_pixels(blend: &dyn Kernel, size: usize, tracks: &[Track], rows: usize, cols: usize) {
     let (out, values, mask) = (&tracks[0], &tracks[1], &tracks[2]);
     let (mut flags, mut room) =
-        ([MaybeUninit::<bool>::uninit(); PIECE + SHORT], [MaybeUninit::<u64>::uninit(); PIECE]);
+        ([MaybeUninit::<bool>::uninit(); PIECE + SHORT], [MaybeUninit::<Largest>::uninit(); PIECE]);
     let is_flat = matches!(values.col, 0 | 1) && values.continues(cols);
     for part in pieces(rows, PIECE / cols) {
         let from = |track: &Track| Track {

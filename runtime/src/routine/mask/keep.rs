@@ -6,6 +6,7 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 use wide::bytemuck::Pod;
 
 use super::{PIECE, SHORT, compress, count, is_blank};
+use crate::element::with_size;
 use crate::routine::{Kernel, Track};
 #[cfg(target_arch = "x86_64")]
 use crate::simd::SimdLevel;
@@ -21,7 +22,7 @@ fn compress_slice<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]
             continue;
         }
         let (done, more) = match Tier::current().level() {
-            _ if size_of::<T>() < 4 => (0, 0),
+            _ if !matches!(size_of::<T>(), 4 | 8) => (0, 0),
             // SAFETY: the tier has those instructions.
             #[cfg(target_arch = "x86_64")]
             SimdLevel::Avx512 => unsafe { super::avx512::compress(flags, from, &mut out[kept..]) },
@@ -48,25 +49,15 @@ pub unsafe fn keep(
     out: *mut u8,
     count: usize,
 ) -> usize {
-    macro_rules! like {
-        ($t:ty) => {
-            // SAFETY: the caller's promise, and the type has the size of an element.
-            unsafe {
-                let out = from_raw_parts_mut(out.cast(), count);
-                if stride == 1 && flags.len() >= SHORT {
-                    compress_slice::<$t>(flags, from_raw_parts(first.cast(), flags.len()), out)
-                } else {
-                    compress(flags, out, |at| *first.cast::<$t>().offset(at as isize * stride))
-                }
-            }
-        };
-    }
-    match size {
-        1 => like!(u8),
-        2 => like!(u16),
-        4 => like!(u32),
-        _ => like!(u64),
-    }
+    // SAFETY: the caller's promise, and the type has the size of an element.
+    with_size!(T = size => unsafe {
+        let out = from_raw_parts_mut(out.cast(), count);
+        if stride == 1 && flags.len() >= SHORT {
+            compress_slice::<T>(flags, from_raw_parts(first.cast(), flags.len()), out)
+        } else {
+            compress(flags, out, |at| *first.cast::<T>().offset(at as isize * stride))
+        }
+    })
 }
 
 /// Gives any part of what a mask keeps of a line. Its inputs are the line's first element, and the positions among

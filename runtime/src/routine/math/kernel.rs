@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use super::{Binary, Unary};
-use crate::element::{Arithmetic, DType, Number, with_primitive};
+use crate::element::{Algebra, Arithmetic, DType, Number, with_primitive};
 use crate::routine::{Kernel, Track};
 use crate::simd::Tier;
 use crate::simd::lanes::Real;
@@ -20,7 +20,7 @@ pub enum Function {
 impl Function {
     /// Fills `out` with its values. A function of one argument ignores the second.
     #[inline(always)]
-    fn apply<T: Real>(self, tier: Tier, [a, b]: [&[T]; 2], out: &mut [MaybeUninit<T>]) {
+    pub(super) fn apply<T: Real>(self, tier: Tier, [a, b]: [&[T]; 2], out: &mut [MaybeUninit<T>]) {
         match self {
             Self::Unary(function) => function.apply(tier, [a], out),
             Self::Binary(function) => function.apply(tier, [a, b], out),
@@ -54,6 +54,14 @@ impl Kernel for Math {
             match (function, dtype) {
                 (_, DType::F32) => each_row::<f32>(block, |inputs, out| function.apply(tier, inputs, out)),
                 (_, DType::F64) => each_row::<f64>(block, |inputs, out| function.apply(tier, inputs, out)),
+                #[cfg(feature = "complex")]
+                (_, DType::Complex32) => {
+                    each_row(block, |inputs, out| super::complex::apply::<f32>(function, tier, inputs, out))
+                }
+                #[cfg(feature = "complex")]
+                (_, DType::Complex64) => {
+                    each_row(block, |inputs, out| super::complex::apply::<f64>(function, tier, inputs, out))
+                }
                 (Function::Binary(Binary::Pow), _) => {
                     with_primitive!(integer T = dtype => each_row(block, integer_power::<T>))
                 }

@@ -9,6 +9,8 @@
 mod angle;
 mod arithmetic;
 mod coefficients;
+#[cfg(feature = "complex")]
+mod complex;
 mod erf;
 mod erfc;
 mod exp;

@@ -6,7 +6,7 @@
 use wide::bytemuck::{Pod, Zeroable, cast, cast_slice, pod_read_unaligned};
 use wide::u8x16;
 
-use crate::element::{Arithmetic, DType, Primitive};
+use crate::element::{Algebra, Arithmetic, DType, Primitive};
 use crate::simd::{HALF, Isa, Tier};
 
 /// An element type of a product: `f32`, `f64` or an unsigned integer.

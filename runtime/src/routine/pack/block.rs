@@ -27,7 +27,7 @@ impl<T: Pod> Block<T> {
     /// What the type says holds for as long as the block is used, and nothing else uses `to` or writes `from`.
     #[inline(always)]
     pub unsafe fn new(rows: usize, cols: usize, from: Grid, to: Grid) -> Self {
-        const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8)) };
+        const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8 | 16)) };
         Self { rows, cols, from, to, element: PhantomData }
     }
 

@@ -23,7 +23,7 @@ use wide::bytemuck::Pod;
 use self::block::Block;
 pub use super::grid::Grid;
 use super::grid::Matrix;
-use crate::element::Primitive;
+use crate::element::{Primitive, with_size};
 use crate::simd::{Isa, Portable, Tier};
 
 /// Choosing a routine takes as long as copying this many elements.
@@ -32,16 +32,12 @@ const FEW: usize = 16;
 /// Copies `rows` by `cols` elements of `size` bytes.
 ///
 /// # Safety
-/// `size` is 1, 2, 4 or 8, and `rows` and `cols` are at least 1. The elements of `from` are initialised and
+/// `size` is that of an element type, and `rows` and `cols` are at least 1. The elements of `from` are initialised and
 /// readable, those of `to` are distinct and writable, all are aligned, and the two sets are disjoint.
 pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
-    debug_assert!(matches!(size, 1 | 2 | 4 | 8) && rows > 0 && cols > 0);
-    let typed = match size {
-        1 => copy_as::<u8>,
-        2 => copy_as::<u16>,
-        4 => copy_as::<u32>,
-        _ => copy_as::<u64>,
-    };
+    debug_assert!(matches!(size, 1 | 2 | 4 | 8 | 16) && rows > 0 && cols > 0);
+    let typed: unsafe fn(Tier, usize, usize, Grid, Grid) =
+        with_size!(T = size => const { if size_of::<T>() > 8 { copy_wide::<T> } else { copy_as::<T> } });
     // SAFETY: the caller's promise, and the type has that size.
     unsafe { typed(tier, rows, cols, from, to) }
 }
@@ -59,6 +55,15 @@ unsafe fn copy_as<T: Pod>(tier: Tier, rows: usize, cols: usize, from: Grid, to: 
         Some(isa) => route(isa, block),
         None => route(Portable, block),
     }
+}
+
+/// One such element fills a register by itself.
+///
+/// # Safety
+/// As for [`copy_as`].
+unsafe fn copy_wide<T: Pod>(_: Tier, rows: usize, cols: usize, from: Grid, to: Grid) {
+    // SAFETY: the caller's promise is what a block asks.
+    scalar::copy(&unsafe { Block::<T>::new(rows, cols, from, to) }.canonical());
 }
 
 /// Runs the best routine for a canonical block.

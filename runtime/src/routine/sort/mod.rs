@@ -87,7 +87,7 @@ macro_rules! by_type {
             DType::U64 | DType::I64 => $sorter.$method::<u64> $arguments,
             DType::F32 => $sorter.$method::<f32> $arguments,
             DType::F64 => $sorter.$method::<f64> $arguments,
-            DType::F16 | DType::Bf16 => unreachable!("{:?} is widened before it is sorted", $dtype),
+            other => unreachable!("{other} is widened or refused before it is sorted"),
         }
     };
 }

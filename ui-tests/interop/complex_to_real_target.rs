@@ -1,0 +1,7 @@
+use tensor_expr::{tensor, tensor_expr};
+
+fn main() {
+    let z = tensor_expr!(complex({ tensor![1.0_f32, 2.0] }, 1));
+    let mut x = [0.0_f32; 2];
+    tensor_expr!(x = z);
+}
