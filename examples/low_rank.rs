@@ -35,7 +35,10 @@ fn correct(img: &RgbImage) -> Picture {
     let tint = tensor![[0.7_f32, 0.1, 0.0], [0.2, 0.6, 0.1], [0.0, 0.1, 0.8]];
     let tinted = tensor_expr!(saturate::<u8>(img @ tint));
     let mix = tensor_expr!(lstsq(reshape(tinted, [-1, 3]), reshape(img, [-1, 3])));
-    assert!(tensor_expr!(max(abs(mix - inv(tint))) < 0.02).item());
+    // The tinted copy was rounded to bytes, so the fit does a little better than the exact inverse.
+    let (fitted, inverted) = tensor_expr!((std(tinted @ mix - img), std(tinted @ inv(tint) - img)));
+    println!("the cast is undone to {fitted:.3} levels, and to {inverted:.3} by its inverse");
+    assert!(fitted.item() <= inverted.item() && fitted.item() < 0.5);
     tensor_expr!(concat([tinted, saturate::<u8>(tinted @ mix)], axis = 1))
 }
 

@@ -9,9 +9,12 @@ import json
 import os
 import subprocess
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import run
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
 
 SECONDS_EACH = 0.09
 SIZES = {"1K": 1000, "1M": 1_000_000}
@@ -129,12 +132,12 @@ def numerics_variables(n: int) -> dict[str, Any]:
     return arrays | matrices | others | {"stack": stack, "sides": sides}
 
 
-def values_of(answer: Any) -> Any:
+def values_of(answer: "ArrayLike") -> "NDArray[Any]":
     """In the order in which the harness lists them. Factors lose their signs."""
     import numpy as np
 
     if isinstance(answer, tuple):
-        return np.abs(np.concatenate([values_of(factor) for factor in answer]))
+        return np.concatenate([np.abs(values_of(factor)) for factor in answer])
     wide = np.ascontiguousarray(answer, complex if np.iscomplexobj(answer) else float)
     return wide.reshape(-1).view(float)
 

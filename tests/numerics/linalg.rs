@@ -13,9 +13,11 @@ fn types_keep_what_is_known() {
     assert_gives!({ det(a * Complex32::I) * 1 + 0 } => Complex32[], c32(-8.0, 0.0));
     assert_gives!({ inv(a + 1)[0, 0] + 0 * b[0] } => f64[], 0.35714285714285715);
     let tall = Tensor::full((5, Fixed::<3>, Fixed::<2>), 1.0_f32);
-    let _: (Tensor<f32, shape![_, 3, _]>, Tensor<f32, shape![_, _, 2]>) = tensor_expr!(qr(tall));
-    let _: (Tensor<f32, shape![2]>, Tensor<f32, shape![2, 2]>) = tensor_expr!(eigh(a));
-    let (_, values, _): (Tensor<f32, shape![2, _]>, _, Tensor<f32, shape![_, 2]>) = tensor_expr!(svd(a));
+    type Pair<A, B> = (Tensor<f32, A>, Tensor<f32, B>);
+    let _: Pair<shape![_, 3, _], shape![_, _, 2]> = tensor_expr!(qr(tall));
+    let _: Pair<shape![2], shape![2, 2]> = tensor_expr!(eigh(a));
+    let (u, values, vt) = tensor_expr!(svd(a));
+    let _: Pair<shape![2, _], shape![_, 2]> = (u, vt);
     assert_eq!(values.to_vec(), [4.0, 2.0]);
     assert_shape!({ lstsq(tall, tall) } => f32[_, 2, 2], [5, 2, 2]);
     assert_shape!({ cholesky(a[:, :{ 2 }]) } => f32[2, 2], [2, 2]);
@@ -77,4 +79,14 @@ fn threads_share_a_stack_and_keep_its_bits() {
     let alone = tensor_expr!(#![serial] solve(a, b));
     assert_eq!(pool(3).install(|| tensor_expr!(solve(a, b))), alone);
     assert!(tensor_expr!(all(abs(a @ alone - b) <= 1e-5 * (abs(a) @ abs(alone)))).item());
+}
+
+#[test]
+fn least_squares_keep_a_singular_value_down_to_the_cut_off() {
+    for (small, wanted) in [(1e-6, 3.0), (1e-13, 3.0), (1e-15, 3.0), (1e-16, 0.0), (1e-200, 0.0), (0.0, 0.0)]
+    {
+        let (a, b) = (tensor![[1.0_f64, 0.0], [0.0, small], [0.0, 0.0]], [2.0, 3.0 * small, 7.0]);
+        let x = tensor_expr!(lstsq(a, b));
+        assert!((x[[0]] - 2.0).abs() < 1e-14 && (x[[1]] - wanted).abs() < 1e-14, "{small}: {x}");
+    }
 }

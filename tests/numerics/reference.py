@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import mel  # noqa: F401 (a formula names it)
 
@@ -20,18 +21,24 @@ Arrays = dict[str, Any]
 TABLES = [(0, 3), (3, 0), (1, 1), (5, 2), (7, 37), (150, 131), (70, 1031)]
 LINES = [(0, 2, 4), (2, 3, 0), (1, 1, 1), (3, 2, 2), (2, 17, 97), (20, 9, 400), (2, 19, 1024), (1, 2, 5003)]
 SQUARES = [(0, 3), (2, 0), (3, 1), (4, 2), (30, 3), (6, 4), (3, 5), (2, 33), (1, 150)]
-STACKS = [(count, n, n) for count, n in SQUARES] + [(2, 0, 3), (3, 7, 2), (2, 1, 6), (1, 900, 40), (2, 50, 71)]
+STACKS = [(count, n, n) for count, n in SQUARES] + [
+    (2, 0, 3),
+    (3, 7, 2),
+    (2, 1, 6),
+    (1, 900, 40),
+    (2, 50, 71),
+]
 KINDS = ["random", "deficient", "zero", "nan"]
 
 
-def inputs(dtype: Any) -> Iterator[tuple[str, Arrays]]:
+def inputs(dtype: str) -> Iterator[tuple[str, Arrays]]:
     generator = np.random.default_rng(1)
 
-    def floats(*shape: int) -> Any:
+    def floats(*shape: int) -> NDArray[Any]:
         return generator.standard_normal(shape).astype(dtype)
 
-    def numbers(*shape: int) -> Any:
-        return floats(*shape) + 1j * floats(*shape)
+    def numbers(*shape: int) -> NDArray[Any]:
+        return np.asarray(floats(*shape) + 1j * floats(*shape))
 
     for shape in TABLES:
         ids = generator.integers(0, max(1, shape[0]), 2 * shape[0])
@@ -52,7 +59,10 @@ def inputs(dtype: Any) -> Iterator[tuple[str, Arrays]]:
             each[-1:, -1:, :1] += np.nan if kind == "nan" else 0
         root = floats(count, cols, cols)
         definite = np.tril(root @ root.mT + cols * np.eye(cols, dtype=dtype)) + np.triu(root, 1)
-        yield "matrices", {"a": a, "z": z, "b": floats(count, rows, 2), "v": floats(rows), "definite": definite}
+        yield (
+            "matrices",
+            {"a": a, "z": z, "b": floats(count, rows, 2), "v": floats(rows), "definite": definite},
+        )
     yield "sound", {"sound": (floats(48_000) / 9 + np.sin(np.arange(48_000) ** 2 / 4e4)).astype(np.float32)}
 
 
@@ -64,35 +74,35 @@ class Free:
     fixed: Callable[..., tuple[Any, ...]]
 
 
-def finite(a: Any) -> Any:
+def finite(a: NDArray[Any]) -> NDArray[Any]:
     """NumPy refuses NaN in some factorisations and spreads it in others. We refuse it in each."""
     if not np.isfinite(a).all():
         raise np.linalg.LinAlgError
     return a
 
 
-def qr(a: Any) -> Free:
+def qr(a: NDArray[Any]) -> Free:
     return Free(np.linalg.qr(finite(a)), lambda q, r: (q @ r, q.mT @ q, np.tril(r, -1)))
 
 
-def eigh(a: Any) -> Free:
+def eigh(a: NDArray[Any]) -> Free:
     np.linalg.eigh(np.zeros_like(a))  # The shape is checked first.
     finite(np.tril(a))
     return Free(np.linalg.eigh(a), lambda w, v: (w, v * w[..., None, :] @ v.mT, v.mT @ v))
 
 
-def svd(a: Any) -> Free:
+def svd(a: NDArray[Any]) -> Free:
     factors = np.linalg.svd(finite(a), full_matrices=False)
     return Free(factors, lambda u, s, vt: (s, u * s[..., None, :] @ vt, u.mT @ u, vt @ vt.mT))
 
 
-def lstsq(a: Any, b: Any) -> Any:
+def lstsq(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     sides = np.broadcast_to(b, (len(a), *b.shape[-2:]))
     solutions = [np.linalg.lstsq(finite(one), side)[0] for one, side in zip(a, sides, strict=True)]
     return np.array(solutions, a.dtype).reshape(len(a), a.shape[2], b.shape[-1])
 
 
-def scattered(z: Any, ids: Any, values: Any) -> Any:
+def scattered(z: NDArray[Any], ids: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
     copy = z.copy()
     np.add.at(copy, ids, values)
     return copy
@@ -108,7 +118,9 @@ def check(formula: str, names: Arrays, ours: list[Any]) -> None:
     if ours[0].dtype == np.uint8:
         # NumPy lets a NaN pivot pass, and pads an empty spectrum. Its search for pivots skips NaN or not.
         has_nan = "a" in names and np.isnan(names["a"]).any() and ours[0].tobytes() == b"Singular"
-        assert has_nan and "cholesky" in formula or "irfft" in formula and not names["z"].size, ours[0].tobytes()
+        assert has_nan and "cholesky" in formula or "irfft" in formula and not names["z"].size, ours[
+            0
+        ].tobytes()
         return
     factors = want.factors if isinstance(want, Free) else want if isinstance(want, tuple) else (want,)
     assert [(x.dtype, x.shape) for x in ours] == [(x.dtype, x.shape) for x in factors], "types and shapes"
@@ -123,7 +135,9 @@ def check(formula: str, names: Arrays, ours: list[Any]) -> None:
             assert np.isnan(got).any(), "NaN"
             continue
         slack = 5000 if "a" in names else 200
-        np.testing.assert_allclose(got, wanted, slack * eps, slack * eps * (sizes.mean() if sizes.size else 0))
+        np.testing.assert_allclose(
+            got, wanted, slack * eps, slack * eps * (sizes.mean() if sizes.size else 0)
+        )
 
 
 def judge(folder: Path) -> None:

@@ -235,7 +235,7 @@ impl<'g> Writer<'g> {
     pub fn check_real(&mut self, id: Id, typed: Var) {
         if let Some(span) = self.real_only.remove(&id) {
             let typed = typed.at(span);
-            self.check(span, code!(span => #typed.ty().is_real()));
+            self.check(span, code!(span => #typed.ty().must_be_real()));
         }
     }
 

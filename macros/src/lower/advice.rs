@@ -84,7 +84,10 @@ pub fn refuse_missing_feature(expr: &Expr) -> Result<()> {
 pub fn unknown(call: &Call) -> String {
     let (name, plain) = (&call.name, call.name.to_lowercase().replace("arc", "a"));
     let words = functions::names().chain(composed::names());
-    let nearest = words.map(|word| (distance(plain.as_bytes(), word.as_bytes()), word)).min();
+    // Among equally near words, one that starts alike comes first.
+    let nearest = words
+        .map(|word| (distance(plain.as_bytes(), word.as_bytes()), word))
+        .min_by_key(|&(edits, word)| (edits, word.bytes().next() != plain.bytes().next(), word));
     let advice = if name == "len" {
         "write `shape(x)[0]` for an extent, or `{ x.len() }` for the Rust method".into()
     } else if let Some(ours) = spelling(call) {

@@ -34,7 +34,7 @@ pub trait Algebra: Multiply {
 #[diagnostic::on_unimplemented(
     message = "this operation needs real numbers, but its arguments are `{Self}`",
     label = "not defined on `{Self}`",
-    note = "cast a `bool` first, as in `mask as u8`, or use `&`, `|`, `^` and `!`"
+    note = "cast a `bool` first, as in `mask as u8`; of a complex number, take `real`, `imag` or `abs`"
 )]
 pub trait Arithmetic: Algebra<OnePart = Self> + Ordered {
     /// Whether a zero divisor must be reported by the caller.

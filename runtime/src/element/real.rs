@@ -22,7 +22,7 @@ pub trait Divisible: Algebra {
 #[diagnostic::on_unimplemented(
     message = "this operation works in real floats, but its type here is `{Self}`",
     label = "not defined on `{Self}`",
-    note = "cast a `bool` first, as in `mask as f32`"
+    note = "cast a `bool` first, as in `mask as f32`; of a complex number, take `real`, `imag` or `abs`"
 )]
 pub trait Real: Arithmetic + Divisible {
     fn fused(self, factor: Self, addend: Self) -> Self;

@@ -28,10 +28,13 @@ pub trait CastsTo<To> {}
 impl<To> CastsTo<To> for f64 {}
 #[diagnostic::do_not_recommend]
 impl<P> CastsTo<Complex<P>> for Complex<f64> {}
+/// With a single candidate, rustc would infer `To` from it and report a mismatch of hidden types instead.
+#[diagnostic::do_not_recommend]
+impl CastsTo<std::convert::Infallible> for Complex<f64> {}
 
 impl<T: Promote<WithF64: Same<T>>, A, K> Type<T, A, K> {
     #[inline(always)]
-    pub fn is_real(self)
+    pub fn must_be_real(self)
     where
         T::WithF64: IsReal<T::Settled>,
     {
@@ -47,7 +50,7 @@ impl<T: Promote<WithF64: Same<T>>, A, K> Type<T, A, K> {
 
 pub trait Generic: Sized {
     #[inline(always)]
-    fn is_real(self) {}
+    fn must_be_real(self) {}
 
     #[inline(always)]
     fn casts_to<To>(self, _: To) {}

@@ -4,7 +4,7 @@ use std::ptr::NonNull;
 
 use dlpark::ffi::DLDataTypeCode;
 use tensor_expr::dlpack::{self, DLManagedTensorVersioned, Import};
-use tensor_expr::{Element, Tensor, shape, tensor, tensor_expr};
+use tensor_expr::{AnyElement, Tensor, shape, tensor, tensor_expr};
 
 /// Imports an export, and tells its strides and whether it has data.
 ///
@@ -21,7 +21,7 @@ unsafe fn take(raw: NonNull<DLManagedTensorVersioned>) -> (Import, Vec<i64>, boo
 
 #[test]
 fn each_element_type_has_its_code() {
-    fn check<T: Element>(value: T, code: DLDataTypeCode, bits: u8) {
+    fn check<T: AnyElement>(value: T, code: DLDataTypeCode, bits: u8) {
         let raw = dlpack::export(Tensor::scalar(value));
         // SAFETY: the export is fresh, and owns its element.
         let (dtype, (import, ..)) = unsafe { (raw.as_ref().dl_tensor.dtype, take(raw)) };
@@ -38,6 +38,11 @@ fn each_element_type_has_its_code() {
     {
         check(half::f16::PI, DLDataTypeCode::FLOAT, 16);
         check(half::bf16::PI, DLDataTypeCode::BFLOAT, 16);
+    }
+    #[cfg(feature = "complex")]
+    {
+        check(num_complex::Complex32::new(1.0, -2.0), DLDataTypeCode::COMPLEX, 64);
+        check(num_complex::Complex64::new(3.0, -4.0), DLDataTypeCode::COMPLEX, 128);
     }
 }
 

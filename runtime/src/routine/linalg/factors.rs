@@ -8,10 +8,14 @@ use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_
 use faer::linalg::householder::{
     apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
     apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
+    apply_block_householder_sequence_transpose_on_the_left_in_place_scratch as reflect_back_scratch,
+    apply_block_householder_sequence_transpose_on_the_left_in_place_with_conj as reflect_back,
 };
 use faer::linalg::matmul::matmul;
 use faer::linalg::qr::no_pivoting::factor::{qr_in_place, qr_in_place_scratch, recommended_block_size};
 use faer::linalg::svd::{self, ComputeSvdVectors::Thin};
+use faer::linalg::triangular_inverse::invert_upper_triangular;
+use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
 use faer::{Accum, Conj, Mat, Par};
 
 use super::matrix::{Rows, Wide, exponent_of, scratch, store, zeros};
@@ -53,7 +57,13 @@ pub fn run<T: Primitive>(
             let out = store(values.as_ref(), store(u.as_ref(), out, same), restored);
             store(v.transpose(), out, same);
         }
-        _ => _ = store(lstsq(&a, &b.load()?)?.as_ref(), out, |_, _, value| value.shifted(-exponent)),
+        _ => {
+            let mut x = b.load()?;
+            if !fit_by_qr(&a, &mut x)? {
+                x = fit_by_svd(&a, &x)?;
+            }
+            store(x.get(..a.ncols(), ..), out, |_, _, value| value.shifted(-exponent));
+        }
     }
     Ok(())
 }
@@ -85,16 +95,23 @@ fn cholesky(a: &mut Matrix) -> Result<(), Failure> {
     }
 }
 
+/// Leaves R in the upper triangle and the reflections below it, and gives their factors.
+fn triangulate(a: &mut Matrix) -> Result<Matrix, Failure> {
+    let (rows, cols) = a.shape();
+    let block = recommended_block_size::<f64>(rows, cols);
+    let mut memory = scratch(qr_in_place_scratch::<f64>(rows, cols, block, Par::Seq, Default::default()))?;
+    let mut factors = zeros(block, rows.min(cols))?;
+    qr_in_place(a.as_mut(), factors.as_mut(), Par::Seq, MemStack::new(&mut memory), Default::default());
+    Ok(factors)
+}
+
 /// Gives Q, and leaves R in the upper triangle.
 fn qr(a: &mut Matrix) -> Result<Matrix, Failure> {
-    let (rows, cols) = a.shape();
-    let (least, block) = (rows.min(cols), recommended_block_size::<f64>(rows, cols));
-    let needs = qr_in_place_scratch::<f64>(rows, cols, block, Par::Seq, Default::default());
-    let mut memory = scratch(needs.or(reflect_scratch::<f64>(rows, block, least)))?;
-    let (stack, mut factors, mut q) = (MemStack::new(&mut memory), zeros(block, least)?, zeros(rows, least)?);
-    qr_in_place(a.as_mut(), factors.as_mut(), Par::Seq, stack, Default::default());
+    let factors = triangulate(a)?;
+    let (rows, (block, least)) = (a.nrows(), factors.shape());
+    let (mut q, mut memory) = (zeros(rows, least)?, scratch(reflect_scratch::<f64>(rows, block, least))?);
     q.diagonal_mut().fill(1.0);
-    reflect(a.get(.., ..least), factors.as_ref(), Conj::No, q.as_mut(), Par::Seq, stack);
+    reflect(a.get(.., ..least), factors.as_ref(), Conj::No, q.as_mut(), Par::Seq, MemStack::new(&mut memory));
     Ok(q)
 }
 
@@ -130,13 +147,43 @@ fn thin_svd(a: &Matrix) -> Result<[Matrix; 3], Failure> {
     Ok([u, values, v])
 }
 
-/// Singular values within rounding of zero count as zero, with NumPy's cut-off.
-fn lstsq(a: &Matrix, b: &Matrix) -> Result<Matrix, Failure> {
+/// The share of the largest singular value below which another counts as zero, as in NumPy.
+fn cut_off(a: &Matrix) -> f64 {
+    f64::EPSILON * a.nrows().max(a.ncols()) as f64
+}
+
+/// Replaces the first rows of `b` with the solution, if no singular value can be near the cut-off.
+fn fit_by_qr(a: &Matrix, b: &mut Matrix) -> Result<bool, Failure> {
+    let (rows, cols) = a.shape();
+    if cols == 0 || rows < cols {
+        return Ok(false);
+    }
+    let (mut r, mut inverse) = (zeros(rows, cols)?, zeros(cols, cols)?);
+    r.copy_from(a);
+    let factors = triangulate(&mut r)?;
+    invert_upper_triangular(inverse.as_mut(), r.get(..cols, ..), Par::Seq);
+    // These norms bound the condition number. `faer` leaves a zero on the diagonal for a column that depends on others.
+    let is_clear = a.norm_l2() * inverse.squared_norm_l2().sqrt() * cut_off(a) < 1.0 / 64.0;
+    if is_clear {
+        let mut memory = scratch(reflect_back_scratch::<f64>(rows, factors.nrows(), b.ncols()))?;
+        reflect_back(
+            r.as_ref(),
+            factors.as_ref(),
+            Conj::No,
+            b.as_mut(),
+            Par::Seq,
+            MemStack::new(&mut memory),
+        );
+        solve_upper_triangular_in_place(r.get(..cols, ..), b.get_mut(..cols, ..), Par::Seq);
+    }
+    Ok(is_clear)
+}
+
+/// The shortest solution, for a matrix of any rank.
+fn fit_by_svd(a: &Matrix, b: &Matrix) -> Result<Matrix, Failure> {
     let [u, values, v] = thin_svd(a)?;
     let (values, mut x) = (values.col_as_slice(0), zeros(a.ncols(), b.ncols())?);
-    let cut_off =
-        values.first().map_or(0.0, |largest| largest * f64::EPSILON * a.nrows().max(a.ncols()) as f64);
-    let rank = values.partition_point(|&value| value > cut_off);
+    let rank = values.partition_point(|&value| value > values[0] * cut_off(a));
     let mut weights = zeros(rank, b.ncols())?;
     matmul(&mut weights, Accum::Replace, u.get(.., ..rank).transpose(), b, 1.0, Par::Seq);
     for col in 0..b.ncols() {
