@@ -86,7 +86,10 @@ impl Encoder {
             model_type == "bert" && hidden_act == "gelu",
             "this is a {model_type} model with {hidden_act}, and only bert with gelu is written here"
         );
-        ensure!(layer_norm_eps == 1e-12, "its layer_norm_eps is {layer_norm_eps}, and only 1e-12 is written here");
+        ensure!(
+            layer_norm_eps == 1e-12,
+            "its layer_norm_eps is {layer_norm_eps}, and only 1e-12 is written here"
+        );
         Self::of(safetensors::load(folder.join("model.safetensors"))?, num_hidden_layers, num_attention_heads)
     }
 
