@@ -155,7 +155,7 @@ impl Writer<'_> {
             Reindexing::Roll { shift, axis } => {
                 let (_, axis) = self.axis(whole, axis, span);
                 let (ty, shift) = self.integer(whole, shift);
-                (code!(span => #ty), library(&code!(span => Roll(#x.arg(), #shift, #axis)), span))
+                (code!(span => #ty), library(&code!(span => Roll(&#x, #shift, #axis)), span))
             }
             Reindexing::Pad { widths: [before, after], axis, mode, value } => {
                 let (number, axis) = self.axis(whole, axis, span);

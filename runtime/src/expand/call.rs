@@ -76,7 +76,6 @@ calls! {
     Zeros(sizes: &'a [Arg<'a>]) => Ok(Value::zeros(dtype, extents(sizes, cx)?));
     Concat<N>(parts: &'a [Arg<'a>; N], number: i32) => join::concat(cx, read(cx, parts, &mut [MaybeUninit::uninit(); N]), number);
     Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => join::stack(cx, read(cx, parts, &mut [MaybeUninit::uninit(); N]), number);
-    Roll(x: Arg<'a>, shift: Arg<'a>, number: i32) => join::roll(cx, x.put(cx, dtype, &mut MaybeUninit::uninit()), integer(shift, cx)?, number);
     Pad(x: Arg<'a>, widths: [Arg<'a>; 2], number: i32, mode: Padding, value: Option<Arg<'a>>) => {
         let [mut own, mut constant] = [MaybeUninit::uninit(); 2];
         let (x, widths) = (x.put(cx, dtype, &mut own), [size(widths[0], cx, "the width")?, size(widths[1], cx, "the width")?]);
@@ -116,6 +115,29 @@ calls! {
     /// One of the factors of `a`, all of which that function has given.
     Factor(all: Arg<'a>, a: Arg<'a>, which: crate::routine::linalg::Linalg, number: usize) =>
         crate::run::linalg::factor(cx, which, all.value(cx), a.value(cx).extents(), number);
+}
+
+/// `roll` of `X`, with the shift and the axis.
+#[derive(Clone, Copy)]
+pub struct Roll<'a, X>(pub X, pub Arg<'a>, pub i32);
+
+impl<X> Expected for Roll<'_, X> {
+    type Pattern<A: Axes> = OfTarget<A>;
+}
+
+impl<X: Input> Operation for Roll<'_, X> {
+    #[inline(always)]
+    fn run<'s, R: Nat>(self, cx: Cx<'s>, text: &'static str, dtype: DType) -> Value<'s, R>
+    where
+        Self: 's,
+    {
+        let mut x = self.0.settled(cx, dtype);
+        assert!(x.dtype() == dtype, "the type of a value");
+        if let Err(error) = integer(self.1, cx).and_then(|shift| join::roll(cx, &mut x, shift, self.2)) {
+            cx.refuse(error, text);
+        }
+        x.reread()
+    }
 }
 
 /// `reshape` of `X`.

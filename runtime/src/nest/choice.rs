@@ -256,6 +256,11 @@ impl Operands<'_> {
             && form.rows == 1
             && form.unit() <= MAX_HELD
             && form.operands[0].varies.0 & !form.whole().0 == 0;
+        form.chains = match form.loops {
+            2 if form.holds_totals => 16,
+            2 if form.groups_rows() && !reduced.has(col) => 3,
+            _ => 1,
+        };
         form
     }
 
@@ -331,7 +336,7 @@ impl Operands<'_> {
                 if loops > 1 { expect.own(order[1]) } else { absent },
                 expect.own(col),
                 if has_lanes { expect.own(LAST) } else { absent },
-                if has_planes { expect.own(order[2]) } else { absent },
+                if loops > 2 { expect.own(order[2]) } else { absent },
             ];
             known |= varies.0;
             is_tight &= operands[at].col.is_some() && !operands[at].of_target;

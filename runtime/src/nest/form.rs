@@ -102,6 +102,8 @@ pub struct Form {
     pub holds_totals: bool,
     /// The reduced slots whose terms are added to a total one after another.
     pub chained: Slots,
+    /// The chains of rows that one call of a sum may take: several if it cuts them itself, or adds them in groups.
+    pub chains: usize,
     /// Whether the elements must be taken in row-major order, on one thread.
     pub is_ordered: bool,
     /// Whether the kernel takes any strides at their best speed, and gains nothing from a packed operand.
@@ -153,6 +155,7 @@ impl Form {
         updates: false,
         holds_totals: false,
         chained: Slots(0),
+        chains: 1,
         is_ordered: false,
         is_routine: true,
         is_unrolled: false,
@@ -216,10 +219,15 @@ impl Form {
         self.is_unrolled || self.operands[0].varies.0 == 0
     }
 
-    /// Whether one call of a reduction gets all the terms of a tile, and cuts them into chains itself.
-    #[inline(always)]
-    pub const fn cuts_chains(&self) -> bool {
-        self.holds_totals & (self.loops == 2)
+    /// Whether a sum adds its rows to their totals several at a time. A longer formula gains too little for a second loop.
+    pub const fn groups_rows(&self) -> bool {
+        self.loops > 1
+            && self.reduced.has(self.order[1])
+            && self.rows == 1
+            && self.width == 1
+            && !self.is_unrolled
+            && !matches!(self.domain.extents[self.order[1]], Some(..4))
+            && (self.summary.reads >> 8 == 0 || self.summary.is_square)
     }
 
     /// Whether the rows may turn out to go on where the columns end, in every operand.
@@ -274,13 +282,21 @@ impl Form {
         is_plain
     }
 
-    /// Whether 512 bits of each operand can be loaded at once: none has a run-time stride, and a row may be that long.
-    pub const fn fills_wide_registers(&self) -> bool {
-        let (mut fills, mut at) = (self.cols.is_none() || self.unit() * self.operands[0].size >= 64, 0);
+    /// Whether a map gains from registers of 512 bits. Each operand must fill one, and there must be work between the
+    /// loads: arithmetic, conversions, or the shuffles of a few operands. Such a load nearly always crosses a cache
+    /// line, so a loop that only streams is up to 1.7 times slower with them.
+    pub const fn gains_from_wide_registers(&self) -> bool {
+        let size = self.operands[0].size;
+        let (mut fills, mut converts, mut streams, mut at) =
+            (self.cols.is_none() || self.unit() * size >= 64, false, 0, 0);
         while at < self.count {
-            (fills, at) = (fills && self.operands[at].col.is_some(), at + 1);
+            let expect = self.operands[at];
+            fills &= expect.col.is_some();
+            converts |= expect.dtype.is_some() && expect.size != size;
+            (streams, at) = (streams + !matches!(expect.col, Some(0)) as u16, at + 1);
         }
-        fills
+        let shuffles = self.width > 1 && !self.has_flat_lanes() && self.count <= 3;
+        fills && (converts || shuffles || size < 4 || self.summary.operations >= 2 * streams)
     }
 
     /// Whether its output may be dense and in row-major order.
@@ -289,6 +305,11 @@ impl Form {
         self.col() == LAST - has_lanes as usize
             && (if let Some(col) = col { col == self.width as isize } else { true })
             && (!has_lanes || matches!(lane, None | Some(1)))
+    }
+
+    /// Whether it is a math function, which pads each row to several registers.
+    pub const fn is_padded(&self) -> bool {
+        self.cost > 0 && !self.is_routine
     }
 
     /// Whether any operand is complex.

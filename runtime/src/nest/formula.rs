@@ -16,6 +16,8 @@ pub struct Summary {
     pub reads: u64,
     /// The types as which it reads the element that it is about to overwrite: a bit for each [`DType`].
     pub current: u16,
+    /// The number of its operations.
+    pub operations: u16,
     /// Whether it is its one input, unchanged.
     pub copies: bool,
     /// Whether it calls the user's closure.
@@ -42,6 +44,7 @@ impl Summary {
     pub const NOTHING: Self = Self {
         reads: 0,
         current: 0,
+        operations: 0,
         copies: false,
         is_opaque: false,
         has_floats: false,
@@ -80,6 +83,7 @@ impl Summary {
         Self {
             reads: self.reads | other.reads,
             current: self.current | other.current,
+            operations: self.operations.saturating_add(other.operations),
             is_opaque: self.is_opaque | other.is_opaque,
             has_floats: self.has_floats | other.has_floats,
             traps: self.traps | other.traps,
@@ -363,6 +367,7 @@ macro_rules! arities {
             type Value = F::Value;
             type Literals = ();
             const SUMMARY: Summary = Summary {
+                operations: 1,
                 is_opaque: F::OPAQUE,
                 has_floats: $Last::Value::DTYPE.is_inexact(),
                 traps: F::TRAPS,

@@ -160,7 +160,7 @@ impl<F: Formula, S: Formed> Body for MapNest<F, S> {
     type Operand = Track;
     const LEVELS: (SimdLevel, SimdLevel) = match S::FORM.is_stretched {
         true => (Avx2, Avx2),
-        false => (Baseline, if S::FORM.fills_wide_registers() { Avx512 } else { Avx2 }),
+        false => (Baseline, if S::FORM.gains_from_wide_registers() { Avx512 } else { Avx2 }),
     };
 
     #[inline(always)]

@@ -136,16 +136,8 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         && F::Value::DTYPE.is_inexact()
         && size_of::<F::Value>() >= 4
         && (!O::SELECTS || Self::LANES > 1);
-    /// Whether rows are added a [`GROUP`] at a time. A longer formula gains too little for a second loop.
-    const IS_GROUPED: bool = O::ADDS
-        && !F::SUMMARY.is_rare
-        && S::FORM.loops > 1
-        && S::FORM.reduced.has(S::FORM.order[1])
-        && S::FORM.rows == 1
-        && S::FORM.width == 1
-        && !S::FORM.is_unrolled
-        && !matches!(S::FORM.domain.extents[S::FORM.order[1]], Some(..4))
-        && (F::SUMMARY.reads >> 8 == 0 || F::SUMMARY.is_square);
+    /// Whether rows are added a [`GROUP`] at a time. A rescue has the form of its fold, and must keep its chains as short.
+    const IS_GROUPED: bool = O::ADDS && S::FORM.groups_rows();
     /// Whether a row ends at its answer. One that may divide by zero must go on, to report that.
     const STOPS: bool =
         Totals::<F::Value, O>::ACCUMULATOR.answer.is_some() && Self::LANES == 1 && !F::SUMMARY.traps;

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::nest::{Compiled, Form, Formed, Walk, copy, sweep};
 use crate::routine::{Copying, Kernel, Track};
 use crate::schedule::count;
-use crate::schedule::limits::{DIRECT, SHORT_ROW, SMALL, most_rows};
+use crate::schedule::limits::{CHAIN, DIRECT, SHORT_ROW, SMALL};
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, MAX_RANK, Sizes, each_slot};
 
@@ -49,7 +49,7 @@ fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool, merges: bool) 
         fits &= (sizes[slot] <= DIRECT) & (count.wrapping_sub(1) < DIRECT);
         chain = chain.wrapping_mul(if form.chained.has(slot) { sizes[slot] } else { 1 });
     });
-    fits & (count <= most) & (!rounds | merges | (chain <= most_rows(form.cuts_chains())))
+    fits & (count <= most) & (!rounds | merges | (chain <= form.chains * CHAIN))
 }
 
 /// The most elements that a nest takes in one piece, as they lie.
@@ -113,11 +113,16 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
     }
     let stacks = const { K::Form::FORM.may_merge_outer() }
         && out.stacks_rows(form, expect, sizes) & inputs.stack_rows(form, sizes);
+    let cols = sizes[form.col()];
+    let merges = const { K::Form::FORM.may_merge() }
+        && out.track(expect).continues(cols) & inputs.continue_after(form, cols);
+    // If the columns take in the rows, a third loop can be the rows.
+    let lowers = const { K::Form::FORM.loops == 3 && !K::Form::FORM.has_planes } && merges & !stacks;
     // SAFETY: the caller's promise.
     let fault = unsafe {
         if const { K::Form::FORM.may_overlap() && !K::Form::FORM.is_plain() } && overlaps != 0 {
             sweep_apart(cx, kernel, form, &{ *sizes }, inputs.walks(form, out.walk_in(expect)).as_mut())?
-        } else if const { K::Form::FORM.loops > 2 + K::Form::FORM.has_planes as usize } && !stacks {
+        } else if const { K::Form::FORM.loops > 2 + K::Form::FORM.has_planes as usize } && !stacks & !lowers {
             sweep(
                 kernel,
                 form,
@@ -127,8 +132,7 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
             )
         } else {
             let mut out = out.track(expect);
-            let (mut rows, mut cols) =
-                (if form.loops > 1 { sizes[form.order[1]] } else { 1 }, sizes[form.col()]);
+            let (mut rows, mut cols) = (if form.loops > 1 { sizes[form.order[1]] } else { 1 }, cols);
             if const { K::Form::FORM.loops > 2 } {
                 let mut outer = 1;
                 each_slot!(own in MAX_RANK => if own >= 2 && own < form.loops {
@@ -136,11 +140,13 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
                 });
                 (out.planes, rows) = if stacks { (1, outer * rows) } else { (outer, rows) };
             }
-            if const { K::Form::FORM.may_merge() } && out.continues(cols) & inputs.continue_after(form, cols)
-            {
-                (rows, cols) = (1, rows * cols);
+            if merges {
+                (rows, cols) = (if lowers { out.planes } else { 1 }, rows * cols);
             }
             let mut tracks = inputs.tracks(form, out);
+            if lowers {
+                tracks.as_mut().iter_mut().for_each(|track| track.row = track.plane);
+            }
             if const { K::Form::FORM.is_unrolled } {
                 kernel.run_unrolled(tracks.as_mut(), rows, cols)
             } else if const { K::Form::FORM.may_overlap() && K::Form::FORM.is_plain() } && overlaps != 0 {

@@ -1,5 +1,6 @@
 //! Values that are put together from pieces: `concat`, `stack`, `roll`, `pad`, `repeat` and `tile`.
 
+use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 
 use smallvec::SmallVec;
@@ -16,8 +17,10 @@ use crate::error::{Result, ensure};
 use crate::nest::route::{Route, slot_of};
 use crate::nest::{MAX_LANES, Walk, copy};
 use crate::routine::ramp::Ramp;
+use crate::routine::{Copying, Kernel, Track};
 use crate::shape::nat::N;
-use crate::strided::{Bounds, Extents, LAST, Layout, MAX_RANK, Run};
+use crate::shape::rank::Rank;
+use crate::strided::{Bounds, Extents, LAST, Layout, MAX_RANK, Run, each_slot};
 
 /// What `pad` adds.
 #[derive(Clone, Copy, PartialEq)]
@@ -158,12 +161,41 @@ unsafe fn adapt<'a>(
     }
 }
 
-pub fn roll<'a>(cx: Cx<'a>, x: &Value<'a>, shift: i128, axis: i32) -> Result<Value<'a>> {
-    let axis = x.extents.axis(axis)?;
-    let size = x.extents[axis];
+/// Moves the elements of `x` along an axis. A few dense ones take two copies.
+#[inline(never)]
+pub fn roll<'a, R: Rank>(cx: Cx<'a>, x: &mut Value<'a, R>, shift: i128, axis: i32) -> Result<()> {
+    cx.check()?;
+    let extents = x.shape();
+    let axis = extents.axis(axis)?;
+    let (slot, count) = (extents.slot_of(axis), extents.count());
+    let (mut outer, mut size, mut inner) = (1, 1, 1);
+    each_slot!(own in R::SLOTS => match own.cmp(&slot) {
+        Ordering::Less => outer *= x.size(own),
+        Ordering::Equal => size = x.size(own),
+        Ordering::Greater => inner *= x.size(own),
+    });
     let moved = Bounds::Wrapped.locate(shift, axis, size.max(1))?.unwrap_or(0);
-    let (tail, head) = (Run { start: size - moved, len: moved, step: 1 }, Run::whole(size - moved));
-    join(cx, &[(x, tail), (x, head)], x.extents.slot_of(axis), x.layout)
+    if !x.is_dense() || !guard::is_small(&extents) || cx.is_crowded(count) {
+        let (tail, head) = (Run { start: size - moved, len: moved, step: 1 }, Run::whole(size - moved));
+        let whole = &x.untyped();
+        *x = join(cx, &[(whole, tail), (whole, head)], slot, x.layout)?.reread();
+        return Ok(());
+    }
+    let (copying, first) = (Copying(x.dtype.size()), x.first());
+    let place = cx.allocate(count, copying.0)?;
+    let track = |ptr: *mut u8, start: usize| Track {
+        row: (size * inner) as isize,
+        ..Track::of(ptr.wrapping_add(start * inner * copying.0))
+    };
+    // SAFETY: each run lies within the axis on both sides, and the two fill the memory, which is new.
+    unsafe {
+        copying.run(&[track(place, moved), track(first, 0)], outer, (size - moved) * inner);
+        if moved > 0 {
+            copying.run(&[track(place, 0), track(first, size - moved)], outer, moved * inner);
+        }
+        x.move_to(place);
+    }
+    Ok(())
 }
 
 /// `value` is the constant, if it is not zero.

@@ -52,11 +52,8 @@ impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Axes, Right:
 
     const SUITS: bool = {
         let (left, right) = (Dense::<Left>::PATTERN, Dense::<Right>::PATTERN);
-        // The library keeps one tiny matrix in registers while any number of rows pass, which a nest cannot.
         let is_tiny = match Self::FORM.domain.extents {
-            [.., Some(..=MAX_LANES), Some(..=MAX_LANES)] => {
-                right.rank > 2 || left.statics().0 == 0b111111 || !A::Value::DTYPE.is_float()
-            }
+            [.., Some(..=MAX_LANES), Some(..=MAX_LANES)] => true,
             [Some(1), Some(1), Some(1), Some(..=MAX_LANES), _, Some(..=MAX_LANES)] => true,
             _ => false,
         };

@@ -91,6 +91,8 @@ pub const LONGEST_LINE: usize = 20 << 10;
 pub const TRANSPOSED: usize = 128;
 /// Rows with fewer columns than this are packed together and run as one.
 pub const SHORT_ROW: usize = 16;
+/// The same for a math function.
+pub const SHORT_PADDED_ROW: usize = 128;
 /// The ends of an order are found without a sort if they are at most one in this many.
 pub const FEW_RANKS: usize = 32;
 /// A mask that covers at least this many elements with each flag is written through as a list.
@@ -104,11 +106,6 @@ pub const TABLED_ROW: usize = 64;
 
 /// The most additions that a float total takes in sequence. Longer sums are joined as a tree.
 pub const CHAIN: usize = 64;
-/// The most rows that one call of a nest adds to the same totals. One that `cuts_chains` itself takes more.
-#[inline(always)]
-pub const fn most_rows(cuts_chains: bool) -> usize {
-    if cuts_chains { 16 * CHAIN } else { CHAIN }
-}
 /// The longest line that one call of a nest sums, in several totals and blocks.
 pub const LINE: usize = 32 << 10;
 /// The most elements that one call of a nest folds.

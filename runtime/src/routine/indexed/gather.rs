@@ -12,7 +12,7 @@ use crate::simd::Tier;
 use crate::strided::MAX_RANK;
 
 /// Rows of up to this many bytes are copied in moves of a fixed width, which spares a call for each.
-const SHORT_ROW: usize = 128;
+const SHORT_ROW: usize = 256;
 /// Up to this many columns of a tall table are picked one after another, since each loop takes time to start.
 const FEW_COLUMNS: usize = 8;
 
@@ -25,7 +25,7 @@ pub struct Gather<'a> {
 }
 
 impl Kernel for Gather<'_> {
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         if cols <= FEW_COLUMNS && rows > 2 * FEW_COLUMNS && tracks[2..].iter().all(|index| index.row == 0) {
             // SAFETY: the caller's promise.
@@ -73,46 +73,50 @@ impl Gather<'_> {
     unsafe fn short_rows(&self, tracks: &[Track], rows: usize, cols: usize) {
         // SAFETY: the caller's promise, and no move is wider than a row.
         unsafe {
-            match cols * self.size {
-                ..=4 => self.in_moves::<2>(tracks, rows, cols),
-                5..=8 => self.in_moves::<4>(tracks, rows, cols),
-                9..=16 => self.in_moves::<8>(tracks, rows, cols),
-                _ => self.in_moves::<16>(tracks, rows, cols),
-            }
+            let run = match cols * self.size {
+                ..4 => Self::in_moves::<2, 2>,
+                4 => Self::in_moves::<4, 1>,
+                5..8 => Self::in_moves::<4, 2>,
+                8 => Self::in_moves::<8, 1>,
+                9..16 => Self::in_moves::<8, 2>,
+                16 => Self::in_moves::<16, 1>,
+                17..=32 => Self::in_moves::<16, 2>,
+                _ => Self::in_moves::<32, 0>,
+            };
+            run(self, tracks, rows, cols)
         }
     }
 
-    /// Covers each row with two moves of `BYTES`, or with any number of the widest.
+    /// Covers each row with that many `MOVES` of `BYTES`, or with any number for 0.
     ///
     /// # Safety
     /// As for [`Gather::short_rows`], with rows of that length.
-    #[inline(always)]
-    unsafe fn in_moves<const BYTES: usize>(&self, tracks: &[Track], rows: usize, cols: usize) {
+    unsafe fn in_moves<const BYTES: usize, const MOVES: usize>(&self, tracks: &[Track], rows: usize, cols: usize) {
         let (out, table, indices, size) = (tracks[0], tracks[1], &tracks[2..], self.size as isize);
-        let (bytes, steps) = (cols * self.size, (table.row.wrapping_mul(size), out.row.wrapping_mul(size)));
+        let (bytes, step) = (cols * self.size, out.row.wrapping_mul(size));
         // SAFETY: the caller's promise, and every offset is that of a position on its axis.
         unsafe {
-            let from_row = move |row: usize| {
-                let (mut from, mut to) =
-                    (table.ptr.offset(row as isize * steps.0), out.ptr.offset(row as isize * steps.1));
-                move |offset: isize| {
-                    let step =
-                        |at: usize| to.add(at).copy_from_nonoverlapping(from.offset(offset).add(at), BYTES);
-                    if BYTES < 16 {
-                        [0, bytes - BYTES].into_iter().for_each(step)
-                    } else {
-                        cover(bytes, BYTES, step)
-                    }
-                    (from, to) = (from.wrapping_offset(steps.0), to.wrapping_offset(steps.1));
+            // With a pointer of its own for the last move, each row takes one multiplication.
+            let ends = [table.ptr, table.ptr.wrapping_add(bytes - BYTES)];
+            let transfer = move |offset: isize, to: *mut u8| {
+                let put = |from: *mut u8, at: usize| to.add(at).copy_from_nonoverlapping(from, BYTES);
+                match MOVES {
+                    0 => cover(bytes, BYTES, |at| put(ends[0].offset(offset).add(at), at)),
+                    _ => (0..MOVES).for_each(|k| put(ends[k].offset(offset), k * (bytes - BYTES))),
                 }
             };
-            match Direct::of(self.axes, indices).filter(|direct| direct.index.row == 1) {
+            match Direct::of(self.axes, indices).filter(|direct| direct.index.row == 1 && table.row == 0) {
                 Some(direct) => {
-                    let (mut transfer, stride) = (from_row(0), direct.axis.stride.wrapping_mul(size));
-                    direct.each::<2>(0, rows, |_, position| transfer(position * stride));
+                    let (stride, mut to) = (direct.axis.stride.wrapping_mul(size), out.ptr);
+                    direct.each::<2>(0, rows, move |_, position| {
+                        transfer(position * stride, to);
+                        to = to.wrapping_offset(step);
+                    });
                 }
-                None => each_step(self.axes, None, indices, rows, cols, &|picked| {
-                    picked.offsets.iter().map(|offset| offset * size).for_each(from_row(picked.row));
+                None => each_step(self.axes, None, indices, rows, cols, &move |picked| {
+                    for (row, offset) in (picked.row as isize..).zip(picked.offsets) {
+                        transfer((row * table.row + offset) * size, out.ptr.offset(row * step));
+                    }
                 }),
             }
         }

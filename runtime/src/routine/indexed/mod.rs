@@ -141,7 +141,9 @@ impl<'a> Direct<'a> {
         cols: usize,
         mut transfer: impl FnMut(usize, isize),
     ) {
+        // A call would push the loop's variables out of their registers.
         #[cold]
+        #[inline]
         fn from_the_end(index: i64, size: usize) -> usize {
             size.saturating_sub(index.unsigned_abs() as usize).min(size - 1)
         }
