@@ -40,7 +40,7 @@ fn a_forged_element_type_is_checked_against_the_elements() {
     let (bytes, longs) = ([2_u8; 4], [0_u64; 4]);
     let (bytes, longs) =
         (bytes.probe_tensor_expr_operand().operand(), longs.probe_tensor_expr_operand().operand());
-    let rolled = || _ = stage(cx, "", longs.ty(), call::Roll(bytes.arg(), &Number::Int(0), 0));
+    let rolled = || _ = stage(cx, "", longs.ty(), call::Roll(&bytes, &Number::Int(0), 0));
     assert!(panic_message(rolled).contains("element type"));
     let found = || _ = stage(cx, "", longs.ty(), call::Nonzero(bytes.arg()));
     assert!(panic_message(found).contains("element type"));

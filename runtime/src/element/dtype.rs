@@ -107,6 +107,11 @@ impl DType {
         self.part().is_float()
     }
 
+    #[inline(always)]
+    pub(crate) const fn is_integer(self) -> bool {
+        !self.is_inexact() && !matches!(self, Self::Bool)
+    }
+
     /// Whether a tensor of it can exist with these features.
     #[cfg(any(feature = "npy", feature = "safetensors"))]
     pub(crate) const fn is_enabled(self) -> bool {

@@ -132,7 +132,7 @@ impl<X: Input> Operation for Roll<'_, X> {
         Self: 's,
     {
         let mut x = self.0.settled(cx, dtype);
-        assert!(x.dtype() == dtype, "the type of a value");
+        assert!(x.dtype() == dtype, "the element type of a value");
         if let Err(error) = integer(self.1, cx).and_then(|shift| join::roll(cx, &mut x, shift, self.2)) {
             cx.refuse(error, text);
         }

@@ -63,6 +63,15 @@ pub trait Selector: Copy {
     {
         from.routed_with_names(route)
     }
+
+    /// What it selects, if that can be [taken](crate::run::pick::take) at once.
+    #[inline(always)]
+    fn take<'s, R: Rank, To: Rank>(self, _: Cx<'s>, _: &Value<'s, R>) -> Option<Value<'s, To>>
+    where
+        Self: 's,
+    {
+        None
+    }
 }
 
 /// A selector or a path that reaches no element twice, except through an index tensor. Only these can be written through.
@@ -135,6 +144,14 @@ impl<I: Items, const PAIRED: bool> Selector for Subscript<I, PAIRED> {
         }
         self.0.apply(cursor, from, route, 0);
         cursor.finish(from, route)
+    }
+
+    #[inline(always)]
+    fn take<'s, R: Rank, To: Rank>(self, cx: Cx<'s>, table: &Value<'s, R>) -> Option<Value<'s, To>>
+    where
+        Self: 's,
+    {
+        self.0.take(cx, table)
     }
 }
 
@@ -224,18 +241,37 @@ impl<X: Input, S: Selector, const SAME: bool> Operation for Select<X, S, SAME> {
             cursor.read(&mut view);
             return view;
         }
+        assert!(from.dtype() == dtype, "the element type of a value");
+        let view = match self.1.take(cx, from) {
+            Some(view) => view,
+            None => Self::gather(self.1, cx, from, text),
+        };
+        if const { SAME } { view } else { view.computed() }
+    }
+}
+
+impl<X: Input, S: Selector, const SAME: bool> Select<X, S, SAME> {
+    #[inline(always)]
+    fn gather<'s, R: Nat>(
+        selector: S,
+        cx: Cx<'s>,
+        from: &mut Value<'s, X::Rank>,
+        text: &'static str,
+    ) -> Value<'s, R>
+    where
+        S: 's,
+    {
         let picks = &mut Picks::<R>::new();
         let cursor = &mut Cursor::new(cx, text, false, picks);
         cursor.isolate(from);
-        let view = &mut Routed::<X::Pattern, S>::select(self.1, cursor, from);
+        let view = &mut Routed::<X::Pattern, S>::select(selector, cursor, from);
         let gathered =
             if let Err(error) = cursor.check() { Err(error) } else { picks.gather(cx, view, text, SAME) };
         if let Err(error) = gathered {
             cx.refuse(error, text);
-            return Value::zero(dtype, R::SLOTS);
+            return Value::zero(from.dtype(), R::SLOTS);
         }
-        assert!(view.dtype() == dtype, "the element type of a value");
-        if const { SAME } { *view } else { view.computed() }
+        *view
     }
 }
 

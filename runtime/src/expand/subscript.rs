@@ -38,6 +38,15 @@ pub trait Argument: Copy {
     {
         unreachable!("an index with axes is a source")
     }
+
+    /// What it picks as a whole subscript, if that can be [taken](pick::take) at once.
+    #[inline(always)]
+    fn take<'s, R: Rank, To: Rank>(self, _: Cx<'s>, _: &Value<'s, R>) -> Option<Value<'s, To>>
+    where
+        Self: 's,
+    {
+        None
+    }
 }
 
 impl Argument for () {
@@ -105,6 +114,17 @@ impl<H: Source, T: Promote<Nature: Constancy>, A: Axes, K> Argument for &Held<H,
         );
         cursor.picker.add(cursor.cx, source, &index, bounds, stand)
     }
+
+    #[inline(always)]
+    fn take<'s, R: Rank, To: Rank>(self, cx: Cx<'s>, table: &Value<'s, R>) -> Option<Value<'s, To>>
+    where
+        Self: 's,
+    {
+        if const { T::Nature::IS_LIST || !T::Repr::DTYPE.is_integer() || A::Len::VALUE == 0 } {
+            return None;
+        }
+        pick::take(cx, table, &self.0.read::<A::Len>(cx))
+    }
 }
 
 fn listed<'s>(
@@ -131,6 +151,15 @@ pub trait Item: Copy {
     where
         Self: 's,
     {
+    }
+
+    /// As [`Argument::take`].
+    #[inline(always)]
+    fn take<'s, R: Rank, To: Rank>(self, _: Cx<'s>, _: &Value<'s, R>) -> Option<Value<'s, To>>
+    where
+        Self: 's,
+    {
+        None
     }
 }
 
@@ -169,7 +198,7 @@ impl<const NAME: u8> Item for Newaxis<NAME> {
 
 /// Defines the items that narrow an axis. A row gives the type, its move, and what it does.
 macro_rules! items {
-    ($this:ident, $cursor:ident, $value:ident, $stand:ident; $([$($generics:tt)*] $t:ty: $move:expr => $body:expr;)*) => {$(
+    ($this:ident, $cursor:ident, $value:ident, $stand:ident; $([$($generics:tt)*] $t:ty: $move:expr => $body:expr $(, { $($more:tt)* })?;)*) => {$(
         impl<$($generics)*> Item for $t {
             const MOVE: Move = $move;
 
@@ -180,6 +209,8 @@ macro_rules! items {
             {
                 $body
             }
+
+            $($($more)*)?
         }
     )*};
 }
@@ -198,7 +229,15 @@ items! {
             Ok(run) => value.narrow(stand.0, run),
             Err(error) => cursor.refuse(error),
         };
-    [X: Argument] Index<X>: X::MOVE => index(self.0, Bounds::Strict, cursor, value, stand);
+    [X: Argument] Index<X>: X::MOVE => index(self.0, Bounds::Strict, cursor, value, stand), {
+        #[inline(always)]
+        fn take<'s, R: Rank, To: Rank>(self, cx: Cx<'s>, table: &Value<'s, R>) -> Option<Value<'s, To>>
+        where
+            Self: 's,
+        {
+            self.0.take(cx, table)
+        }
+    };
     [X: Argument] Bounded<X>: X::MOVE => index(self.0, self.1, cursor, value, stand);
 }
 
@@ -257,6 +296,15 @@ pub trait Items: Copy {
         Self: 's,
     {
     }
+
+    /// As [`Argument::take`], if there is one item.
+    #[inline(always)]
+    fn take<'s, R: Rank, To: Rank>(self, _: Cx<'s>, _: &Value<'s, R>) -> Option<Value<'s, To>>
+    where
+        Self: 's,
+    {
+        None
+    }
 }
 
 impl Items for () {}
@@ -282,5 +330,13 @@ impl<First: Item, Rest: Items> Items for (First, Rest) {
     {
         self.0.apply(cursor, value, route.stands[number]);
         self.1.apply(cursor, value, route, number + 1);
+    }
+
+    #[inline(always)]
+    fn take<'s, R: Rank, To: Rank>(self, cx: Cx<'s>, table: &Value<'s, R>) -> Option<Value<'s, To>>
+    where
+        Self: 's,
+    {
+        if const { Rest::MOVES[0].is_none() } { self.0.take(cx, table) } else { None }
     }
 }

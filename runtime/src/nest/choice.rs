@@ -385,6 +385,15 @@ mod tests {
     }
 
     #[test]
+    fn only_work_between_the_loads_takes_the_widest_registers() {
+        let line = Pattern::dense(1, [Some(1), Some(1), Some(1), Some(1), Some(1), None]);
+        let gains = |operations, dtype| {
+            Form::map(Summary { operations, ..READS }, dtype, &[line], &line).gains_from_wide_registers()
+        };
+        assert_eq!([gains(1, DType::F32), gains(4, DType::F32), gains(1, DType::U8)], [false, true, true]);
+    }
+
+    #[test]
     fn a_copy_of_wide_pixels_has_a_nest_of_its_own() {
         let image = Pattern::dense(2, [Some(1), Some(1), Some(1), Some(1), None, Some(4)]);
         let mirrored = Pattern { steps: [Some(0), Some(0), Some(0), Some(0), Some(-4), Some(1)], ..image };

@@ -113,7 +113,7 @@ pub fn each_block(
     let (mut loops, fixed) = ([(order[0], 1); MAX_RANK], 1 + usize::from(form.rows > 1));
     (loops[0].1, loops[1]) = (sizes[order[0]], (order[fixed - 1], form.rows));
     let mut count = fixed;
-    for &slot in order[fixed..].iter().filter(|&&slot| sizes[slot] > 1) {
+    'slots: for &slot in order[fixed..].iter().filter(|&&slot| sizes[slot] > 1) {
         let continues = |&(inner, len): &(usize, usize)| {
             (fixed == 1 || inner != order[1])
                 && walks
@@ -125,13 +125,15 @@ pub fn each_block(
         let first = (if form.is_ordered { count - 1 } else { 0 }).max(form.cols.is_some().into());
         if first == 0 && loops[0].1 == 1 && walks.iter().zip(&form.operands).all(suits) {
             loops[0] = (slot, sizes[slot]);
-        } else if let Some((_, len)) =
-            loops[first..count].iter_mut().find(|inner| inner.1 > 1 && continues(inner))
-        {
-            *len *= sizes[slot];
-        } else {
-            (loops[count], count) = ((slot, sizes[slot]), count + 1);
+            continue;
         }
+        for inner in &mut loops[first..count] {
+            if inner.1 > 1 && continues(inner) {
+                inner.1 *= sizes[slot];
+                continue 'slots;
+            }
+        }
+        (loops[count], count) = ((slot, sizes[slot]), count + 1);
     }
     if count > fixed + 1 && !form.is_ordered {
         // A copy can transpose, if its rows are the loop along which its input is contiguous.

@@ -16,7 +16,7 @@ use crate::routine::{Copying, Kernel, Track};
 use crate::schedule::count;
 use crate::schedule::limits::{CHAIN, DIRECT, SHORT_ROW, SMALL};
 use crate::shape::rank::Rank;
-use crate::strided::{Extents, MAX_RANK, Sizes, each_slot};
+use crate::strided::{Extents, LAST, MAX_RANK, Sizes, each_slot};
 
 /// Whether the nest of `form` can run at once on `inputs`. `sizes` start as the form's, and end as the extents of its
 /// loops. `rounds` says that it sums floats.
@@ -247,10 +247,19 @@ pub unsafe fn enter_routine<R: Rank>(
     out: Walk,
     inputs: &[Value<'_, R>],
 ) {
-    let [.., rows, cols] = *extents.slots();
-    // SAFETY: the caller's promise. Two axes are one block, and one row if the second goes on where the first ends.
+    let (sizes, cols) = (extents.slots(), extents.slots()[LAST]);
+    let stacks = |Walk { strides, .. }: Walk| {
+        let mut stacks = true;
+        each_slot!(slot in R::SLOTS => if slot < LAST - 1 && sizes[slot] > 1 {
+            stacks &= (sizes[slot + 1] > 1) & (strides[slot] == strides[slot + 1].wrapping_mul(sizes[slot + 1] as isize));
+        });
+        stacks
+    };
+    let rows = sizes[..LAST].iter().product::<usize>();
+    // SAFETY: the caller's promise. Axes that stack are the rows of one block, and that is one row if each goes on where
+    // the one before ends.
     unsafe {
-        if extents.rank() > 2 {
+        if extents.rank() > 2 && !(stacks(out) && inputs.iter().all(|input| stacks(input.walk_now()))) {
             let mut walks = [out; 2 + MAX_RANK];
             walks[1..].iter_mut().zip(inputs).for_each(|(walk, input)| *walk = input.walk_now());
             sweep(

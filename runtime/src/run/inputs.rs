@@ -15,6 +15,8 @@ pub(super) type Span = (usize, usize);
 /// A tuple of values. Number `k` is the operand `1 + k` of a form.
 pub trait Inputs<'a>: Copy {
     const COUNT: usize;
+    /// A bit for each that has no axis.
+    const SCALARS: u32;
 
     /// Whether each [suits](Value::suits).
     fn suit(&self, form: &Form, sizes: &mut Sizes, must_be_apart: bool) -> bool;
@@ -43,6 +45,7 @@ macro_rules! inputs {
         #[allow(unused_variables, reason = "a formula may have no input")]
         impl<'a, $($Own: Rank),*> Inputs<'a> for ($(Value<'a, $Own>,)*) {
             const COUNT: usize = <[usize]>::len(&[$($k),*]);
+            const SCALARS: u32 = 0 $(| (($Own::SLOTS == 0) as u32) << $k)*;
 
             #[inline(always)]
             fn suit(&self, form: &Form, sizes: &mut Sizes, must_be_apart: bool) -> bool {

@@ -181,6 +181,7 @@ pub fn roll<'a, R: Rank>(cx: Cx<'a>, x: &mut Value<'a, R>, shift: i128, axis: i3
         *x = join(cx, &[(whole, tail), (whole, head)], slot, x.layout)?.reread();
         return Ok(());
     }
+    super::took("rolled");
     let (copying, first) = (Copying(x.dtype.size()), x.first());
     let place = cx.allocate(count, copying.0)?;
     let track = |ptr: *mut u8, start: usize| Track {

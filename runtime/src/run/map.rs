@@ -153,12 +153,16 @@ pub const fn reading(dtype: DType, count: usize) -> Summary {
     Summary { reads: (dtype as u64 + 1) * if count == 1 { 0x1 } else { 0x11 }, ..Summary::NOTHING }
 }
 
-/// The form of a math function of the inputs `I` of type `T`, all with the dense pattern `Out`.
+/// The form of a math function of the inputs `I` of type `T`, with the dense pattern `Out`. Only a
+/// second input may be one element, as the exponent of `x ** 0.4` is.
 struct Applying<T, Out, I>(PhantomData<(T, Out, I)>);
 
 impl<'a, T: Primitive, Out: Patterned, I: Inputs<'a>> Formed for Applying<T, Out, I> {
     const FORM: &'static Form = &{
-        let inputs = [*Out::PATTERN; 2];
+        let mut inputs = [*Out::PATTERN; 2];
+        if I::SCALARS == 0b10 {
+            inputs[1] = *Dense::<()>::PATTERN;
+        }
         let form =
             Form::map(reading(T::DTYPE, I::COUNT), T::DTYPE, inputs.split_at(I::COUNT).0, Out::PATTERN);
         Form { cols: None, has_planes: false, cost: MATH_COST * size_of::<T>(), ..form }

@@ -18,7 +18,7 @@ use crate::error::{Error, Result, ensure, error};
 use crate::nest::Form;
 use crate::nest::route::Route;
 use crate::routine::Kernel;
-use crate::routine::indexed::{Axis, Combine, Gather, Scatter, are_positions, first_outside};
+use crate::routine::indexed::{Axis, Combine, Direct, Gather, Scatter, Take, are_positions, first_outside};
 use crate::routine::mask::Blend;
 use crate::schedule::limits::{INDEX_COST, LONG_MASKED, SMALL};
 use crate::shape::nat::N;
@@ -236,6 +236,37 @@ impl<'a, R: Rank> Picks<'a, R> {
             combine(cx, nest, &self.inputs, view, how)
         }
     }
+}
+
+/// The rows of `table` that `index` picks, if both are dense, there are few elements, and each index is a position as it
+/// stands. The indices are then checked as they are followed. Whatever else is left to [`Picks`].
+#[inline(always)]
+pub fn take<'a, R: Rank, Own: Rank, To: Rank>(
+    cx: Cx<'a>,
+    table: &Value<'a, R>,
+    index: &Value<'a, Own>,
+) -> Option<Value<'a, To>> {
+    if const { R::SLOTS == 0 || R::SLOTS + Own::SLOTS != To::SLOTS + 1 } || cx.has_failed() {
+        return None;
+    }
+    let (first, mut sizes, mut row) = (MAX_RANK - R::SLOTS, [1; MAX_RANK], 1);
+    each_slot!(slot in R::SLOTS => if slot > first {
+        (sizes[slot], row) = (table.size(slot), row * table.size(slot));
+    });
+    each_slot!(slot in Own::SLOTS => sizes[slot + 1 - R::SLOTS] = index.size(slot));
+    let (len, size) = (index.shape().count(), table.dtype.size());
+    let axis =
+        Axis { dtype: index.dtype, bounds: Bounds::Strict, size: table.size(first), stride: row as isize };
+    let is_plain = table.is_dense() & index.is_dense() & table.layout.is_none() & index.dtype.is_integer();
+    if !is_plain | (axis.size == 0) | !(1..=SMALL).contains(&len.saturating_mul(row)) {
+        return None;
+    }
+    let (indices, out) = (Direct::new(&axis, index.first())?, cx.try_allocate(len * row, size)?.as_ptr());
+    super::took("taken");
+    let bytes = row * size;
+    let take = Take { table: table.first(), stride: bytes as isize, out, step: bytes as isize, bytes };
+    // SAFETY: both are dense and not empty, and the rows fill the memory, which is new.
+    unsafe { take.run(indices, len).then(|| Value::dense(out, table.dtype, &sizes, To::SLOTS)) }
 }
 
 /// From each line of `x` along an axis, the elements that the same line of `positions` names. The other axes broadcast.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use crate::simd::Tier;
-use crate::{Fixed, Tensor, shape, tensor_expr};
+use crate::{Fixed, Tensor, shape, tensor_expr, try_tensor_expr};
 
 type Matrix = Tensor<i32, shape![_, _]>;
 
@@ -46,7 +46,7 @@ fn small_statements_never_reach_the_adapter() {
         a[[i, 0]] * a[[0, j]] + a[[i, 1]] * a[[1, j]]
     });
     assert_eq!(tensor_expr!(argmax(a)).item(), 47);
-    assert_eq!(ways(), [""; 0]);
+    assert_eq!(ways(), ["rolled"]);
 }
 
 #[test]
@@ -55,7 +55,79 @@ fn small_gathers_and_scatters_never_reach_the_adapter() {
     assert_elements(&tensor_expr!(a[ids]), [3, 3], |i, j| a[[[3, 0, 3][i], j]]);
     tensor_expr!(sums[ids] += a[:3]);
     assert_eq!(sums.to_vec(), [1000, 1001, 1002, 0, 0, 0, 0, 0, 0, 2000, 2002, 2004]);
+    assert_eq!(ways(), ["taken"]);
+}
+
+#[test]
+fn rows_of_any_length_are_taken_by_any_index() {
+    for cols in (1..40).chain([255, 256, 257, 300]) {
+        let table = Tensor::from_fn([256, cols], |[i, j]| (i * 7 + j) as u8);
+        let wanted = Tensor::from_fn([2, 3, cols], |[i, j, k]| table[[255 - 40 * i - j, k]]);
+        let bytes = Tensor::from_fn([2, 3], |[i, j]| (255 - 40 * i - j) as u8);
+        let (words, from_the_end) = tensor_expr!((bytes as u32, bytes as i64 - 256));
+        ways();
+        assert_eq!(tensor_expr!(table[bytes]), wanted);
+        assert_eq!(tensor_expr!(table[words]), wanted);
+        assert_eq!(tensor_expr!(table[from_the_end]), wanted);
+        assert_eq!(ways(), ["taken"]);
+        assert_eq!(tensor_expr!(table[::-1][255 - words[1]]), tensor_expr!(wanted[1]));
+    }
+}
+
+#[test]
+fn an_index_that_is_taken_is_still_checked() {
+    let table = [1.0_f32, 2.0, 3.0];
+    let (high, huge, low) = (vec![0_u32, u32::MAX], vec![0_usize, usize::MAX], vec![0_i32, -4]);
+    let errors = [try_tensor_expr!(table[high]), try_tensor_expr!(table[huge]), try_tensor_expr!(table[low])];
+    for (error, index) in errors.into_iter().zip([u32::MAX.into(), usize::MAX as i128, -4]) {
+        let message = error.unwrap_err().to_string();
+        assert!(
+            message.contains(&format!("index {index} is out of bounds for axis 0 with size 3")),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn each_axis_of_a_dense_value_is_rolled() {
+    let x = Tensor::from_fn([3, 4, 5], |[i, j, k]| (100 * i + 10 * j + k) as i16);
+    for shift in -6_i64..7 {
+        let back = |at: usize, size: i64| (at as i64 - shift).rem_euclid(size) as usize;
+        let rolled = tensor_expr!(roll(roll(roll(x, shift, axis = 0), shift, axis = 1), shift, axis = -1));
+        assert_eq!(rolled, Tensor::from_fn([3, 4, 5], |[i, j, k]| x[[back(i, 3), back(j, 4), back(k, 5)]]));
+    }
+    assert_eq!(ways(), ["rolled"]);
+}
+
+#[test]
+fn a_sum_of_grouped_rows_is_entered_directly() {
+    let (a, weights) = (Tensor::from_fn([190, 9], |[i, j]| (i + j) as f32), Tensor::full([190], 2.0_f32));
+    let wanted: Vec<_> = (0..9).map(|j| (190 * 189 + 380 * j) as f32).collect();
+    assert_eq!(tensor_expr!(weights @ a).to_vec(), wanted);
     assert_eq!(ways(), [""; 0]);
+}
+
+#[test]
+fn a_power_takes_its_one_exponent_as_it_is() {
+    for rows in [1, 5, 400] {
+        let x = Tensor::from_fn((rows, Fixed::<3>), |[i, j]| (1 + 3 * i + j) as f64);
+        let (exponent, exponents) = (0.37, Tensor::full((rows, Fixed::<3>), 0.37));
+        assert_eq!(tensor_expr!(pow(x, exponent)), tensor_expr!(pow(x, exponents)));
+    }
+    assert_eq!(ways(), [""; 0]);
+}
+
+#[test]
+fn a_mask_keeps_narrow_elements_in_order() {
+    for len in [31, 32, 39, 1000, 9001] {
+        let shorts = Tensor::from_fn([len], |[at]| (at * at * 31) as u16);
+        let bytes = tensor_expr!(shorts as u8);
+        let wanted: Vec<_> = shorts.iter().copied().filter(|short| short % 7 < 3).collect();
+        assert_eq!(tensor_expr!(shorts[shorts % 7 < 3]).to_vec(), wanted);
+        assert!(
+            tensor_expr!(bytes[shorts % 7 < 3]).iter().copied().eq(wanted.iter().map(|&short| short as u8))
+        );
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@
 mod check;
 mod gather;
 mod scatter;
+mod take;
 
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
@@ -20,6 +21,7 @@ use crate::strided::Bounds;
 pub use check::{are_positions, first_outside};
 pub use gather::Gather;
 pub use scatter::{Combine, Merge, Scatter};
+pub use take::Take;
 
 /// The offsets that are worked out in one step.
 const STEP: usize = 256;
@@ -105,68 +107,86 @@ impl Axis {
 }
 
 /// The one index of a block, where it needs no offsets beforehand.
-struct Direct<'a> {
-    axis: &'a Axis,
-    index: &'a Track,
+#[derive(Clone, Copy)]
+pub struct Direct {
+    first: *const u8,
+    /// The size of one index.
+    width: usize,
+    /// That of the axis.
+    size: usize,
 }
 
-impl<'a> Direct<'a> {
-    /// If the index has 4 or 8 bytes, or is one that cannot leave the axis.
+impl Direct {
+    /// Contiguous indices from `first`, if they have 4 or 8 bytes, or cannot leave the axis.
     #[inline(always)]
-    fn of(axes: &'a [Axis], indices: &'a [Track]) -> Option<Self> {
-        let ([axis], [index]) = (axes, indices) else { return None };
-        let fits = match axis.dtype.size() {
+    pub fn new(axis: &Axis, first: *const u8) -> Option<Self> {
+        let width = axis.dtype.size();
+        let fits = match width {
             ..4 => axis.dtype == DType::U8 && axis.size >= 256,
-            size => axis.bounds == Bounds::Strict && (size == 8 || i32::try_from(axis.size).is_ok()),
+            _ => axis.bounds == Bounds::Strict && (width == 8 || i32::try_from(axis.size).is_ok()),
         };
-        fits.then_some(Self { axis, index })
+        fits.then_some(Self { first, width, size: axis.size })
     }
 
-    /// If it is also contiguous, and alone moves along each row, over a contiguous axis.
+    /// The one index that picks whole rows, if it is contiguous and the table does not move with them.
     #[inline(always)]
-    fn along_rows(axes: &'a [Axis], indices: &'a [Track], table: &Track) -> Option<Self> {
-        Self::of(axes, indices)
-            .filter(|Self { axis, index }| (axis.stride == 1) & (index.col == 1) & (table.col == 0))
+    fn of_rows(axes: &[Axis], indices: &[Track], table: &Track) -> Option<Self> {
+        let ([axis], [index @ Track { row: 1, col: 0, .. }], 0) = (axes, indices, table.row) else {
+            return None;
+        };
+        Self::new(axis, index.ptr)
     }
 
-    /// Calls `transfer` with the number and the position of each of `cols` indices from the start of a row. It reads
-    /// a `GROUP` of them at a time.
+    /// The one index of the first row, if it is contiguous and alone moves along each row.
+    #[inline(always)]
+    fn along_rows(axes: &[Axis], indices: &[Track], table: &Track) -> Option<Self> {
+        let ([axis], [index @ Track { col: 1, .. }], 0) = (axes, indices, table.col) else { return None };
+        Self::new(axis, index.ptr)
+    }
+
+    /// The indices that many elements further.
+    #[inline(always)]
+    fn moved(self, offset: isize) -> Self {
+        Self { first: self.first.wrapping_offset(offset * self.width as isize), ..self }
+    }
+
+    /// Calls `transfer` with the number and the position of each of `len` indices, of which it reads a `GROUP` at a time.
+    /// Tells whether each was a position as it stands. If not, it has been given some position of the axis, which is the
+    /// right one if the index has been checked.
     ///
     /// # Safety
-    /// Those are contiguous.
+    /// There are that many, and the axis is not empty.
     #[inline(always)]
-    unsafe fn each<const GROUP: usize>(
-        &self,
-        row: usize,
-        cols: usize,
-        mut transfer: impl FnMut(usize, isize),
-    ) {
+    unsafe fn each<const GROUP: usize>(self, len: usize, mut transfer: impl FnMut(usize, isize)) -> bool {
         // A call would push the loop's variables out of their registers.
         #[cold]
         #[inline]
-        fn from_the_end(index: i64, size: usize) -> usize {
+        fn from_the_end(index: i64, size: usize, are_plain: &mut bool) -> usize {
+            *are_plain = false;
             size.saturating_sub(index.unsigned_abs() as usize).min(size - 1)
         }
-        let size = self.axis.size;
-        let offset = |index: i64| {
-            (if (index as u64) < size as u64 { index as usize } else { from_the_end(index, size) }) as isize
+        let (size, mut are_plain) = (self.size, true);
+        let mut position = |index: i64| match (index as u64) < size as u64 {
+            true => index as isize,
+            false => from_the_end(index, size, &mut are_plain) as isize,
         };
         macro_rules! each {
-            ($I:ty, $offset:expr) => {{
-                let first = self.index.at::<$I>(row, 0);
-                // SAFETY: the caller's promise. An unsigned index that looks negative has been refused.
-                let (groups, rest) = unsafe { slice::from_raw_parts(first, cols) }.as_chunks::<GROUP>();
-                for (col, &group) in (0..).step_by(GROUP).zip(groups) {
-                    (0..GROUP).for_each(|k| transfer(col + k, $offset(group[k].into())));
+            ($I:ty, $position:expr) => {{
+                // SAFETY: the caller's promise.
+                let (groups, rest) =
+                    unsafe { slice::from_raw_parts(self.first.cast::<$I>(), len) }.as_chunks::<GROUP>();
+                for (at, &group) in (0..).step_by(GROUP).zip(groups) {
+                    (0..GROUP).for_each(|k| transfer(at + k, $position(group[k].into())));
                 }
-                (cols - rest.len()..).zip(rest).for_each(|(col, &index)| transfer(col, $offset(index.into())))
+                (len - rest.len()..).zip(rest).for_each(|(at, &index)| transfer(at, $position(index.into())))
             }};
         }
-        match self.axis.dtype.size() {
+        match self.width {
             1 => each!(u8, |byte: isize| byte),
-            4 => each!(i32, offset),
-            _ => each!(i64, offset),
+            4 => each!(i32, position),
+            _ => each!(i64, position),
         }
+        are_plain
     }
 }
 

@@ -5,10 +5,13 @@ use std::slice;
 use super::{Axis, DROPPED, Direct, each_step, prefetch_row};
 use crate::element::Primitive;
 use crate::routine::{Kernel, Track};
-use crate::simd::Tier;
+use crate::simd::{Tier, one_turn_at_a_time};
 
 /// From this many bytes, a row is worth vectors and a prefetch of its own.
 const LONG_ROW: usize = 32;
+
+/// Fewer elements than this are written before offsets and vectors would be ready.
+const FEW: usize = 64;
 
 /// Adds that many elements at the second pointer to those at the first.
 pub type Merge = unsafe fn(*mut u8, *const u8, usize);
@@ -63,20 +66,40 @@ impl<'a> Scatter<'a> {
         // SAFETY: every offset that is not dropped is that of a position on its axis.
         unsafe {
             let update = |place: *mut T, value: T| *place = C::combine(*place, value);
-            if let (Some(direct), None, 0 | 1) =
-                (Direct::along_rows(self.axes, indices, table), self.share, values.col)
+            if let (Some(direct), None, 0 | 1, 1) =
+                (Direct::along_rows(self.axes, indices, table), self.share, values.col, self.axes[0].stride)
             {
                 for row in 0..rows {
                     let (entries, first) = (table.at::<T>(row, 0), values.at::<T>(row, 0));
+                    let direct = direct.moved(row as isize * indices[0].row);
                     if let (0, value) = (values.col, *first) {
-                        direct.each::<1>(row, cols, |_, offset| update(entries.offset(offset), value));
+                        direct.each::<1>(cols, |_, offset| update(entries.offset(offset), value));
                     } else {
-                        direct.each::<1>(row, cols, |col, offset| {
-                            update(entries.offset(offset), *first.add(col))
-                        });
+                        direct.each::<1>(cols, |col, offset| update(entries.offset(offset), *first.add(col)));
                     }
                 }
                 return;
+            }
+            if let (Some(direct), None) = (Direct::of_rows(self.axes, indices, table), self.share) {
+                let (table, values, stride) = (*table, *values, self.axes[0].stride);
+                if let (2..=4, 1, 1) = (cols, table.col, values.col) {
+                    // A loop would take longer to start than a pixel or a point takes in all.
+                    direct.each::<1>(rows, move |row, position| {
+                        let (old, new) =
+                            (table.ptr.cast::<T>().offset(position * stride), values.at::<T>(row, 0));
+                        let put = |col: usize| update(old.add(col), *new.add(col));
+                        [0, 1, 2, 3].into_iter().filter(|&col| col < 2 || col < cols).for_each(put);
+                    });
+                    return;
+                } else if rows * cols < FEW {
+                    direct.each::<1>(rows, move |row, position| {
+                        for col in 0..cols {
+                            update(table.at::<T>(0, col).offset(position * stride), *values.at(row, col));
+                            one_turn_at_a_time();
+                        }
+                    });
+                    return;
+                }
             }
             each_step(self.axes, self.share, indices, rows, cols, &move |picked| {
                 // As captures, these would be read again after each write.
@@ -94,16 +117,6 @@ impl<'a> Scatter<'a> {
                     });
                 } else if !picked.is_whole_rows {
                     kept.for_each(|(k, offset)| put(picked.row, picked.col + k, offset));
-                } else if let (2..=4, 1, 0, 1) = (cols, table.col, table.row, values.col) {
-                    // A loop would take longer to start than a pixel or a point takes in all.
-                    let (entries, mut new) = (table.ptr.cast::<T>(), values.at::<T>(picked.row, 0));
-                    for &offset in picked.offsets {
-                        if offset != DROPPED {
-                            let put = |col: usize| update(entries.offset(offset).add(col), *new.add(col));
-                            [0, 1, 2, 3].into_iter().filter(|&col| col < 2 || col < cols).for_each(put);
-                        }
-                        new = new.wrapping_offset(values.row);
-                    }
                 } else if matches!((table.col, values.col), (1, 0 | 1)) && cols * size_of::<T>() >= LONG_ROW {
                     Tier::current().run_common(
                         #[inline(always)]

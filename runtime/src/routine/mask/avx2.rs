@@ -28,21 +28,25 @@ static SET_BITS: [[u8; 8]; 256] = {
     table
 };
 
-/// Compresses whole registers of 4-byte or 8-byte elements for as long as `out` has room for one. Gives the number
-/// of flags that it has read, and of elements that it has kept.
+/// Compresses whole registers, or eight narrow elements at a time, for as long as `out` has room for one. Gives the
+/// number of flags that it has read, and of elements that it has kept. They have at most 8 bytes.
 #[target_feature(enable = "avx2")]
 pub fn compress<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> (usize, usize) {
-    let (lanes, mut done, mut kept) = (32 / size_of::<T>(), 0, 0);
+    let (lanes, mut done, mut kept) = (32 / size_of::<T>().max(4), 0, 0);
     for (flags, from) in flags.chunks_exact(lanes).zip(from.chunks_exact(lanes)) {
         let Some(place) = out.get_mut(kept..kept + lanes) else { break };
         let (words, count) = bits(flags);
-        permute(from, SET_BITS[words], place);
+        if size_of::<T>() < 4 {
+            shuffle(from, SET_BITS[words], place)
+        } else {
+            permute(from, SET_BITS[words], place)
+        }
         (done, kept) = (done + lanes, kept + count);
     }
     (done, kept)
 }
 
-/// The reverse of [`compress`], for as long as `from` has a register left.
+/// The reverse of [`compress`] for elements of 4 or 8 bytes, for as long as `from` has a register left.
 #[target_feature(enable = "avx2")]
 pub fn expand<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> (usize, usize) {
     let (lanes, mut done, mut taken) = (32 / size_of::<T>(), 0, 0);
@@ -62,6 +66,20 @@ fn permute<T: Pod>(from: &[T], order: [u8; 8], out: &mut [MaybeUninit<T>]) {
     let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(i64::from_le_bytes(order)));
     let words = _mm256_permutevar8x32_epi32(pod_read_unaligned(cast_slice(from)), order);
     out.iter_mut().zip(cast_slice(&[words])).for_each(|(place, &element)| _ = place.write(element));
+}
+
+/// Writes eight elements of one or two bytes in that order.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn shuffle<T: Pod>(from: &[T], order: [u8; 8], out: &mut [MaybeUninit<T>]) {
+    let (mut bytes, mut order) = ([0_u8; 16], _mm_cvtsi64_si128(i64::from_le_bytes(order)));
+    bytes[..size_of_val(from)].copy_from_slice(cast_slice(from));
+    if size_of::<T>() == 2 {
+        let low = _mm_add_epi8(order, order);
+        order = _mm_unpacklo_epi8(low, _mm_add_epi8(low, _mm_set1_epi8(1)));
+    }
+    let shuffled = [_mm_shuffle_epi8(pod_read_unaligned(&bytes), order)];
+    out.iter_mut().zip(cast_slice(&shuffled)).for_each(|(place, &element)| _ = place.write(element));
 }
 
 /// For the 4 or 8 flags of a register: a bit for each of its 4-byte words, and the number that are true.

@@ -12,7 +12,7 @@ use crate::element::{Largest, Primitive, with_size};
 use crate::routine::grid::pieces;
 use crate::routine::indexed::Combine;
 use crate::routine::{Copying, Kernel, Track};
-use crate::simd::Tier;
+use crate::simd::{Tier, one_turn_at_a_time};
 
 /// Writes an element of `out` for each flag, which is the next of `from` where that is true. Gives the number that it took.
 fn expand<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> usize {
@@ -102,8 +102,8 @@ impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise.
         unsafe {
-            if rows == 1 && cols < SHORT / 2 {
-                Self::singly(tracks, 0, cols)
+            if rows * cols < SHORT / 2 {
+                (0..rows).for_each(|row| Self::singly(tracks, row, cols))
             } else {
                 self.in_rows(tracks, rows, cols)
             }
@@ -123,6 +123,7 @@ impl<T: Primitive, C: Combine<T>> Blend<T, C> {
             let old = *out.at(row, col);
             *out.at(row, col) =
                 [old, C::combine(old, *values.at(row, col))][usize::from(*mask.at::<bool>(row, col))];
+            one_turn_at_a_time();
         });
     }
 

@@ -22,13 +22,17 @@ fn compress_slice<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]
             continue;
         }
         let (done, more) = match Tier::current().level() {
-            _ if !matches!(size_of::<T>(), 4 | 8) => (0, 0),
+            _ if size_of::<T>() > 8 => (0, 0),
             // SAFETY: the tier has those instructions.
             #[cfg(target_arch = "x86_64")]
-            SimdLevel::Avx512 => unsafe { super::avx512::compress(flags, from, &mut out[kept..]) },
+            SimdLevel::Avx512 if size_of::<T>() >= 4 => unsafe {
+                super::avx512::compress(flags, from, &mut out[kept..])
+            },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            SimdLevel::Avx2 => unsafe { super::avx2::compress(flags, from, &mut out[kept..]) },
+            SimdLevel::Avx2 | SimdLevel::Avx512 => unsafe {
+                super::avx2::compress(flags, from, &mut out[kept..])
+            },
             _ => (0, 0),
         };
         kept += more;

@@ -5,6 +5,7 @@ use std::slice;
 
 use super::{Binary, Unary};
 use crate::element::{Algebra, Arithmetic, DType, Number, with_primitive};
+use crate::routine::grid::pieces;
 use crate::routine::{Kernel, Track};
 use crate::simd::Tier;
 use crate::simd::lanes::Real;
@@ -39,7 +40,8 @@ impl Function {
     }
 }
 
-/// A function on inputs and an output of one type, whose rows are contiguous. It panics on a type that the function
+/// A function on inputs and an output of one type, whose rows are contiguous, unless the second input is one
+/// element. It panics on a type that the function
 /// does not take.
 #[derive(Clone, Copy)]
 pub struct Math(pub Function, pub DType);
@@ -72,20 +74,35 @@ impl Kernel for Math {
     }
 }
 
-/// Calls `apply` with each row of the two inputs and the output.
+/// The copies of a second input that is one element.
+const REPEATED: usize = 512;
+
+/// Calls `apply` with each row of the two inputs and the output, or with each piece of it.
 ///
 /// # Safety
-/// As for [`Kernel::run`], with contiguous rows of `T`.
+/// As for [`Kernel::run`], with rows of `T` as [`Math`] asks.
 #[inline(always)]
-unsafe fn each_row<T>(
+unsafe fn each_row<T: Copy>(
     ([out, a, b], rows, cols): ([&Track; 3], usize, usize),
     apply: impl Fn([&[T]; 2], &mut [MaybeUninit<T>]),
 ) {
-    for row in 0..rows {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let inputs = [a, b].map(|input| slice::from_raw_parts(input.at(row, 0), cols));
-            apply(inputs, slice::from_raw_parts_mut(out.at(row, 0), cols));
+    let (mut copies, is_repeated) = ([MaybeUninit::uninit(); REPEATED], b.col == 0 && cols > 1);
+    // SAFETY: the caller's promise, and no piece is longer than the copies that are written.
+    unsafe {
+        if is_repeated {
+            copies[..cols.min(REPEATED)].fill(MaybeUninit::new(*b.at::<T>(0, 0)));
+        }
+        for row in 0..rows {
+            for part in pieces(cols, if is_repeated { REPEATED } else { cols }) {
+                let second = if is_repeated {
+                    copies.as_ptr().cast()
+                } else {
+                    b.at::<T>(row, part.start).cast_const()
+                };
+                let inputs =
+                    [a.at(row, part.start), second].map(|first| slice::from_raw_parts(first, part.len()));
+                apply(inputs, slice::from_raw_parts_mut(out.at(row, part.start), part.len()));
+            }
         }
     }
 }
