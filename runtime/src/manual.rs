@@ -14,6 +14,10 @@ mod migrating {}
 #[doc = include_str!("../docs/interop.md")]
 mod interop {}
 
+#[cfg(feature = "npy")]
+#[doc = include_str!("../docs/tutorial.md")]
+mod tutorial {}
+
 #[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
 #[doc = include_str!("../docs/files.md")]
 mod files {}

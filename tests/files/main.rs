@@ -13,3 +13,4 @@ mod exchange;
 mod readme;
 mod round_trips;
 mod saving;
+mod tutorial;

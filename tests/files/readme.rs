@@ -1,6 +1,24 @@
 //! The README's example of files, which is no doctest because it needs a feature and a folder.
 
+use std::sync::{Mutex, PoisonError};
+
 use tensor_expr::{Error, tensor};
+
+/// Whether `source` has that code, however each is indented.
+pub fn has_code(source: &str, code: &str) -> bool {
+    let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    words(source).contains(&words(code))
+}
+
+/// The current folder is the whole process's, so tests take turns.
+pub fn in_an_empty_folder(work: impl FnOnce()) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let folder = tempfile::tempdir().unwrap();
+    std::env::set_current_dir(&folder).unwrap();
+    work();
+    std::env::set_current_dir(env!("CARGO_MANIFEST_DIR")).unwrap();
+}
 
 fn example() -> Result<(), Error> {
     use tensor_expr::{npy, shape, tensor_expr};
@@ -14,13 +32,12 @@ fn example() -> Result<(), Error> {
 #[test]
 fn it_is_the_code_above_and_scales_each_column() {
     let (_, rest) = include_str!("../../README.md").split_once("```rust,ignore").unwrap();
-    let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
-    assert!(words(include_str!("readme.rs")).contains(&words(rest.split_once("```").unwrap().0)));
+    assert!(has_code(include_str!("readme.rs"), rest.split_once("```").unwrap().0));
 
-    let folder = tempfile::tempdir().unwrap();
-    std::env::set_current_dir(&folder).unwrap();
-    tensor_expr::npy::save("features.npy", &tensor![[1_i64, 50], [3, 10]]).unwrap();
-    example().unwrap();
-    assert_eq!(tensor_expr::npy::load("scaled.npy").unwrap(), tensor![[-1.0_f32, 1.0], [1.0, -1.0]].into());
-    std::env::set_current_dir(env!("CARGO_MANIFEST_DIR")).unwrap();
+    in_an_empty_folder(|| {
+        tensor_expr::npy::save("features.npy", &tensor![[1_i64, 50], [3, 10]]).unwrap();
+        example().unwrap();
+        let scaled = tensor_expr::npy::load("scaled.npy").unwrap();
+        assert_eq!(scaled, tensor![[-1.0_f32, 1.0], [1.0, -1.0]].into());
+    });
 }
