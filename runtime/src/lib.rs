@@ -15,6 +15,8 @@
 //!
 //! The page of [`tensor_expr!`] describes the language.
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 // Each module imports only from those before it.
 mod error;
 
