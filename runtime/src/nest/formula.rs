@@ -235,7 +235,7 @@ impl<T: Primitive, const IS_OPERAND: bool> Formula for Current<T, IS_OPERAND> {
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
         // SAFETY: the caller's promise.
-        let current: T = unsafe { *at.current.as_ptr().cast() };
+        let current: T = unsafe { *(&raw const at.current as *const T) };
         if IS_OPERAND { current.merged(self.zero) } else { current }
     }
 }
@@ -244,6 +244,13 @@ impl<T: Primitive, const IS_OPERAND: bool> Formula for Current<T, IS_OPERAND> {
 pub const PROMOTED: u8 = 0;
 pub const EXPLICIT: u8 = 1;
 pub const SATURATING: u8 = 2;
+
+/// Spares a debug build the calls of a conversion.
+#[repr(C)]
+union Same<From: Copy, To: Copy> {
+    from: From,
+    to: To,
+}
 
 pub struct Cast<Inner, T, const HOW: u8>(pub(crate) Inner, pub(crate) PhantomData<T>);
 
@@ -293,8 +300,12 @@ impl<Inner: Formula, T: Primitive, const HOW: u8> Formula for Cast<Inner, T, HOW
     unsafe fn value(&self, at: &Position, fault: &mut bool) -> T {
         // SAFETY: the caller's promise.
         let value = unsafe { self.0.value(at, fault) };
+        if const { Self::IS_NEEDLESS } {
+            // SAFETY: types with one tag and one size hold the same values.
+            return unsafe { Same { from: value }.to };
+        }
         #[cfg(all(feature = "half", target_arch = "x86_64"))]
-        if const { matches!(Inner::Value::DTYPE, DType::F16) && !Self::IS_NEEDLESS } {
+        if const { matches!(Inner::Value::DTYPE, DType::F16) } {
             // SAFETY: the nest runs on the level of its position.
             return Cast::<Splat<f32, ()>, T, HOW>::convert(unsafe {
                 super::f16c::widen(at.level, value.cast_to())
@@ -393,7 +404,7 @@ macro_rules! arities {
                 if const { F::TRAPS } {
                     *fault |= arguments.$last == Primitive::of_i64(0);
                 }
-                self.function.call(arguments, Facts { native: at.level.rounds_natively(), lane: at.lane, ..Self::FACTS })
+                self.function.call(arguments, Facts { native: at.rounds_natively, lane: at.lane, ..Self::FACTS })
             }
         }
     )*};

@@ -316,7 +316,7 @@ impl<F: Formula, S: Formed> Row<F, S> {
                         if const { $lane < S::FORM.width } {
                             let place = $line.as_mut_ptr().cast::<F::Value>();
                             // SAFETY: the caller's promise, and that is the line of this lane.
-                            unsafe { Row::<F, S>::put(formula, Position { lane: $lane, ..at }, place.offset(at.col), &mut fault) };
+                            unsafe { Row::<F, S>::put(formula, &mut Position { lane: $lane, ..at }, place.offset(at.col), &mut fault) };
                         }
                     )*};
                 }
@@ -346,13 +346,13 @@ impl<F: Formula, S: Formed> Row<F, S> {
     /// # Safety
     /// As for [`Formula::value`]. `place` is the output's element there, and is initialised if the form updates.
     #[inline(always)]
-    unsafe fn put(formula: &F, mut at: Position, place: *mut F::Value, fault: &mut bool) {
+    unsafe fn put(formula: &F, at: &mut Position, place: *mut F::Value, fault: &mut bool) {
         // SAFETY: the caller's promise.
         unsafe {
             if const { S::FORM.updates } {
                 at.overwrites(*place);
             }
-            *place = formula.value(&at, fault);
+            *place = formula.value(at, fault);
         }
     }
 
@@ -375,11 +375,12 @@ impl<F: Formula, S: Formed> Row<F, S> {
                 // SAFETY: the caller's promise, and the output of a form that updates is initialised.
                 unsafe {
                     let place = if const { is_contiguous::<S>() } {
-                        row.offset(at.col * lanes + at.lane)
+                        let offset = at.col * lanes + at.lane;
+                        if cfg!(debug_assertions) { row.wrapping_offset(offset) } else { row.offset(offset) }
                     } else {
                         at.of(0)
                     };
-                    Self::put(formula, at, place, &mut fault);
+                    Self::put(formula, &mut at, place, &mut fault);
                 }
                 at.lane += 1;
                 if const { S::FORM.kept_lanes() == 1 } || at.lane == lanes {

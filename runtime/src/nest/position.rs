@@ -1,8 +1,11 @@
 //! One position in a block, from which a formula reads its inputs.
+//!
+//! This runs for each operand of each element, also in a debug build. There every helper of `std` is a call, and so is
+//! the copy of a track or a position. So the loops use neither.
 
 use std::mem::MaybeUninit;
 
-use super::Form;
+use super::{Form, MAX_INPUTS};
 use crate::element::{Largest, Primitive};
 use crate::routine::Track;
 use crate::simd::SimdLevel;
@@ -12,6 +15,8 @@ use crate::simd::SimdLevel;
 pub struct Position {
     pub form: &'static Form,
     pub level: SimdLevel,
+    /// That of the level.
+    pub rounds_natively: bool,
     /// The output's track, and then those of the inputs.
     pub tracks: *const Track,
     pub row: isize,
@@ -26,7 +31,7 @@ impl Position {
     /// The first position of a block.
     #[inline(always)]
     pub fn first(form: &'static Form, level: SimdLevel, tracks: *const Track) -> Self {
-        Self { form, level, tracks, row: 0, col: 0, lane: 0, current: MaybeUninit::uninit() }
+        Self { form, level, rounds_natively: level.rounds_natively(), tracks, row: 0, col: 0, lane: 0, current: MaybeUninit::uninit() }
     }
 
     /// Makes `element` the current one.
@@ -34,7 +39,7 @@ impl Position {
     pub fn overwrites<T: Primitive>(&mut self, element: T) {
         assert!(const { size_of::<T>() <= size_of::<Largest>() }, "only a constant is wider than its tag");
         // SAFETY: there is room for it, and no such type is aligned more strictly than `u64`.
-        unsafe { self.current.as_mut_ptr().cast::<T>().write(element) };
+        unsafe { *(&raw mut self.current as *mut T) = element };
     }
 
     /// The element of an operand, of which the output is number 0.
@@ -43,11 +48,17 @@ impl Position {
     /// That operand has a track of `T` with the steps of the form, which covers this position.
     #[inline(always)]
     pub unsafe fn of<T>(&self, operand: usize) -> *mut T {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's promise. No reference covers the tracks that are not there.
         unsafe {
-            let (track, expect) = (*self.tracks.add(operand), &*self.form.operands.as_ptr().add(operand));
-            let (col, lane) = (expect.col.unwrap_or(track.col), expect.lane.unwrap_or(track.lane));
-            track.ptr.cast::<T>().offset(self.row * track.row).offset(self.col * col).offset(self.lane * lane)
+            let track = &(*(self.tracks as *const [Track; 1 + MAX_INPUTS]))[operand];
+            let expect = &self.form.operands[operand];
+            let col = self.col * if let Some(step) = expect.col { step } else { track.col };
+            let lane = self.lane * if let Some(step) = expect.lane { step } else { track.lane };
+            if cfg!(debug_assertions) {
+                return (track.ptr as *mut T).wrapping_offset(self.row * track.row + col + lane);
+            }
+            // LLVM follows a constant step only through offsets that cannot wrap.
+            (track.ptr as *mut T).offset(self.row * track.row).offset(col).offset(lane)
         }
     }
 }

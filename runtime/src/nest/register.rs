@@ -19,6 +19,9 @@ pub(super) type Bits = [u64; 4];
 #[cfg(target_arch = "x86_64")]
 pub(super) type WideBits = __m512;
 
+/// The most elements in a register. A debug build indexes an array with no call.
+const MOST: usize = 16;
+
 /// Elements of 4, 8 or 16 bytes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -34,9 +37,9 @@ impl<B: Copy> Register<B> {
     #[inline(always)]
     pub fn from_fn<T: Primitive>(mut element: impl FnMut(usize) -> T) -> Self {
         let (mut own, mut k) = (MaybeUninit::<Self>::uninit(), 0);
-        while k < size_of::<Self>() / size_of::<T>() {
-            // SAFETY: the element lies within the register.
-            unsafe { own.as_mut_ptr().cast::<T>().add(k).write_unaligned(element(k)) };
+        while k < const { size_of::<Self>() / size_of::<T>() } {
+            // SAFETY: the element lies within the register, which is aligned for it.
+            unsafe { (*(&raw mut own as *mut [T; MOST]))[k] = element(k) };
             k += 1;
         }
         // SAFETY: the size of a primitive divides that of the register, so all of it has been written.
@@ -48,7 +51,7 @@ impl<B: Copy> Register<B> {
     #[inline(always)]
     pub unsafe fn get<T: Primitive>(&self, k: usize) -> T {
         // SAFETY: the caller's promise.
-        unsafe { std::ptr::from_ref(self).cast::<T>().add(k).read_unaligned() }
+        unsafe { (*(&raw const *self as *const [T; MOST]))[k] }
     }
 
     /// # Safety

@@ -90,11 +90,11 @@ impl<F: Formula, S: Formed, O: Fold, const IS_GROUP: bool> Formula for Totalled<
     unsafe fn value(&self, at: &Position, fault: &mut bool) -> F::Value {
         // SAFETY: the caller's promise, and a form that updates has initialised totals.
         unsafe {
-            let mut own = self.nest.over_taps(*at, fault);
+            let mut own = self.nest.over_taps(at, fault);
             if IS_GROUP {
                 let mut row = {
                     #[inline(always)]
-                    |k: isize| self.nest.over_lanes(Position { row: at.row + k, ..*at }, fault)
+                    |k: isize| self.nest.over_lanes(&Position { row: at.row + k, ..*at }, fault)
                 };
                 own = O::combine(O::combine(own, row(1)), O::combine(row(2), row(3)));
             }
@@ -176,31 +176,34 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     /// # Safety
     /// As for [`Formula::value`], in each of those.
     #[inline(always)]
-    unsafe fn over_taps(&self, mut at: Position, fault: &mut bool) -> F::Value {
-        let mut total = O::identity();
-        loop {
-            // SAFETY: the caller's promise.
-            let own = unsafe { self.over_lanes(at, fault) };
+    unsafe fn over_taps(&self, at: &Position, fault: &mut bool) -> F::Value {
+        // SAFETY: the caller's promise.
+        unsafe {
             if const { S::FORM.taps() == 1 } {
-                return own;
+                return self.over_lanes(at, fault);
             }
-            (total, at.row) = (if at.row == 0 { own } else { O::combine(total, own) }, at.row + 1);
-            if at.row == const { S::FORM.taps() as isize } {
-                return total;
+            let (mut total, mut at) = (O::identity(), Position { ..*at });
+            while at.row < const { S::FORM.taps() as isize } {
+                let own = self.over_lanes(&at, fault);
+                (total, at.row) = (if at.row == 0 { own } else { O::combine(total, own) }, at.row + 1);
             }
+            total
         }
     }
 
     /// # Safety
     /// As for [`Formula::value`], in each lane.
     #[inline(always)]
-    unsafe fn over_lanes(&self, mut at: Position, fault: &mut bool) -> F::Value {
+    unsafe fn over_lanes(&self, at: &Position, fault: &mut bool) -> F::Value {
         // SAFETY: the caller's promise.
         unsafe {
-            let mut total = self.0.value(&at, fault);
-            while const { S::FORM.width > Self::LANES } && at.lane + 1 < const { S::FORM.width as isize } {
-                at.lane += 1;
-                total = O::combine(total, self.0.value(&at, fault));
+            let mut total = self.0.value(at, fault);
+            if const { S::FORM.width > Self::LANES } {
+                let mut at = Position { ..*at };
+                while at.lane + 1 < const { S::FORM.width as isize } {
+                    at.lane += 1;
+                    total = O::combine(total, self.0.value(&at, fault));
+                }
             }
             total
         }
@@ -237,7 +240,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                             (at.col, register * Self::WIDTH + k)
                         };
                         let (col, lane) = (first + (k / Self::LANES) as isize, (k % Self::LANES) as isize);
-                        O::key(self.over_taps(Position { col, lane, ..*at }, fault))
+                        O::key(self.over_taps(&Position { col, lane, ..*at }, fault))
                     },
                 );
                 totals[register] = totals[register].combine::<F::Value, Keys<O>>(values, at.level);
@@ -279,9 +282,9 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 );
                 totals[0] = even.combine::<F::Value, Keys<O>>(odd, at.level);
             }
-            while end - at.col >= Self::columns(Self::SHORT) {
+            while end - at.col >= const { Self::columns(Self::SHORT) } {
                 self.step(at, Self::SHORT, 0, &mut totals, fault);
-                at.col += Self::columns(Self::SHORT);
+                at.col += const { Self::columns(Self::SHORT) };
             }
             // The columns of a short step are joined in pairs.
             let mut row = [O::identity(); MAX_LANES];
@@ -313,10 +316,10 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     #[inline(always)]
     unsafe fn fold_columns(&self, mut at: Position, rows: usize) -> bool {
         let (count, mut fault) = (const { S::FORM.unit() / S::FORM.width * Self::LANES }, false);
-        let place = |at: Position, k: usize| Position {
+        let place = |at: &Position, k: usize| Position {
             col: (k / Self::LANES) as isize,
             lane: (k % Self::LANES) as isize,
-            ..at
+            ..*at
         };
         // SAFETY: the caller's promise. Every row has the same totals, which are initialised.
         unsafe {
@@ -326,14 +329,14 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 while at.row < end as isize {
                     let mut k = 0;
                     while k < count {
-                        totals[k] = O::combine(totals[k], self.over_lanes(place(at, k), &mut fault));
+                        totals[k] = O::combine(totals[k], self.over_lanes(&place(&at, k), &mut fault));
                         k += 1;
                     }
                     at.row += 1;
                 }
                 let mut k = 0;
                 while k < count {
-                    let total = place(Position { row: 0, ..at }, k).of::<F::Value>(0);
+                    let total = place(&Position { row: 0, ..at }, k).of::<F::Value>(0);
                     (*total, k) = (O::combine(*total, totals[k]), k + 1);
                 }
             }
@@ -357,7 +360,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 let is_streamed =
                     const { Self::STREAMS } && cols >= (STREAMED / size_of::<F::Value>()) as isize;
                 let mut part = if is_streamed { cols / Self::columns(4) * Self::columns(1) } else { 0 };
-                while const { Self::IS_SPREAD } && cols - at.col >= Self::columns(Self::SHORT) {
+                while const { Self::IS_SPREAD } && cols - at.col >= const { Self::columns(Self::SHORT) } {
                     let (end, steps) = if part > 0 { (part, CHAIN) } else { (cols, Self::LONG * CHAIN) };
                     let end = end.min(at.col + Self::columns(steps));
                     let totals = self.fold_steps(&mut at, end, part, &mut fault);
@@ -375,7 +378,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     let end = if const { Self::STOPS } { cols.min(at.col + GLANCE) } else { cols };
                     while at.col < end {
                         each_lane!(lane => {
-                            let value = self.over_taps(Position { lane: lane as isize, ..at }, &mut fault);
+                            let value = self.over_taps(&Position { lane: lane as isize, ..at }, &mut fault);
                             rest[lane] = O::combine_keys(rest[lane], O::key(value));
                         });
                         at.col += 1;

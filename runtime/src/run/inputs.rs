@@ -120,7 +120,7 @@ impl<R: Rank> Value<'_, R> {
     #[inline(always)]
     fn steps(&self, slot: usize, step: Option<isize>) -> bool {
         let stride = self.stride(slot);
-        (step.unwrap_or(stride) == stride) | (slot == MAX_RANK)
+        (if let Some(step) = step { step == stride } else { true }) | (slot == MAX_RANK)
     }
 
     #[inline(always)]
@@ -152,7 +152,7 @@ impl<R: Rank> Value<'_, R> {
         Track {
             ptr: self.start(expect),
             row: self.stride(expect.along[0]),
-            col: expect.col.unwrap_or(self.stride(expect.along[1])),
+            col: if let Some(step) = expect.col { step } else { self.stride(expect.along[1]) },
             // Only a nest reads this, and only where it expects no step.
             lane: self.stride(expect.along[2]),
             plane: self.stride(expect.along[3]),

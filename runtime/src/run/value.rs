@@ -156,12 +156,7 @@ impl<'a, R: Rank> Value<'a, R> {
             return (1, 0);
         }
         // SAFETY: each has that many slots, as `Rank` promises.
-        unsafe {
-            (
-                *(&raw const self.extents).cast::<usize>().add(at),
-                *(&raw const self.strides).cast::<isize>().add(at),
-            )
-        }
+        unsafe { ((*(&raw const self.extents as *const Sizes))[at], (*(&raw const self.strides as *const Strides))[at]) }
     }
 
     #[inline(always)]
@@ -181,8 +176,8 @@ impl<'a, R: Rank> Value<'a, R> {
         if at < R::SLOTS {
             // SAFETY: each has that many slots, as `Rank` promises.
             unsafe {
-                *(&raw mut self.extents).cast::<usize>().add(at) = size;
-                *(&raw mut self.strides).cast::<isize>().add(at) = stride;
+                (*(&raw mut self.extents as *mut Sizes))[at] = size;
+                (*(&raw mut self.strides as *mut Strides))[at] = stride;
             }
         }
     }
