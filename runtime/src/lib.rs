@@ -65,8 +65,10 @@ pub use error::{Error, ErrorKind};
 #[cfg(any(feature = "npy", feature = "safetensors"))]
 pub use files::Savable;
 #[cfg(feature = "npy")]
+#[cfg_attr(docsrs, doc(cfg(feature = "npy")))]
 pub use files::npy;
 #[cfg(feature = "safetensors")]
+#[cfg_attr(docsrs, doc(cfg(feature = "safetensors")))]
 pub use files::safetensors;
 #[cfg(feature = "cblas")]
 pub use interop::cblas;

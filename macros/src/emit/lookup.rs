@@ -36,11 +36,12 @@ impl Writer<'_> {
         match lookup {
             Lookup::Searchsorted { is_right } => (
                 code!(span => #work.of::<::core::primitive::usize>()),
-                code!(span => Searchsorted(#args, #originals, #is_right)),
+                code!(span => Searchsorted(#args, #work.instance(), #originals, #is_right)),
             ),
-            Lookup::Isin => {
-                (code!(span => #work.of::<::core::primitive::bool>()), code!(span => Isin(#args, #originals)))
-            }
+            Lookup::Isin => (
+                code!(span => #work.of::<::core::primitive::bool>()),
+                code!(span => Isin(#args, #work.instance(), #work.instance(), #originals)),
+            ),
             Lookup::Interp => (code!(span => #work), code!(span => Interp(#args))),
         }
     }

@@ -96,8 +96,8 @@ impl Writer<'_> {
             .map(|(&argument, term)| self.converted(id, ty, argument, term))
             .collect();
         let (class, function) =
-            (name(if rest.is_empty() { "Unary" } else { "Binary" }, span), name(function, span));
-        let function = code!(span => __tensor_expr::Function::#class(__tensor_expr::#class::#function));
+            (name(if rest.is_empty() { "unary_math" } else { "binary_math" }, span), name(function, span));
+        let function = code!(span => __tensor_expr::#class::#function);
         let operation = code!(span => __tensor_expr::math(#ty, #function, (#(&#inputs,)*)));
         self.finish_stage(id, "math, in blocks", code!(span => #ty), operation)
     }

@@ -42,7 +42,11 @@ impl Writer<'_> {
             Stage::Running { x, axis, multiplies } => {
                 let (x, ty) = self.working(id, x, code!(span => .total(#floats)));
                 let (_, axis) = self.axis(ty, axis, span);
-                (PASS, code!(span => #ty), code!(span => Running(#x.arg(), #axis, #multiplies)))
+                (
+                    PASS,
+                    code!(span => #ty),
+                    code!(span => Running(#x.arg(), #x.ty().instance(), #axis, #multiplies)),
+                )
             }
             Stage::Softmax(x, axis) => return self.softmax(id, x, axis),
             Stage::Sort { x, axis, descending, positions } => {
@@ -52,7 +56,7 @@ impl Writer<'_> {
                 (
                     PASS,
                     code!(span => #ty #element),
-                    code!(span => Sort(#x.arg(), #axis, #descending, #positions)),
+                    code!(span => Sort(#x.arg(), #x.ty().instance(), #axis, #descending, #positions)),
                 )
             }
             Stage::Leading { x, count, axis, descending } => {
@@ -61,11 +65,15 @@ impl Writer<'_> {
                     (self.axis(ty, Some(axis), span), self.integer(ty, count));
                 let ty =
                     code!(span => #ty.replace(#number, __tensor_expr::Dyn).of::<::core::primitive::usize>());
-                (PASS, ty, code!(span => Leading(#x.arg(), #count, #axis, #descending)))
+                (PASS, ty, code!(span => Leading(#x.arg(), #x.ty().instance(), #count, #axis, #descending)))
             }
             Stage::Unique(x) => {
                 let (x, ty) = self.working(id, x, code!(span => .read().settled(#floats)));
-                (PASS, code!(span => #ty.scalar().push(__tensor_expr::Dyn)), code!(span => Unique(#x.arg())))
+                (
+                    PASS,
+                    code!(span => #ty.scalar().push(__tensor_expr::Dyn)),
+                    code!(span => Unique(#x.arg(), #x.ty().instance())),
+                )
             }
             Stage::TakeAlong(pair, axis) => with_role(LOOKED_UP, self.take_along(id, pair, axis)),
             Stage::Lookup(lookup, ref arguments) => with_role(LOOKED_UP, self.lookup(id, lookup, arguments)),

@@ -134,8 +134,11 @@ impl fmt::Display for DType {
 }
 
 /// Evaluates `$body` with `$T` as the Rust type of a [`DType`] of the named group. Any other tag is a bug
-/// in the caller, and panics.
+/// in the caller, and panics, unless the group is `optional`.
 macro_rules! with_primitive {
+    (optional $group:ident $T:ident = $dtype:expr => $body:expr) => {
+        $crate::element::with_primitive!($group $T = $dtype => Some($body), _ => None)
+    };
     (integer $($rest:tt)*) => {
         $crate::element::with_primitive!([U8 u8 U16 u16 U32 u32 U64 u64 I8 i8 I16 i16 I32 i32 I64 i64] $($rest)*)
     };
@@ -157,15 +160,20 @@ macro_rules! with_primitive {
             $($rest)*
         )
     };
-    ([$($(#[$gate:meta])? $tag:ident $t:ident)*] $T:ident = $dtype:expr => $body:expr) => {
+    ([$($(#[$gate:meta])? $tag:ident $t:ident)*] $T:ident = $dtype:expr => $body:expr, $other:pat => $otherwise:expr) => {
         match $dtype {
             $($(#[$gate])? $crate::element::DType::$tag => {
                 type $T = $t;
                 $body
             })*
             #[allow(unreachable_patterns, reason = "a group may hold every tag")]
-            other => panic!("this operation is not defined on {other}"),
+            $other => $otherwise,
         }
+    };
+    ($tags:tt $T:ident = $dtype:expr => $body:expr) => {
+        $crate::element::with_primitive!(
+            $tags $T = $dtype => $body, other => panic!("this operation is not defined on {other}")
+        )
     };
 }
 pub(crate) use with_primitive;

@@ -10,8 +10,10 @@ use crate::element::DType;
 use crate::error::Result;
 use crate::nest::{Dense, OfTarget, Pattern, Patterned};
 use crate::routine::random;
+use crate::routine::scan::Scanning;
+use crate::routine::sort::Sorting;
 use crate::run::join::{self, Padding};
-use crate::run::ordered::{self, Originals};
+use crate::run::ordered::{self, Finding, Originals, Searching};
 use crate::run::{Cx, Value, axis, bins, generated, mask, pick};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
@@ -54,17 +56,23 @@ calls! {
     NamedLast(x: Arg<'a>, names: &'static str) => x.value(cx).named_last(names);
     /// Puts those axes of the second back into the first, which is the reduction.
     NamedBack(x: Arg<'a>, whole: Arg<'a>, names: &'static str) => x.value(cx).named_back(&whole.value(cx), names);
-    Running(x: Arg<'a>, number: i32, multiplies: bool) => axis::accumulate(cx, x.value(cx), number, multiplies, text);
-    Sort(x: Arg<'a>, number: i32, descending: bool, positions: bool) =>
-        axis::sort(cx, x.value(cx), number, descending, positions, text);
-    Leading(x: Arg<'a>, count: Arg<'a>, number: i32, descending: bool) =>
-        axis::leading(cx, x.value(cx), size(count, cx, "the count")?, number, descending, text);
-    Unique(x: Arg<'a>) => axis::unique(cx, x.value(cx), text);
+    Running(x: Arg<'a>, scanning: Scanning, number: i32, multiplies: bool) =>
+        axis::accumulate(cx, (x.value(cx), scanning), number, multiplies, text);
+    Sort(x: Arg<'a>, sorting: Sorting, number: i32, descending: bool, positions: bool) =>
+        axis::sort(cx, (x.value(cx), sorting), number, descending, positions, text);
+    Leading(x: Arg<'a>, sorting: Sorting, count: Arg<'a>, number: i32, descending: bool) =>
+        axis::leading(cx, (x.value(cx), sorting), size(count, cx, "the count")?, number, descending, text);
+    Unique(x: Arg<'a>, sorting: Sorting) => axis::unique(cx, (x.value(cx), sorting), text);
     TakeAlong(x: Arg<'a>, positions: Arg<'a>, number: i32) =>
         pick::take_along(cx, *x.put(cx, dtype, &mut MaybeUninit::uninit()), positions.value(cx), number, text);
-    Searchsorted(table: Arg<'a>, x: Arg<'a>, originals: Originals, is_right: bool) =>
-        ordered::searchsorted(cx, [table.value(cx), x.value(cx)], originals, is_right, text);
-    Isin(x: Arg<'a>, set: Arg<'a>, originals: Originals) => ordered::isin(cx, [set.value(cx), x.value(cx)], originals, text);
+    Searchsorted(table: Arg<'a>, x: Arg<'a>, searching: Searching, originals: Originals, is_right: bool) => {
+        let inputs = [table.value(cx), x.value(cx)];
+        searching.on(inputs[1].dtype())(cx, inputs, originals, is_right, text)
+    };
+    Isin(x: Arg<'a>, set: Arg<'a>, finding: Finding, sorting: Sorting, originals: Originals) => {
+        let inputs = [set.value(cx), x.value(cx)];
+        finding.on(inputs[1].dtype())(cx, inputs, originals, sorting, text)
+    };
     Interp(x: Arg<'a>, xs: Arg<'a>, ys: Arg<'a>) => ordered::interp(cx, [x, xs, ys].map(|value| value.value(cx)), text);
     Bincount(ids: Arg<'a>, count: Arg<'a>) => bins::bincount(cx, ids.value(cx), size(count, cx, "the number of bins")?);
     Histogram(x: Arg<'a>, count: Arg<'a>, low: Arg<'a>, high: Arg<'a>) => {

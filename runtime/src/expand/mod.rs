@@ -61,7 +61,7 @@ pub use crate::nest::operator;
 pub use crate::routine::fourier::Fourier;
 #[cfg(feature = "linalg")]
 pub use crate::routine::linalg::Linalg;
-pub use crate::routine::math::{Binary, Function, Unary};
+pub use crate::routine::math::{binary as binary_math, unary as unary_math};
 pub use crate::run::Context;
 pub use crate::run::context::room;
 pub use crate::run::join::Padding;

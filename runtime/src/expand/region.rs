@@ -16,7 +16,7 @@ use crate::nest::formula::Apply;
 use crate::nest::operator::ByLane;
 use crate::nest::route::Route;
 use crate::nest::{Dense, Formula, OfTarget, Pattern, Patterned, Patterns};
-use crate::routine::math::Function;
+use crate::routine::math::{Applied, Named};
 use crate::run::einsum::Subscripts;
 use crate::run::lanes::{Parts, Stack, Stacking};
 use crate::run::outline::Outline;
@@ -97,9 +97,9 @@ operations! {
 
     [F: Formula, I: Input, A: Axes] Alias<'_, F, I, A> => self.0.run(cx, text, dtype), self.0.constant(cx, text);
 
-    [T: Primitive, I: Inputs, A: Axes] Math<T, I, A> =>
-        map::math::<T, Dense<A>, R, _>(cx, self.0, &self.1.values(cx, const { &map::reading(T::DTYPE, I::Patterns::ALL.len()) }), text).computed(),
-        Some(match self.0.on_constants(self.1.constant(0)?, self.1.constant(I::Patterns::ALL.len() - 1)?) {
+    [F: Named, T: Primitive, I: Inputs, A: Axes] Math<F, T, I, A> =>
+        map::math::<T, Dense<A>, R, _>(cx, Applied::of::<F>(), &self.0.values(cx, const { &map::reading(T::DTYPE, I::Patterns::ALL.len()) }), text).computed(),
+        Some(match F::on_constants(self.0.constant(0)?, self.0.constant(I::Patterns::ALL.len() - 1)?) {
             Number::Int(power) => Number::Int(fitted(cx, text, power)),
             real => real,
         });
@@ -160,7 +160,7 @@ operations! {
 
 natural_pattern!(
     [F, I, A, const PLANAR: bool] Region<'_, F, I, A, PLANAR>;
-    [T, I, A] Math<T, I, A>;
+    [F, T, I, A] Math<F, T, I, A>;
     [F, I, A, O, const START: u8, const END: u8, const KEEP: bool] Reduce<'_, F, I, A, O, START, END, KEEP>;
     [T, X, const START: u8, const END: u8, const KEEP: bool] Spread<'_, T, X, START, END, KEEP>;
     [T, X, const GREATEST: bool, const START: u8, const END: u8, const KEEP: bool] Search<T, X, GREATEST, START, END, KEEP>;
@@ -216,12 +216,12 @@ impl<F: Formula, H: Expected, T: Promote, B: Axes, K, A> Expected for Alias<'_, 
     type Pattern<Own: Axes> = Aliased<H::Pattern<B>, Own, T::Repr, F::Value>;
 }
 
-/// A function of the library on inputs of type `T`. Its value has the axes `A`.
-pub struct Math<T, I, A>(Function, I, PhantomData<(T, A)>);
+/// The function `F` of the library on inputs of type `T`. Its value has the axes `A`.
+pub struct Math<F, T, I, A>(I, PhantomData<(F, T, A)>);
 
 #[inline(always)]
-pub fn math<T: Promote, A, K, I>(_: Type<T, A, K>, function: Function, inputs: I) -> Math<T::Repr, I, A> {
-    Math(function, inputs, PhantomData)
+pub fn math<F, T: Promote, A, K, I>(_: Type<T, A, K>, _: F, inputs: I) -> Math<F, T::Repr, I, A> {
+    Math(inputs, PhantomData)
 }
 
 /// The axes to reduce: a bit for each that is counted from the start, and for each that is counted from the end. With

@@ -31,7 +31,16 @@ impl Position {
     /// The first position of a block.
     #[inline(always)]
     pub fn first(form: &'static Form, level: SimdLevel, tracks: *const Track) -> Self {
-        Self { form, level, rounds_natively: level.rounds_natively(), tracks, row: 0, col: 0, lane: 0, current: MaybeUninit::uninit() }
+        Self {
+            form,
+            level,
+            rounds_natively: level.rounds_natively(),
+            tracks,
+            row: 0,
+            col: 0,
+            lane: 0,
+            current: MaybeUninit::uninit(),
+        }
     }
 
     /// Makes `element` the current one.

@@ -8,6 +8,7 @@ pub mod contraction;
 pub mod fourier;
 mod grid;
 pub mod indexed;
+mod instance;
 mod kernel;
 #[cfg(feature = "linalg")]
 pub mod linalg;
@@ -27,4 +28,6 @@ pub mod sort;
 #[cfg(test)]
 mod testing;
 
+pub use instance::Instance;
+pub(crate) use instance::{chosen, instance};
 pub use kernel::{Accumulator, Copying, Kernel, Scale, Track};

@@ -9,6 +9,7 @@ use std::slice;
 use arrayvec::ArrayVec;
 
 use crate::element::{DType, Multiply};
+use crate::routine::instance;
 use crate::simd::Tier;
 
 /// Separate sums that advance together when the scanned axis is the last. This hides the adder's latency.
@@ -83,39 +84,27 @@ macro_rules! factors {
 }
 factors!(u64 f32 f64);
 
-/// Replaces each element of a dense `[outer, len, inner]` array by the sum up to it along the middle axis, or by the
-/// product if it `multiplies`.
-///
-/// Integers wrap. Any extent may be 0.
-///
-/// # Safety
-///
-/// `data` points to that many aligned, initialised elements of `dtype`, which nothing else is using.
-///
-/// # Panics
-///
-/// If `dtype` is not `F32`, `F64`, `U64` or `I64`.
-pub unsafe fn accumulate(tier: Tier, dtype: DType, multiplies: bool, sizes: [usize; 3], data: *mut u8) {
-    if sizes.contains(&0) || sizes[1] == 1 {
-        return;
+/// Replaces each element of a dense `[outer, len, inner]` array by the total up to it along the middle axis. Integers
+/// wrap, and any extent may be 0. The pointer is to that many aligned, initialised elements, which nothing else is using.
+pub type Scan = unsafe fn(Tier, [usize; 3], *mut u8);
+
+instance! {
+    /// The running sum and the running product of a type, or of its parts. Wrapping ones have the same bits whether
+    /// signed or not.
+    Scanning: [Scan; 2] = |dtype| match dtype.part() {
+        DType::F32 => Some([scan::<f32>, scan::<Factor<f32>>]),
+        DType::F64 => Some([scan::<f64>, scan::<Factor<f64>>]),
+        DType::U64 | DType::I64 => Some([scan::<u64>, scan::<Factor<u64>>]),
+        _ => None,
     }
-    // Wrapping sums and products have the same bits whether signed or not.
-    let run = match (dtype, multiplies) {
-        (DType::F32, false) => scan::<f32>,
-        (DType::F32, true) => scan::<Factor<f32>>,
-        (DType::F64, false) => scan::<f64>,
-        (DType::F64, true) => scan::<Factor<f64>>,
-        (DType::U64 | DType::I64, false) => scan::<u64>,
-        (DType::U64 | DType::I64, true) => scan::<Factor<u64>>,
-        _ => unreachable!("no running total of {dtype:?}"),
-    };
-    // SAFETY: the caller lends these elements, which are like the type that was matched.
-    unsafe { run(tier, sizes, data) }
 }
 
 /// # Safety
-/// As for [`accumulate`], with elements like `T`.
+/// As for a [`Scan`], with elements like `T`.
 unsafe fn scan<T: Summand>(tier: Tier, [outer, len, inner]: [usize; 3], data: *mut u8) {
+    if outer * inner == 0 || len <= 1 {
+        return;
+    }
     // SAFETY: the caller's promise.
     let data: &mut [T] = unsafe { slice::from_raw_parts_mut(data.cast(), outer * len * inner) };
     match inner {
@@ -199,7 +188,13 @@ mod tests {
                 for tier in Tier::all() {
                     let mut got = input.clone();
                     // SAFETY: `got` holds exactly this shape of `dtype`.
-                    unsafe { accumulate(tier, dtype, false, [outer, len, inner], got.as_mut_ptr().cast()) };
+                    unsafe {
+                        Scanning::of_dtype(dtype).on(dtype)[0](
+                            tier,
+                            [outer, len, inner],
+                            got.as_mut_ptr().cast(),
+                        )
+                    };
                     let wrong = got.iter().zip(&sums).position(|(&got, &sum)| bits(got) != bits(make(sum)));
                     assert_eq!(wrong, None, "{tier:?}, {dtype:?}, {:?}", [outer, len, inner]);
                 }

@@ -11,8 +11,8 @@ use crate::element::{DType, Primitive, with_primitive};
 use crate::error::{Result, error};
 use crate::nest::{Walk, copy};
 use crate::routine::ordered::drop_repeats;
-use crate::routine::scan;
-use crate::routine::sort::{Order, Sorter};
+use crate::routine::scan::{Scan, Scanning};
+use crate::routine::sort::{Order, Sorter, Sorting};
 use crate::schedule::Part;
 use crate::schedule::limits::{FEW_RANKS, TASK_COST};
 use crate::simd::Tier;
@@ -51,20 +51,20 @@ struct Sort(usize, Order);
 
 pub fn sort<'a>(
     cx: Cx<'a>,
-    x: Value<'a>,
+    (x, sorting): (Value<'a>, Sorting),
     axis: i32,
     descending: bool,
     positions: bool,
     text: &'static str,
 ) -> Result<Value<'a>> {
     let dtype = if positions { usize::DTYPE } else { x.dtype };
-    along(cx, x, axis, dtype, text, |slot| Sort::of(&x, slot, descending, positions))
+    along(cx, x, axis, dtype, text, |slot| Sort::of(&x, sorting, slot, descending, positions))
 }
 
 /// The first `count` positions of the order along an axis, or all if there are fewer.
 pub fn leading<'a>(
     cx: Cx<'a>,
-    x: Value<'a>,
+    (x, sorting): (Value<'a>, Sorting),
     count: usize,
     axis: i32,
     descending: bool,
@@ -72,16 +72,20 @@ pub fn leading<'a>(
 ) -> Result<Value<'a>> {
     let slot = x.extents.slot_of(x.extents.axis(axis)?);
     let extents = x.extents.narrowed(slot, count);
-    let Some(work) = Sort::of(&x, slot, descending, true).ends(&x, 0..count) else {
-        return Ok(Value { extents, ..sort(cx, x, axis, descending, true, text)? });
+    let Some(work) = Sort::of(&x, sorting, slot, descending, true).ends(&x, 0..count) else {
+        return Ok(Value { extents, ..sort(cx, (x, sorting), axis, descending, true, text)? });
     };
     // SAFETY: it writes that many positions of each line.
     unsafe { defer(cx, Work::Whole(cx.put(work)?), &mut [x], extents, x.layout, usize::DTYPE, text) }
 }
 
 /// The distinct elements in order.
-pub fn unique<'a>(cx: Cx<'a>, mut x: Value<'a>, text: &'static str) -> Result<Value<'a>> {
-    let sorted = sort(cx, x.reshape(cx, &[-1])?, 0, false, false, text)?.copied(cx)?;
+pub fn unique<'a>(
+    cx: Cx<'a>,
+    (mut x, sorting): (Value<'a>, Sorting),
+    text: &'static str,
+) -> Result<Value<'a>> {
+    let sorted = sort(cx, (x.reshape(cx, &[-1])?, sorting), 0, false, false, text)?.copied(cx)?;
     // SAFETY: the copy is dense, has that type, and is nobody else's yet.
     let len = with_primitive!(computed T = x.dtype => drop_repeats::<T>(unsafe {
         std::slice::from_raw_parts_mut(sorted.first().cast(), sorted.extents.count())
@@ -90,10 +94,9 @@ pub fn unique<'a>(cx: Cx<'a>, mut x: Value<'a>, text: &'static str) -> Result<Va
 }
 
 impl Sort {
-    fn of(x: &Value<'_>, slot: usize, descending: bool, positions: bool) -> Self {
-        assert!(!matches!(x.dtype, DType::F16 | DType::Bf16), "sorting a storage type");
-        assert!(!x.dtype.is_complex(), "complex numbers have no order");
-        Self(slot, Order { dtype: x.dtype, descending, positions, ends: None })
+    fn of(x: &Value<'_>, sorting: Sorting, slot: usize, descending: bool, positions: bool) -> Self {
+        sorting.on(x.dtype);
+        Self(slot, Order { dtype: x.dtype, sorting, descending, positions, ends: None })
     }
 
     /// The scan for `ranks`, which are the first or the last of the order of `x`, if that is less work.
@@ -146,18 +149,19 @@ impl Whole for Sort {
 /// The running sums along a slot, or the products.
 struct Running {
     slot: usize,
-    multiplies: bool,
+    scan: Scan,
 }
 
 pub fn accumulate<'a>(
     cx: Cx<'a>,
-    x: Value<'a>,
+    (x, scanning): (Value<'a>, Scanning),
     axis: i32,
     multiplies: bool,
     text: &'static str,
 ) -> Result<Value<'a>> {
     assert!(x.dtype.is_total() && !(multiplies && x.dtype.is_complex()), "the element type of a sum");
-    along(cx, x, axis, x.dtype, text, |slot| Running { slot, multiplies })
+    let scan = scanning.on(x.dtype)[usize::from(multiplies)];
+    along(cx, x, axis, x.dtype, text, |slot| Running { slot, scan })
 }
 
 impl Whole for Running {
@@ -177,10 +181,8 @@ impl Whole for Running {
         each_line(cx.threads, lines, self.cost(inputs, &out.extents), &|(), first, count| {
             // SAFETY: the caller's promise. Each task has its own part of `out`.
             unsafe {
-                scan::accumulate(
+                (self.scan)(
                     Tier::current(),
-                    out.dtype.part(),
-                    self.multiplies,
                     [count, len, inner * out.dtype.parts()],
                     out.at((first * len * inner) as isize),
                 )

@@ -12,7 +12,7 @@ use crate::nest::fold::{DIFFERENCE, Fold, Greatest, Mean, Pair, Prod, QUOTIENT, 
 use crate::nest::formula::{Apply, Leaf};
 use crate::nest::spread::{HalfOffset, SquaredDistance};
 use crate::nest::{Dense, Pattern, Patterned};
-use crate::routine::math::{Function, Unary};
+use crate::routine::math::{Applied, unary};
 use crate::shape::axes::Dynamic;
 use crate::shape::nat::N;
 use crate::shape::rank::Rank;
@@ -117,7 +117,7 @@ pub fn softmax<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, co
         &(x, peak),
         outline,
     );
-    let weights = map::math::<T, Packed<P>, R, _>(cx, Function::Unary(Unary::Exp), &(shifted,), text);
+    let weights = map::math::<T, Packed<P>, R, _>(cx, Applied::of::<unary::Exp>(), &(shifted,), text);
     let total = totals::<T, Packed<P>, R, Sum, START, END>(cx, weights, how, outline);
     map::value::<_, (Packed<P>, Collapsed<P, START, END>), Packed<P>, R, _>(
         cx,

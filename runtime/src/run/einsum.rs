@@ -10,6 +10,8 @@ use super::product::multiply;
 use super::value::Value;
 use crate::element::{Number, Primitive};
 use crate::error::{Error, Result, ensure, error};
+use crate::routine::Instance;
+use crate::routine::matmul::Multiplier;
 use crate::strided::{Extents, Layout, MAX_RANK, Strides};
 
 const MAX_OPERANDS: usize = 4;
@@ -32,12 +34,13 @@ pub fn disagreement(letter: char, first: usize, second: usize) -> Error {
 /// An operation on two values with six axes.
 type Step<'a> = fn(Cx<'a>, [Value<'a>; 2], &'static str) -> Value<'a>;
 
-/// The steps that are compiled for each element type: a product, and its sums over either of the last two axes.
+/// The steps that are compiled for each element type: a product, its sums over either of the last two axes, and that of matrices.
 #[derive(Clone, Copy)]
 struct Steps<'a> {
     product: Step<'a>,
     over_rows: Step<'a>,
     over_columns: Step<'a>,
+    multiplier: Multiplier,
 }
 
 pub fn einsum<'a, T: Primitive>(
@@ -46,8 +49,12 @@ pub fn einsum<'a, T: Primitive>(
     operands: &[Value<'a>],
     text: &'static str,
 ) -> Result<Value<'a>> {
-    let steps =
-        Steps { product: product_of::<T>, over_rows: dot_over::<T, 0b10>, over_columns: dot_over::<T, 0b1> };
+    let steps = Steps {
+        product: product_of::<T>,
+        over_rows: dot_over::<T, 0b10>,
+        over_columns: dot_over::<T, 0b1>,
+        multiplier: Multiplier::of::<T>(),
+    };
     assert!(operands.iter().all(|operand| operand.dtype == T::DTYPE), "the element type of an operand");
     Contractor { cx, text, steps, letters: ArrayVec::new(), sizes: [None; LABELS] }.run(subscripts, operands)
 }
@@ -265,8 +272,13 @@ impl<'a> Contractor<'a> {
             let order = joined(&[&stack, groups[0], groups[1]]);
             self.laid(factor, &order, order.len())?.reshape(self.cx, &sizes)
         };
-        let product =
-            multiply(self.cx, &matrices(a, [&rows, &inner])?, &matrices(b, [&inner, &cols])?, self.text)?;
+        let product = multiply(
+            self.cx,
+            &matrices(a, [&rows, &inner])?,
+            &matrices(b, [&inner, &cols])?,
+            self.steps.multiplier,
+            self.text,
+        )?;
         let order = joined(&[&stack, &rows, &cols]);
         let sizes: ArrayVec<i128, MAX_RANK> = order.iter().map(|&label| self.size(label) as i128).collect();
         Ok(Factor::new({ product }.reshape(self.cx, &sizes)?, &order))

@@ -20,7 +20,7 @@ use crate::error::Result;
 use crate::nest::{
     Compiled, Dense, Form, Formed, Formula, MapNest, Patterned, Patterns, Routine, Summary, Walk,
 };
-use crate::routine::math::{Function, Math};
+use crate::routine::math::Applied;
 use crate::schedule::count;
 use crate::schedule::limits::{MATH_COST, most_stored};
 use crate::shape::axes::Axes;
@@ -173,16 +173,13 @@ impl<'a, T: Primitive, Out: Patterned, I: Inputs<'a>> Formed for Applying<T, Out
 #[inline(never)]
 pub fn math<'a, T: Primitive, Out: Patterned + 'a, R: Rank, I: Inputs<'a> + 'a>(
     cx: Cx<'a>,
-    function: Function,
+    function: Applied<T>,
     inputs: &I,
     text: &'static str,
 ) -> Value<'a, R> {
     assert!(const { size_of::<T>() == T::DTYPE.size() }, "only a constant is wider than its tag");
-    assert!(
-        matches!((function, I::COUNT), (Function::Unary(_), 1) | (Function::Binary(_), 2)),
-        "the inputs of a math function"
-    );
-    match cx.put(Routine::<_, Applying<T, Out, I>>(Math(function, T::DTYPE), PhantomData)) {
+    assert!(function.kernel().arity() == I::COUNT, "the inputs of a math function");
+    match cx.put(Routine::<_, Applying<T, Out, I>>(function.kernel(), PhantomData)) {
         Ok(kernel) => computed(cx, kernel, false, inputs, &Outline::plain(text), adapt_value),
         Err(error) => Value::settled::<R>(cx, text, T::DTYPE, Err(error)),
     }

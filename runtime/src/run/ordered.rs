@@ -10,8 +10,9 @@ use super::work::{Nest, Work};
 use crate::element::{DType, Ordered, Primitive, with_primitive};
 use crate::error::{Result, ensure};
 use crate::nest::Form;
-use crate::routine::Kernel;
 use crate::routine::ordered::{Flags, Insertion, Membership, Polyline};
+use crate::routine::sort::Sorting;
+use crate::routine::{Kernel, instance};
 use crate::schedule::limits::{INDEX_COST, MODEST, SEARCH_COST};
 use crate::strided::Layout;
 
@@ -50,46 +51,63 @@ unsafe fn each<'a>(
     unsafe { defer(cx, Work::Nest(Nest::new(kernel, form)), &mut [x], x.extents, Layout::NONE, dtype, text) }
 }
 
-pub fn searchsorted<'a>(
+/// A function of a table and the elements to look up in it, with its own option.
+type Lookup<Own> = for<'a> fn(Cx<'a>, [Value<'a>; 2], Originals, Own, &'static str) -> Result<Value<'a>>;
+
+instance! {
+    /// `searchsorted`. The option says that it looks from the right.
+    Searching: Lookup<bool> = |dtype| with_primitive!(optional computed T = dtype => searchsorted::<T>)
+}
+
+instance! {
+    /// `isin`.
+    Finding: Lookup<Sorting> = |dtype| with_primitive!(optional computed T = dtype => isin::<T>)
+}
+
+fn searchsorted<'a, T: Ordered>(
     cx: Cx<'a>,
     [table, x]: [Value<'a>; 2],
     originals: Originals,
     is_right: bool,
     text: &'static str,
 ) -> Result<Value<'a>> {
-    assert!(table.dtype == x.dtype, "the element type of a table");
-    let (dtype, outside) = match wrapped(originals, x.dtype) {
-        [true, _] => (DType::U64, Some(0)),
-        [_, true] => (DType::I64, Some(table.extents.count())),
-        _ => (x.dtype, None),
-    };
-    // SAFETY: both have the type that is matched, or the other integer of that size.
-    with_primitive!(computed T = dtype => unsafe {
-        let kernel = cx.put(Insertion { table: entries::<T>(cx, &table)?, is_right, outside })?;
+    assert!(table.dtype == T::DTYPE && x.dtype == T::DTYPE, "the element type of a table");
+    // SAFETY: both have the type `T`, or it is the other integer of that size.
+    unsafe {
+        let kernel: &dyn Kernel = match wrapped(originals, T::DTYPE) {
+            [true, _] if const { matches!(T::DTYPE, DType::I64) } => {
+                cx.put(Insertion { table: entries::<u64>(cx, &table)?, is_right, outside: Some(0) })?
+            }
+            [_, is_wrapped] => {
+                let outside = is_wrapped.then(|| table.extents.count());
+                cx.put(Insertion { table: entries::<T>(cx, &table)?, is_right, outside })?
+            }
+        };
         each(cx, (kernel, SEARCH), x, usize::DTYPE, text)
-    })
+    }
 }
 
-pub fn isin<'a>(
+fn isin<'a, T: Ordered>(
     cx: Cx<'a>,
     [set, x]: [Value<'a>; 2],
     originals: Originals,
+    sorting: Sorting,
     text: &'static str,
 ) -> Result<Value<'a>> {
-    assert!(set.dtype == x.dtype, "the element type of a set");
-    let is_mixed = wrapped(originals, x.dtype).contains(&true);
-    // SAFETY: both have the type that is matched, as has the sorted set.
-    with_primitive!(computed T = x.dtype => unsafe {
-        let set = set.in_memory(cx)?;
-        let kernel: (&dyn Kernel, _) = match flags::<T>(cx, entries(cx, &set)?, x.extents.count(), is_mixed)? {
+    assert!(set.dtype == T::DTYPE && x.dtype == T::DTYPE, "the element type of a set");
+    let (is_mixed, set) = (wrapped(originals, x.dtype).contains(&true), set.in_memory(cx)?);
+    // SAFETY: both have the type `T`, as has the sorted set.
+    unsafe {
+        let kernel: (&dyn Kernel, _) = match flags::<T>(cx, entries(cx, &set)?, x.extents.count(), is_mixed)?
+        {
             Some(flags) => (cx.put(flags)?, FLAGGED),
             None => {
-                let table = entries::<T>(cx, &sort(cx, set, 0, false, false, text)?)?;
+                let table = entries::<T>(cx, &sort(cx, (set, sorting), 0, false, false, text)?)?;
                 (cx.put(Membership { table, is_mixed })?, SEARCH)
             }
         };
         each(cx, kernel, x, DType::Bool, text)
-    })
+    }
 }
 
 /// The flags of a set, if it is of integers that lie close enough together for that many `lookups`.

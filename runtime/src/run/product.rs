@@ -22,8 +22,8 @@ use crate::nest::{
     Dense, Form, Formed, Formula, MAX_INPUTS, MAX_LANES, Pattern, Patterned, Patterns, Summary, Tile,
 };
 use crate::routine::contraction::Depth;
-use crate::routine::matmul::{self, Method, Product};
-use crate::routine::{Kernel, Scale, Track};
+use crate::routine::matmul::{self, Method, Multiplier, Product};
+use crate::routine::{Instance, Kernel, Scale, Track};
 use crate::schedule::limits::{DIRECT, LIGHT_PRODUCT};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
@@ -168,8 +168,13 @@ impl<'a, A: Formula, B: Formula<Value = A::Value>, Own: Patterns + 'a, Left: Axe
             map::value::<A, Own, Dense<Left>, Left::Len, I>(cx, &factors.arguments.0, inputs, &outlines[0]);
         let b =
             map::value::<B, Own, Dense<Right>, Right::Len, I>(cx, &factors.arguments.1, inputs, &outlines[1]);
-        Value::<R>::settled(cx, text, A::Value::DTYPE, multiply(cx, &a.ranked(), &b.ranked(), text))
-            .computed()
+        Value::<R>::settled(
+            cx,
+            text,
+            A::Value::DTYPE,
+            multiply(cx, &a.ranked(), &b.ranked(), Multiplier::of::<A::Value>(), text),
+        )
+        .computed()
     }
 }
 
@@ -240,6 +245,7 @@ pub(super) fn multiply<'a>(
     cx: Cx<'a>,
     a: &Value<'a>,
     b: &Value<'a>,
+    multiplier: Multiplier,
     text: &'static str,
 ) -> Result<Value<'a>> {
     cx.check()?;
@@ -261,7 +267,7 @@ pub(super) fn multiply<'a>(
         && guard::is_small(&a.extents) & guard::is_small(&b.extents)
         && (count * m * n <= DIRECT / 2) & (a.extents.count() * n <= LIGHT_PRODUCT);
     if !is_admitted {
-        return adapt_library(cx, a, b, text);
+        return adapt_library(cx, a, b, multiplier, text);
     }
     let out = Value::temporary(cx, dtype, Extents::of_slots([1, 1, 1, count, m, n], ranks[0]))?;
     let (a, b) = (a.walk_now(), b.walk_now());
@@ -272,7 +278,7 @@ pub(super) fn multiply<'a>(
         Track { row: a.strides[ROW], col: 0, lane: a.strides[LAST], ..Track::of(a.ptr) },
         Track { col: b.strides[LAST], lane: b.strides[ROW], ..Track::of(b.ptr) },
     ];
-    let product = Product::new(Tier::current(), dtype, [m, k, n], &tracks[1], &tracks[2]);
+    let product = Product::new(Tier::current(), (dtype, multiplier), [m, k, n], &tracks[1], &tracks[2]);
     for (track, step) in tracks.iter_mut().zip([(m * n) as isize, a.strides[ROW - 1], b.strides[ROW - 1]]) {
         track.plane = step;
     }
@@ -317,7 +323,8 @@ fn multiply_complex<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static
             }
         }
     });
-    Ok(dense(multiply(cx, &left, &right, text)?.contiguous(cx)?, a.dtype, result))
+    let multiplier = with_primitive!(float T = left.dtype => Multiplier::of::<T>());
+    Ok(dense(multiply(cx, &left, &right, multiplier, text)?.contiguous(cx)?, a.dtype, result))
 }
 
 /// The form of the library's product, whose last slots are the rows, the inner one and the columns.
@@ -328,7 +335,13 @@ const fn form(rows: usize, cols: usize, depth: usize, turns_left: bool) -> Form 
     form
 }
 
-fn adapt_library<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static str) -> Result<Value<'a>> {
+fn adapt_library<'a>(
+    cx: Cx<'a>,
+    a: &Value<'a>,
+    b: &Value<'a>,
+    multiplier: Multiplier,
+    text: &'static str,
+) -> Result<Value<'a>> {
     let dtype = a.dtype;
     let Shapes { mut stack, sizes: [m, k, n], result } = Shapes::of(&a.extents, &b.extents)?;
     if k == 0 || result.count() == 0 {
@@ -361,7 +374,7 @@ fn adapt_library<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static st
         lane: strides[ROW],
         ..Track::of(std::ptr::null_mut())
     });
-    let product = cx.put(Product::new(Tier::current(), dtype, [rows, k, n], &left, &right))?;
+    let product = cx.put(Product::new(Tier::current(), (dtype, multiplier), [rows, k, n], &left, &right))?;
     let form = match product.method {
         Method::Tiny => const { &Form { has_planes: true, ..form(256, 64, matmul::CHAIN, false) } },
         Method::Tiles => const { &form(512, 128, matmul::CHAIN, true) },

@@ -156,7 +156,12 @@ impl<'a, R: Rank> Value<'a, R> {
             return (1, 0);
         }
         // SAFETY: each has that many slots, as `Rank` promises.
-        unsafe { ((*(&raw const self.extents as *const Sizes))[at], (*(&raw const self.strides as *const Strides))[at]) }
+        unsafe {
+            (
+                (*(&raw const self.extents as *const Sizes))[at],
+                (*(&raw const self.strides as *const Strides))[at],
+            )
+        }
     }
 
     #[inline(always)]

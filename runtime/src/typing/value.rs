@@ -13,6 +13,7 @@ use super::rule::{
 use crate::element::default_float::{Floats, Origin, Settled, Under, Valued, Worked};
 use crate::element::{Algebra, AnyElement, DType, Divisible, Primitive, Promote, With};
 use crate::nest::operator::Condition;
+use crate::routine::Instance;
 use crate::shape::axes::{
     self, Axes, Extent, Flipped, Head, Insert, Len, Reduced, Remove, Replace, Skip, Tail, Take,
 };
@@ -146,6 +147,12 @@ impl<T: Promote, A, K: Kind> Type<T, A, K> {
     /// The tag of its settled type.
     pub fn dtype(self) -> DType {
         T::Settled::DTYPE
+    }
+
+    /// The routine of a stage that works in this type.
+    #[inline(always)]
+    pub fn instance<I: Instance>(self) -> I {
+        I::of::<T::Settled>()
     }
 
     /// Checks that a literal zero may divide values of this type.

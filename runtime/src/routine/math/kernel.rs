@@ -1,23 +1,26 @@
 //! The math functions as kernels, and on constants.
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::slice;
 
 use super::{Binary, Unary};
-use crate::element::{Algebra, Arithmetic, DType, Number, with_primitive};
+use crate::element::{Algebra, Arithmetic, DType, Number, Primitive, with_primitive};
 use crate::routine::grid::pieces;
 use crate::routine::{Kernel, Track};
 use crate::simd::Tier;
-use crate::simd::lanes::Real;
+use crate::simd::lanes::{LaneFunction, Real, map};
 
 /// A function of one or two arguments.
 #[derive(Clone, Copy)]
 pub enum Function {
+    #[cfg_attr(not(feature = "complex"), allow(dead_code, reason = "only complex numbers ask which"))]
     Unary(Unary),
     /// `Pow` takes integers too.
     Binary(Binary),
 }
 
+#[cfg(feature = "complex")]
 impl Function {
     /// Fills `out` with its values. A function of one argument ignores the second.
     #[inline(always)]
@@ -27,52 +30,130 @@ impl Function {
             Self::Binary(function) => function.apply(tier, [a, b], out),
         }
     }
+}
+
+/// A [`Function`] as a type.
+pub trait Named {
+    fn kernel<T: Primitive>() -> Math;
 
     /// Its value on constants. A function of one argument ignores the second.
-    pub fn on_constants(self, first: Number, second: Number) -> Number {
-        if let (Self::Binary(Binary::Pow), Number::Int(base), Number::Int(exponent)) = (self, first, second) {
+    fn on_constants(first: Number, second: Number) -> Number {
+        let kernel = Self::kernel::<f64>();
+        if let (Function::Binary(Binary::Pow), Number::Int(base), Number::Int(exponent)) =
+            (kernel.function, first, second)
+        {
             return Number::Int(base.raised(exponent));
         }
-        let mut out = [MaybeUninit::new(0.0)];
-        self.apply::<f64>(Tier::current(), [&[first.cast()], &[second.cast()]], &mut out);
-        // SAFETY: it was initialised when made.
-        Number::Float(unsafe { out[0].assume_init() })
+        let mut values: [f64; 3] = [0.0, first.cast(), second.cast()];
+        // SAFETY: each operand is one `f64`.
+        unsafe {
+            kernel.run(&values.each_mut().map(|value| Track::of(std::ptr::from_mut(value).cast())), 1, 1)
+        };
+        Number::Float(values[0])
     }
 }
 
+/// The output, the two inputs, the rows and the columns.
+pub(super) type Block<'b> = ([&'b Track; 3], usize, usize);
+type Typed = unsafe fn(Function, Block<'_>);
+
 /// A function on inputs and an output of one type, whose rows are contiguous, unless the second input is one
-/// element. It panics on a type that the function
-/// does not take.
+/// element. It panics on a type that the function does not take.
 #[derive(Clone, Copy)]
-pub struct Math(pub Function, pub DType);
+pub struct Math {
+    function: Function,
+    typed: Option<Typed>,
+}
+
+impl Math {
+    /// The kernel of `function`, whose type is `F`.
+    #[inline(always)]
+    pub(super) const fn new<F: LaneFunction<N>, const N: usize>(
+        function: Function,
+        dtype: DType,
+        in_f32: Typed,
+    ) -> Self {
+        let typed: Option<Typed> = match (function, dtype) {
+            (_, DType::F32) => Some(in_f32),
+            (_, DType::F64) => Some(floats::<F, f64, N>),
+            #[cfg(feature = "complex")]
+            (_, DType::Complex32 | DType::Complex64) => {
+                Some(if dtype.size() == 8 { in_complex32 } else { in_complex64 })
+            }
+            (Function::Binary(Binary::Pow), _) => {
+                with_primitive!(optional integer T = dtype => integers::<T>)
+            }
+            _ => None,
+        };
+        Self { function, typed }
+    }
+
+    pub fn arity(&self) -> usize {
+        if matches!(self.function, Function::Binary(_)) { 2 } else { 1 }
+    }
+}
 
 impl Kernel for Math {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        let (&Self(function, dtype), tier) = (self, Tier::current());
-        let second = if matches!(function, Function::Binary(_)) { 2 } else { 1 };
-        let block = ([&tracks[0], &tracks[1], &tracks[second]], rows, cols);
-        // SAFETY: the caller's promise, and each arm reads the type that it has matched.
-        unsafe {
-            match (function, dtype) {
-                (_, DType::F32) => each_row::<f32>(block, |inputs, out| function.apply(tier, inputs, out)),
-                (_, DType::F64) => each_row::<f64>(block, |inputs, out| function.apply(tier, inputs, out)),
-                #[cfg(feature = "complex")]
-                (_, DType::Complex32) => {
-                    each_row(block, |inputs, out| super::complex::apply::<f32>(function, tier, inputs, out))
-                }
-                #[cfg(feature = "complex")]
-                (_, DType::Complex64) => {
-                    each_row(block, |inputs, out| super::complex::apply::<f64>(function, tier, inputs, out))
-                }
-                (Function::Binary(Binary::Pow), _) => {
-                    with_primitive!(integer T = dtype => each_row(block, integer_power::<T>))
-                }
-                _ => panic!("this function is not defined on {dtype}"),
-            }
-        }
+        let typed = self.typed.expect("the element type of a math function");
+        // SAFETY: the caller's promise.
+        unsafe { typed(self.function, ([&tracks[0], &tracks[1], &tracks[self.arity()]], rows, cols)) };
         false
     }
 }
+
+/// The kernel of a function for the type `T`.
+pub struct Applied<T>(Math, PhantomData<T>);
+
+impl<T: Primitive> Applied<T> {
+    #[inline(always)]
+    pub fn of<F: Named>() -> Self {
+        Self(F::kernel::<T>(), PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn kernel(&self) -> Math {
+        self.0
+    }
+}
+
+/// # Safety
+/// As for [`each_row`].
+pub(super) unsafe fn floats<F: LaneFunction<N>, T: Real, const N: usize>(_: Function, block: Block<'_>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        each_row(block, &|inputs, out| {
+            map::<F, T, N>(Tier::current(), std::array::from_fn(|k| inputs[k]), out)
+        })
+    }
+}
+
+/// # Safety
+/// As for [`each_row`].
+unsafe fn integers<T: Arithmetic>(_: Function, block: Block<'_>) {
+    // SAFETY: the caller's promise.
+    unsafe { each_row(block, &integer_power::<T>) }
+}
+
+/// The functions of complex numbers share most of their code, so the library compiles it.
+#[cfg(feature = "complex")]
+macro_rules! complex {
+    ($($name:ident $T:ident;)*) => {$(
+        #[inline(never)]
+        unsafe fn $name(function: Function, block: Block<'_>) {
+            // SAFETY: the caller's promise.
+            unsafe { each_row(block, &|inputs, out| super::complex::apply::<$T>(function, Tier::current(), inputs, out)) }
+        }
+    )*};
+}
+
+#[cfg(feature = "complex")]
+complex! {
+    in_complex32 f32;
+    in_complex64 f64;
+}
+
+type Slices<'f, T> = dyn Fn([&[T]; 2], &mut [MaybeUninit<T>]) + 'f;
 
 /// The copies of a second input that is one element.
 const REPEATED: usize = 512;
@@ -81,11 +162,8 @@ const REPEATED: usize = 512;
 ///
 /// # Safety
 /// As for [`Kernel::run`], with rows of `T` as [`Math`] asks.
-#[inline(always)]
-unsafe fn each_row<T: Copy>(
-    ([out, a, b], rows, cols): ([&Track; 3], usize, usize),
-    apply: impl Fn([&[T]; 2], &mut [MaybeUninit<T>]),
-) {
+#[inline(never)]
+unsafe fn each_row<T: Copy>(([out, a, b], rows, cols): Block<'_>, apply: &Slices<'_, T>) {
     let (mut copies, is_repeated) = ([MaybeUninit::uninit(); REPEATED], b.col == 0 && cols > 1);
     // SAFETY: the caller's promise, and no piece is longer than the copies that are written.
     unsafe {

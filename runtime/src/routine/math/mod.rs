@@ -24,19 +24,28 @@ mod roots;
 mod tests;
 mod trig;
 
+#[cfg(any(test, feature = "complex"))]
 use std::mem::MaybeUninit;
 
-pub use self::kernel::{Function, Math};
-use crate::simd::Tier;
-use crate::simd::lanes::{LaneFunction, Lanes, Pair, Quad, Real, Register, map};
+pub use self::kernel::{Applied, Named};
+use self::kernel::{Block, Function, Math, floats};
+use crate::element::{DType, Primitive};
+use crate::routine::chosen;
+use crate::simd::lanes::{LaneFunction, Lanes, Pair, Quad, Register};
+#[cfg(any(test, feature = "complex"))]
+use crate::simd::{
+    Tier,
+    lanes::{Real, map},
+};
 
-/// Declares an enum of functions from rows of `Variant => definition, registers per step;`.
+/// Declares an enum of functions, and a type for each in `$names`, from rows of `Variant => definition, registers per step;`.
 ///
-/// Only the most used functions are worth the build time of four registers.
+/// Only the most used functions are worth the build time of four registers. The library compiles those for `f32`, and
+/// the rest are [instances](crate::routine::Instance).
 macro_rules! functions {
     (
         $(#[$doc:meta])*
-        $name:ident<$arity:literal> $args:tt { $($variant:ident => $definition:path, $step:ident;)* }
+        $name:ident<$arity:literal> in $names:ident $args:tt { $($variant:ident => $definition:path, $step:ident;)* }
     ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,30 +53,36 @@ macro_rules! functions {
             $(#[doc = concat!("Computed by `", stringify!($definition), "`.")] $variant,)*
         }
 
+        /// Each function as a type.
+        pub mod $names {
+            $(
+                #[doc = concat!("`", stringify!($definition), "`.")]
+                pub struct $variant;
+            )*
+        }
+
+        $(named!($name::$variant<$arity> in $names $args => $definition, $step);)*
+
         impl $name {
             #[cfg(test)]
             const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// Fills `out` with the function of `inputs`. Panics if the lengths differ.
+            #[cfg(any(test, feature = "complex"))]
             #[inline(always)]
             fn apply<T: Real>(self, tier: Tier, inputs: [&[T]; $arity], out: &mut [MaybeUninit<T>]) {
                 match self {
-                    $(Self::$variant => {
-                        lane_function!($variant<$arity> $args => $definition, $step);
-                        map::<$variant, T, $arity>(tier, inputs, out);
-                    })*
+                    $(Self::$variant => map::<$names::$variant, T, $arity>(tier, inputs, out),)*
                 }
             }
         }
     };
 }
 
-/// Gives a generic function a type, by which each tier's loop can instantiate it.
-macro_rules! lane_function {
-    ($name:ident<$arity:literal> ($($arg:ident),+) => $definition:path, $step:ident) => {
-        struct $name;
-
-        impl LaneFunction<$arity> for $name {
+/// Gives a generic function its type, by which each tier's loop can instantiate it.
+macro_rules! named {
+    ($class:ident::$name:ident<$arity:literal> in $names:ident ($($arg:ident),+) => $definition:path, $step:ident) => {
+        impl LaneFunction<$arity> for $names::$name {
             type Step<R: Register> = $step<R>;
 
             #[inline(always)]
@@ -75,12 +90,37 @@ macro_rules! lane_function {
                 $definition($($arg),+)
             }
         }
+
+        impl $names::$name {
+            #[cfg_attr(not(debug_assertions), inline)]
+            const fn of_dtype(dtype: DType) -> Math {
+                named!(@ $step $class::$name $arity $names dtype)
+            }
+        }
+
+        impl Named for $names::$name {
+            #[inline(always)]
+            fn kernel<T: Primitive>() -> Math {
+                chosen!(Self::of_dtype(T::DTYPE))
+            }
+        }
     };
+    (@ Pair $class:ident::$name:ident $arity:literal $names:ident $dtype:ident) => {
+        Math::new::<$names::$name, $arity>(Function::$class($class::$name), $dtype, floats::<$names::$name, f32, $arity>)
+    };
+    (@ Quad $class:ident::$name:ident $arity:literal $names:ident $dtype:ident) => {{
+        #[inline(never)]
+        unsafe fn in_f32(function: Function, block: Block<'_>) {
+            // SAFETY: the caller's promise.
+            unsafe { floats::<$names::$name, f32, $arity>(function, block) }
+        }
+        Math::new::<$names::$name, $arity>(Function::$class($class::$name), $dtype, in_f32)
+    }};
 }
 
 functions! {
     /// A function of one float.
-    Unary<1>(x) {
+    Unary<1> in unary (x) {
         Rsqrt => roots::rsqrt, Pair;
         Cbrt => roots::cbrt, Pair;
         Exp => exp::exp, Quad;
@@ -110,7 +150,7 @@ functions! {
 
 functions! {
     /// A function of two floats: `a` to the power `b`, or the angle of the point with y = `a` and x = `b`.
-    Binary<2>(a, b) {
+    Binary<2> in binary (a, b) {
         Pow => pow::pow, Quad;
         Atan2 => inverse_trig::atan2, Pair;
     }

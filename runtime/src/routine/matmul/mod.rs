@@ -20,7 +20,7 @@ mod tiny;
 
 use super::contraction::{Depth, Tiler};
 use super::grid::Grid;
-use super::{Kernel, Track};
+use super::{Kernel, Track, instance};
 use crate::element::DType;
 use crate::simd::Tier;
 use lanes::Number;
@@ -45,7 +45,7 @@ pub enum Method {
 #[derive(Clone, Copy)]
 pub struct Product {
     tier: Tier,
-    dtype: DType,
+    typed: Typed,
     pub method: Method,
     /// Whether it runs as `out.T = b.T @ a.T`.
     is_turned: bool,
@@ -56,7 +56,13 @@ pub struct Product {
 impl Product {
     /// For `m` by `k` times `k` by `n`, of a type that is `F32`, `F64` or an integer.
     #[inline(always)]
-    pub fn new(tier: Tier, dtype: DType, [m, k, n]: [usize; 3], a: &Track, b: &Track) -> Self {
+    pub fn new(
+        tier: Tier,
+        (dtype, multiplier): (DType, Multiplier),
+        [m, k, n]: [usize; 3],
+        a: &Track,
+        b: &Track,
+    ) -> Self {
         let (size, is_deep) = (dtype.size().max(2), k >= 32);
         let is_thin = n * size < 32;
         let (method, is_turned) = match () {
@@ -67,7 +73,7 @@ impl Product {
             _ if m <= 6 && b.col == 1 && !Tiler::takes(b, size, k) => (Method::Streams, false),
             _ => (Method::Tiles, false),
         };
-        Self { tier, dtype, method, is_turned, cols: if is_turned { m } else { n } }
+        Self { tier, typed: multiplier.on(dtype), method, is_turned, cols: if is_turned { m } else { n } }
     }
 
     /// # Safety
@@ -94,20 +100,41 @@ impl Product {
 
 impl Kernel for Product {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        // Wrapping sums and products have the same bits whether signed or not.
-        let typed = match self.dtype {
-            DType::F32 => Self::run_as::<f32>,
-            DType::F64 => Self::run_as::<f64>,
-            DType::U8 | DType::I8 => Self::run_as::<u8>,
-            DType::U16 | DType::I16 => Self::run_as::<u16>,
-            DType::U32 | DType::I32 => Self::run_as::<u32>,
-            DType::U64 | DType::I64 => Self::run_as::<u64>,
-            other => unreachable!("no matrix product of {other:?}"),
-        };
-        // SAFETY: the caller's promise, and the type has the size of `dtype`.
-        unsafe { typed(self, tracks, rows, cols) };
+        // SAFETY: the caller's promise, and the function is for a type of the size of the elements.
+        unsafe { (self.typed)(self, tracks, rows, cols) };
         false
     }
+}
+
+type Typed = unsafe fn(&Product, &[Track], usize, usize);
+
+instance! {
+    /// The product of a type. Wrapping integers have the same bits whether signed or not.
+    Multiplier: Typed = |dtype| match dtype {
+        DType::F32 => Some(in_f32),
+        DType::F64 => Some(in_f64),
+        DType::U8 | DType::I8 => Some(Product::run_as::<u8>),
+        DType::U16 | DType::I16 => Some(Product::run_as::<u16>),
+        DType::U32 | DType::I32 => Some(Product::run_as::<u32>),
+        DType::U64 | DType::I64 => Some(Product::run_as::<u64>),
+        _ => None,
+    }
+}
+
+/// The library compiles the products of floats itself, since each would add seconds to every build of a user's crate.
+macro_rules! precompiled {
+    ($($name:ident $T:ident;)*) => {$(
+        #[inline(never)]
+        unsafe fn $name(product: &Product, tracks: &[Track], rows: usize, cols: usize) {
+            // SAFETY: the caller's promise.
+            unsafe { product.run_as::<$T>(tracks, rows, cols) }
+        }
+    )*};
+}
+
+precompiled! {
+    in_f32 f32;
+    in_f64 f64;
 }
 
 /// The operands of one call, as matrices.

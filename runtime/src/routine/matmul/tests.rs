@@ -113,7 +113,7 @@ fn in_blocks<T: Sample>(
         lane: Depth { len: k, adds: false }.lane(),
         ..Track::of(out[17..].as_mut_ptr().cast())
     };
-    let product = Product::new(tier, dtype, shape, &a, &b);
+    let product = Product::new(tier, (dtype, super::Multiplier::of_dtype(dtype)), shape, &a, &b);
     for (i, j) in (0..m).step_by(most).flat_map(|i| (0..n).step_by(most).map(move |j| (i, j))) {
         let tracks = [whole, a, b].map(|track| Track { ptr: track.at::<T>(i, j).cast(), ..track });
         // SAFETY: the tests pass operands of this shape and type, and `out` has room after its margin.
@@ -301,7 +301,17 @@ fn each_method_gives_the_same_bits_however_it_is_cut() {
         a.data.iter_mut().for_each(|x| *x /= 7.0);
         let ([a, b], [left, right]) = ([a.matrix(), b.matrix()], tracks(a.matrix(), b.matrix()));
         for tier in Tier::all() {
-            assert_eq!(Product::new(tier, DType::F32, shape, &left, &right).method, method);
+            assert_eq!(
+                Product::new(
+                    tier,
+                    (DType::F32, super::Multiplier::of_dtype(DType::F32)),
+                    shape,
+                    &left,
+                    &right
+                )
+                .method,
+                method
+            );
             let whole = product::<f32>(tier, DType::F32, shape, a, b);
             for most in [1, 3, 17] {
                 assert_eq!(

@@ -25,6 +25,7 @@ use std::collections::TryReserveError;
 use std::mem::MaybeUninit;
 
 use super::grid::Line;
+use super::instance;
 use crate::element::DType;
 use digits::Digits;
 pub(super) use key::Keyed;
@@ -46,8 +47,8 @@ pub struct Sorter {
 /// What is wanted of a lane's order.
 #[derive(Clone, Copy, Debug)]
 pub struct Order {
-    /// Not `F16` or `Bf16`.
     pub dtype: DType,
+    pub sorting: Sorting,
     pub descending: bool,
     /// Whether it is the `usize` position that each element came from, and not the element with its own bits.
     pub positions: bool,
@@ -77,19 +78,17 @@ fn fill<T>(to: &Target<'_, T>, words: &[impl Copy + Into<u64>], decode: impl Fn(
     );
 }
 
-/// Calls `$sorter.$method::<T>`, where `T` is the type whose keys order `$dtype`.
-macro_rules! by_type {
-    ($dtype:ident, $sorter:ident.$method:ident $arguments:tt) => {
-        match $dtype {
-            DType::Bool | DType::U8 | DType::I8 => $sorter.$method::<u8> $arguments,
-            DType::U16 | DType::I16 => $sorter.$method::<u16> $arguments,
-            DType::U32 | DType::I32 => $sorter.$method::<u32> $arguments,
-            DType::U64 | DType::I64 => $sorter.$method::<u64> $arguments,
-            DType::F32 => $sorter.$method::<f32> $arguments,
-            DType::F64 => $sorter.$method::<f64> $arguments,
-            other => unreachable!("{other} is widened or refused before it is sorted"),
-        }
-    };
+instance! {
+    /// The sort of a type. A signed integer is sorted as its bits, with the first flipped.
+    Sorting: unsafe fn(&mut Sorter, &Order, usize, (*const u8, isize), (*mut u8, isize)) -> Outcome = |dtype| match dtype {
+        DType::Bool | DType::U8 | DType::I8 => Some(Sorter::sort_as::<u8>),
+        DType::U16 | DType::I16 => Some(Sorter::sort_as::<u16>),
+        DType::U32 | DType::I32 => Some(Sorter::sort_as::<u32>),
+        DType::U64 | DType::I64 => Some(Sorter::sort_as::<u64>),
+        DType::F32 => Some(Sorter::sort_as::<f32>),
+        DType::F64 => Some(Sorter::sort_as::<f64>),
+        _ => None,
+    }
 }
 
 impl Sorter {
@@ -106,9 +105,8 @@ impl Sorter {
         from: (*const u8, isize),
         to: (*mut u8, isize),
     ) -> Outcome {
-        let dtype = order.dtype;
-        // SAFETY: the caller's promise, and `by_type` picks a type of the size of `dtype`.
-        unsafe { by_type!(dtype, self.sort_as(order, len, from, to)) }
+        // SAFETY: the caller's promise, and the instance is for a type of that size.
+        unsafe { order.sorting.on(order.dtype)(self, order, len, from, to) }
     }
 
     /// # Safety

@@ -52,7 +52,13 @@ impl<T: Copy + PartialOrd> Case<T> {
         unsafe {
             let from = from.as_ptr().add(slot(0, len, from_stride)).cast();
             let to = sorted.as_mut_ptr().add(slot(0, len, to_stride)).cast();
-            let whole = Order { dtype, descending, positions: false, ends: None };
+            let whole = Order {
+                dtype,
+                sorting: super::Sorting::of_dtype(dtype),
+                descending,
+                positions: false,
+                ends: None,
+            };
             sorter.sort(&whole, len, (from, from_stride), (to, to_stride)).unwrap();
             let to = positions.as_mut_ptr().add(slot(0, len, to_stride)).cast();
             let whole = Order { positions: true, ..whole };
