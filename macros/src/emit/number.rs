@@ -33,7 +33,7 @@ impl Writer<'_> {
         let Some(id) = id else { return code!(span => ()) };
         let span = self.graph[id].span;
         if let Some(value) = self.graph.literal(id).map(|value| integer(value, span)) {
-            return code!(span => __tensor_expr::item::Int::<{ #value }>);
+            return code!(span => __tensor_expr::item::Int::<#value>);
         }
         let source = self.source(id).at(span);
         code!(span => &#source)

@@ -11,18 +11,18 @@ impl Writer<'_> {
         match *function {
             Reindexer::Unsqueeze(axis) => {
                 let (ty, axis) = self.inserted(whole, axis, extent(Some(1), span), span);
-                (code!(span => UnitAxis::<{ #axis }, false>), ty)
+                (code!(span => UnitAxis::<#axis, false>), ty)
             }
             Reindexer::Squeeze(axis) => {
                 let (number, axis) = self.axis(whole, Some(axis), span);
-                (code!(span => UnitAxis::<{ #axis }, true>), code!(span => #whole.squeeze(#number)))
+                (code!(span => UnitAxis::<#axis, true>), code!(span => #whole.squeeze(#number)))
             }
             Reindexer::Windows { size, step, axis } => {
                 let (window, (number, axis)) = (self.extent_of(size, span), self.axis(whole, axis, span));
                 let ty = [size].into_iter().chain(step).fold(whole, |ty, number| self.integer(ty, number).0);
                 let [size, step] = [Some(size), step].map(|number| self.argument(number, span));
                 let ty = code!(span => #ty.replace(#number, __tensor_expr::Dyn).push(#window).limited());
-                (code!(span => Windows::<{ #axis }, _, _>(#size, #step)), ty)
+                (code!(span => Windows::<#axis, _, _>(#size, #step)), ty)
             }
             Reindexer::Diagonal => {
                 let [none, two] = [0, 2].map(|number| count(number, span));
@@ -61,7 +61,7 @@ impl Writer<'_> {
         let ((number, _), at) = (self.axis(whole, axis, span), axis.map_or(0, |axis| axis.number));
         let [one, last] = [1, -1]
             .map(|value| integer(value, span))
-            .map(|value| code!(span => __tensor_expr::item::Int::<{ #value }>));
+            .map(|value| code!(span => __tensor_expr::item::Int::<#value>));
         let resized = code!(span => #whole.replace(#number, __tensor_expr::Dyn));
         let (slice, ty) = match part {
             Along::Whole => (code!(span => All), code!(span => #whole)),

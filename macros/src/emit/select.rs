@@ -16,7 +16,7 @@ pub struct Selection {
 
 pub fn axis_number(axis: Axis) -> TokenStream {
     let number = integer(axis.number.into(), axis.span);
-    code!(axis.span => __tensor_expr::AxisNumber::<{ #number }>)
+    code!(axis.span => __tensor_expr::AxisNumber::<#number>)
 }
 
 /// The selector that puts the axes in this order.
@@ -277,7 +277,7 @@ impl Writer<'_> {
         let noun = string(if kind == "range" { "range bound" } else { kind }, span);
         let (literal, needs) = (integer(literal, span), integer(needs, span));
         self.code.extend(code!(span =>
-            #cursor.#method::<{ #literal }, #size>();
+            #cursor.#method::<#literal, #size>();
             {
                 fn in_bounds<Cursor: __tensor_expr::NextAxis>(_: Cursor) {
                     const {

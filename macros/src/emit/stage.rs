@@ -226,7 +226,7 @@ impl Writer<'_> {
             let (ty, wiring) = (self.bind(span, ty), self.joint_wiring(parts, &terms, true, span));
             let parts = self.bind(span, code!(span => __tensor_expr::parts((#(#formulas),*))));
             let operation =
-                code!(span => __tensor_expr::lanes::<{ #axis }, _, _, _, _, _>(#ty, &#parts, #wiring));
+                code!(span => __tensor_expr::lanes::<#axis, _, _, _, _, _>(#ty, &#parts, #wiring));
             return self.finish_stage(id, JOINED, code!(span => #ty), operation);
         }
         let sources: Vec<_> =

@@ -152,7 +152,7 @@ impl Writer<'_> {
             }
             Fused::Raise(exponent) => {
                 let exponent = integer(*exponent, span);
-                code!(span => __tensor_expr::binary(#site, __tensor_expr::operator::Raise::<{ #exponent }>, #(#vars,)* #floats))
+                code!(span => __tensor_expr::binary(#site, __tensor_expr::operator::Raise::<#exponent>, #(#vars,)* #floats))
             }
             Fused::Where => code!(span => __tensor_expr::choose(#site, #(#vars,)* #floats)),
             Fused::Cast(element) => {
@@ -239,5 +239,5 @@ fn literal_type(value: i128, span: Span) -> TokenStream {
             .map(|bits| format!("P{bits}"))
     };
     let (value, class) = (integer(value, span), name(class.as_deref().unwrap_or("Huge"), span));
-    code!(span => __tensor_expr::Lit<{ #value }, __tensor_expr::magnitude::#class>)
+    code!(span => __tensor_expr::Lit<#value, __tensor_expr::magnitude::#class>)
 }

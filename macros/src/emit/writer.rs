@@ -286,7 +286,7 @@ pub fn string(text: &str, span: Span) -> Literal {
     located(Literal::string(text), span)
 }
 
-/// An integer without a suffix. A negative one is two tokens, so in generic arguments it needs braces.
+/// An integer without a suffix. As a generic argument it takes no braces, which rust-analyzer does not evaluate.
 pub fn integer(value: i128, span: Span) -> TokenStream {
     let size = located(Literal::u128_unsuffixed(value.unsigned_abs()), span);
     if value < 0 { code!(span => -#size) } else { size.into_token_stream() }
