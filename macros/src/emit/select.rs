@@ -225,8 +225,8 @@ impl Writer<'_> {
             let distance = number_type(bound.unwrap_or(0), span);
             code!(span => __tensor_expr::#end<#distance>)
         };
-        let (start, stop, step) =
-            (bound(start, "FromStart"), bound(stop, "FromEnd"), number_type(step, span));
+        let (start, stop) = (bound(start, "FromStart"), bound(stop, "FromEnd"));
+        let step = if matches!(step, 1 | -1) { extent(Some(1), span) } else { number_type(step, span) };
         code!(span => #cursor.slice(#cursor.sliced::<#start, #stop, #step>()))
     }
 

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 use super::Fixed;
 use super::axes::{Extent, One};
-use super::bits::{Bits, DivCeil, Minus, No, Yes};
+use super::bits::{Bit, Bits, DivCeil, Minus, No, Yes};
 
 /// A digit in base 128, from `D0` to `D127`.
 pub trait Digit {
@@ -69,6 +69,20 @@ impl<Distance: Bits> Bound for FromEnd<Distance> {
     type On<Size: Bits> = Minus<Size, Distance>;
 }
 
+/// The step of a slice: a number, or `One`, which spares a division that is too deep for rust-analyzer.
+pub trait Stride {
+    /// How many of `Span` positions it visits.
+    type Count<Span: Bits>: Bits;
+}
+
+impl Stride for One {
+    type Count<Span: Bits> = Span;
+}
+
+impl<Low: Bit, High: Bits> Stride for (Low, High) {
+    type Count<Span: Bits> = DivCeil<Span, Self>;
+}
+
 /// The length of a forward slice. The macro mirrors a backward one first.
 pub type SliceLength<Size, Start, Stop, Step> =
-    DivCeil<Minus<<Stop as Bound>::On<Size>, <Start as Bound>::On<Size>>, Step>;
+    <Step as Stride>::Count<Minus<<Stop as Bound>::On<Size>, <Start as Bound>::On<Size>>>;

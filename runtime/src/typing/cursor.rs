@@ -14,7 +14,7 @@ use crate::shape::axes::{Axes, Extent, Flipped, One, Skip, Take, Then};
 use crate::shape::bits::{Below, Bit, Bits, No, Yes};
 use crate::shape::broadcast::Agree;
 use crate::shape::nat::{Exceeds, Minus, N, Nat, Plus};
-use crate::shape::table::{BitsOf, Bound, SliceLength, Tabled, ToExtent};
+use crate::shape::table::{BitsOf, Bound, SliceLength, Stride, Tabled, ToExtent};
 use crate::shape::{Dyn, Fixed, ToShape};
 
 /// `Done` are the result's axes so far, last first. `Left` are the operand's axes to come, next first, and
@@ -314,7 +314,7 @@ where
 
     /// The extent of a literal slice.
     #[inline(always)]
-    pub fn sliced<Start: Bound, Stop: Bound, Step: Bits>(
+    pub fn sliced<Start: Bound, Stop: Bound, Step: Stride>(
         self,
     ) -> <SliceLength<BitsOf<E>, Start, Stop, Step> as ToExtent>::Extent
     where
