@@ -9,6 +9,7 @@
 mod emit;
 #[cfg(test)]
 mod fuzz;
+mod host;
 mod hygiene;
 mod link;
 mod lower;

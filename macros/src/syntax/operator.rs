@@ -9,6 +9,7 @@ use super::primary::postfix;
 use super::rust::element_type;
 use super::symbol::{after, eat, peek, require_more};
 use super::tree::{Call, Expr, Kind};
+use crate::host::is_editor;
 
 const COMPARISON: u8 = 3;
 
@@ -105,7 +106,8 @@ fn power(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     let unsigned = after(exponent, "-").unwrap_or(exponent);
     let unsigned =
         unsigned.group(Delimiter::None).map_or(unsigned, |(inside, ..)| after(inside, "-").unwrap_or(inside));
-    if !peek(input, "**") && unsigned.literal().is_none() {
+    // rust-analyzer parts the two stars of every `**`, so it leaves this check to rustc.
+    if !peek(input, "**") && unsigned.literal().is_none() && !is_editor() {
         return Err(input.error(
             "`a * *b` is ambiguous; write `pow(a, b)` for a power, or drop the second `*` for a product",
         ));
