@@ -6,6 +6,7 @@ use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 
+use crate::host::is_editor;
 use crate::lower::{Graph, Id, Width};
 use crate::syntax::Operand;
 
@@ -18,8 +19,9 @@ macro_rules! code {
 }
 pub(super) use code;
 
+/// An editor would describe everything that is located at a token as if it were that token.
 pub fn ours(span: Span) -> Span {
-    Span::mixed_site().located_at(span)
+    if is_editor() { Span::mixed_site() } else { Span::mixed_site().located_at(span) }
 }
 
 /// Each `let` opens a scope, and LLVM overflows its stack on the debug information of about 2000 nested ones.
