@@ -76,6 +76,10 @@ fn refusal(mode: &str, program: &TokenStream, may_hold_broken_rust: bool) -> Opt
     if is_refused || !may_hold_broken_rust {
         syn::parse2::<syn::Expr>(expansion).unwrap_or_else(|error| panic!("{error}: {text}"));
     }
+    let mentions = crate::editor::block(Vec::new(), program.clone(), is_refused);
+    if !is_refused && !may_hold_broken_rust {
+        syn::parse2::<syn::Block>(mentions.clone()).unwrap_or_else(|error| panic!("{error}: {mentions}"));
+    }
     is_refused.then_some(text)
 }
 

@@ -35,9 +35,14 @@ impl Parse for Answers {
 }
 
 impl Answers {
+    /// Whether no question has been asked yet.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The rest of the input, which is the program. After a question it comes back in braces.
     pub fn program(&self, input: ParseStream<'_>) -> Result<TokenStream> {
-        if self.0.is_empty() { input.parse() } else { Ok(input.parse::<Group>()?.stream()) }
+        if self.is_empty() { input.parse() } else { Ok(input.parse::<Group>()?.stream()) }
     }
 
     /// The final answers for these names.

@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod editor;
 mod emit;
 #[cfg(test)]
 mod fuzz;
@@ -47,10 +48,12 @@ pub fn resume(input: TokenStream) -> TokenStream {
 }
 
 fn expand(whole: Tokens, replies: Option<Vec<Tokens>>) -> Tokens {
+    let mut mentions = editor::Mentions::default();
     let expand = |input: ParseStream<'_>| {
         let (runtime, answers) = (input.parse::<TokenTree>()?, input.parse::<hygiene::Answers>()?);
         let (mode_name, mode) = (input.fork().parse::<Ident>()?, input.parse()?);
         let tokens = answers.program(input)?;
+        mentions = editor::Mentions::of_program(&tokens, answers.is_empty() && replies.is_none());
         let mut program = syntax::program.parse2(tokens.clone())?;
         let again =
             |answers, program| quote!(#runtime::__private::program!(#runtime #answers #mode_name #program));
@@ -65,7 +68,8 @@ fn expand(whole: Tokens, replies: Option<Vec<Tokens>>) -> Tokens {
         let library = link::library(&callees, replies.unwrap_or_default())?;
         Ok(emit::program(&runtime, mode, &lower::program(program, &library)?))
     };
-    expand.parse2(whole.clone()).unwrap_or_else(syn::Error::into_compile_error)
+    let expansion = expand.parse2(whole.clone());
+    mentions.beside(expansion)
 }
 
 fn definitions(whole: Tokens, replies: Option<Vec<Tokens>>) -> Tokens {

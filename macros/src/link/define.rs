@@ -9,6 +9,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Error, Result};
 
 use super::{QUESTION, Reached, check, question};
+use crate::editor;
 use crate::hygiene::{self, Answers};
 use crate::syntax::{self, Declaration, Function};
 
@@ -21,7 +22,8 @@ pub fn block(runtime: &TokenTree, input: ParseStream<'_>) -> Result<TokenStream>
         let is_condition = |brackets: &&Group| {
             brackets.stream().into_iter().next().is_some_and(|name| name.to_string() == "cfg")
         };
-        let conditions = declaration.attributes.iter().filter(is_condition);
+        let conditions: Vec<_> = declaration.attributes.iter().filter(is_condition).collect();
+        code.extend(editor::definition(declaration).map(|item| quote!(#(# #conditions)* #item)));
         code.extend(match calls.recursion(at) {
             Some(error) => failed(runtime, declaration, error),
             None => quote!(#(# #conditions)* #runtime::__private::define! { #runtime [] #declaration }),

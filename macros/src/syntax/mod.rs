@@ -9,6 +9,7 @@ mod operand;
 mod operator;
 mod primary;
 mod rust;
+mod skim;
 mod statement;
 mod subscript;
 mod symbol;
@@ -19,6 +20,7 @@ pub use function::{Declaration, declaration, function};
 pub use names::Callee;
 pub use operand::{Operand, followed};
 pub use rust::rust_expression;
+pub use skim::{Mention, skim};
 pub use statement::program;
 pub use tree::{
     Assignment, Binding, Call, Code, Expr, Extern, Function, Invoke, Item, Kind, Name, Program, Statement,

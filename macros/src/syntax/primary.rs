@@ -30,7 +30,7 @@ pub fn postfix(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
 }
 
 /// Whether brackets come next, and then a field.
-fn starts_index(input: ParseStream<'_>) -> bool {
+pub fn starts_index(input: ParseStream<'_>) -> bool {
     let rest = input.fork();
     let count = std::iter::from_fn(|| operand::skip_index(&rest).then_some(())).count();
     count > 0 && !peek(&rest, "..") && eat(&rest, ".").is_some() && starts_field(&rest)
@@ -96,7 +96,7 @@ fn parentheses(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
 }
 
 /// Whether something like `<T as Bounded>::MAX` comes next.
-fn starts_qualified_path(input: ParseStream<'_>) -> bool {
+pub fn starts_qualified_path(input: ParseStream<'_>) -> bool {
     let rest = input.fork();
     peek(&rest, "<") && generic_arguments(&rest).is_ok() && peek(&rest, "::")
 }

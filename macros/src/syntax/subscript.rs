@@ -21,7 +21,7 @@ pub fn parse(input: ParseStream<'_>, scope: Scope, base: Expr) -> Result<Expr> {
 }
 
 /// Whether the item that comes next has a `..`. It is then no slice, and a `::` in it belongs to a path.
-fn is_range(input: ParseStream<'_>) -> bool {
+pub fn is_range(input: ParseStream<'_>) -> bool {
     let rest = input.fork();
     while !peek(&rest, "..") {
         if peek(&rest, ",") || rest.parse::<TokenTree>().is_err() {
