@@ -1,6 +1,6 @@
 //! Hands parts of an expression to other code: OpenBLAS, and a Rust function.
 //!
-//! `cargo run --release --features cblas --example extern_stages` needs OpenBLAS (Debian's libopenblas-dev).
+//! `cargo run --release -p examples --features cblas --example extern_stages` needs OpenBLAS (Debian's libopenblas-dev).
 //! For a stage written in C, see `dlpack::CFunction`; for one in Python, `examples/python`.
 
 use tensor_expr::{Error, Tensor, View, ViewMut, cblas, explain, shape, tensor_expr, try_tensor_expr};

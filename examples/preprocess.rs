@@ -1,6 +1,6 @@
 //! Prepares a photograph for a neural network: crop, mirror, normalise, channels first.
 //!
-//! `cargo run --release --example preprocess -- [INPUT [OUTPUT]]`
+//! `cargo run --release -p examples --example preprocess -- [INPUT [OUTPUT]]`
 
 mod support;
 

@@ -15,7 +15,7 @@ find . -type l | while read -r link; do
     rm "$link"
     printf %s "$target" > "$link"
 done
-sed -i -e '/^# The tests, examples/,$d' -e '/^default-members/d' -e 's/, "ui-tests"//' Cargo.toml
+sed -i -e '/^# The tests and benchmarks/,$d' -e '/^default-members/d' -e 's/, "ui-tests", "examples"//' Cargo.toml
 
 # This flag of cargo's is unstable. The variable that allows it does not reach the builds.
 RUSTC_BOOTSTRAP=1 cargo update --quiet -Z direct-minimal-versions

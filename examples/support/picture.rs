@@ -9,12 +9,12 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The path of a photograph that comes with the examples.
 pub fn photo(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/photos").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("photos").join(name)
 }
 
 /// A path in `target/pictures`, which this creates.
 pub fn output(name: &str) -> Result<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("target/pictures");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("target/pictures");
     std::fs::create_dir_all(&folder)
         .map_err(|error| format!("cannot create {}: {error}", folder.display()))?;
     Ok(folder.join(name))

@@ -201,7 +201,7 @@ impl<X: Sample> Target for Batch<X> {
     }
 }
 
-/// Its holder is not [`Writable`], which gives a clearer error than a missing method.
+/// Its holder is not `Writable`, which gives a clearer error than a missing method.
 impl<T: AnyElement, S: Shape> Target for View<'_, T, S> {
     type Holder = ();
     type Element = T;
