@@ -21,22 +21,25 @@ pub unsafe fn multiply<T: Number>(tracks: &[Track], rows: usize, cols: usize) {
     }
     // Integers are rare here, and not worth the build time.
     if const { T::DTYPE.is_float() } {
-        let table = const {
+        let table: &[_; DEPTH] = const {
             &[
                 of_depth::<T, 1>(),
                 of_depth::<T, 2>(),
                 of_depth::<T, 3>(),
                 of_depth::<T, 4>(),
-                of_depth::<T, DEPTH>(),
+                of_depth::<T, 5>(),
+                of_depth::<T, 6>(),
+                of_depth::<T, 7>(),
+                of_depth::<T, 8>(),
             ]
         };
         // SAFETY: the caller's promise, and the kernel is for these extents.
-        unsafe { table[Block::of(tracks).depth.len.min(table.len()) - 1][cols - 1](tracks, rows) }
+        unsafe { table[Block::of(tracks).depth.len - 1][cols - 1](tracks, rows) }
     }
 }
 
 /// # Safety
-/// As for [`multiply`], with `N` columns and `K` terms. The kernel for [`DEPTH`] also takes five to seven.
+/// As for [`multiply`], with `K` terms and `N` columns.
 unsafe fn run<T: Number, const K: usize, const N: usize>(tracks: &[Track], rows: usize) {
     let (mut block, steps) =
         (Block::of(tracks), [0, 1, 2].map(|k| tracks[k].plane * size_of::<T>() as isize));
@@ -53,21 +56,20 @@ unsafe fn run<T: Number, const K: usize, const N: usize>(tracks: &[Track], rows:
 /// As for [`run`].
 #[inline(always)]
 unsafe fn run_plane<T: Number, const K: usize, const N: usize>(
-    &Block { out, a, b, depth }: &Block,
+    &Block { out, a, b, .. }: &Block,
     rows: usize,
 ) {
     let (zero, width) = (Vector::zero(Portable), <Vector<Portable> as Lanes<T>>::WIDTH);
     let (mut right, mut row) = ([[zero; 2]; K], [T::zeroed(); COLS]);
-    let has_term = |p: usize| p <= 4 || p < depth.len;
     // SAFETY: the caller's promise. Two vectors hold a row, and `row` holds as many whole ones as are used.
     unsafe {
-        for (p, vectors) in right.iter_mut().enumerate().filter(|&(p, _)| has_term(p)) {
+        for (p, vectors) in right.iter_mut().enumerate() {
             (0..N).for_each(|j| row[j] = *b.at(p, j));
             (0..N.div_ceil(width)).for_each(|v| vectors[v] = zero.load(row.as_ptr().add(v * width)));
         }
         for i in 0..rows {
             let mut sums = [zero; 2];
-            for (p, vectors) in right.iter().enumerate().filter(|&(p, _)| has_term(p)) {
+            for (p, vectors) in right.iter().enumerate() {
                 let left = zero.splat(*a.at::<T>(i, p));
                 (0..N.div_ceil(width))
                     .for_each(|v| sums[v] = Lanes::<T>::plus_product(sums[v], left, vectors[v]));
