@@ -140,12 +140,12 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
                 });
                 (out.planes, rows) = if stacks { (1, outer * rows) } else { (outer, rows) };
             }
-            if merges {
+            if const { K::Form::FORM.may_merge() } && merges {
                 (rows, cols) = (if lowers { out.planes } else { 1 }, rows * cols);
             }
             let mut tracks = inputs.tracks(form, out);
-            if lowers {
-                tracks.as_mut().iter_mut().for_each(|track| track.row = track.plane);
+            if const { K::Form::FORM.loops == 3 && !K::Form::FORM.has_planes } && lowers {
+                planes_as_rows(tracks.as_mut());
             }
             if const { K::Form::FORM.is_unrolled } {
                 kernel.run_unrolled(tracks.as_mut(), rows, cols)
@@ -157,6 +157,14 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
         }
     };
     if const { K::Form::FORM.summary.traps } && fault { Err(divided_by_zero(division)) } else { Ok(()) }
+}
+
+#[inline(always)]
+fn planes_as_rows(tracks: &mut [Track]) {
+    let mut k = 0;
+    while k < tracks.len() {
+        (tracks[k].row, k) = (tracks[k].plane, k + 1);
+    }
 }
 
 /// Runs a kernel on copies of the inputs that overlap its output, or into a copy of that, whichever is less.
