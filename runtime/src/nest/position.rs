@@ -1,11 +1,11 @@
 //! One position in a block, from which a formula reads its inputs.
 //!
-//! This runs for each operand of each element, also in a debug build. There every helper of `std` is a call, and so is
-//! the copy of a track or a position. So the loops use neither.
+//! This runs for each operand of each element, also in a debug build. There `add`, `offset` and `unwrap_or` are calls, and so is
+//! the copy of a track or a position. So the loops use none of those.
 
 use std::mem::MaybeUninit;
 
-use super::{Form, MAX_INPUTS};
+use super::{Expect, Form};
 use crate::element::{Largest, Primitive};
 use crate::routine::Track;
 use crate::simd::SimdLevel;
@@ -57,10 +57,10 @@ impl Position {
     /// That operand has a track of `T` with the steps of the form, which covers this position.
     #[inline(always)]
     pub unsafe fn of<T>(&self, operand: usize) -> *mut T {
-        // SAFETY: the caller's promise. No reference covers the tracks that are not there.
+        // SAFETY: the caller's promise.
         unsafe {
-            let track = &(*(self.tracks as *const [Track; 1 + MAX_INPUTS]))[operand];
-            let expect = &self.form.operands[operand];
+            let track = &*self.tracks.wrapping_add(operand);
+            let expect = &*(&raw const self.form.operands as *const Expect).wrapping_add(operand);
             let col = self.col * if let Some(step) = expect.col { step } else { track.col };
             let lane = self.lane * if let Some(step) = expect.lane { step } else { track.lane };
             if cfg!(debug_assertions) {

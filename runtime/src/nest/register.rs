@@ -19,9 +19,6 @@ pub(super) type Bits = [u64; 4];
 #[cfg(target_arch = "x86_64")]
 pub(super) type WideBits = __m512;
 
-/// The most elements in a register. A debug build indexes an array with no call.
-const MOST: usize = 16;
-
 /// Elements of 4, 8 or 16 bytes.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -39,7 +36,7 @@ impl<B: Copy> Register<B> {
         let (mut own, mut k) = (MaybeUninit::<Self>::uninit(), 0);
         while k < const { size_of::<Self>() / size_of::<T>() } {
             // SAFETY: the element lies within the register, which is aligned for it.
-            unsafe { (*(&raw mut own as *mut [T; MOST]))[k] = element(k) };
+            unsafe { *(&raw mut own as *mut T).wrapping_add(k) = element(k) };
             k += 1;
         }
         // SAFETY: the size of a primitive divides that of the register, so all of it has been written.
@@ -51,7 +48,7 @@ impl<B: Copy> Register<B> {
     #[inline(always)]
     pub unsafe fn get<T: Primitive>(&self, k: usize) -> T {
         // SAFETY: the caller's promise.
-        unsafe { (*(&raw const *self as *const [T; MOST]))[k] }
+        unsafe { *(&raw const *self as *const T).wrapping_add(k) }
     }
 
     /// # Safety

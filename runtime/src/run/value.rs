@@ -158,8 +158,8 @@ impl<'a, R: Rank> Value<'a, R> {
         // SAFETY: each has that many slots, as `Rank` promises.
         unsafe {
             (
-                (*(&raw const self.extents as *const Sizes))[at],
-                (*(&raw const self.strides as *const Strides))[at],
+                *(&raw const self.extents as *const usize).wrapping_add(at),
+                *(&raw const self.strides as *const isize).wrapping_add(at),
             )
         }
     }
@@ -181,8 +181,8 @@ impl<'a, R: Rank> Value<'a, R> {
         if at < R::SLOTS {
             // SAFETY: each has that many slots, as `Rank` promises.
             unsafe {
-                (*(&raw mut self.extents as *mut Sizes))[at] = size;
-                (*(&raw mut self.strides as *mut Strides))[at] = stride;
+                *(&raw mut self.extents as *mut usize).wrapping_add(at) = size;
+                *(&raw mut self.strides as *mut isize).wrapping_add(at) = stride;
             }
         }
     }
