@@ -7,7 +7,8 @@ use tensor_expr::tensor_expr;
 #[test]
 fn forty_taps_give_what_a_loop_does() {
     let n = black_box(300_usize);
-    let x: Vec<_> = (0..n + 40).map(|at| (at % 7) as f32).collect();
+    // Bytes are converted, and so these loops have a copy for each tier.
+    let x: Vec<_> = (0..n + 40).map(|at| (at % 7) as u8).collect();
     let filtered = tensor_expr! {
         x[0:n + 0] * 1.0 + x[1:n + 1] * 2.0 + x[2:n + 2] * 3.0 + x[3:n + 3] * 4.0
             + x[4:n + 4] * 5.0 + x[5:n + 5] * 6.0 + x[6:n + 6] * 7.0 + x[7:n + 7] * 8.0
@@ -20,6 +21,6 @@ fn forty_taps_give_what_a_loop_does() {
             + x[32:n + 32] * 33.0 + x[33:n + 33] * 34.0 + x[34:n + 34] * 35.0 + x[35:n + 35] * 36.0
             + x[36:n + 36] * 37.0 + x[37:n + 37] * 38.0 + x[38:n + 38] * 39.0 + x[39:n + 39] * 40.0
     };
-    let taps = |at: usize| (0..40).map(|k| x[at + k] * (k + 1) as f32).sum::<f32>();
+    let taps = |at: usize| (0..40).map(|k| f32::from(x[at + k]) * (k + 1) as f32).sum::<f32>();
     assert_eq!(filtered.to_vec(), (0..n).map(taps).collect::<Vec<_>>());
 }

@@ -11,10 +11,8 @@ use quote::{ToTokens, quote};
 use syn::Result;
 
 use crate::host::is_editor;
-use crate::syntax::{self, Declaration, Mention, Name, Operand};
+use crate::syntax::{self, Declaration, Mention, NEW_AXIS, Name, Operand};
 
-/// Names that mean something in a program, but are no values in Rust.
-const WORDS: [&str; 2] = ["None", "newaxis"];
 const ELEMENTS: &str = "bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64";
 
 /// A program whose names are to be mentioned, if an editor is asking.
@@ -111,7 +109,7 @@ fn places(operand: &Operand, is_bound: impl Fn(&Ident) -> bool) -> Vec<TokenStre
     let variables = || operand.variable.iter().chain(&operand.free).map(|name| &name.ident);
     if variables().any(is_bound) {
         variables().map(ToTokens::to_token_stream).collect()
-    } else if WORDS.contains(&operand.head.to_string().as_str()) {
+    } else if NEW_AXIS.contains(&operand.head.to_string().as_str()) {
         Vec::new()
     } else {
         vec![operand.tokens()]

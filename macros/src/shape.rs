@@ -1,11 +1,11 @@
 //! Expands `shape![_, N, 3]` to a tuple type.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::ParseStream;
 use syn::{Error, Result, Token};
 
-use crate::syntax::{MAX_RANK, rust_expression};
+use crate::syntax::{MAX_RANK, const_argument, rust_expression};
 
 pub fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
     let (runtime, _) = (input.parse::<TokenTree>()?, input.parse::<Token![;]>()?);
@@ -17,10 +17,8 @@ pub fn expand(input: ParseStream<'_>) -> Result<TokenStream> {
         axes.push(if input.parse::<Option<Token![_]>>()?.is_some() {
             quote!(#runtime::Dyn)
         } else {
-            // Braces around a lone token would raise a lint.
-            let size = rust_expression(input)?;
-            let is_lone = size.clone().into_iter().nth(1).is_none();
-            if is_lone { quote!(#runtime::Fixed<#size>) } else { quote!(#runtime::Fixed<{ #size }>) }
+            let size = const_argument(rust_expression(input)?, Span::call_site());
+            quote!(#runtime::Fixed<#size>)
         });
         if !input.is_empty() {
             input.parse::<Token![,]>()?;

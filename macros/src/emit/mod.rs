@@ -1,6 +1,6 @@
 //! From a graph to Rust: a flat list of `let`s, each one call into the runtime's `expand` module.
 //!
-//! Every token is located at the user's token that it checks, but has the macro's hygiene, so its names
+//! For rustc, every token is located at the user's token that it checks, but has the macro's hygiene, so its names
 //! meet none of the user's and lints pass over it.
 
 mod assignment;

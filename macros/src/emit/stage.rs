@@ -4,8 +4,9 @@ use proc_macro2::{Span, TokenStream};
 
 use super::select::axis_number;
 use super::term::MAX_INPUTS;
-use super::writer::{Term, Var, Writer, code, count, extent, integer, name, option, scalar_type};
+use super::writer::{Term, Var, Writer, code, count, extent, integer, name, option, ours, scalar_type};
 use crate::lower::{Axis, Id, Reindexing, Stage};
+use crate::syntax::const_argument;
 
 /// The numbers of parts that the runtime can stack as the lanes of one nest.
 const LANES: std::ops::RangeInclusive<usize> = 2..=4;
@@ -288,9 +289,7 @@ impl Writer<'_> {
         let Some((_, fixed)) = self.graph.fixed.iter().find(|&&(id, _)| id == size) else {
             return extent(self.graph.literal(size), span);
         };
-        // Braces around a lone token would raise a lint.
-        let fixed =
-            if fixed.clone().into_iter().count() > 1 { code!(span => { #fixed }) } else { fixed.clone() };
+        let fixed = const_argument(fixed.clone(), ours(span));
         let (scalar, last) = (
             scalar_type(&code!(span => __tensor_expr::IntConstant), span),
             axis_number(Axis { number: -1, span }),

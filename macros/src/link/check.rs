@@ -3,11 +3,10 @@
 //! A body is expanded in its caller, where a bare name would mean whatever has that name there.
 
 use proc_macro2::{Ident, TokenStream};
-use syn::parse::Parser;
 use syn::{Error, Result};
 
 use crate::lower::{refuse_unknown, root_of};
-use crate::syntax::{self, Code, Declaration, Expr, Function, Kind, Name, Operand, Statement};
+use crate::syntax::{Code, Expr, Function, Kind, NEW_AXIS, Name, Operand, Statement};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -88,7 +87,7 @@ impl Known {
     }
 
     fn operand(&self, operand: &Operand) -> Result<()> {
-        let is_word = |name: &&Name| ["None", "newaxis", "usize"].contains(&name.spelling.as_str());
+        let is_word = |name: &&Name| name.spelling == "usize" || NEW_AXIS.contains(&name.spelling.as_str());
         let mut names = operand.variable.iter().chain(&operand.free).filter(|name| !is_word(name));
         if let Some(free) = names.find(|name| self.role(name).is_none()) {
             return Err(unknown(&free.ident));
@@ -137,43 +136,5 @@ fn refuse_relative(path: &TokenStream) -> Result<()> {
             ),
         )),
         _ => Ok(()),
-    }
-}
-
-/// For each definition of a block: its name, and the paths that it calls.
-pub struct Calls(Vec<(String, Vec<TokenStream>)>);
-
-impl Calls {
-    pub fn of(block: &[Declaration]) -> Self {
-        let paths =
-            |mut function: Function| function.body.callees().into_iter().map(|callee| callee.path).collect();
-        let calls =
-            |own: &Declaration| syntax::function.parse2(own.tokens.clone()).map(paths).unwrap_or_default();
-        Self(block.iter().map(|declaration| (declaration.name.to_string(), calls(declaration))).collect())
-    }
-
-    /// The error for a definition that reaches itself. It then calls nothing, so a cycle is reported once.
-    pub fn recursion(&mut self, start: usize) -> Option<Error> {
-        let number = |path: &TokenStream| {
-            let text = path.to_string().replace(' ', "");
-            self.0.iter().position(|(name, _)| name == text.trim_start_matches("self::"))
-        };
-        let returns = |path: &&TokenStream| {
-            let (mut seen, mut pending) = (Vec::new(), Vec::from_iter(number(path)));
-            while let Some(at) = pending.pop() {
-                if !seen.contains(&at) {
-                    seen.push(at);
-                    pending.extend(self.0[at].1.iter().filter_map(number));
-                }
-            }
-            seen.contains(&start)
-        };
-        let (name, paths) = &self.0[start];
-        let message = format!(
-            "this call leads back to `{name}`; a function is pasted into its caller, so it cannot recurse"
-        );
-        let error = Error::new_spanned(paths.iter().find(returns)?, message);
-        self.0[start].1.clear();
-        Some(error)
     }
 }

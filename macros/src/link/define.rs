@@ -8,6 +8,7 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Result};
 
+use super::recursion::Calls;
 use super::{QUESTION, Reached, check, question};
 use crate::editor;
 use crate::hygiene::{self, Answers};
@@ -17,7 +18,7 @@ use crate::syntax::{self, Declaration, Function};
 pub fn block(runtime: &TokenTree, input: ParseStream<'_>) -> Result<TokenStream> {
     let all = std::iter::from_fn(|| (!input.is_empty()).then(|| syntax::declaration(input)))
         .collect::<Result<Vec<_>>>()?;
-    let (mut code, mut calls) = (TokenStream::new(), check::Calls::of(&all));
+    let (mut code, mut calls) = (TokenStream::new(), Calls::of(&all));
     for (at, declaration) in all.iter().enumerate() {
         let is_condition = |brackets: &&Group| {
             brackets.stream().into_iter().next().is_some_and(|name| name.to_string() == "cfg")

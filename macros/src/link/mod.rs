@@ -6,6 +6,7 @@
 
 mod check;
 mod define;
+mod recursion;
 
 use std::collections::HashMap;
 

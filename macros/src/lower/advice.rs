@@ -5,7 +5,7 @@ use syn::Result;
 use super::composed;
 use super::functions::{self, function};
 use super::spellings::{MISSING, SPELLINGS};
-use crate::syntax::{Call, Expr, Kind};
+use crate::syntax::{Call, Expr, Kind, NEW_AXIS};
 
 /// The names for which the advice is no program.
 #[rustfmt::skip]
@@ -28,7 +28,7 @@ pub fn is_module(name: &str) -> bool {
 /// The message for an operand, given as a variable and its fields, that can only be meant as in Python.
 pub fn for_operand(spelling: &[String]) -> Option<String> {
     match spelling {
-        [word] if word == "None" || word == "newaxis" => {
+        [word] if NEW_AXIS.contains(&word.as_str()) => {
             Some(format!("`{word}` adds an axis, and stands alone in a subscript"))
         }
         [module, name] if is_module(module) => {

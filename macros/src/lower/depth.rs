@@ -1,4 +1,4 @@
-//! Bounds the depth of the graph that a statement runs, since the runtime builds it by recursion.
+//! Bounds the size of a program, and the depth of the graph that a statement runs, since the runtime builds it by recursion.
 //!
 //! In a debug build, a level takes up to 16 KB of stack. An expression is refused if it is too deep by itself.
 //! A chain of `let`s is not, because one is stored whenever it grows too deep.
@@ -7,13 +7,20 @@ use syn::{Error, Result};
 
 use super::graph::{Graph, Id, Op};
 use super::storage::Unit;
+use crate::syntax::Expr;
 
+/// The most operands and operations in one program. rustc's time grows faster than their number.
+pub const MAX_NODES: usize = 1500;
 /// The most stages on a path through one expression.
 const MAX_STAGES: usize = 64;
 /// Depth is counted in fused operations, of which about this many make a region, which is one level.
 const LEVEL: usize = 16;
 /// A deeper `let` is stored.
 const MAX_LAZY_DEPTH: usize = 32 * LEVEL;
+
+pub fn too_many_nodes(expr: &Expr) -> Error {
+    expr.error(format!("a program has at most {MAX_NODES} operands and operations; split this one"))
+}
 
 pub fn limit(graph: &Graph, units: &mut [Unit]) -> Result<()> {
     let mut uses = vec![0; graph.nodes.len()];

@@ -4,36 +4,13 @@ use proc_macro2::Span;
 use syn::{Error, Lit, Result};
 
 use super::arguments::{self, Arguments, axes, within_rank};
-use super::functions::{Function, function};
 use super::graph::{Along, Axes, Id, Item, Op, Path, Pick, Reindexer, Selector};
+use super::place::{Purpose, SUBSCRIPT_WORDS, base_of};
 use super::storage::Spelling;
 use super::value::{Bound, Lowerer};
-use crate::syntax::{self, Expr, Kind, MAX_RANK};
+use crate::syntax::{self, Expr, Kind, MAX_RANK, NEW_AXIS};
 
-/// The functions that only a subscript takes.
-pub const SUBSCRIPT_WORDS: [&str; 4] = ["clamped", "wrapped", "dropped", "newaxis"];
 const TRANSPOSES_AND_AT: [&str; 4] = [".T", ".mT", "permute", "at"];
-
-/// What a selection is for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Read,
-    Write,
-    View,
-    ViewMut,
-}
-
-impl Purpose {
-    /// The functions that may lead to it, beside subscripts, `at` and transposes.
-    fn functions(self) -> &'static [&'static str] {
-        let all = &["diagonal", "reshape", "squeeze", "unsqueeze", "flip", "broadcast_to", "windows"];
-        match self {
-            Self::Write => &all[..1],
-            Self::ViewMut => &all[..5],
-            Self::Read | Self::View => all,
-        }
-    }
-}
 
 impl Lowerer {
     pub fn read(&mut self, expr: &Expr) -> Result<Id> {
@@ -205,7 +182,7 @@ impl Lowerer {
                 }
             }
             syntax::Item::Index(index) => match &index.kind {
-                Kind::Operand(_) if ["None", "newaxis"].contains(&index.text.as_str()) => Item::Newaxis(None),
+                Kind::Operand(_) if NEW_AXIS.contains(&index.text.as_str()) => Item::Newaxis(None),
                 Kind::Call(call) if call.name == "newaxis" => {
                     let [name] = Arguments { call, span: index.span }.take("\"F\"", &[])?;
                     let text = if let Kind::Literal(Lit::Str(text)) = &name.kind {
@@ -268,25 +245,6 @@ impl Lowerer {
         }
         Ok(Pick { index: self.value(expr)?, bounds: None })
     }
-}
-
-/// What `expr` selects from, if it is or may be a selection.
-pub fn base_of(expr: &Expr) -> Option<&Expr> {
-    match &expr.kind {
-        Kind::Subscript(base, _) => Some(base),
-        Kind::Call(call) if SUBSCRIPT_WORDS.contains(&call.name.as_str()) => None,
-        Kind::Call(call) => {
-            let selects = function(&call.name, 0) == Some(Function::Selection)
-                || Purpose::View.functions().contains(&call.name.as_str());
-            call.arguments.first().filter(|_| selects)
-        }
-        _ => None,
-    }
-}
-
-/// What is left of `expr` without its selections.
-pub fn root_of(expr: &Expr) -> &Expr {
-    std::iter::successors(Some(expr), |expr| base_of(expr)).last().unwrap_or(expr)
 }
 
 fn permutation(order: &Expr) -> Result<Axes> {

@@ -5,7 +5,7 @@ use syn::Result;
 use super::functions::{Function, function};
 use super::graph::{Assignment, Fused, Graph, Id, Op, Outcome, Place, Step, Storage};
 use super::inline::{self, Library};
-use super::select::Purpose;
+use super::place::Purpose;
 use super::storage::{self, Unit};
 use super::value::{Bound, Lowerer};
 use super::{depth, floats, small};

@@ -5,17 +5,11 @@ use syn::{Error, Result};
 
 use super::advice;
 use super::arguments::within_rank;
+use super::depth::{MAX_NODES, too_many_nodes};
 use super::graph::{Extern, Graph, Id, Node, Op, Place, Width};
 use super::literal::number;
 use super::storage::{Spelling, Unit};
 use crate::syntax::{self, Expr, Kind, Name, Operand};
-
-/// The most operands and operations in one program. rustc's time grows faster than their number.
-pub const MAX_NODES: usize = 1500;
-
-pub fn too_many_nodes(expr: &Expr) -> Error {
-    expr.error(format!("a program has at most {MAX_NODES} operands and operations; split this one"))
-}
 
 #[derive(Clone, Copy)]
 pub enum Bound {

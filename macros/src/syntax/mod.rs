@@ -19,7 +19,7 @@ mod variables;
 pub use function::{Declaration, declaration, function};
 pub use names::Callee;
 pub use operand::{Operand, followed};
-pub use rust::rust_expression;
+pub use rust::{const_argument, rust_expression};
 pub use skim::{Mention, skim};
 pub use statement::program;
 pub use tree::{
@@ -32,6 +32,8 @@ use syn::{Error, Result, Token};
 
 /// The most axes that a tensor can have.
 pub const MAX_RANK: usize = 6;
+/// The words that add an axis in a subscript.
+pub const NEW_AXIS: [&str; 2] = ["None", "newaxis"];
 /// The most levels of brackets, prefix operators and powers. It bounds the parser's recursion.
 const MAX_NESTING: usize = 64;
 

@@ -75,3 +75,12 @@ pub fn element_type(input: ParseStream<'_>, in_subscript: bool) -> Result<TokenS
 pub fn rust_text(code: &TokenStream) -> String {
     code.to_string().split_whitespace().collect::<Vec<_>>().join(" ").replace(" :: ", "::")
 }
+
+/// An expression as a generic argument. Braces around a lone token would raise a lint.
+pub fn const_argument(expression: TokenStream, span: proc_macro2::Span) -> TokenStream {
+    if expression.clone().into_iter().nth(1).is_none() {
+        expression
+    } else {
+        quote::quote_spanned!(span=> { #expression })
+    }
+}

@@ -5,6 +5,7 @@ use std::hint::select_unpredictable as select;
 use num_complex::Complex;
 
 use super::primitive::conversions;
+use super::real::two_to;
 use super::{Algebra, AnyElement, DType, Divisible, Float, Multiply, Primitive};
 
 #[diagnostic::do_not_recommend]
@@ -83,10 +84,6 @@ impl<T: Float> Algebra for Complex<T> {
         }
         power.unwrap_or(one).cast_to()
     }
-}
-
-const fn two_to(exponent: i32) -> f64 {
-    f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
 /// The parts in `f64`, scaled so that their squares are in range, then the root of that scale and its reciprocal.

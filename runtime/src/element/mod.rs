@@ -33,6 +33,8 @@ pub use promotion::{
     Constancy, Constant, FloatConstant, FloatList, IntConstant, IntList, Listed, Promote, PromotesTo, Typed,
     With,
 };
+#[cfg(feature = "linalg")]
+pub(crate) use real::two_to;
 pub use real::{Divisible, Real};
 
 /// A type that tensors hold: an [`Element`], or with the `complex` feature `Complex<f32>` or `Complex<f64>`. Sealed.

@@ -56,29 +56,14 @@ pub trait Primitive: Copy + PartialEq + Send + Sync + 'static {
     fn lesser(self, other: Self) -> Self {
         // For floats the first line is one instruction, and keeps a NaN in `self`.
         let least = if other.in_order() < self.in_order() { other } else { self };
-        least.nan_with(other)
+        if other.is_unordered() { other } else { least }
     }
 
     /// The larger value, or NaN if either is.
     #[inline(always)]
     fn greater(self, other: Self) -> Self {
         let greatest = if other.in_order() > self.in_order() { other } else { self };
-        greatest.nan_with(other)
-    }
-
-    /// Itself, or a NaN if `other` is one. All bits set are a NaN, and take one instruction where a blend takes three.
-    #[inline(always)]
-    fn nan_with(self, other: Self) -> Self {
-        let ones = -i64::from(other.is_unordered());
-        if const { matches!(Self::DTYPE, DType::F32) } {
-            Self::of_f32(f32::from_bits(self.cast_to::<f32>().to_bits() | ones as u32))
-        } else if const { matches!(Self::DTYPE, DType::F64) } {
-            Self::of_f64(f64::from_bits(self.cast_to::<f64>().to_bits() | ones as u64))
-        } else if ones != 0 {
-            other
-        } else {
-            self
-        }
+        if other.is_unordered() { other } else { greatest }
     }
 
     /// Itself, or `other` if it is NaN.

@@ -36,6 +36,12 @@ pub trait Real: Arithmetic + Divisible {
     fn hypotenuse(self, other: Self) -> Self;
 }
 
+/// Two to a power from -1022 to 1023.
+#[inline(always)]
+pub const fn two_to(exponent: i32) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
+}
+
 macro_rules! floats {
     ($($t:ident)*) => {$(
         impl Multiply for $t {
@@ -170,7 +176,7 @@ macro_rules! floats {
             fn hypotenuse(self, other: Self) -> Self {
                 /// Two to the power of that many 64ths of the greatest exponent.
                 const fn power(share: i32) -> $t {
-                    f64::from_bits(((f64::MAX_EXP - 1 + $t::MAX_EXP * share / 64) as u64) << 52) as $t
+                    two_to($t::MAX_EXP * share / 64) as $t
                 }
                 // The square of the longer side then neither overflows nor comes near the subnormals.
                 let (a, b) = (self.abs(), other.abs());

@@ -143,6 +143,7 @@ impl<X: Input> Operation for Roll<'_, X> {
         assert!(x.dtype() == dtype, "the element type of a value");
         if let Err(error) = integer(self.1, cx).and_then(|shift| join::roll(cx, &mut x, shift, self.2)) {
             cx.refuse(error, text);
+            return Value::zero(dtype, R::SLOTS);
         }
         x.reread()
     }

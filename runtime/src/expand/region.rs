@@ -16,7 +16,7 @@ use crate::nest::formula::Apply;
 use crate::nest::operator::ByLane;
 use crate::nest::route::Route;
 use crate::nest::{Dense, Formula, OfTarget, Pattern, Patterned, Patterns};
-use crate::routine::math::{Applied, Named};
+use crate::routine::math::{Applied, Elementary};
 use crate::run::einsum::Subscripts;
 use crate::run::lanes::{Parts, Stack, Stacking};
 use crate::run::outline::Outline;
@@ -97,7 +97,7 @@ operations! {
 
     [F: Formula, I: Input, A: Axes] Alias<'_, F, I, A> => self.0.run(cx, text, dtype), self.0.constant(cx, text);
 
-    [F: Named, T: Primitive, I: Inputs, A: Axes] Math<F, T, I, A> =>
+    [F: Elementary, T: Primitive, I: Inputs, A: Axes] Math<F, T, I, A> =>
         map::math::<T, Dense<A>, R, _>(cx, Applied::of::<F>(), &self.0.values(cx, const { &map::reading(T::DTYPE, I::Patterns::ALL.len()) }), text).computed(),
         Some(match F::on_constants(self.0.constant(0)?, self.0.constant(I::Patterns::ALL.len() - 1)?) {
             Number::Int(power) => Number::Int(fitted(cx, text, power)),

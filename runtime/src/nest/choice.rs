@@ -1,6 +1,6 @@
 //! Chooses the form of a nest from the patterns of its operands, at compile time.
 
-use super::form::{Expect, Form, MAX_HELD, MAX_LANES, MAX_UNROLLED};
+use super::form::{Expect, Form, GROUP, MAX_HELD, MAX_LANES, MAX_UNROLLED};
 use super::{MAX_INPUTS, Pattern, Summary};
 use crate::element::DType;
 use crate::strided::{LAST, MAX_RANK, Slots};
@@ -258,7 +258,7 @@ impl Operands<'_> {
             && form.operands[0].varies.0 & !form.whole().0 == 0;
         form.chains = match form.loops {
             2 if form.holds_totals => 16,
-            2 if form.groups_rows() && !reduced.has(col) => 3,
+            2 if form.groups_rows() && !reduced.has(col) => GROUP as usize - 1,
             _ => 1,
         };
         form

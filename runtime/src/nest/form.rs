@@ -12,6 +12,10 @@ use crate::strided::{LAST, MAX_RANK, Sizes, Slots};
 pub const MAX_LANES: usize = 4;
 /// The most totals of static columns that stay in registers.
 pub const MAX_HELD: usize = 16;
+/// The most additions that a float total takes in sequence. Longer sums are joined as a tree.
+pub const CHAIN: usize = 64;
+/// The rows that a sum adds to their totals together, if it [groups](Form::groups_rows) them.
+pub const GROUP: isize = 4;
 /// A static shape of up to this many elements is computed in the caller, with no dispatch.
 pub const MAX_UNROLLED: usize = 32;
 
@@ -108,6 +112,8 @@ pub struct Form {
     pub is_ordered: bool,
     /// Whether the kernel takes any strides at their best speed, and gains nothing from a packed operand.
     pub is_routine: bool,
+    /// Whether it pads each row to several registers, as a math function does.
+    pub is_padded: bool,
     /// Whether it is small and static, and is compiled into the caller.
     pub is_unrolled: bool,
     /// Whether each operand has a constant step along the columns, and no input may be the target.
@@ -158,6 +164,7 @@ impl Form {
         chains: 1,
         is_ordered: false,
         is_routine: true,
+        is_padded: false,
         is_unrolled: false,
         is_tight: false,
         is_mergeable: false,
@@ -305,11 +312,6 @@ impl Form {
         self.col() == LAST - has_lanes as usize
             && (if let Some(col) = col { col == self.width as isize } else { true })
             && (!has_lanes || matches!(lane, None | Some(1)))
-    }
-
-    /// Whether it is a math function, which pads each row to several registers.
-    pub const fn is_padded(&self) -> bool {
-        self.cost > 0 && !self.is_routine
     }
 
     /// Whether any operand is complex.

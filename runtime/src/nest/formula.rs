@@ -247,7 +247,7 @@ pub const SATURATING: u8 = 2;
 
 /// Spares a debug build the calls of a conversion.
 #[repr(C)]
-union Same<From: Copy, To: Copy> {
+union Relabelled<From: Copy, To: Copy> {
     from: From,
     to: To,
 }
@@ -302,7 +302,7 @@ impl<Inner: Formula, T: Primitive, const HOW: u8> Formula for Cast<Inner, T, HOW
         let value = unsafe { self.0.value(at, fault) };
         if const { Self::IS_NEEDLESS } {
             // SAFETY: types with one tag and one size hold the same values.
-            return unsafe { Same { from: value }.to };
+            return unsafe { Relabelled { from: value }.to };
         }
         #[cfg(all(feature = "half", target_arch = "x86_64"))]
         if const { matches!(Inner::Value::DTYPE, DType::F16) } {

@@ -26,7 +26,7 @@ mod tiled;
 mod totals;
 mod true_values;
 
-pub use form::{Expect, Form, Formed, MAX_LANES, Stretched, Tile};
+pub use form::{CHAIN, Expect, Form, Formed, MAX_LANES, Stretched, Tile};
 pub use formula::{Facts, Formula, Function, Summary};
 pub use loops::{Compiled, FoldNest, MapNest, Routine};
 pub use pattern::{Dense, OfTarget, Pattern, Patterned, Patterns};

@@ -1,4 +1,4 @@
-//! Runs a kernel over any number of axes. This is the one place where axes are merged at run time.
+//! Runs a kernel over any number of axes. It merges those that continue each other.
 
 use std::mem::MaybeUninit;
 

@@ -5,7 +5,7 @@
 use std::marker::PhantomData;
 
 use super::fold::Fold;
-use super::form::{Expect, Tile};
+use super::form::{CHAIN, Expect, Tile};
 use super::loops::{FoldNest, Variant};
 use super::position::Position;
 use super::register::{Bits, Register};
@@ -18,8 +18,6 @@ use crate::strided::MAX_RANK;
 
 /// With two registers for each row, eight totals leave as many registers to the formula.
 const ROWS: usize = 4;
-/// The most terms that a total takes in a register.
-const CHAIN: usize = 64;
 
 impl Form {
     /// The same fold as a contraction, if it is one.

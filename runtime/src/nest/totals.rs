@@ -2,7 +2,7 @@
 //! totals.
 
 use super::fold::{Fold, Keys, Pair, QUOTIENT, Totals};
-use super::form::{MAX_HELD, MAX_LANES};
+use super::form::{CHAIN, GROUP, MAX_HELD, MAX_LANES};
 use super::formula::Current;
 use super::loops::{Compiled, FoldNest, Variant, block, store};
 use super::position::Position;
@@ -72,9 +72,6 @@ impl<F: Formula, S: Formed, O: Fold> Compiled for FoldNest<F, S, O> {
     }
 }
 
-/// The rows that are added to their totals together.
-const GROUP: isize = 4;
-
 /// The new total at a position whose column is kept, after its row or a [`GROUP`] from there.
 struct Totalled<'a, F: Formula, S, O, const IS_GROUP: bool> {
     nest: &'a FoldNest<F, S, O>,
@@ -121,8 +118,6 @@ macro_rules! each_lane {
     }};
 }
 
-/// The most steps that are added to a row's totals before they are joined.
-const CHAIN: usize = 64;
 /// From this many bytes, a row of one input is read in four distant parts side by side, which keeps memory busier.
 const STREAMED: usize = 32 << 10;
 /// The columns after which `any` and `all` look whether they have their answer.

@@ -95,7 +95,8 @@ pub fn unique<'a>(
 
 impl Sort {
     fn of(x: &Value<'_>, sorting: Sorting, slot: usize, descending: bool, positions: bool) -> Self {
-        sorting.on(x.dtype);
+        // A forged type is refused before any work is deferred.
+        _ = sorting.on(x.dtype);
         Self(slot, Order { dtype: x.dtype, sorting, descending, positions, ends: None })
     }
 

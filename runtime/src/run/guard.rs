@@ -11,10 +11,10 @@ use super::inputs::Inputs;
 use super::outline::divided_by_zero;
 use super::value::Value;
 use crate::error::Result;
-use crate::nest::{Compiled, Form, Formed, Walk, copy, sweep};
+use crate::nest::{CHAIN, Compiled, Form, Formed, Walk, copy, sweep};
 use crate::routine::{Copying, Kernel, Track};
 use crate::schedule::count;
-use crate::schedule::limits::{CHAIN, DIRECT, SHORT_ROW, SMALL};
+use crate::schedule::limits::{DIRECT, SHORT_ROW, SMALL};
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, LAST, MAX_RANK, Sizes, each_slot};
 

@@ -165,7 +165,7 @@ impl<'a, T: Primitive, Out: Patterned, I: Inputs<'a>> Formed for Applying<T, Out
         }
         let form =
             Form::map(reading(T::DTYPE, I::COUNT), T::DTYPE, inputs.split_at(I::COUNT).0, Out::PATTERN);
-        Form { cols: None, has_planes: false, cost: MATH_COST * size_of::<T>(), ..form }
+        Form { cols: None, has_planes: false, is_padded: true, cost: MATH_COST * size_of::<T>(), ..form }
     };
 }
 

@@ -6,9 +6,9 @@ use super::deferred::Deferred;
 use super::produce::Sink;
 use super::work::{Folding, Nest};
 use crate::element::Largest;
-use crate::nest::{Expect, Form, MAX_INPUTS, MAX_LANES, by_stride};
+use crate::nest::{CHAIN, Expect, Form, MAX_INPUTS, MAX_LANES, by_stride};
 use crate::schedule::limits::{
-    self, CHAIN, FOLDED, OVER_CONTRACTED, SHORT_PADDED_ROW, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED,
+    self, FOLDED, OVER_CONTRACTED, SHORT_PADDED_ROW, SHORT_ROW, SMALL, TOTALS_BYTES, TRANSPOSED,
 };
 use crate::schedule::{Part, count, grow};
 use crate::simd::LINE;
@@ -108,7 +108,7 @@ impl<'a> Deferred<'a> {
             floor: 0,
         };
         operands.choose_order(&mut tiling);
-        let across = if count(sizes) > SMALL || self.domain.count() > SMALL || form.is_padded() {
+        let across = if count(sizes) > SMALL || self.domain.count() > SMALL || form.is_padded {
             operands.choose_packs(&mut tiling)
         } else {
             None
@@ -242,7 +242,7 @@ impl Operands<'_> {
             Some(0) => strides[row] == 0,
             step => step.is_none_or(|step| step == 1),
         };
-        if (2..if form.is_padded() { SHORT_PADDED_ROW } else { SHORT_ROW }).contains(&sizes[col])
+        if (2..if form.is_padded { SHORT_PADDED_ROW } else { SHORT_ROW }).contains(&sizes[col])
             && form.whole() == Slots(0)
             && !form.is_routine
             && !self.is_folded
@@ -255,7 +255,7 @@ impl Operands<'_> {
             });
             // A row that fills one vector runs faster as it lies than after many operands, or few rows, are packed.
             let most = if sizes[row] < 4 * SHORT_ROW { 1 } else { 4 };
-            if packs.count_ones() <= most || sizes[col] < SHORT_ROW / 2 || form.is_padded() {
+            if packs.count_ones() <= most || sizes[col] < SHORT_ROW / 2 || form.is_padded {
                 (tiling.packs, tiling.is_flat) = (tiling.packs | packs, true);
             }
         }

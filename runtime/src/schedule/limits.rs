@@ -104,8 +104,6 @@ pub const DISTANT_TABLE: usize = 4 << 20;
 /// The shortest rows of bytes that are looked up in a table of their values.
 pub const TABLED_ROW: usize = 64;
 
-/// The most additions that a float total takes in sequence. Longer sums are joined as a tree.
-pub const CHAIN: usize = 64;
 /// The longest line that one call of a nest sums, in several totals and blocks.
 pub const LINE: usize = 32 << 10;
 /// The most elements that one call of a nest folds.

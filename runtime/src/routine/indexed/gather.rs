@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::take::SHORT_ROW;
+use super::take::MOVED_BYTES;
 use super::{Axis, Direct, STEP, Take, each_step, prefetch_row};
 use crate::element::with_size;
 use crate::routine::grid::pieces;
@@ -58,7 +58,7 @@ impl Gather<'_> {
                 }
             } else if let Some(direct) = Direct::of_rows(self.axes, indices, table)
                 && (table.col, out.col) == (1, 1)
-                && cols * self.size <= SHORT_ROW
+                && cols * self.size <= MOVED_BYTES
             {
                 take(&self.axes[0], out.row, cols).run(direct, rows);
             } else {

@@ -1,8 +1,9 @@
 //! Gather and scatter over one block.
 //!
-//! The table's track is that of position 0 on each indexed axis. The indices are first turned into offsets from
-//! there, a few hundred at a time, so only that step depends on their types. They are validated beforehand, for the
-//! error. These loops still bound every position, since a `map` closure may give another value the second time.
+//! The table's track is that of position 0 on each indexed axis. One contiguous index is followed [directly](Direct).
+//! Others are first turned into offsets, a few hundred at a time, so only that step depends on their types. A kernel's
+//! indices have been checked, for the error. These loops still bound every position, since a `map` closure may give
+//! another value the second time.
 
 mod check;
 mod gather;
@@ -173,8 +174,8 @@ impl Direct {
         macro_rules! each {
             ($I:ty, $position:expr) => {{
                 // SAFETY: the caller's promise.
-                let (groups, rest) =
-                    unsafe { slice::from_raw_parts(self.first.cast::<$I>(), len) }.as_chunks::<GROUP>();
+                let indices = unsafe { slice::from_raw_parts(self.first.cast::<$I>(), len) };
+                let (groups, rest) = indices.as_chunks::<GROUP>();
                 for (at, &group) in (0..).step_by(GROUP).zip(groups) {
                     (0..GROUP).for_each(|k| transfer(at + k, $position(group[k].into())));
                 }

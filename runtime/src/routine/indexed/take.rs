@@ -8,7 +8,7 @@ use crate::routine::lookup;
 use crate::simd::Tier;
 
 /// Rows of up to this many bytes are copied in moves of a fixed width, which spares a call for each.
-pub(super) const SHORT_ROW: usize = 256;
+pub(super) const MOVED_BYTES: usize = 256;
 
 /// Contiguous rows, and their way from a table to an output. All of it counts bytes.
 #[derive(Clone, Copy)]
@@ -97,7 +97,7 @@ impl Take {
             indices.each::<1>(len, |at, position| {
                 let (from, to) = (table.offset(position * stride), out.offset(at as isize * step));
                 match bytes {
-                    ..=SHORT_ROW => {
+                    ..=MOVED_BYTES => {
                         cover(bytes, 32, |at| to.add(at).copy_from_nonoverlapping(from.add(at), 32))
                     }
                     _ => to.copy_from_nonoverlapping(from, bytes),

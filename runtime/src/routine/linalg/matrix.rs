@@ -6,7 +6,7 @@ use faer::dyn_stack::{MemBuffer, StackReq};
 use faer::{Mat, MatRef};
 
 use super::Failure;
-use crate::element::{Divisible, Primitive};
+use crate::element::{Divisible, Primitive, two_to};
 use crate::routine::grid::pieces;
 
 /// A matrix is turned in strips of this many columns, whose cache lines stay in use.
@@ -24,7 +24,7 @@ pub trait Wide: faer::traits::ComplexField + Divisible {
     /// Itself times two to a power of at most 1022 in size.
     #[inline(always)]
     fn shifted(self, exponent: i32) -> Self {
-        let factor = f64::from_bits(((1023 + exponent) as u64) << 52);
+        let factor = two_to(exponent);
         Self::of_parts(self.parts_as::<f64>().map(|part| part * factor))
     }
 }

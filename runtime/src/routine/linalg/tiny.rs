@@ -31,6 +31,7 @@ pub fn run<T: Primitive, W: Wide, const N: usize>(
     b: Rows<'_, T>,
     out: &mut [MaybeUninit<T>],
 ) -> Result<(), Failure> {
+    const { assert!(N <= 4, "its loops are written out for four") };
     let (elements, zero) = (&a.elements[..N * N], W::of_i64(0));
     let mut lu: [[W; N]; N] = from_fn(|row| from_fn(|col| elements[row * N + col].cast_to()));
     // The row of the input that each row holds.

@@ -5,10 +5,10 @@ use std::mem::MaybeUninit;
 
 use num_complex::Complex;
 
-use super::{Binary, Function, Unary};
+use super::{Binary, Function, Unary, binary, unary};
 use crate::element::{Algebra, Float, Primitive};
 use crate::simd::Tier;
-use crate::simd::lanes::Real;
+use crate::simd::lanes::{LaneFunction, Real, map};
 
 const STEP: usize = 256;
 /// Powers with a whole exponent below this are products, which are exact where they can be.
@@ -60,8 +60,13 @@ fn mapped<'o, X: Copy, T>(
 
 /// The values of a real function.
 #[inline(never)]
-fn real<'o, T: Real>(tier: Tier, function: Function, inputs: [&[T]; 2], out: &'o mut Room<T>) -> &'o [T] {
-    function.apply(tier, inputs, &mut out[..inputs[0].len()]);
+fn real<'o, F: LaneFunction<N>, T: Real, const N: usize>(
+    tier: Tier,
+    _: F,
+    inputs: [&[T]; N],
+    out: &'o mut Room<T>,
+) -> &'o [T] {
+    map::<F, T, N>(tier, inputs, &mut out[..inputs[0].len()]);
     // SAFETY: so many have been written.
     unsafe { std::slice::from_raw_parts(out.as_ptr().cast(), inputs[0].len()) }
 }
@@ -84,8 +89,8 @@ fn exp<T: Float + Real>(tier: Tier, z: &[Complex<T>], out: &mut [MaybeUninit<Com
         #[inline(always)]
         |_, z| z.im,
     );
-    let [size, cos, sin] = [(Unary::Exp, x, c), (Unary::Cos, y, d), (Unary::Sin, y, e)]
-        .map(|(function, input, out)| real(tier, Function::Unary(function), [input; 2], out));
+    let (size, cos, sin) =
+        (real(tier, unary::Exp, [x], c), real(tier, unary::Cos, [y], d), real(tier, unary::Sin, [y], e));
     mapped(
         tier,
         z,
@@ -143,9 +148,8 @@ fn log<T: Float + Real>(tier: Tier, z: &[Complex<T>], out: &mut [MaybeUninit<Com
             ratio * ratio
         },
     );
-    let angle = real(tier, Function::Binary(Binary::Atan2), [y, x], e);
-    let [main, rest] = [(Unary::Log, longer, f), (Unary::Log1p, squares, g)]
-        .map(|(function, input, out)| real(tier, Function::Unary(function), [input; 2], out));
+    let angle = real(tier, binary::Atan2, [y, x], e);
+    let (main, rest) = (real(tier, unary::Log, [longer], f), real(tier, unary::Log1p, [squares], g));
     mapped(
         tier,
         z,

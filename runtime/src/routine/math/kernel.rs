@@ -20,20 +20,8 @@ pub enum Function {
     Binary(Binary),
 }
 
-#[cfg(feature = "complex")]
-impl Function {
-    /// Fills `out` with its values. A function of one argument ignores the second.
-    #[inline(always)]
-    pub(super) fn apply<T: Real>(self, tier: Tier, [a, b]: [&[T]; 2], out: &mut [MaybeUninit<T>]) {
-        match self {
-            Self::Unary(function) => function.apply(tier, [a], out),
-            Self::Binary(function) => function.apply(tier, [a, b], out),
-        }
-    }
-}
-
 /// A [`Function`] as a type.
-pub trait Named {
+pub trait Elementary {
     fn kernel<T: Primitive>() -> Math;
 
     /// Its value on constants. A function of one argument ignores the second.
@@ -107,7 +95,7 @@ pub struct Applied<T>(Math, PhantomData<T>);
 
 impl<T: Primitive> Applied<T> {
     #[inline(always)]
-    pub fn of<F: Named>() -> Self {
+    pub fn of<F: Elementary>() -> Self {
         Self(F::kernel::<T>(), PhantomData)
     }
 

@@ -24,15 +24,15 @@ mod roots;
 mod tests;
 mod trig;
 
-#[cfg(any(test, feature = "complex"))]
+#[cfg(test)]
 use std::mem::MaybeUninit;
 
-pub use self::kernel::{Applied, Named};
+pub use self::kernel::{Applied, Elementary};
 use self::kernel::{Block, Function, Math, floats};
 use crate::element::{DType, Primitive};
 use crate::routine::chosen;
 use crate::simd::lanes::{LaneFunction, Lanes, Pair, Quad, Register};
-#[cfg(any(test, feature = "complex"))]
+#[cfg(test)]
 use crate::simd::{
     Tier,
     lanes::{Real, map},
@@ -68,7 +68,7 @@ macro_rules! functions {
             const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// Fills `out` with the function of `inputs`. Panics if the lengths differ.
-            #[cfg(any(test, feature = "complex"))]
+            #[cfg(test)]
             #[inline(always)]
             fn apply<T: Real>(self, tier: Tier, inputs: [&[T]; $arity], out: &mut [MaybeUninit<T>]) {
                 match self {
@@ -98,7 +98,7 @@ macro_rules! named {
             }
         }
 
-        impl Named for $names::$name {
+        impl Elementary for $names::$name {
             #[inline(always)]
             fn kernel<T: Primitive>() -> Math {
                 chosen!(Self::of_dtype(T::DTYPE))

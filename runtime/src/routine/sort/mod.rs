@@ -78,9 +78,11 @@ fn fill<T>(to: &Target<'_, T>, words: &[impl Copy + Into<u64>], decode: impl Fn(
     );
 }
 
+type Typed = unsafe fn(&mut Sorter, &Order, usize, (*const u8, isize), (*mut u8, isize)) -> Outcome;
+
 instance! {
     /// The sort of a type. A signed integer is sorted as its bits, with the first flipped.
-    Sorting: unsafe fn(&mut Sorter, &Order, usize, (*const u8, isize), (*mut u8, isize)) -> Outcome = |dtype| match dtype {
+    Sorting: Typed = |dtype| match dtype {
         DType::Bool | DType::U8 | DType::I8 => Some(Sorter::sort_as::<u8>),
         DType::U16 | DType::I16 => Some(Sorter::sort_as::<u16>),
         DType::U32 | DType::I32 => Some(Sorter::sort_as::<u32>),
