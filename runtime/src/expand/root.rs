@@ -15,7 +15,7 @@ use crate::nest::fold::{Sum, Totals};
 use crate::nest::formula::{Apply, Current};
 use crate::nest::operator::Operator;
 use crate::nest::{Dense, Facts, Formula, Function};
-use crate::routine::indexed::{Combine, Merge};
+use crate::routine::combine::{Combine, Merge};
 use crate::run::batch::{Assignment, Batches, Samples};
 use crate::run::cursor::Cursor;
 use crate::run::outline::Outline;

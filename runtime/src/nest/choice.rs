@@ -82,7 +82,7 @@ impl Form {
             (slot, true)
         } else if !reduced.has(last) || kept == MAX_RANK {
             let has_lanes = last == LAST && all.is_narrow(MAX_LANES) && !all.continues(LAST);
-            (if has_lanes { all.before(LAST) } else { last }, has_lanes)
+            (if has_lanes { all.beside_lanes(reduced) } else { last }, has_lanes)
         } else if all.slides(kept, last) {
             (kept, last == LAST && all.is_narrow(MAX_FOLDED_LANES))
         } else if last == LAST && all.is_narrow(MAX_LANES) && !all.continues(LAST) {
@@ -167,6 +167,19 @@ impl Operands<'_> {
             at += 1;
         }
         true
+    }
+
+    /// The columns of a fold whose lanes are kept. A few static terms just before those are better as its taps, as in
+    /// points times a matrix.
+    const fn beside_lanes(&self, reduced: Slots) -> usize {
+        let near = self.before(LAST);
+        let far = self.before(near);
+        let is_short = matches!(self.domain.extents[near], Some(..=MAX_LANES));
+        if reduced.0 == 1 << near && is_short && far < near && self.domain.extents[far].is_none() {
+            far
+        } else {
+            near
+        }
     }
 
     /// The slot of the rows, if the totals are one tiny static matrix whose terms lie between its rows and its columns.
@@ -336,7 +349,7 @@ impl Operands<'_> {
                 if loops > 1 { expect.own(order[1]) } else { absent },
                 expect.own(col),
                 if has_lanes { expect.own(LAST) } else { absent },
-                if loops > 2 { expect.own(order[2]) } else { absent },
+                if loops > 2 { expect.own(order[loops - 1]) } else { absent },
             ];
             known |= varies.0;
             is_tight &= operands[at].col.is_some() && !operands[at].of_target;

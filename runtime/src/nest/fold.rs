@@ -54,9 +54,28 @@ pub trait Fold: Sync + 'static {
     /// Whether its totals are then divided by their numbers of terms.
     const AVERAGES: bool = false;
 
+    /// Whether it is a [`Marking`] extreme.
+    const MARKS: bool = false;
+
     /// The value that changes nothing.
     fn identity<T: Primitive>() -> T;
     fn combine<T: Primitive>(a: T, b: T) -> T;
+
+    /// Like [`Fold::combine`], but an extreme of `f32` or `f64` passes over a NaN in `b`, and is then one instruction.
+    #[inline(always)]
+    fn combine_numbers<T: Primitive>(a: T, b: T) -> T {
+        if const { !Self::SELECTS || !matches!(T::DTYPE, DType::F32 | DType::F64) } {
+            return Self::combine(a, b);
+        }
+        let (old, new) = (a.in_order(), b.in_order());
+        if if const { matches!(Self::GREATER, Some(true)) } { new > old } else { new < old } { b } else { a }
+    }
+
+    /// The total of [`Fold::combine_numbers`], given whether any term was NaN.
+    #[inline(always)]
+    fn with_nan<T: Primitive>(total: T, has_nan: bool) -> T {
+        if const { Self::SELECTS && T::DTYPE.is_float() } && has_nan { T::of_f32(f32::NAN) } else { total }
+    }
 
     /// A value as a row's total holds it. An extreme holds a float as the bits of an integer with the same order, since
     /// LLVM may reorder integers. That order is rotated so that a NaN of either sign wins.
@@ -171,21 +190,23 @@ impl Fold for Mean {
     }
 }
 
-/// The fold `O` on the [keys](Fold::key) of its values.
-pub struct Keys<O>(O);
+/// The fold `O`, in three instructions if it is an extreme of floats. A NaN then sets all bits of the total.
+pub struct Marking<O>(O);
 
-impl<O: Fold> Fold for Keys<O> {
-    const GREATER: Option<bool> = None;
+impl<O: Fold> Fold for Marking<O> {
+    const GREATER: Option<bool> = O::GREATER;
     const ADDS: bool = O::ADDS;
+    const MARKS: bool = O::SELECTS;
 
     #[inline(always)]
     fn identity<T: Primitive>() -> T {
-        O::key(O::identity())
+        O::identity()
     }
 
     #[inline(always)]
     fn combine<T: Primitive>(a: T, b: T) -> T {
-        O::combine_keys(a, b)
+        let total = O::combine_numbers(a, b);
+        on_bits!(T, |bits = total| bits | -Bits::from(b.is_unordered()), total)
     }
 }
 

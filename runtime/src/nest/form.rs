@@ -33,7 +33,7 @@ pub struct Expect {
     /// These two are its [`Pattern`]'s.
     pub of_target: bool,
     pub shifted: usize,
-    /// Its own slots for the rows, the columns, the lanes and the planes. Where it does not vary, that is the slot after
+    /// Its own slots for the rows, the columns, the lanes and the outermost loop. Where it does not vary, that is the slot after
     /// the last.
     pub along: [usize; 4],
     /// Its steps, or `None` where the nest reads the stride from its track.
@@ -221,9 +221,20 @@ impl Form {
         Slots(lanes << LAST | (self.cols.is_some() as u8) << self.col() | rows << self.order[1])
     }
 
-    /// Whether a reduction gives one total, or is unrolled.
+    /// Whether a reduction is unrolled, or its totals are static and few.
     pub const fn has_few_totals(&self) -> bool {
-        self.is_unrolled || self.operands[0].varies.0 == 0
+        let (mut count, mut slot) = (1_usize, 0);
+        while slot < MAX_RANK {
+            if self.operands[0].varies.has(slot) {
+                count = count.saturating_mul(if let Some(size) = self.domain.extents[slot] {
+                    size
+                } else {
+                    usize::MAX
+                });
+            }
+            slot += 1;
+        }
+        self.is_unrolled || count <= MAX_HELD
     }
 
     /// Whether a sum adds its rows to their totals several at a time. A longer formula gains too little for a second loop.
@@ -237,25 +248,41 @@ impl Form {
             && (self.summary.reads >> 8 == 0 || self.summary.is_square)
     }
 
-    /// Whether the rows may turn out to go on where the columns end, in every operand.
-    pub const fn may_merge(&self) -> bool {
-        let (mut may, mut at) = (self.loops > 1 && self.cols.is_none(), 0);
+    /// Whether the loops whose bits are set may turn out to be one, since each operand moves along all of them or none.
+    const fn may_join(&self, loops: u8) -> bool {
+        let (mut slots, mut own, mut may, mut at) = (0, 0, loops.count_ones() > 1, 0);
+        while own < self.loops {
+            (slots, own) = (slots | (loops >> own & 1) << self.order[own], own + 1);
+        }
         while at < self.count {
-            may &= self.operands[at].varies.has(self.order[0]) == self.operands[at].varies.has(self.order[1]);
-            at += 1;
+            let moves = self.operands[at].varies.0 & slots;
+            (may, at) = (may && (moves == 0 || moves == slots), at + 1);
         }
         may
     }
 
-    /// Whether there are outer loops, which may all turn out to go on where the rows end, in every operand.
-    pub const fn may_merge_outer(&self) -> bool {
-        let (mut may, mut at) = (self.loops > 2 && self.rows == 1, 0);
-        while at < self.count * MAX_RANK {
-            let (varies, own) = (self.operands[at / MAX_RANK].varies, at % MAX_RANK);
-            may &= own < 2 || own >= self.loops || varies.has(self.order[own]) == varies.has(self.order[1]);
-            at += 1;
-        }
-        may
+    /// A bit for each loop.
+    const fn all_loops(&self) -> u8 {
+        (1 << self.loops) - 1
+    }
+
+    /// Whether the rows may turn out to go on where the columns end, in every operand.
+    pub const fn may_merge(&self) -> bool {
+        self.cols.is_none() && self.may_join(self.all_loops() & 0b11)
+    }
+
+    /// A bit for the rows and each outer loop, if all those may turn out to be more rows, and else 0.
+    pub const fn stacked(&self) -> u8 {
+        let loops = self.all_loops() & !1;
+        if self.rows == 1 && self.may_join(loops) { loops } else { 0 }
+    }
+
+    /// The same for loops that may turn out to be more columns: all but the static rows, or else but the outermost.
+    /// Where that one may join them too, a nest with planes is spared the test.
+    pub const fn lined(&self) -> u8 {
+        let loops = self.all_loops() & !(1 << if self.rows > 1 { 1 } else { self.loops - 1 });
+        let is_needed = self.stacked() == 0 || !self.has_planes;
+        if is_needed && self.cols.is_none() && self.may_join(loops) { loops } else { 0 }
     }
 
     /// Whether an input may overlap the output in a way that matters. An unrolled nest reads all before it writes.
@@ -304,6 +331,16 @@ impl Form {
         }
         let shuffles = self.width > 1 && !self.has_flat_lanes() && self.count <= 3;
         fills && (converts || shuffles || size < 4 || self.summary.operations >= 2 * streams)
+    }
+
+    /// Whether the lanes of one column are its vector. Across columns, LLVM would shuffle them apart and together again.
+    pub const fn takes_columns_singly(&self) -> bool {
+        let (mut spreads, mut at) = (false, 1);
+        while at < self.count {
+            let Expect { col, lane, .. } = self.operands[at];
+            (spreads, at) = (spreads || matches!((col, lane), (Some(1..), Some(0))), at + 1);
+        }
+        self.kept_lanes() > MAX_LANES || matches!(self.kept_lanes(), 2 | 4) && self.taps() > 1 && spreads
     }
 
     /// Whether its output may be dense and in row-major order.

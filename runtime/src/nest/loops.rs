@@ -388,7 +388,7 @@ impl<F: Formula, S: Formed> Row<F, S> {
                 }
             }
             at.col += 1;
-            if const { S::FORM.kept_lanes() > MAX_LANES } {
+            if const { S::FORM.takes_columns_singly() } {
                 one_turn_at_a_time();
             }
         }

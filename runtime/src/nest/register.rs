@@ -1,10 +1,10 @@
-//! The totals of a sum or a product of floats, 32 or 64 bytes at a time.
+//! The totals of a fold of floats, 32 or 64 bytes at a time.
 //!
 //! As scalars, LLVM keeps such totals in memory, or shuffles them at every step. As vectors they stay in registers, and
 //! show it which values to compute together.
 
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::{__m256, __m512, _mm256_add_pd, _mm256_add_ps, _mm512_add_pd, _mm512_add_ps};
+use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
 
 use super::fold::Fold;
@@ -66,6 +66,28 @@ impl<B: Copy> Register<B> {
                     (32, _) => like(&_mm256_add_pd(like(&self), like(&other))),
                     (_, 4) => like(&_mm512_add_ps(like(&self), like(&other))),
                     _ => like(&_mm512_add_pd(like(&self), like(&other))),
+                };
+            }
+            #[cfg(target_arch = "x86_64")]
+            if const { O::MARKS && T::DTYPE.is_float() && size_of::<B>() == 32 }
+                && !matches!(level, SimdLevel::Baseline)
+            {
+                use std::mem::transmute_copy as like;
+                macro_rules! marked {
+                    ($least:ident $greatest:ident $compare:ident $or:ident) => {{
+                        let (old, new) = (like(&self), like(&other));
+                        let total = if const { matches!(O::GREATER, Some(true)) } {
+                            $greatest(new, old)
+                        } else {
+                            $least(new, old)
+                        };
+                        like(&$or(total, $compare::<_CMP_UNORD_Q>(new, new)))
+                    }};
+                }
+                return if const { size_of::<T>() == 4 } {
+                    marked!(_mm256_min_ps _mm256_max_ps _mm256_cmp_ps _mm256_or_ps)
+                } else {
+                    marked!(_mm256_min_pd _mm256_max_pd _mm256_cmp_pd _mm256_or_pd)
                 };
             }
             self.combine_singly::<T, O>(other)

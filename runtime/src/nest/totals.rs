@@ -1,7 +1,7 @@
 //! The loops that fold a formula. LLVM may not reorder floats, so a fold along the columns is written out with several
 //! totals.
 
-use super::fold::{Fold, Keys, Pair, QUOTIENT, Totals};
+use super::fold::{Fold, Marking, Pair, QUOTIENT, Totals};
 use super::form::{CHAIN, GROUP, MAX_HELD, MAX_LANES};
 use super::formula::Current;
 use super::loops::{Compiled, FoldNest, Variant, block, store};
@@ -91,7 +91,7 @@ impl<F: Formula, S: Formed, O: Fold, const IS_GROUP: bool> Formula for Totalled<
             if IS_GROUP {
                 let mut row = {
                     #[inline(always)]
-                    |k: isize| self.nest.over_lanes(&Position { row: at.row + k, ..*at }, fault)
+                    |k: isize| self.nest.over_taps(&Position { row: at.row + k, ..*at }, fault)
                 };
                 own = O::combine(O::combine(own, row(1)), O::combine(row(2), row(3)));
             }
@@ -125,12 +125,11 @@ const GLANCE: isize = 1024;
 
 impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     const LANES: usize = S::FORM.kept_lanes();
-    /// Whether a row is spread over registers of totals. Integers and extremes are left to LLVM, which may reorder
-    /// them, unless it would shuffle lanes apart.
-    const IS_SPREAD: bool = Self::columns(Self::SHORT) > 0
-        && F::Value::DTYPE.is_inexact()
-        && size_of::<F::Value>() >= 4
-        && (!O::SELECTS || Self::LANES > 1);
+    /// Whether a row is spread over registers of totals. Integers are left to LLVM, which may reorder them.
+    const IS_SPREAD: bool =
+        Self::columns(Self::SHORT) > 0 && F::Value::DTYPE.is_inexact() && size_of::<F::Value>() >= 4;
+    /// Whether the last step of such a row may take some columns again, so that none are left over.
+    const OVERLAPS: bool = O::SELECTS && !F::SUMMARY.is_opaque;
     /// Whether rows are added a [`GROUP`] at a time. A rescue has the form of its fold, and must keep its chains as short.
     const IS_GROUPED: bool = O::ADDS && S::FORM.groups_rows();
     /// Whether a row ends at its answer. One that may divide by zero must go on, to report that.
@@ -174,33 +173,36 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     unsafe fn over_taps(&self, at: &Position, fault: &mut bool) -> F::Value {
         // SAFETY: the caller's promise.
         unsafe {
+            if const { S::FORM.taps() == 1 && S::FORM.width == Self::LANES } {
+                return self.0.value(at, fault);
+            }
+            let (mut total, mut has_nan, mut at) = (O::identity(), false, Position { ..*at });
             if const { S::FORM.taps() == 1 } {
-                return self.over_lanes(at, fault);
+                total = self.over_lanes(&at, fault, &mut has_nan);
             }
-            let (mut total, mut at) = (O::identity(), Position { ..*at });
-            while at.row < const { S::FORM.taps() as isize } {
-                let own = self.over_lanes(&at, fault);
-                (total, at.row) = (if at.row == 0 { own } else { O::combine(total, own) }, at.row + 1);
+            while const { S::FORM.taps() > 1 } && at.row < const { S::FORM.taps() as isize } {
+                let own = self.over_lanes(&at, fault, &mut has_nan);
+                (total, at.row) =
+                    (if at.row == 0 { own } else { O::combine_numbers(total, own) }, at.row + 1);
             }
-            total
+            O::with_nan(total, has_nan)
         }
     }
 
     /// # Safety
     /// As for [`Formula::value`], in each lane.
     #[inline(always)]
-    unsafe fn over_lanes(&self, at: &Position, fault: &mut bool) -> F::Value {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let mut total = self.0.value(at, fault);
-            if const { S::FORM.width > Self::LANES } {
-                let mut at = Position { ..*at };
-                while at.lane + 1 < const { S::FORM.width as isize } {
-                    at.lane += 1;
-                    total = O::combine(total, self.0.value(&at, fault));
-                }
+    unsafe fn over_lanes(&self, at: &Position, fault: &mut bool, has_nan: &mut bool) -> F::Value {
+        let (mut total, mut at, first) = (O::identity(), Position { ..*at }, at.lane);
+        loop {
+            // SAFETY: the caller's promise.
+            let term = unsafe { self.0.value(&at, fault) };
+            *has_nan |= const { O::SELECTS } && term.is_unordered();
+            (total, at.lane) =
+                (if at.lane == first { term } else { O::combine_numbers(total, term) }, at.lane + 1);
+            if const { S::FORM.width == Self::LANES } || at.lane == const { S::FORM.width as isize } {
+                return total;
             }
-            total
         }
     }
 
@@ -222,23 +224,25 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         totals: &mut [Register; 4],
         fault: &mut bool,
     ) {
-        let mut register = 0;
+        // From a division of one number, LLVM would not see that the elements are neighbours.
+        let (mut register, mut col, mut lane) = (0, 0, 0);
         while register < count {
             // SAFETY: the caller's promise.
             unsafe {
+                let mut first = at.col;
+                if const { Self::SHORT == 1 } {
+                    (first, col) = (at.col + register as isize * apart, 0);
+                }
                 let values = Register::from_fn(
                     #[inline(always)]
-                    |k| {
-                        let (first, k) = if const { Self::STREAMS } {
-                            (at.col + register as isize * apart, k)
-                        } else {
-                            (at.col, register * Self::WIDTH + k)
-                        };
-                        let (col, lane) = (first + (k / Self::LANES) as isize, (k % Self::LANES) as isize);
-                        O::key(self.over_taps(&Position { col, lane, ..*at }, fault))
+                    |_| {
+                        let value = self.over_taps(&Position { col: first + col, lane, ..*at }, fault);
+                        let is_last = const { Self::LANES == 1 } || lane + 1 == Self::LANES as isize;
+                        (col, lane) = if is_last { (col + 1, 0) } else { (col, lane + 1) };
+                        value
                     },
                 );
-                totals[register] = totals[register].combine::<F::Value, Keys<O>>(values, at.level);
+                totals[register] = totals[register].combine::<F::Value, Marking<O>>(values, at.level);
             }
             register += 1;
         }
@@ -248,7 +252,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     /// the columns one, two and three parts further.
     ///
     /// # Safety
-    /// Those columns are within the block, and the values are floats.
+    /// Those columns are within the block and fill a short step, and the values are floats.
     #[inline(always)]
     unsafe fn fold_steps(
         &self,
@@ -257,7 +261,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         part: isize,
         fault: &mut bool,
     ) -> [F::Value; MAX_LANES] {
-        let mut totals = [<Register>::splat(O::key(O::identity::<F::Value>())); 4];
+        let mut totals = [<Register>::splat(O::identity::<F::Value>()); 4];
         // SAFETY: the caller's promise. Each step ends within the row, and each total lies within its register.
         unsafe {
             let (apart, stride) = if part > 0 {
@@ -272,12 +276,15 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 }
                 let [a, b, c, d] = totals;
                 let (even, odd) = (
-                    a.combine::<F::Value, Keys<O>>(c, at.level),
-                    b.combine::<F::Value, Keys<O>>(d, at.level),
+                    a.combine::<F::Value, Marking<O>>(c, at.level),
+                    b.combine::<F::Value, Marking<O>>(d, at.level),
                 );
-                totals[0] = even.combine::<F::Value, Keys<O>>(odd, at.level);
+                totals[0] = even.combine::<F::Value, Marking<O>>(odd, at.level);
             }
-            while end - at.col >= const { Self::columns(Self::SHORT) } {
+            while end - at.col >= const { if Self::OVERLAPS { 1 } else { Self::columns(Self::SHORT) } } {
+                if const { Self::OVERLAPS } {
+                    at.col = at.col.min(end - const { Self::columns(Self::SHORT) });
+                }
                 self.step(at, Self::SHORT, 0, &mut totals, fault);
                 at.col += const { Self::columns(Self::SHORT) };
             }
@@ -287,7 +294,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 macro_rules! joined {
                     ($col:expr;) => {{
                         let k = $col * Self::LANES + lane;
-                        totals[k / Self::WIDTH].get::<F::Value>(k % Self::WIDTH)
+                        O::key(totals[k / Self::WIDTH].get::<F::Value>(k % Self::WIDTH))
                     }};
                     ($col:expr; $apart:literal $($further:literal)*) => {{
                         let near = joined!($col; $($further)*);
@@ -324,7 +331,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 while at.row < end as isize {
                     let mut k = 0;
                     while k < count {
-                        totals[k] = O::combine(totals[k], self.over_lanes(&place(&at, k), &mut fault));
+                        totals[k] = O::combine(totals[k], self.over_taps(&place(&at, k), &mut fault));
                         k += 1;
                     }
                     at.row += 1;
@@ -384,6 +391,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 }
                 each_lane!(lane => {
                     let total = O::value(if const { Self::IS_SPREAD } { O::combine_keys(row[lane], rest[lane]) } else { rest[lane] });
+                    let total = O::with_nan(total, const { O::SELECTS } && total.is_unordered());
                     let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
                     place.write(if const { S::FORM.updates } { O::combine((*place).merged(zero), total) } else { Self::finished(total) });
                 });

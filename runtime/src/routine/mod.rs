@@ -3,6 +3,7 @@
 //! Those that a statement can run in tiles are a [`Kernel`], as its own compiled nests are.
 
 pub mod bins;
+pub mod combine;
 pub mod contraction;
 #[cfg(feature = "fft")]
 pub mod fourier;

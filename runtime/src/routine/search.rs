@@ -197,19 +197,17 @@ impl<T: Primitive, E: Extreme> Kernel for ShortSearch<T, E> {
             let values = Matrix::<T>::new(from.grid(), rows, cols);
             let put = |row: usize, place: usize| out.at::<i64>(row, 0).write(place as i64);
             if rows >= LINES
-                && (2..=3).contains(&cols)
+                && (2..=4).contains(&cols)
                 && (out.row, from.row, from.col) == (1, cols as isize, 1)
             {
                 let (values, out) =
                     (from_raw_parts(from.ptr.cast(), rows * cols), from_raw_parts_mut(out.ptr.cast(), rows));
                 Tier::current().run_common(
                     #[inline(always)]
-                    || {
-                        if cols == 2 {
-                            Self::in_lines::<2>(values, out)
-                        } else {
-                            Self::in_lines::<3>(values, out)
-                        }
+                    || match cols {
+                        2 => Self::in_lines::<2>(values, out),
+                        3 => Self::in_lines::<3>(values, out),
+                        _ => Self::in_lines::<4>(values, out),
                     },
                 );
             } else if rows >= LINES {

@@ -237,6 +237,7 @@ impl<'a> Deferred<'a> {
         walks.push(out);
         // SAFETY: the caller's promise. Each input broadcasts to the domain, and ends up with the steps of the form.
         unsafe {
+            self.fetch_overlaps(tile, scratch)?;
             for (k, input) in (1..).zip(self.inputs) {
                 let (walk, expect) = (fetch(input, tile, scratch)?, &form.operands[k]);
                 let is_packed = tiling.packs >> k & 1 == 1
@@ -249,6 +250,54 @@ impl<'a> Deferred<'a> {
             }
             scratch.sweep(self.action(nest), form, tiling.order(), &tile.sizes, &walks)
         }
+    }
+
+    /// Computes once what several inputs show of one value, if those are shifted by little, as in a stencil.
+    ///
+    /// # Safety
+    /// As for [`Deferred::run_tile`].
+    #[inline]
+    unsafe fn fetch_overlaps(&self, tile: &Part, scratch: &mut Scratch<'_, 'a>) -> Result<()> {
+        for (k, input, deferred) in
+            self.pending().filter(|(.., own)| own.users.get() > 1 && !own.may_fault && !own.is_lazy)
+        {
+            let is_view = |other: &&Value<'a>| other.deferred.is_some_and(|other| ptr::eq(other, deferred));
+            let others = || self.inputs[k + 1..].iter().filter(is_view);
+            if self.inputs[..k].iter().any(|other| is_view(&other))
+                || others().all(|other| other.offset == input.offset)
+            {
+                continue;
+            }
+            let part_of = |view: &Value<'a>| {
+                let (offset, strides) = tile.under(&view.strides);
+                deferred.locate(view.offset + offset, &tile.sizes, &strides).part
+            };
+            let first = part_of(input);
+            if let Some(all) = others().try_fold(first, |all, other| all.spanning(&part_of(other)))
+                && 2 * count(&all.sizes) <= 3 * count(&first.sizes)
+                && deferred.piece_with(&all, scratch).is_none()
+                && scratch.recall(ptr::from_ref(deferred).cast(), &all).is_none()
+            {
+                // SAFETY: the caller's promise, and a span of two parts lies within their value.
+                _ = unsafe { deferred.shared(&all, scratch)? }.inspect(|_| super::took("spanned"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Computes a part for all its users in this tile, if there is room for that.
+    ///
+    /// # Safety
+    /// As for [`Deferred::compute`].
+    unsafe fn shared(&self, part: &Part, scratch: &mut Scratch<'_, 'a>) -> Result<Option<Walk>> {
+        let Some(first) = scratch.take_shared(count(&part.sizes) * self.dtype.size()) else {
+            return Ok(None);
+        };
+        let walk = Walk::dense(first, self.dtype.size(), &part.sizes);
+        // SAFETY: the caller's promise, and the memory is new.
+        unsafe { self.compute(part, &Sink::new(walk), scratch)? };
+        scratch.remember(ptr::from_ref(self).cast(), part, walk);
+        Ok(Some(walk))
     }
 
     pub(super) fn action<'k>(&self, nest: &Nest<'k>) -> Action<'k> {
@@ -272,18 +321,15 @@ pub(super) unsafe fn fetch<'a>(
     let (part, size, is_shared) = (&located.part, value.dtype.size(), deferred.users.get() > 1);
     let known =
         deferred.piece_with(part, scratch).or_else(|| is_shared.then(|| scratch.recall(key, part)).flatten());
-    let walk = match known {
-        Some(walk) => walk,
-        None => {
-            let bytes = count(&part.sizes) * size;
-            let shared = is_shared.then(|| scratch.take_shared(bytes)).flatten();
-            let walk = Walk::dense(shared.unwrap_or_else(|| scratch.take(bytes)), size, &part.sizes);
-            // SAFETY: the caller's promise, and the memory is new.
-            unsafe { deferred.compute(part, &Sink::new(walk), scratch)? };
-            if shared.is_some() {
-                scratch.remember(key, part, walk);
+    // SAFETY: the caller's promise, and the memory is new.
+    let walk = unsafe {
+        match if known.is_none() && is_shared { deferred.shared(part, scratch)? } else { known } {
+            Some(walk) => walk,
+            None => {
+                let walk = Walk::dense(scratch.take(count(&part.sizes) * size), size, &part.sizes);
+                deferred.compute(part, &Sink::new(walk), scratch)?;
+                walk
             }
-            walk
         }
     };
     let (offset, strides) = located.view(&walk.strides);

@@ -111,18 +111,19 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
     if const { K::Form::FORM.summary.is_opaque } {
         _busy = cx.busy();
     }
-    let stacks = const { K::Form::FORM.may_merge_outer() }
-        && out.stacks_rows(form, expect, sizes) & inputs.stack_rows(form, sizes);
+    let (stacked, lined) = const { (K::Form::FORM.stacked(), K::Form::FORM.lined()) };
+    let stacks = const { K::Form::FORM.stacked() != 0 }
+        && out.joins(form, expect, stacked, sizes) & inputs.join(form, stacked, sizes);
+    let lines = const { K::Form::FORM.lined() != 0 }
+        && out.joins(form, expect, lined, sizes) & inputs.join(form, lined, sizes) & !stacks;
     let cols = sizes[form.col()];
     let merges = const { K::Form::FORM.may_merge() }
         && out.track(expect).continues(cols) & inputs.continue_after(form, cols);
-    // If the columns take in the rows, a third loop can be the rows.
-    let lowers = const { K::Form::FORM.loops == 3 && !K::Form::FORM.has_planes } && merges & !stacks;
     // SAFETY: the caller's promise.
     let fault = unsafe {
         if const { K::Form::FORM.may_overlap() && !K::Form::FORM.is_plain() } && overlaps != 0 {
             sweep_apart(cx, kernel, form, &{ *sizes }, inputs.walks(form, out.walk_in(expect)).as_mut())?
-        } else if const { K::Form::FORM.loops > 2 + K::Form::FORM.has_planes as usize } && !stacks & !lowers {
+        } else if const { K::Form::FORM.loops > 2 + K::Form::FORM.has_planes as usize } && !stacks & !lines {
             sweep(
                 kernel,
                 form,
@@ -134,17 +135,16 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
             let mut out = out.track(expect);
             let (mut rows, mut cols) = (if form.loops > 1 { sizes[form.order[1]] } else { 1 }, cols);
             if const { K::Form::FORM.loops > 2 } {
-                let mut outer = 1;
-                each_slot!(own in MAX_RANK => if own >= 2 && own < form.loops {
-                    outer *= sizes[form.order[own]];
-                });
+                let outer = turns(form, !0b11, sizes);
                 (out.planes, rows) = if stacks { (1, outer * rows) } else { (outer, rows) };
             }
-            if const { K::Form::FORM.may_merge() } && merges {
-                (rows, cols) = (if lowers { out.planes } else { 1 }, rows * cols);
+            if const { K::Form::FORM.lined() != 0 } && lines {
+                (out.planes, rows, cols) = (1, turns(form, !lined, sizes), turns(form, lined, sizes));
+            } else if const { K::Form::FORM.may_merge() } && merges {
+                (rows, cols) = (1, rows * cols);
             }
             let mut tracks = inputs.tracks(form, out);
-            if const { K::Form::FORM.loops == 3 && !K::Form::FORM.has_planes } && lowers {
+            if const { K::Form::FORM.lined() != 0 && K::Form::FORM.rows == 1 } && lines {
                 planes_as_rows(tracks.as_mut());
             }
             if const { K::Form::FORM.is_unrolled } {
@@ -157,6 +157,16 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
         }
     };
     if const { K::Form::FORM.summary.traps } && fault { Err(divided_by_zero(division)) } else { Ok(()) }
+}
+
+/// The turns that the loops whose bits are set take together.
+#[inline(always)]
+fn turns(form: &Form, loops: u8, sizes: &Sizes) -> usize {
+    let mut turns = 1;
+    each_slot!(own in MAX_RANK => if own < form.loops && loops >> own & 1 == 1 {
+        turns *= sizes[form.order[own]];
+    });
+    turns
 }
 
 #[inline(always)]

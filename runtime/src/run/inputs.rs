@@ -24,8 +24,8 @@ pub trait Inputs<'a>: Copy {
     fn overlaps(&self, form: &Form, span: Span) -> u32;
     /// Whether the rows of each go on where its columns end.
     fn continue_after(&self, form: &Form, cols: usize) -> bool;
-    /// Whether each [stacks its rows](Value::stacks_rows).
-    fn stack_rows(&self, form: &Form, sizes: &Sizes) -> bool;
+    /// Whether each [joins](Value::joins) those loops.
+    fn join(&self, form: &Form, loops: u8, sizes: &Sizes) -> bool;
     fn tracks(&self, form: &Form, out: Track) -> impl AsMut<[Track]>;
     fn walks(&self, form: &Form, out: Walk) -> impl AsMut<[Walk]>;
     /// Number `k`, which has that rank.
@@ -63,8 +63,8 @@ macro_rules! inputs {
             }
 
             #[inline(always)]
-            fn stack_rows(&self, form: &Form, sizes: &Sizes) -> bool {
-                true $(& self.$k.stacks_rows(form, &form.operands[1 + $k], sizes))*
+            fn join(&self, form: &Form, loops: u8, sizes: &Sizes) -> bool {
+                true $(& self.$k.joins(form, &form.operands[1 + $k], loops, sizes))*
             }
 
             #[inline(always)]
@@ -160,15 +160,16 @@ impl<R: Rank> Value<'_, R> {
         }
     }
 
-    /// Whether each outer loop goes on where the one inside it ends, so that all are more rows.
+    /// Whether each of the loops whose bits are set goes on where the one before it ends.
     #[inline(always)]
-    pub(super) fn stacks_rows(&self, form: &Form, expect: &Expect, sizes: &Sizes) -> bool {
-        let (mut next, mut stacks) = (self.stride(expect.along[0]), true);
-        each_slot!(own in MAX_RANK => if own >= 2 && own < form.loops {
-            next = next.wrapping_mul(sizes[form.order[own - 1]] as isize);
-            stacks &= self.stride(expect.own(form.order[own])) == next;
+    pub(super) fn joins(&self, form: &Form, expect: &Expect, loops: u8, sizes: &Sizes) -> bool {
+        let (mut inner, mut joins) = (form.order[loops.trailing_zeros() as usize], true);
+        each_slot!(own in MAX_RANK => if (loops & (loops - 1)) >> own & 1 == 1 {
+            let inner = std::mem::replace(&mut inner, form.order[own]);
+            let end = self.stride(expect.own(inner)).wrapping_mul(sizes[inner] as isize);
+            joins &= self.stride(expect.own(form.order[own])) == end;
         });
-        stacks
+        joins
     }
 
     #[inline(always)]

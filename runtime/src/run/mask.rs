@@ -115,18 +115,31 @@ impl<'a> Mask<'a> {
         self.flags.extents.count()
     }
 
-    /// The operands of a [`Blend`](mask::Blend) into the line from the one element of `view`, if that can run at once.
-    /// `values` are one element, or a line with one for each flag.
+    /// The operands of a [`Blend`](mask::Blend), with its rows and columns, if that can run at once. `view` is one element,
+    /// or one row, for the first flag. Where it is one element, `values` are that or a line with one for each flag.
+    /// Where it is a row, they are one element or such a row.
     #[inline(always)]
-    pub fn admits<R: Rank>(&self, view: &Value<'a, R>, values: &Value<'a>) -> Option<[Track; 3]> {
-        let (flags, stride) = (self.ready.filter(|flags| flags.len() <= DIRECT)?, self.stride?);
+    pub fn admits<R: Rank>(
+        &self,
+        view: &Value<'a, R>,
+        values: &Value<'a>,
+    ) -> Option<([Track; 3], usize, usize)> {
+        let (flags, stride, row) = (self.ready?, self.stride?, view.size(LAST));
         let is_plain = values.deferred.is_none() & values.target_of.is_none() & values.layout.is_none();
-        let (out, flags) = (Track { col: stride, ..Track::of(view.first()) }, flags.as_ptr().cast_mut());
+        if !is_plain | !(1..=DIRECT).contains(&flags.len().saturating_mul(row)) {
+            return None;
+        }
         let values = Track {
             col: if values.size(LAST) == 1 { 0 } else { values.stride(LAST) },
             ..Track::of(values.first())
         };
-        if is_plain { Some([out, values, Track::of(flags.cast())]) } else { None }
+        let (out, own) = (Track::of(view.first()), Track::of(flags.as_ptr().cast_mut().cast()));
+        Some(if R::SLOTS == 1 {
+            ([Track { col: stride, ..out }, values, own], 1, flags.len())
+        } else {
+            let out = Track { row: stride, col: view.stride(LAST), ..out };
+            ([out, values, Track { row: 1, col: 0, ..own }], flags.len(), row)
+        })
     }
 
     /// Blends `values`, one for each true flag, into the line that starts at the one element of `view`, if it `commits`.

@@ -18,7 +18,8 @@ use crate::error::{Error, Result, ensure, error};
 use crate::nest::Form;
 use crate::nest::route::Route;
 use crate::routine::Kernel;
-use crate::routine::indexed::{Axis, Combine, Direct, Gather, Scatter, Take, are_positions, first_outside};
+use crate::routine::combine::Combine;
+use crate::routine::indexed::{Axis, Direct, Gather, Scatter, Take, are_positions, first_outside};
 use crate::routine::mask::Blend;
 use crate::schedule::limits::{INDEX_COST, LONG_MASKED, SMALL};
 use crate::shape::nat::N;
@@ -331,16 +332,21 @@ unsafe fn try_blend<'a, R: Rank>(
     values: &mut Value<'a>,
     how: Writing,
 ) -> Result<bool> {
-    let is_line = (R::SLOTS == 1) & (values.rank() <= 1) & !how.divides & !how.is_dropped;
+    let is_simple = (values.rank() <= 1) & !how.divides & !how.is_dropped;
+    let is_line = is_simple & (R::SLOTS == 1);
+    let is_rows = is_simple & (R::SLOTS == 2) & (mask.end == LAST) & !how.is_uncut;
     if how.is_uncut {
         assert!(values.rank() == 1 && values.size(LAST) == mask.len(), "an element for each flag");
     }
     // SAFETY: the caller's promise. What is admitted has an element for each flag, and is apart from the target.
     unsafe {
-        if is_line & how.commits & (how.is_uncut | (values.size(LAST) == 1))
-            && let Some(tracks) = mask.admits(view, values)
+        let fits = (is_line | is_rows) & (values.size(LAST) == 1)
+            | is_line & how.is_uncut
+            | is_rows & (values.size(LAST) == view.size(LAST));
+        if fits & how.commits
+            && let Some((tracks, rows, cols)) = mask.admits(view, values)
         {
-            kernel.run(&tracks, 1, mask.len());
+            kernel.run(&tracks, rows, cols);
             return Ok(true);
         }
         adapt_blend(cx, kernel, mask, &mut view.ranked(), values, how, is_line)

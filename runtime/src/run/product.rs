@@ -53,13 +53,7 @@ impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Axes, Right:
     const SUITS: bool = {
         let (left, right) = (Dense::<Left>::PATTERN, Dense::<Right>::PATTERN);
         let is_tiny = match Self::FORM.domain.extents {
-            // The library keeps a larger matrix in registers while any number of rows pass. A nest would shuffle them.
-            [.., Some(inner @ ..=MAX_LANES), Some(cols @ ..=MAX_LANES)] => {
-                inner * cols <= 6
-                    || right.rank > 2
-                    || left.statics().0 == 0b111111
-                    || !A::Value::DTYPE.is_float()
-            }
+            [.., Some(..=MAX_LANES), Some(..=MAX_LANES)] => true,
             [Some(1), Some(1), Some(1), Some(..=MAX_LANES), _, Some(..=MAX_LANES)] => true,
             _ => false,
         };

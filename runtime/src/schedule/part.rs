@@ -48,6 +48,14 @@ impl Part {
         (offset, own)
     }
 
+    /// The least box that holds both, if neither skips any position.
+    pub fn spanning(&self, other: &Self) -> Option<Self> {
+        let start: Sizes = std::array::from_fn(|k| self.start[k].min(other.start[k]));
+        let end = |part: &Self, k: usize| part.start[k] + part.sizes[k];
+        let sizes = std::array::from_fn(|k| end(self, k).max(end(other, k)) - start[k]);
+        (self.steps == [1; MAX_RANK] && other.steps == self.steps).then_some(Self { start, sizes, ..*self })
+    }
+
     /// Where `inner` starts among this part's elements, if it is a block of them.
     pub fn position_of(&self, inner: &Self) -> Option<Sizes> {
         let mut start = [0; MAX_RANK];

@@ -10,7 +10,7 @@ mod gather;
 mod scatter;
 mod take;
 
-use std::hint::select_unpredictable;
+use std::hint::{black_box, select_unpredictable};
 use std::mem::MaybeUninit;
 use std::slice;
 
@@ -21,11 +21,13 @@ use crate::simd::{Tier, prefetch};
 use crate::strided::Bounds;
 pub use check::{are_positions, first_outside};
 pub use gather::Gather;
-pub use scatter::{Combine, Merge, Scatter};
+pub use scatter::Scatter;
 pub use take::Take;
 
 /// The offsets that are worked out in one step.
 const STEP: usize = 256;
+/// Fewer than this are followed before vectors would be ready.
+const FEW: usize = 32;
 /// The offset of a dropped write.
 const DROPPED: isize = isize::MIN;
 /// How many rows ahead a picked row is requested from memory.
@@ -164,7 +166,8 @@ impl Direct {
         #[inline]
         fn from_the_end(index: i64, size: usize, are_plain: &mut bool) -> usize {
             *are_plain = false;
-            size.saturating_sub(index.unsigned_abs() as usize).min(size - 1)
+            // LLVM would compute this for every index, if it could see that one.
+            size.saturating_sub(black_box(index).unsigned_abs() as usize).min(size - 1)
         }
         let (size, mut are_plain) = (self.size, true);
         let mut position = |index: i64| match (index as u64) < size as u64 {
@@ -177,9 +180,13 @@ impl Direct {
                 let indices = unsafe { slice::from_raw_parts(self.first.cast::<$I>(), len) };
                 let (groups, rest) = indices.as_chunks::<GROUP>();
                 for (at, &group) in (0..).step_by(GROUP).zip(groups) {
-                    (0..GROUP).for_each(|k| transfer(at + k, $position(group[k].into())));
+                    for k in 0..GROUP {
+                        transfer(at + k, $position(group[k].into()));
+                    }
                 }
-                (len - rest.len()..).zip(rest).for_each(|(at, &index)| transfer(at, $position(index.into())))
+                for (at, &index) in (len - rest.len()..).zip(rest) {
+                    transfer(at, $position(index.into()));
+                }
             }};
         }
         match self.width {
@@ -230,6 +237,19 @@ unsafe fn each_step(
                     axes.iter().zip(indices).enumerate().filter(|_| line == 0 || !is_repeated)
                 {
                     let step = if is_whole_rows { index.row } else { index.col };
+                    let direct =
+                        Direct::new(axis, index.ptr).filter(|_| count < FEW && step == 1 && !may_drop);
+                    if let (Some(direct), stride) = (direct, axis.stride) {
+                        direct.moved(row as isize * index.row + col as isize * index.col).each::<1>(
+                            count,
+                            |at, position| {
+                                let offset = offsets.get_unchecked_mut(at);
+                                let sum = if k == 0 { 0 } else { offset.assume_init() };
+                                offset.write(sum + position * stride);
+                            },
+                        );
+                        continue;
+                    }
                     let own = &mut (if k == 0 { &mut offsets } else { &mut others })[..count];
                     with_primitive!(integer I = axis.dtype => axis.locate::<I>(Line::new(index.at(row, col), step, count), own));
                     let pairs = offsets.iter_mut().zip(&others).take(if k == 0 { 0 } else { count });

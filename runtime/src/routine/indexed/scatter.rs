@@ -1,28 +1,13 @@
 //! Writes through indices.
 
-use std::slice;
-
-use super::{Axis, DROPPED, Direct, each_step, prefetch_row};
+use super::{Axis, DROPPED, Direct, FAR, each_step, prefetch_row};
 use crate::element::Primitive;
+use crate::routine::combine::{Combine, Merge, combine_row, fills_a_window};
 use crate::routine::{Kernel, Track};
 use crate::simd::{Tier, one_turn_at_a_time};
 
-/// From this many bytes, a row is worth vectors and a prefetch of its own.
-const LONG_ROW: usize = 32;
-
 /// Fewer elements than this are written before offsets and vectors would be ready.
 const FEW: usize = 64;
-
-/// Adds that many elements at the second pointer to those at the first.
-pub type Merge = unsafe fn(*mut u8, *const u8, usize);
-
-/// How a new value joins the element that it lands on.
-pub trait Combine<T>: Sync {
-    /// See [`Scatter::merge`].
-    const MERGE: Option<Merge>;
-
-    fn combine(old: T, new: T) -> T;
-}
 
 /// Combines values into the picked elements, in row-major order. Its output is the table, and its inputs are the
 /// values and an index for each axis.
@@ -91,6 +76,24 @@ impl<'a> Scatter<'a> {
                         [0, 1, 2, 3].into_iter().filter(|&col| col < 2 || col < cols).for_each(put);
                     });
                     return;
+                } else if fills_a_window::<T>(&table, &values, cols) && self.axes[0].reach() < FAR {
+                    return Tier::current().run_common(
+                        #[inline(always)]
+                        move || {
+                            direct.each::<1>(
+                                rows,
+                                #[inline(always)]
+                                move |row, position| {
+                                    combine_row::<T, C>(
+                                        table.ptr.cast::<T>().offset(position * stride),
+                                        &values,
+                                        row,
+                                        cols,
+                                    )
+                                },
+                            );
+                        },
+                    );
                 } else if rows * cols < FEW {
                     direct.each::<1>(rows, move |row, position| {
                         for col in 0..cols {
@@ -117,23 +120,14 @@ impl<'a> Scatter<'a> {
                     });
                 } else if !picked.is_whole_rows {
                     kept.for_each(|(k, offset)| put(picked.row, picked.col + k, offset));
-                } else if matches!((table.col, values.col), (1, 0 | 1)) && cols * size_of::<T>() >= LONG_ROW {
+                } else if fills_a_window::<T>(&table, &values, cols) {
                     Tier::current().run_common(
                         #[inline(always)]
                         move || {
                             for (k, offset) in kept {
                                 prefetch_row::<T>(&table, &picked, k, cols);
-                                let (old, new) = (
-                                    table.at::<T>(picked.row + k, 0).offset(offset),
-                                    values.at::<T>(picked.row + k, 0),
-                                );
-                                let old = slice::from_raw_parts_mut(old, cols);
-                                if values.col == 0 {
-                                    let new = *new;
-                                    old.iter_mut().for_each(|old| *old = C::combine(*old, new));
-                                } else {
-                                    combine_row::<T, C>(old, slice::from_raw_parts(new, cols));
-                                }
+                                let old = table.at::<T>(picked.row + k, 0).offset(offset);
+                                combine_row::<T, C>(old, &values, picked.row + k, cols);
                             }
                         },
                     );
@@ -143,25 +137,4 @@ impl<'a> Scatter<'a> {
             });
         }
     }
-}
-
-/// A row is often short. In pieces that are read before they are written, it needs no test for an overlap.
-#[inline(always)]
-fn combine_row<T: Copy, C: Combine<T>>(old: &mut [T], new: &[T]) {
-    #[inline(always)]
-    fn pieces<'o, 'n, T: Copy, C: Combine<T>, const LEN: usize>(
-        old: &'o mut [T],
-        new: &'n [T],
-    ) -> (&'o mut [T], &'n [T]) {
-        let ((pieces, rest), (theirs, last)) = (old.as_chunks_mut::<LEN>(), new.as_chunks::<LEN>());
-        for (old, &new) in pieces.iter_mut().zip(theirs) {
-            let mut own = *old;
-            (0..LEN).for_each(|k| own[k] = C::combine(own[k], new[k]));
-            *old = own;
-        }
-        (rest, last)
-    }
-    let (old, new) = pieces::<T, C, 32>(old, new);
-    let (old, new) = pieces::<T, C, 8>(old, new);
-    old.iter_mut().zip(new).for_each(|(old, &new)| *old = C::combine(*old, new));
 }

@@ -7,12 +7,17 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use wide::bytemuck::Pod;
 
-use super::{PIECE, SHORT, is_blank};
+use super::{PIECE, SHORT, each_true, is_blank};
 use crate::element::{Largest, Primitive, with_size};
-use crate::routine::grid::pieces;
-use crate::routine::indexed::Combine;
+use crate::routine::combine::{Combine, combine_row, fills_a_window};
+use crate::routine::grid::{Line, pieces};
 use crate::routine::{Copying, Kernel, Track};
-use crate::simd::{Tier, one_turn_at_a_time};
+use crate::simd::{SimdLevel, Tier, one_turn_at_a_time, prefetch};
+
+/// A line of this many elements is likely to come from memory.
+const LONG_LINE: usize = 32 << 10;
+/// Such a line is asked for a page ahead, since the CPU's own prefetcher stops at the end of each.
+const AHEAD: usize = 4 << 10;
 
 /// Writes an element of `out` for each flag, which is the next of `from` where that is true. Gives the number that it took.
 fn expand<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> usize {
@@ -102,10 +107,15 @@ impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise.
         unsafe {
-            if rows * cols < SHORT / 2 {
+            let (out, values, mask) = (&tracks[0], &tracks[1], &tracks[2]);
+            if mask.col == 0 && fills_a_window::<T>(out, values, cols) {
+                Self::whole_rows(tracks, rows, cols)
+            } else if rows * cols < SHORT / 2 {
                 (0..rows).for_each(|row| Self::singly(tracks, row, cols))
+            } else if (out.col, mask.col) == (1, 1) && matches!(values.col, 0 | 1) {
+                (0..rows).for_each(|row| Self::in_line(out.at(row, 0), values, row, mask.at(row, 0), cols))
             } else {
-                self.in_rows(tracks, rows, cols)
+                self.otherwise(tracks, rows, cols)
             }
         }
         false
@@ -128,55 +138,74 @@ impl<T: Primitive, C: Combine<T>> Blend<T, C> {
     }
 
     /// # Safety
+    /// As for [`Kernel::run`]. The mask is the same along each row, which [fills a window](fills_a_window).
+    #[inline(always)]
+    unsafe fn whole_rows(tracks: &[Track], rows: usize, cols: usize) {
+        Tier::current().run_common(
+            #[inline(always)]
+            // SAFETY: the caller's promise.
+            move || unsafe {
+                let (out, values, mask) = (tracks[0], tracks[1], tracks[2]);
+                each_true(
+                    Line::new(mask.ptr.cast(), mask.row, rows),
+                    #[inline(always)]
+                    |row| combine_row::<T, C>(out.at(row, 0), &values, row, cols),
+                )
+            },
+        )
+    }
+
+    /// # Safety
+    /// There are that many contiguous flags and elements of `out`, which may be written. That row of the values is
+    /// contiguous too, or is one element.
+    #[inline(always)]
+    unsafe fn in_line(out: *mut T, values: &Track, row: usize, flags: *const bool, cols: usize) {
+        let (new, step) = (values.at::<T>(row, 0), values.col);
+        // SAFETY: the caller's promise.
+        unsafe {
+            Tier::current().run_on(
+                from_raw_parts_mut(out, cols),
+                #[inline(always)]
+                move |tier, line| {
+                    // If the compiler sees the old element stored back, it uses a masked store. Before AVX-512 that is slow on AMD.
+                    let zero = if tier.level() == SimdLevel::Avx512 {
+                        T::of_i64(0)
+                    } else {
+                        black_box(T::of_i64(0))
+                    };
+                    let (first, flags) = (*new, from_raw_parts(flags, cols));
+                    for (start, line) in (0..).step_by(PIECE).zip(line.chunks_mut(PIECE)) {
+                        let flags = &flags[start..start + line.len()];
+                        if is_blank(flags) {
+                            continue;
+                        }
+                        if cols >= LONG_LINE {
+                            prefetch(line.as_ptr().cast::<u8>().wrapping_add(AHEAD), PIECE * size_of::<T>());
+                            prefetch(flags.as_ptr().cast::<u8>().wrapping_add(AHEAD), PIECE);
+                        }
+                        for (col, (old, &flag)) in line.iter_mut().zip(flags).enumerate() {
+                            let new = if step == 0 { first } else { *new.add(start + col) };
+                            *old = select_unpredictable(flag, C::combine(*old, new), old.merged(zero));
+                        }
+                    }
+                },
+            )
+        }
+    }
+
+    /// # Safety
     /// As for [`Kernel::run`].
     #[inline(never)]
-    unsafe fn in_rows(&self, tracks: &[Track], rows: usize, cols: usize) {
-        let (out, values, mask) = (tracks[0], tracks[1], tracks[2]);
+    unsafe fn otherwise(&self, tracks: &[Track], rows: usize, cols: usize) {
+        let (out, mask) = (tracks[0], tracks[2]);
         let is_short = mask.col == 0 && cols < SHORT;
-        if is_short && rows * cols >= SHORT && out.col == 1 && out.continues(cols) {
-            // SAFETY: the caller's promise, and the size is that of `T`.
-            return unsafe { blend_pixels(self, size_of::<T>(), tracks, rows, cols) };
-        }
-        // If the compiler sees the old element stored back, it uses a masked store, which is slow on AMD.
-        let zero = black_box(T::of_i64(0));
-        let blend = move |flag: bool, old: T, new: T| {
-            select_unpredictable(flag, C::combine(old, new), old.merged(zero))
-        };
-        for row in 0..rows {
-            // SAFETY: the caller's promise, and each element is within this row.
-            unsafe {
-                let (flags, new) = (mask.at::<bool>(row, 0), values.at::<T>(row, 0));
-                let line = move || std::slice::from_raw_parts_mut(out.at::<T>(row, 0), cols);
-                match (out.col, mask.col, values.col) {
-                    (_, 0, _) if !is_short && !*flags => {}
-                    (1, 0, 0) if !is_short => Tier::current().run_common(
-                        #[inline(always)]
-                        move || {
-                            let new = *new;
-                            line().iter_mut().for_each(|old| *old = C::combine(*old, new))
-                        },
-                    ),
-                    (1, 1, step @ (0 | 1)) => Tier::current().run_common(
-                        #[inline(always)]
-                        move || {
-                            let (first, flags) = (*new, from_raw_parts(flags, cols));
-                            for (start, line) in (0..).step_by(PIECE).zip(line().chunks_mut(PIECE)) {
-                                let flags = &flags[start..start + line.len()];
-                                if is_blank(flags) {
-                                    continue;
-                                }
-                                for (col, (old, &flag)) in line.iter_mut().zip(flags).enumerate() {
-                                    *old = blend(
-                                        flag,
-                                        *old,
-                                        if step == 0 { first } else { *new.add(start + col) },
-                                    );
-                                }
-                            }
-                        },
-                    ),
-                    _ => Self::singly(tracks, row, cols),
-                }
+        // SAFETY: the caller's promise, and the size is that of `T`.
+        unsafe {
+            if is_short && rows * cols >= SHORT && out.col == 1 && out.continues(cols) {
+                return blend_pixels(self, size_of::<T>(), tracks, rows, cols);
+            }
+            for row in (0..rows).filter(|&row| mask.col != 0 || is_short || *mask.at::<bool>(row, 0)) {
+                Self::singly(tracks, row, cols);
             }
         }
     }

@@ -11,6 +11,9 @@ use std::mem::MaybeUninit;
 
 use wide::bytemuck::cast_slice;
 
+use super::grid::{Line, pieces};
+use crate::simd::one_turn_at_a_time;
+
 pub use blend::{Blend, blend_in_turn};
 pub use keep::{Keep, keep, tally};
 
@@ -28,6 +31,33 @@ fn any(flags: &[bool]) -> bool {
 #[inline(always)]
 fn is_blank(flags: &[bool]) -> bool {
     flags.len() == PIECE && !any(&flags[..16]) && !any(&flags[..PIECE])
+}
+
+/// A bit for each of eight flags, which are the bytes of `word` from its low end.
+#[inline(always)]
+fn bits_of(word: u64) -> u64 {
+    word.wrapping_mul(0x0102_0408_1020_4080) >> 56
+}
+
+/// Calls `visit` with the position of each true flag. It takes one branch for 64 that depends on them.
+#[inline(always)]
+fn each_true(flags: Line<'_, bool>, mut visit: impl FnMut(usize)) {
+    for piece in pieces(flags.len(), 64) {
+        let contiguous = flags.as_slice().map_or(&[][..], |flags| cast_slice(&flags[piece.clone()]));
+        let (words, mut bits) = (contiguous.as_chunks::<8>().0, 0);
+        for (at, &word) in words.iter().enumerate() {
+            bits |= bits_of(u64::from_le_bytes(word)) << (8 * at);
+            one_turn_at_a_time();
+        }
+        for at in 8 * words.len()..piece.len() {
+            bits |= u64::from(flags[piece.start + at]) << at;
+            one_turn_at_a_time();
+        }
+        while bits != 0 {
+            visit(piece.start + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
+    }
 }
 
 /// The number of true flags.

@@ -66,7 +66,7 @@ impl Product {
         let (size, is_deep) = (dtype.size().max(2), k >= 32);
         let is_thin = n * size < 32;
         let (method, is_turned) = match () {
-            _ if dtype.is_float() && k <= tiny::DEPTH && n <= tiny::COLS => (Method::Tiny, false),
+            _ if dtype.is_float() && tiny::suits([m, k, n]) => (Method::Tiny, false),
             _ if is_deep && a.lane == 1 && (is_thin || n * size <= 48 && k >= 128) => (Method::Dots, true),
             _ if is_deep && b.lane == 1 && m <= (k / 8).min(32) => (Method::Dots, false),
             _ if is_thin && a.row == 1 && m >= 16 => (Method::Streams, true),

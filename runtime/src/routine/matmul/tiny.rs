@@ -8,15 +8,23 @@ use super::lanes::{Lanes, Number, Vector};
 use crate::routine::Track;
 use crate::simd::Portable;
 
-pub const DEPTH: usize = 8;
-pub const COLS: usize = 4;
+const DEPTH: usize = 8;
+const COLS: usize = 4;
+
+/// Whether `m` by `k` times `k` by `n` is such a product, or two of them that end before tiles would be set up.
+#[inline(always)]
+pub fn suits([m, k, n]: [usize; 3]) -> bool {
+    k <= DEPTH && (n <= COLS || n <= 2 * COLS && m <= 12)
+}
+
+type Run = unsafe fn(&[Track], usize, usize);
 
 /// # Safety
 /// As for [`Product`](super::Product), with floats of the type `T`. The call has all the terms of its totals,
 /// and any number of planes.
 #[inline(always)]
 pub unsafe fn multiply<T: Number>(tracks: &[Track], rows: usize, cols: usize) {
-    const fn of_depth<T: Number, const K: usize>() -> [unsafe fn(&[Track], usize); COLS] {
+    const fn of_depth<T: Number, const K: usize>() -> [Run; COLS] {
         [run::<T, K, 1>, run::<T, K, 2>, run::<T, K, 3>, run::<T, K, 4>]
     }
     // Integers are rare here, and not worth the build time.
@@ -33,16 +41,21 @@ pub unsafe fn multiply<T: Number>(tracks: &[Track], rows: usize, cols: usize) {
                 of_depth::<T, 8>(),
             ]
         };
-        // SAFETY: the caller's promise, and the kernel is for these extents.
-        unsafe { table[Block::of(tracks).depth.len - 1][cols - 1](tracks, rows) }
+        let (kernels, mut first) = (&table[Block::of(tracks).depth.len - 1], 0);
+        while first < cols {
+            // SAFETY: the caller's promise, and the kernel is for these extents.
+            unsafe { kernels[(cols - first).min(COLS) - 1](tracks, rows, first) };
+            first += COLS;
+        }
     }
 }
 
 /// # Safety
-/// As for [`multiply`], with `K` terms and `N` columns.
-unsafe fn run<T: Number, const K: usize, const N: usize>(tracks: &[Track], rows: usize) {
+/// As for [`multiply`], with `K` terms, and `N` columns from the `first`.
+unsafe fn run<T: Number, const K: usize, const N: usize>(tracks: &[Track], rows: usize, first: usize) {
     let (mut block, steps) =
         (Block::of(tracks), [0, 1, 2].map(|k| tracks[k].plane * size_of::<T>() as isize));
+    (block.out, block.b) = (block.out.starting_at::<T>(0, first), block.b.starting_at::<T>(0, first));
     for _ in 0..tracks[0].planes {
         // SAFETY: the caller's promise.
         unsafe { run_plane::<T, K, N>(&block, rows) };

@@ -1,0 +1,81 @@
+//! Combines values into a row of a target, for a scatter or a mask.
+
+use std::mem::MaybeUninit;
+
+use super::Track;
+use crate::simd::one_turn_at_a_time;
+
+/// The bytes of the widest window.
+const WINDOW: usize = 32;
+
+/// Adds that many elements at the second pointer to those at the first.
+pub type Merge = unsafe fn(*mut u8, *const u8, usize);
+
+/// How a new value joins the element that it lands on.
+pub trait Combine<T>: Sync {
+    /// See [`Scatter::merge`](super::indexed::Scatter::merge).
+    const MERGE: Option<Merge>;
+
+    fn combine(old: T, new: T) -> T;
+}
+
+/// Whether [`combine_row`] takes rows of that many `T` with these steps.
+#[inline(always)]
+pub fn fills_a_window<T>(out: &Track, values: &Track, cols: usize) -> bool {
+    out.col == 1 && matches!(values.col, 0 | 1) && cols * size_of::<T>() >= WINDOW / 2
+}
+
+/// Combines one row of `values` into the elements from `old`. A row is often short, so it is taken in windows that need
+/// no test for an overlap, and no loop for what is left.
+///
+/// # Safety
+/// Both have `cols` elements, which [fill a window](fills_a_window). Those from `old` may be written.
+#[inline(always)]
+pub unsafe fn combine_row<T: Copy, C: Combine<T>>(old: *mut T, values: &Track, row: usize, cols: usize) {
+    let (new, is_long) = (values.at::<T>(row, 0), cols * size_of::<T>() >= WINDOW);
+    // SAFETY: the caller's promise.
+    unsafe {
+        match (values.col, *new) {
+            (0, value) if is_long => in_windows::<T, C, WINDOW>(old, cols, |_| value),
+            (0, value) => in_windows::<T, C, { WINDOW / 2 }>(old, cols, |_| value),
+            _ if is_long => in_windows::<T, C, WINDOW>(old, cols, |col| *new.add(col)),
+            _ => in_windows::<T, C, { WINDOW / 2 }>(old, cols, |col| *new.add(col)),
+        }
+    }
+}
+
+/// The last window may overlap its neighbour, so it is computed first and stored last.
+///
+/// # Safety
+/// There are `cols` elements from `old`, which have at least `BYTES` and may be written.
+#[inline(always)]
+unsafe fn in_windows<T: Copy, C: Combine<T>, const BYTES: usize>(
+    old: *mut T,
+    cols: usize,
+    new: impl Fn(usize) -> T,
+) {
+    let len = BYTES / size_of::<T>();
+    // SAFETY: the caller's promise. Each window lies within the row, and is filled before it is stored.
+    unsafe {
+        let window = {
+            #[inline(always)]
+            |first: usize| {
+                let mut own = [MaybeUninit::<T>::uninit(); BYTES];
+                for (col, own) in (first..).zip(&mut own[..len]) {
+                    own.write(C::combine(*old.add(col), new(col)));
+                }
+                own
+            }
+        };
+        let store = |first: usize, own: [MaybeUninit<T>; BYTES]| {
+            old.add(first).copy_from_nonoverlapping(own.as_ptr().cast(), len)
+        };
+        let (last, mut first) = (window(cols - len), 0);
+        while first < cols - len {
+            store(first, window(first));
+            first += len;
+            one_turn_at_a_time();
+        }
+        store(cols - len, last);
+    }
+}
