@@ -185,7 +185,8 @@ impl Writer<'_> {
                     code!(span => #value.arg())
                 });
                 let (mode, value) = (name(mode, span), option(value, span));
-                let call = code!(span => Pad(#x.arg(), [#before, #after], #axis, __tensor_expr::Padding::#mode, #value));
+                let call =
+                    code!(span => Pad(&#x, [#before, #after], #axis, __tensor_expr::Padding::#mode, #value));
                 (code!(span => #ty.replace(#number, __tensor_expr::Dyn)), library(&call, span))
             }
             Reindexing::Repeat { count, axis, tiles } => {

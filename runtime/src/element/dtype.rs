@@ -57,7 +57,15 @@ impl DType {
     /// The size of one element in bytes.
     #[inline(always)]
     pub const fn size(self) -> usize {
-        self.layout().size()
+        // The logarithm of each, in four bits. A `match` on a tag that is no constant would become an indirect jump.
+        const SHIFTS: u64 = {
+            let (mut shifts, mut at) = (0, 0);
+            while at < DType::ALL.len() {
+                (shifts, at) = (shifts | (DType::ALL[at].layout().size().ilog2() as u64) << (4 * at), at + 1);
+            }
+            shifts
+        };
+        1 << (SHIFTS >> (4 * self as u32) & 0xF)
     }
 
     /// The size and alignment of the Rust type.

@@ -84,11 +84,6 @@ calls! {
     Zeros(sizes: &'a [Arg<'a>]) => Ok(Value::zeros(dtype, extents(sizes, cx)?));
     Concat<N>(parts: &'a [Arg<'a>; N], number: i32) => join::concat(cx, read(cx, parts, &mut [MaybeUninit::uninit(); N]), number);
     Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => join::stack(cx, read(cx, parts, &mut [MaybeUninit::uninit(); N]), number);
-    Pad(x: Arg<'a>, widths: [Arg<'a>; 2], number: i32, mode: Padding, value: Option<Arg<'a>>) => {
-        let [mut own, mut constant] = [MaybeUninit::uninit(); 2];
-        let (x, widths) = (x.put(cx, dtype, &mut own), [size(widths[0], cx, "the width")?, size(widths[1], cx, "the width")?]);
-        join::pad(cx, x, widths, number, mode, value.map(|value| &*value.put(cx, dtype, &mut constant)))
-    };
     Repeat(x: Arg<'a>, count: Arg<'a>, number: i32, tiles: bool) =>
         join::repeat(cx, *x.put(cx, dtype, &mut MaybeUninit::uninit()), size(count, cx, "the count")?, number, tiles);
     Uniform(seed: Arg<'a>, stream: u32, sizes: &'a [Arg<'a>]) =>
@@ -125,28 +120,43 @@ calls! {
         crate::run::linalg::factor(cx, which, all.value(cx), a.value(cx).extents(), number);
 }
 
-/// `roll` of `X`, with the shift and the axis.
-#[derive(Clone, Copy)]
-pub struct Roll<'a, X>(pub X, pub Arg<'a>, pub i32);
+/// Defines a stage for each row, which turns its typed input `X` into its own value. The call has that as `$x`.
+macro_rules! changes {
+    ($cx:ident, $dtype:ident, $x:ident; $($name:ident($($argument:ident: $t:ty),*) => $call:expr;)*) => {$(
+        #[derive(Clone, Copy)]
+        pub struct $name<'a, X>(pub X, $(pub $t),*);
 
-impl<X> Expected for Roll<'_, X> {
-    type Pattern<A: Axes> = OfTarget<A>;
+        impl<X> Expected for $name<'_, X> {
+            type Pattern<A: Axes> = OfTarget<A>;
+        }
+
+        impl<X: Input> Operation for $name<'_, X> {
+            #[inline(always)]
+            fn run<'s, R: Nat>(self, $cx: Cx<'s>, text: &'static str, $dtype: DType) -> Value<'s, R>
+            where
+                Self: 's,
+            {
+                let Self(x, $($argument),*) = self;
+                let $x = &mut x.settled($cx, $dtype);
+                assert!($x.dtype() == $dtype, "the element type of a value");
+                if let Err(error) = $call {
+                    $cx.refuse(error, text);
+                    return Value::zero($dtype, R::SLOTS);
+                }
+                $x.reread()
+            }
+        }
+    )*};
 }
 
-impl<X: Input> Operation for Roll<'_, X> {
-    #[inline(always)]
-    fn run<'s, R: Nat>(self, cx: Cx<'s>, text: &'static str, dtype: DType) -> Value<'s, R>
-    where
-        Self: 's,
-    {
-        let mut x = self.0.settled(cx, dtype);
-        assert!(x.dtype() == dtype, "the element type of a value");
-        if let Err(error) = integer(self.1, cx).and_then(|shift| join::roll(cx, &mut x, shift, self.2)) {
-            cx.refuse(error, text);
-            return Value::zero(dtype, R::SLOTS);
-        }
-        x.reread()
-    }
+changes! {
+    cx, dtype, x;
+    Roll(shift: Arg<'a>, number: i32) => integer(shift, cx).and_then(|shift| join::roll(cx, x, shift, number));
+    Pad(widths: [Arg<'a>; 2], number: i32, mode: Padding, value: Option<Arg<'a>>) =>
+        size(widths[0], cx, "the width").and_then(|before| {
+            let (after, constant) = (size(widths[1], cx, "the width")?, &mut MaybeUninit::uninit());
+            join::pad(cx, x, [before, after], number, mode, value.map(|value| &*value.put(cx, dtype, constant)))
+        });
 }
 
 /// `reshape` of `X`.

@@ -257,6 +257,17 @@ impl Operands<'_> {
             }
             at += 1;
         }
+        at = 1;
+        while at < form.count && form.taps() > 1 && form.kept_lanes() > 1 {
+            let (Expect { col, lane, .. }, slot) = (form.operands[at], form.order[1]);
+            if let (Some(col), Some(0), Some(input)) = (col, lane, self.get(at))
+                && col >= form.taps() as isize
+                && matches!(input.steps[slot], Some(1))
+            {
+                form.operands[at].taps = Some(slot);
+            }
+            at += 1;
+        }
         // A tile may have only a part of a kept axis after the columns, and its totals are dense.
         if form.operands[0].varies.0 & !form.whole().0 & u8::MAX << (col + 1) != 0 && !reduced.has(col) {
             form.operands[0].col = None;

@@ -39,6 +39,8 @@ pub struct Expect {
     /// Its steps, or `None` where the nest reads the stride from its track.
     pub col: Option<isize>,
     pub lane: Option<isize>,
+    /// The slot of the taps, if they lie together within each column, with the step 1.
+    pub taps: Option<usize>,
     /// Whether the kernel addresses more than these elements, as in a table, so that it cannot take a copy.
     pub is_fixed: bool,
 }
@@ -54,6 +56,7 @@ impl Expect {
         along: [MAX_RANK; 4],
         col: Some(0),
         lane: Some(0),
+        taps: None,
         is_fixed: false,
     };
     /// An operand with any strides, whose type the kernel's maker answers for.
@@ -335,12 +338,11 @@ impl Form {
 
     /// Whether the lanes of one column are its vector. Across columns, LLVM would shuffle them apart and together again.
     pub const fn takes_columns_singly(&self) -> bool {
-        let (mut spreads, mut at) = (false, 1);
+        let (mut has_taps, mut at) = (false, 1);
         while at < self.count {
-            let Expect { col, lane, .. } = self.operands[at];
-            (spreads, at) = (spreads || matches!((col, lane), (Some(1..), Some(0))), at + 1);
+            (has_taps, at) = (has_taps || self.operands[at].taps.is_some(), at + 1);
         }
-        self.kept_lanes() > MAX_LANES || matches!(self.kept_lanes(), 2 | 4) && self.taps() > 1 && spreads
+        self.kept_lanes() > MAX_LANES || self.kept_lanes() == MAX_LANES && has_taps
     }
 
     /// Whether its output may be dense and in row-major order.

@@ -61,13 +61,15 @@ impl Position {
         unsafe {
             let track = &*self.tracks.wrapping_add(operand);
             let expect = &*(&raw const self.form.operands as *const Expect).wrapping_add(operand);
+            let row =
+                if matches!(expect, Expect { taps: None, .. }) { self.row * track.row } else { self.row };
             let col = self.col * if let Some(step) = expect.col { step } else { track.col };
             let lane = self.lane * if let Some(step) = expect.lane { step } else { track.lane };
             if cfg!(debug_assertions) {
-                return (track.ptr as *mut T).wrapping_offset(self.row * track.row + col + lane);
+                return (track.ptr as *mut T).wrapping_offset(row + col + lane);
             }
             // LLVM follows a constant step only through offsets that cannot wrap.
-            (track.ptr as *mut T).offset(self.row * track.row).offset(col).offset(lane)
+            (track.ptr as *mut T).offset(row).offset(col).offset(lane)
         }
     }
 }

@@ -61,7 +61,9 @@ impl Expect {
         let has = |step: Option<isize>, slot: usize| {
             sizes[slot] == 1 || step.is_none_or(|step| step == strides[slot])
         };
-        has(self.col, col) && (width == 1 || has(self.lane, LAST))
+        has(self.col, col)
+            && (width == 1 || has(self.lane, LAST))
+            && self.taps.is_none_or(|slot| strides[slot] == 1)
     }
 }
 

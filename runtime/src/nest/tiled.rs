@@ -42,7 +42,8 @@ impl Form {
                 let (mut at, width) = (1, size_of::<Register>() / out.size);
                 while at < self.count {
                     let expect = &mut form.operands[at];
-                    (expect.col, expect.lane, at) = (Some(expect.varies.has(col) as isize), None, at + 1);
+                    (expect.col, expect.lane) = (Some(expect.varies.has(col) as isize), None);
+                    (expect.taps, at) = (None, at + 1);
                 }
                 (form.order[0], form.order[1], form.operands[0].col) = (col, row, Some(1));
                 let tile = Some(Tile { rows: 256, cols: 64, depth: 4 * CHAIN, turns_left: true });

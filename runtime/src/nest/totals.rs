@@ -129,7 +129,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     const IS_SPREAD: bool =
         Self::columns(Self::SHORT) > 0 && F::Value::DTYPE.is_inexact() && size_of::<F::Value>() >= 4;
     /// Whether the last step of such a row may take some columns again, so that none are left over.
-    const OVERLAPS: bool = O::SELECTS && !F::SUMMARY.is_opaque;
+    const OVERLAPS: bool = O::SELECTS && Self::LONG > Self::SHORT && !F::SUMMARY.is_opaque;
     /// Whether rows are added a [`GROUP`] at a time. A rescue has the form of its fold, and must keep its chains as short.
     const IS_GROUPED: bool = O::ADDS && S::FORM.groups_rows();
     /// Whether a row ends at its answer. One that may divide by zero must go on, to report that.
@@ -248,45 +248,60 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         }
     }
 
-    /// Folds whole steps of the columns before `end`, and gives the [key](Fold::key) of each lane's total. Unless a `part` is 0, each is folded with
-    /// the columns one, two and three parts further.
+    /// Folds whole steps of a row, and gives each lane's total.
     ///
     /// # Safety
-    /// Those columns are within the block and fill a short step, and the values are floats.
+    /// `at` starts a row of the block, whose columns fill a short step, and the values are floats.
     #[inline(always)]
-    unsafe fn fold_steps(
-        &self,
-        at: &mut Position,
-        end: isize,
-        part: isize,
-        fault: &mut bool,
-    ) -> [F::Value; MAX_LANES] {
-        let mut totals = [<Register>::splat(O::identity::<F::Value>()); 4];
+    unsafe fn fold_steps(&self, at: &mut Position, cols: isize, fault: &mut bool) -> [F::Value; MAX_LANES] {
+        let nothing = [<Register>::splat(O::identity::<F::Value>()); 4];
+        let mut totals = nothing;
         // SAFETY: the caller's promise. Each step ends within the row, and each total lies within its register.
         unsafe {
-            let (apart, stride) = if part > 0 {
-                (part, Self::columns(1))
-            } else {
-                (Self::columns(1), Self::columns(Self::LONG))
-            };
-            if const { Self::LONG > Self::SHORT } && end - at.col >= stride {
+            macro_rules! combined {
+                ($a:expr, $b:expr) => {
+                    $a.combine::<F::Value, Marking<O>>($b, at.level)
+                };
+            }
+            // Unless this is 0, each column before it is folded with those one, two and three parts further.
+            let is_streamed = const { Self::STREAMS } && cols >= (STREAMED / size_of::<F::Value>()) as isize;
+            let mut part = if is_streamed { cols / Self::columns(4) * Self::columns(1) } else { 0 };
+            while cols - at.col >= const { Self::columns(Self::LONG) } {
+                let (end, apart, stride) = match part {
+                    0 => (cols, Self::columns(1), Self::columns(Self::LONG)),
+                    _ => (part, part, Self::columns(1)),
+                };
+                let (end, mut chain) = (end.min(at.col + stride * CHAIN as isize), nothing);
                 while end - at.col >= stride {
-                    self.step(at, Self::LONG, apart, &mut totals, fault);
+                    self.step(at, Self::LONG, apart, &mut chain, fault);
                     at.col += stride;
                 }
-                let [a, b, c, d] = totals;
-                let (even, odd) = (
-                    a.combine::<F::Value, Marking<O>>(c, at.level),
-                    b.combine::<F::Value, Marking<O>>(d, at.level),
-                );
-                totals[0] = even.combine::<F::Value, Marking<O>>(odd, at.level);
-            }
-            while end - at.col >= const { if Self::OVERLAPS { 1 } else { Self::columns(Self::SHORT) } } {
-                if const { Self::OVERLAPS } {
-                    at.col = at.col.min(end - const { Self::columns(Self::SHORT) });
+                let [a, b, c, d] = chain;
+                if const { Self::SHORT > 1 } {
+                    (totals[1], totals[2]) = (combined!(totals[1], b), combined!(totals[2], c));
                 }
-                self.step(at, Self::SHORT, 0, &mut totals, fault);
-                at.col += const { Self::columns(Self::SHORT) };
+                let first = if const { Self::LONG > Self::SHORT } {
+                    combined!(combined!(a, c), combined!(b, d))
+                } else {
+                    a
+                };
+                totals[0] = combined!(totals[0], first);
+                if const { Self::STREAMS } && at.col == part {
+                    (at.col, part) = (4 * part, 0);
+                }
+                // Static columns are fewer than a chain, which LLVM does not find out.
+                if const { S::FORM.cols.is_some() } {
+                    break;
+                }
+            }
+            while const { Self::LONG > Self::SHORT }
+                && cols - at.col >= const { if Self::OVERLAPS { 1 } else { Self::columns(1) } }
+            {
+                if const { Self::OVERLAPS } {
+                    at.col = at.col.min(cols - const { Self::columns(1) });
+                }
+                self.step(at, 1, 0, &mut totals, fault);
+                at.col += const { Self::columns(1) };
             }
             // The columns of a short step are joined in pairs.
             let mut row = [O::identity(); MAX_LANES];
@@ -305,7 +320,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                         }
                     }};
                 }
-                row[lane] = joined!(0; 1 2 4);
+                row[lane] = O::value(joined!(0; 1 2 4));
             });
             row
         }
@@ -357,31 +372,19 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         // SAFETY: the caller's promise.
         unsafe {
             while at.row < rows as isize {
-                let mut row = [O::key(O::identity::<F::Value>()); MAX_LANES];
+                let mut row = [O::identity::<F::Value>(); MAX_LANES];
                 at.col = 0;
-                let is_streamed =
-                    const { Self::STREAMS } && cols >= (STREAMED / size_of::<F::Value>()) as isize;
-                let mut part = if is_streamed { cols / Self::columns(4) * Self::columns(1) } else { 0 };
-                while const { Self::IS_SPREAD } && cols - at.col >= const { Self::columns(Self::SHORT) } {
-                    let (end, steps) = if part > 0 { (part, CHAIN) } else { (cols, Self::LONG * CHAIN) };
-                    let end = end.min(at.col + Self::columns(steps));
-                    let totals = self.fold_steps(&mut at, end, part, &mut fault);
-                    if const { Self::STREAMS } && at.col == part {
-                        (at.col, part) = (4 * part, 0);
-                    }
-                    each_lane!(lane => row[lane] = O::combine_keys(row[lane], totals[lane]));
-                    // Static columns are fewer than a chain, which LLVM does not find out.
-                    if const { S::FORM.cols.is_some() } {
-                        break;
-                    }
+                if const { Self::IS_SPREAD } && cols >= const { Self::columns(Self::SHORT) } {
+                    row = self.fold_steps(&mut at, cols, &mut fault);
                 }
-                let mut rest = [O::key(O::identity::<F::Value>()); MAX_LANES];
+                let (mut rest, mut has_nan) = ([O::identity::<F::Value>(); MAX_LANES], [false; MAX_LANES]);
                 loop {
                     let end = if const { Self::STOPS } { cols.min(at.col + GLANCE) } else { cols };
                     while at.col < end {
                         each_lane!(lane => {
                             let value = self.over_taps(&Position { lane: lane as isize, ..at }, &mut fault);
-                            rest[lane] = O::combine_keys(rest[lane], O::key(value));
+                            rest[lane] = O::combine_numbers(rest[lane], value);
+                            has_nan[lane] |= const { O::SELECTS } && value.is_unordered();
                         });
                         at.col += 1;
                     }
@@ -390,8 +393,8 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     }
                 }
                 each_lane!(lane => {
-                    let total = O::value(if const { Self::IS_SPREAD } { O::combine_keys(row[lane], rest[lane]) } else { rest[lane] });
-                    let total = O::with_nan(total, const { O::SELECTS } && total.is_unordered());
+                    let total = if const { Self::IS_SPREAD } { O::combine_numbers(row[lane], rest[lane]) } else { rest[lane] };
+                    let total = O::with_nan(total, const { O::SELECTS } && has_nan[lane] | row[lane].is_unordered());
                     let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
                     place.write(if const { S::FORM.updates } { O::combine((*place).merged(zero), total) } else { Self::finished(total) });
                 });

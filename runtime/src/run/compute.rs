@@ -357,7 +357,9 @@ fn lay_out(
     strides[slot] = col;
     let mut len = (reaches[0].abs() + reaches[1].abs() + 1).max(cols * col.abs());
     for (at, &slot) in tiling.order()[1..].iter().filter(|&&slot| sizes[slot] > 1).enumerate() {
-        if like.strides[slot] != 0 || tiling.is_flat && at == 0 {
+        if expect.taps == Some(slot) {
+            strides[slot] = 1;
+        } else if like.strides[slot] != 0 || tiling.is_flat && at == 0 {
             (strides[slot], len) = (len, len * sizes[slot] as isize);
         }
     }

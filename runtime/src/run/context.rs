@@ -10,7 +10,7 @@ use std::sync::Mutex;
 
 use super::threads::Threads;
 use crate::error::{Error, Result};
-use crate::schedule::limits::{CROWDED, SMALL};
+use crate::schedule::limits::{CROWDED, ROOMY, SMALL, most_stored};
 use crate::tensor::Storage;
 
 /// The unit of a context's room, to which all that it gives out is aligned.
@@ -164,6 +164,14 @@ impl<'r> Context<'r> {
         let bytes = (count * size).next_multiple_of(size_of::<Word>());
         self.room.set((next.wrapping_add(bytes), left - bytes));
         NonNull::new(next)
+    }
+
+    /// The same for a temporary of at most [`DIRECT`](crate::schedule::limits::DIRECT) elements, unless that is better
+    /// computed in tiles.
+    #[inline(always)]
+    pub(super) fn try_store(&self, count: usize, size: usize) -> Option<NonNull<u8>> {
+        let fits = count <= most_stored(size) || count * size + self.taken() * size_of::<Word>() <= ROOMY;
+        if fits { self.try_allocate(count, size) } else { None }
     }
 
     /// The block's record is at its own start, and its elements at the next cache line.

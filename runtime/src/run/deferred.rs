@@ -58,6 +58,8 @@ pub(super) struct Profile {
     pub footprint: usize,
     /// Whether there is a join under it.
     pub has_join: bool,
+    /// Whether it or a value under it reads a table.
+    pub has_table: bool,
     /// The longest line of a function of lines under it, or 0.
     pub line: usize,
     /// Whether there is a fold under it.

@@ -113,6 +113,7 @@ impl<R: Rank> Value<'_, R> {
         suits
             & (self.steps(expect.along[1], expect.col) | (sizes[form.col()] == 1))
             & self.steps(expect.along[2], expect.lane)
+            & (expect.taps.is_none() | self.steps(expect.along[0], Some(1)))
     }
 
     /// Whether it has the `step`, if one is expected, along one of [`Expect::along`]. A value with fewer axes than its

@@ -18,6 +18,7 @@ use crate::nest::route::{Route, slot_of};
 use crate::nest::{MAX_LANES, Walk, copy};
 use crate::routine::ramp::Ramp;
 use crate::routine::{Copying, Kernel, Track};
+use crate::schedule::limits::SMALL;
 use crate::shape::nat::N;
 use crate::shape::rank::Rank;
 use crate::strided::{Bounds, Extents, LAST, Layout, MAX_RANK, Run, each_slot};
@@ -161,79 +162,121 @@ unsafe fn adapt<'a>(
     }
 }
 
-/// Moves the elements of `x` along an axis. A few dense ones take two copies.
-#[inline(never)]
-pub fn roll<'a, R: Rank>(cx: Cx<'a>, x: &mut Value<'a, R>, shift: i128, axis: i32) -> Result<()> {
-    cx.check()?;
-    let extents = x.shape();
-    let axis = extents.axis(axis)?;
-    let (slot, count) = (extents.slot_of(axis), extents.count());
-    let (mut outer, mut size, mut inner) = (1, 1, 1);
+/// Replaces `x` by some runs of its axis in `slot`, one after another. A few dense elements take one copy for each run.
+#[inline(always)]
+fn rejoin<'a, R: Rank, const RUNS: usize>(
+    cx: Cx<'a>,
+    x: &mut Value<'a, R>,
+    slot: usize,
+    runs: [Run; RUNS],
+) -> Result<()> {
+    let (mut outer, mut size, mut inner) = (1_usize, 1, 1_usize);
     each_slot!(own in R::SLOTS => match own.cmp(&slot) {
-        Ordering::Less => outer *= x.size(own),
+        Ordering::Less => outer = outer.saturating_mul(x.size(own)),
         Ordering::Equal => size = x.size(own),
-        Ordering::Greater => inner *= x.size(own),
+        Ordering::Greater => inner = inner.saturating_mul(x.size(own)),
     });
-    let moved = Bounds::Wrapped.locate(shift, axis, size.max(1))?.unwrap_or(0);
-    if !x.is_dense() || !guard::is_small(&extents) || cx.is_crowded(count) {
-        let (tail, head) = (Run { start: size - moved, len: moved, step: 1 }, Run::whole(size - moved));
+    let total = runs.iter().fold(0_usize, |total, run| total.saturating_add(run.len));
+    let count = total.saturating_mul(outer).saturating_mul(inner);
+    let is_block = |run: &Run| (run.step == 1) | (run.len <= 1);
+    if !x.is_dense() || !runs.iter().all(is_block) || !(1..=SMALL).contains(&count) || cx.is_crowded(count) {
         let whole = &x.untyped();
-        *x = join(cx, &[(whole, tail), (whole, head)], slot, x.layout)?.reread();
+        *x = join(cx, &runs.map(|run| (whole, run)), slot, x.layout)?.reread();
         return Ok(());
     }
-    super::took("rolled");
+    super::took("rejoined");
     let (copying, first) = (Copying(x.dtype.size()), x.first());
-    let place = cx.allocate(count, copying.0)?;
-    let track = |ptr: *mut u8, start: usize| Track {
+    let (place, mut done) = (cx.allocate(count, copying.0)?, 0);
+    let track = |ptr: *mut u8, size: usize, start: usize| Track {
         row: (size * inner) as isize,
         ..Track::of(ptr.wrapping_add(start * inner * copying.0))
     };
-    // SAFETY: each run lies within the axis on both sides, and the two fill the memory, which is new.
+    // SAFETY: each run lies within the axis, and together they fill the memory, which is new.
     unsafe {
-        copying.run(&[track(place, moved), track(first, 0)], outer, (size - moved) * inner);
-        if moved > 0 {
-            copying.run(&[track(place, 0), track(first, size - moved)], outer, moved * inner);
+        for run in runs.iter().filter(|run| run.len > 0) {
+            copying.run(&[track(place, total, done), track(first, size, run.start)], outer, run.len * inner);
+            done += run.len;
         }
+        each_slot!(own in R::SLOTS => x.set(own, if own == slot { total } else { x.size(own) }, 0));
         x.move_to(place);
     }
     Ok(())
 }
 
+/// Moves the elements of `x` along an axis.
+#[inline(never)]
+pub fn roll<'a, R: Rank>(cx: Cx<'a>, x: &mut Value<'a, R>, shift: i128, axis: i32) -> Result<()> {
+    cx.check()?;
+    let axis = x.shape().axis(axis)?;
+    let slot = x.shape().slot_of(axis);
+    let size = x.size(slot);
+    let moved = Bounds::Wrapped.locate(shift, axis, size.max(1))?.unwrap_or(0);
+    rejoin(cx, x, slot, [Run { start: size - moved, len: moved, step: 1 }, Run::whole(size - moved)])
+}
+
 /// `value` is the constant, if it is not zero.
-pub fn pad<'a>(
+#[inline(never)]
+pub fn pad<'a, R: Rank>(
     cx: Cx<'a>,
-    x: &Value<'a>,
+    x: &mut Value<'a, R>,
     [before, after]: [usize; 2],
     axis: i32,
     mode: Padding,
     value: Option<&Value<'a>>,
-) -> Result<Value<'a>> {
-    let (extents, axis) = (&x.extents, x.extents.axis(axis)?);
-    let (size, last) = (extents[axis], extents[axis].saturating_sub(1));
+) -> Result<()> {
+    cx.check()?;
+    let axis = x.shape().axis(axis)?;
+    let slot = x.shape().slot_of(axis);
+    let (size, last) = (x.size(slot), x.size(slot).saturating_sub(1));
     let extends = size > 0 || mode == Padding::Constant || before + after == 0;
-    ensure!(extends, Shape, "axis {axis} of shape {extents} is empty, and only a constant can pad it");
-    // A margin is a run of `x`, or all of a value that is made for it.
-    let (mut made, is_made) =
-        ([None, None], |len: usize| mode == Padding::Constant || mode != Padding::Edge && len > last);
-    for (made, (len, first)) in made.iter_mut().zip([(before, -(before as i128)), (after, size as i128)]) {
-        if is_made(len) {
+    ensure!(extends, Shape, "axis {axis} of shape {} is empty, and only a constant can pad it", x.shape());
+    let margin = |len: usize, start: usize, step: isize| match mode {
+        Padding::Constant => Margin::Made(len),
+        Padding::Reflect | Padding::Wrap if len > last => Margin::Made(len),
+        _ => Margin::Own(Run { start, len, step }),
+    };
+    let margins = match mode {
+        Padding::Reflect => [margin(before, before, -1), margin(after, last.saturating_sub(1), -1)],
+        Padding::Wrap => [margin(before, size.saturating_sub(before), 1), margin(after, 0, 1)],
+        _ => [margin(before, 0, 0), margin(after, last, 0)],
+    };
+    if let [Margin::Own(before), Margin::Own(after)] = margins {
+        return rejoin(cx, x, slot, [before, Run::whole(size), after]);
+    }
+    *x = surround(cx, &x.untyped(), margins, axis, mode, value)?.reread();
+    Ok(())
+}
+
+/// What `pad` adds on one side: a run of the value itself, or that many elements that are made for it.
+#[derive(Clone, Copy)]
+enum Margin {
+    Own(Run),
+    Made(usize),
+}
+
+fn surround<'a>(
+    cx: Cx<'a>,
+    x: &Value<'a>,
+    margins: [Margin; 2],
+    axis: usize,
+    mode: Padding,
+    value: Option<&Value<'a>>,
+) -> Result<Value<'a>> {
+    let (extents, mut made) = (&x.extents, [None, None]);
+    for (side, (made, margin)) in made.iter_mut().zip(margins).enumerate() {
+        if let Margin::Made(len) = margin {
             *made = Some(match (mode, value) {
                 (Padding::Constant, Some(value)) => value.broadcast_to(extents.resized(axis, len)?)?,
                 (Padding::Constant, None) => Value::zeros(x.dtype, extents.resized(axis, len)?),
-                _ => periodic(cx, x, axis, mode, first, len)?,
+                _ => periodic(cx, x, axis, mode, [-(len as i128), extents[axis] as i128][side], len)?,
             });
         }
     }
-    let runs = match mode {
-        Padding::Reflect => [(before, -1), (last.saturating_sub(1), -1)],
-        Padding::Wrap => [(size.saturating_sub(before), 1), (0, 1)],
-        _ => [(0, 0), (last, 0)],
+    let piece = |side: usize| match margins[side] {
+        Margin::Own(run) => (x, run),
+        Margin::Made(len) => (made[side].as_ref().unwrap_or(x), Run::whole(len)),
     };
-    let margin = |at: usize, len: usize| match &made[at] {
-        Some(made) => (made, Run::whole(len)),
-        None => (x, Run { start: runs[at].0, len, step: runs[at].1 }),
-    };
-    join(cx, &[margin(0, before), (x, Run::whole(size)), margin(1, after)], extents.slot_of(axis), x.layout)
+    join(cx, &[piece(0), (x, Run::whole(extents[axis])), piece(1)], extents.slot_of(axis), x.layout)
 }
 
 /// `len` elements from position `first` of the endless repetition, or reflection, of an axis.

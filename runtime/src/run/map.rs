@@ -22,7 +22,7 @@ use crate::nest::{
 };
 use crate::routine::math::Applied;
 use crate::schedule::count;
-use crate::schedule::limits::{MATH_COST, most_stored};
+use crate::schedule::limits::MATH_COST;
 use crate::shape::axes::Axes;
 use crate::shape::rank::Rank;
 use crate::shape::{Shape, ToShape};
@@ -118,8 +118,7 @@ pub(super) fn computed<'a, K: Compiled + 'a, R: Rank>(
     let (form, dtype, mut sizes) = const { (K::Form::FORM, K::Form::FORM.dtype(), K::Form::SIZES) };
     if const { !K::Form::FORM.summary.is_opaque }
         && guard::admits(cx, form, inputs, &mut sizes, false) & !may_fault
-        && count(&sizes) <= const { most_stored(K::Form::FORM.operands[0].size) }
-        && let Some(first) = cx.try_allocate(count(&sizes), form.operands[0].size)
+        && let Some(first) = cx.try_store(count(&sizes), form.operands[0].size)
     {
         // SAFETY: the guard has admitted the inputs, and the nest fills the temporary, which is new and has the
         // steps of the form: dense, or in planes. It cannot fail.

@@ -219,7 +219,8 @@ impl<'a> Deferred<'a> {
         let tiles = Tiles::new(sizes, &tile);
         let each = if is_ordered { tiles.len() } else { count(&task) / count(&tile) };
         let (room, profile) = (cx.scratch(needs_room && !is_medium, room), self.profile.get());
-        let looks_ahead = profile.cost >= HEAVY && profile.footprint >= FETCHED_AHEAD;
+        // A gather waits for memory itself, and is slowed by other requests.
+        let looks_ahead = profile.cost >= HEAVY && !profile.has_table && profile.footprint >= FETCHED_AHEAD;
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
         let shared = unsafe { Shared::new((self, sink)) };
         cx.threads.share(tiles.len().div_ceil(each), cost, &|turns| {

@@ -19,7 +19,7 @@ use crate::routine::range::Rescue;
 use crate::routine::search::{SHORT_LINE, Search, ShortSearch};
 use crate::routine::{Accumulator, Kernel, Scale};
 use crate::schedule::count;
-use crate::schedule::limits::{DIRECT, SMALL};
+use crate::schedule::limits::DIRECT;
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, LAST, Layout, MAX_RANK, Sizes, Slots, each_slot};
 
@@ -97,11 +97,7 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
     let mut kept = sizes;
     let terms = collapse(&mut kept, S::FORM);
     'direct: {
-        let room = if is_admitted && count(&kept) <= SMALL {
-            cx.try_allocate(count(&kept), size_of::<F::Value>())
-        } else {
-            None
-        };
+        let room = if is_admitted { cx.try_store(count(&kept), size_of::<F::Value>()) } else { None };
         let Some(first) = room else { break 'direct };
         let (first, len) = (first.as_ptr(), count(&kept));
         // SAFETY: the guard has admitted the inputs. The totals are new and dense, and are started if the nest adds to them.

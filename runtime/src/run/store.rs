@@ -149,6 +149,7 @@ impl<'a> Deferred<'a> {
                 own.contracted = own.contracted.max(deferred.contracted_results());
                 own.ample = own.ample.max(theirs.ample);
                 own.rounds |= theirs.rounds;
+                own.has_table |= theirs.has_table;
                 own.line = own.line.max(if deferred.is_lines() {
                     deferred.extents.slots()[LAST]
                 } else {
@@ -165,6 +166,7 @@ impl<'a> Deferred<'a> {
         own.rounds |= matches!(self.work, Work::Nest(Nest { folding: Some(folding), .. }) if folding.accumulator.rounds);
         let extra = match &self.work {
             Work::Nest(Nest { form, .. }) => {
+                own.has_table |= form.operands[1].is_fixed;
                 form.cost + if form.summary.is_opaque { CLOSURE_COST } else { 0 }
             }
             Work::Lines(lines) => lines.cost,

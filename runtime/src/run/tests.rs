@@ -46,7 +46,7 @@ fn small_statements_never_reach_the_adapter() {
         a[[i, 0]] * a[[0, j]] + a[[i, 1]] * a[[1, j]]
     });
     assert_eq!(tensor_expr!(argmax(a)).item(), 47);
-    assert_eq!(ways(), ["rolled"]);
+    assert_eq!(ways(), ["rejoined"]);
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn each_axis_of_a_dense_value_is_rolled() {
         let rolled = tensor_expr!(roll(roll(roll(x, shift, axis = 0), shift, axis = 1), shift, axis = -1));
         assert_eq!(rolled, Tensor::from_fn([3, 4, 5], |[i, j, k]| x[[back(i, 3), back(j, 4), back(k, 5)]]));
     }
-    assert_eq!(ways(), ["rolled"]);
+    assert_eq!(ways(), ["rejoined"]);
 }
 
 #[test]

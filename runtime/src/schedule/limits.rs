@@ -6,10 +6,14 @@
 pub const SMALL: usize = 8 << 10;
 /// Up to this many are still entered directly, if no temporary is that large and the adapter would pack nothing.
 pub const DIRECT: usize = 64 << 10;
-/// The most elements of that size in a temporary that is computed where it stands.
+/// The most elements of that size in any temporary that is computed where it stands.
+#[inline(always)]
 pub const fn most_stored(size: usize) -> usize {
     if size < 4 { 4 * SMALL / size } else { SMALL }
 }
+/// A larger one is too, while all fill no more bytes than this. Beside a result of the same size, more would make an
+/// allocator give pages back after each statement.
+pub const ROOMY: usize = 65 << 10;
 /// Once small values fill this many bytes, further ones are computed in tiles like large ones.
 pub const CROWDED: usize = 96 << 10;
 

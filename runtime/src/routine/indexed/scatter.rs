@@ -67,16 +67,7 @@ impl<'a> Scatter<'a> {
             }
             if let (Some(direct), None) = (Direct::of_rows(self.axes, indices, table), self.share) {
                 let (table, values, stride) = (*table, *values, self.axes[0].stride);
-                if let (2..=4, 1, 1) = (cols, table.col, values.col) {
-                    // A loop would take longer to start than a pixel or a point takes in all.
-                    direct.each::<1>(rows, move |row, position| {
-                        let (old, new) =
-                            (table.ptr.cast::<T>().offset(position * stride), values.at::<T>(row, 0));
-                        let put = |col: usize| update(old.add(col), *new.add(col));
-                        [0, 1, 2, 3].into_iter().filter(|&col| col < 2 || col < cols).for_each(put);
-                    });
-                    return;
-                } else if fills_a_window::<T>(&table, &values, cols) && self.axes[0].reach() < FAR {
+                if fills_a_window::<T>(&table, &values, cols) && self.axes[0].reach() < FAR {
                     return Tier::current().run_common(
                         #[inline(always)]
                         move || {
@@ -94,6 +85,15 @@ impl<'a> Scatter<'a> {
                             );
                         },
                     );
+                } else if let (2..=4, 1, 1) = (cols, table.col, values.col) {
+                    // A loop would take longer to start than a pixel or a point takes in all.
+                    direct.each::<1>(rows, move |row, position| {
+                        let (old, new) =
+                            (table.ptr.cast::<T>().offset(position * stride), values.at::<T>(row, 0));
+                        let put = |col: usize| update(old.add(col), *new.add(col));
+                        [0, 1, 2, 3].into_iter().filter(|&col| col < 2 || col < cols).for_each(put);
+                    });
+                    return;
                 } else if rows * cols < FEW {
                     direct.each::<1>(rows, move |row, position| {
                         for col in 0..cols {
