@@ -8,42 +8,8 @@ use std::ptr;
 use super::{Facts, Function};
 use crate::element::{DType, Primitive};
 use crate::routine::range::End;
-use crate::routine::search::Extreme;
 use crate::routine::{Accumulator, Copying, Kernel, Scale, Track};
 use crate::simd::Tier;
-
-/// For an extreme of `f32` or `f64`: the float whose bits are `$body` of those of some floats, as signed `Bits`.
-macro_rules! on_bits {
-    ($T:ident, |$($bits:ident = $float:ident),*| $body:expr, $otherwise:expr) => {
-        if const { Self::SELECTS && matches!($T::DTYPE, DType::F32) } {
-            type Bits = i32;
-            $(let $bits = $float.cast_to::<f32>().to_bits() as Bits;)*
-            $T::of_f32(f32::from_bits(($body) as u32))
-        } else if const { Self::SELECTS && matches!($T::DTYPE, DType::F64) } {
-            type Bits = i64;
-            $(let $bits = $float.cast_to::<f64>().to_bits() as Bits;)*
-            $T::of_f64(f64::from_bits(($body) as u64))
-        } else {
-            $otherwise
-        }
-    };
-}
-
-/// Turns a sign and a magnitude into an integer with the same order, and back.
-macro_rules! ordered {
-    ($bits:expr) => {
-        $bits ^ ($bits >> (Bits::BITS - 1) & Bits::MAX)
-    };
-}
-
-/// The number of NaNs of one sign, with the sign that carries the losing ones round to the winning end.
-macro_rules! rotation {
-    ($T:ident) => {{
-        let digits = if size_of::<$T>() == 4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
-        let count = ((1_u64 << (digits - 1)) - 1) as Bits;
-        if const { matches!(Self::GREATER, Some(true)) } { -count } else { count }
-    }};
-}
 
 /// An operator that may be applied in any order.
 pub trait Fold: Sync + 'static {
@@ -75,25 +41,6 @@ pub trait Fold: Sync + 'static {
     #[inline(always)]
     fn with_nan<T: Primitive>(total: T, has_nan: bool) -> T {
         if const { Self::SELECTS && T::DTYPE.is_float() } && has_nan { T::of_f32(f32::NAN) } else { total }
-    }
-
-    /// A value as a row's total holds it. An extreme holds a float as the bits of an integer with the same order, since
-    /// LLVM may reorder integers. That order is rotated so that a NaN of either sign wins.
-    #[inline(always)]
-    fn key<T: Primitive>(value: T) -> T {
-        on_bits!(T, |bits = value| ordered!(bits).wrapping_add(rotation!(T)), value)
-    }
-
-    /// The value of a key.
-    #[inline(always)]
-    fn value<T: Primitive>(key: T) -> T {
-        on_bits!(T, |bits = key| ordered!(bits.wrapping_sub(rotation!(T))), key)
-    }
-
-    #[inline(always)]
-    fn combine_keys<T: Primitive>(a: T, b: T) -> T {
-        let greater = const { matches!(Self::GREATER, Some(true)) };
-        on_bits!(T, |x = a, y = b| if greater { x.max(y) } else { x.min(y) }, Self::combine(a, b))
     }
 }
 
@@ -190,7 +137,7 @@ impl Fold for Mean {
     }
 }
 
-/// The fold `O`, in three instructions if it is an extreme of floats. A NaN then sets all bits of the total.
+/// The fold `O`, where any NaN may stand for another. A register of extremes then takes three instructions.
 pub struct Marking<O>(O);
 
 impl<O: Fold> Fold for Marking<O> {
@@ -205,28 +152,7 @@ impl<O: Fold> Fold for Marking<O> {
 
     #[inline(always)]
     fn combine<T: Primitive>(a: T, b: T) -> T {
-        let total = O::combine_numbers(a, b);
-        on_bits!(T, |bits = total| bits | -Bits::from(b.is_unordered()), total)
-    }
-}
-
-/// [`Greatest`] if `GREATEST`, and else [`Least`].
-pub struct Selecting<const GREATEST: bool>;
-
-impl<const GREATEST: bool> Extreme for Selecting<GREATEST> {
-    const IS_GREATEST: bool = GREATEST;
-
-    #[inline(always)]
-    fn of<T: Primitive>(values: &[T]) -> T {
-        #[inline(always)]
-        fn fold<T: Primitive, O: Fold>(values: &[T]) -> T {
-            let mut total = O::key(O::identity());
-            for &value in values {
-                total = O::combine_keys(total, O::key(value));
-            }
-            O::value(total)
-        }
-        if GREATEST { fold::<T, Greatest>(values) } else { fold::<T, Least>(values) }
+        O::with_nan(O::combine_numbers(a, b), b.is_unordered())
     }
 }
 
@@ -247,6 +173,9 @@ impl<T: Primitive, const WHICH: u8> Function<(T, T)> for Pair<WHICH> {
         }
     }
 }
+
+/// Fewer totals than this are done before a loop for their tier would have started.
+const FEW: usize = 16;
 
 /// The totals of the fold `O` in the type `T`.
 pub struct Totals<T, O>(PhantomData<(T, O)>);
@@ -277,6 +206,9 @@ impl<T: Primitive, O: Fold> Totals<T, O> {
     unsafe fn start_many(totals: *mut u8, len: usize) {
         // SAFETY: an accumulator is given `len` totals.
         unsafe {
+            if len < 2 * FEW {
+                return Self::start(totals, len);
+            }
             let identity = &mut O::identity::<T>();
             Copying(size_of::<T>()).run(
                 &[Track::of(totals), Track { col: 0, ..Track::of(ptr::from_mut(identity).cast()) }],
@@ -305,8 +237,8 @@ pub unsafe fn finish<T: Primitive>(totals: *mut u8, len: usize, scale: Scale) ->
     }
     // SAFETY: the caller's promise.
     let totals = unsafe { std::slice::from_raw_parts_mut(totals.cast::<T>(), len) };
-    if let Some(divisor) = scale.divisor {
-        divide(totals, T::of_f64(divisor));
+    if scale.divisor != 1.0 {
+        divide(totals, T::of_f64(scale.divisor));
     }
     if scale.takes_root {
         // The root in `f64`, rounded again, is the correctly rounded `f32`.
@@ -335,15 +267,23 @@ unsafe fn finish_many<T: Primitive>(totals: *mut u8, len: usize, scale: Scale) -
 /// # Safety
 /// As for [`finish`], with totals of that type.
 unsafe fn finish_floats(dtype: DType, totals: *mut u8, len: usize, scale: Scale) -> bool {
-    Tier::current().run(
+    let body = {
         #[inline(always)]
         // SAFETY: the caller's promise.
-        move |_| unsafe {
+        move || unsafe {
             match dtype {
                 DType::F32 => finish::<f32>(totals, len, scale),
                 DType::F64 => finish::<f64>(totals, len, scale),
                 _ => false,
             }
-        },
-    )
+        }
+    };
+    if len < FEW {
+        body()
+    } else {
+        Tier::current().run(
+            #[inline(always)]
+            move |_| body(),
+        )
+    }
 }

@@ -130,6 +130,8 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         Self::columns(Self::SHORT) > 0 && F::Value::DTYPE.is_inexact() && size_of::<F::Value>() >= 4;
     /// Whether the last step of such a row may take some columns again, so that none are left over.
     const OVERLAPS: bool = O::SELECTS && Self::LONG > Self::SHORT && !F::SUMMARY.is_opaque;
+    /// Whether its totals are joined by swapping the parts of their register, which LLVM does by itself only for a sum.
+    const SWAPS: bool = O::SELECTS && Self::SHORT == 1;
     /// Whether rows are added a [`GROUP`] at a time. A rescue has the form of its fold, and must keep its chains as short.
     const IS_GROUPED: bool = O::ADDS && S::FORM.groups_rows();
     /// Whether a row ends at its answer. One that may divide by zero must go on, to report that.
@@ -304,23 +306,30 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 at.col += const { Self::columns(1) };
             }
             // The columns of a short step are joined in pairs.
-            let mut row = [O::identity(); MAX_LANES];
+            let (mut row, mut apart) = ([O::identity(); MAX_LANES], Self::WIDTH / 2);
+            while const { Self::SWAPS } && apart >= Self::LANES {
+                let swapped = Register::from_fn(
+                    #[inline(always)]
+                    |k| totals[0].get::<F::Value>(k ^ apart),
+                );
+                (totals[0], apart) = (combined!(totals[0], swapped), apart / 2);
+            }
             each_lane!(lane => {
                 macro_rules! joined {
                     ($col:expr;) => {{
                         let k = $col * Self::LANES + lane;
-                        O::key(totals[k / Self::WIDTH].get::<F::Value>(k % Self::WIDTH))
+                        totals[k / Self::WIDTH].get::<F::Value>(k % Self::WIDTH)
                     }};
                     ($col:expr; $apart:literal $($further:literal)*) => {{
                         let near = joined!($col; $($further)*);
-                        if const { $apart < Self::columns(Self::SHORT) } {
-                            O::combine_keys(near, joined!(($col + $apart); $($further)*))
+                        if const { $apart < Self::columns(Self::SHORT) && !Self::SWAPS } {
+                            Marking::<O>::combine(near, joined!(($col + $apart); $($further)*))
                         } else {
                             near
                         }
                     }};
                 }
-                row[lane] = O::value(joined!(0; 1 2 4));
+                row[lane] = joined!(0; 1 2 4);
             });
             row
         }

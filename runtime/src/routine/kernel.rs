@@ -80,16 +80,17 @@ impl Kernel for Copying {
 }
 
 /// What is done to each total of a reduction at its end.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Scale {
-    pub divisor: Option<f64>,
+    /// It is 1 where nothing is divided. An `Option` would no longer pass in registers.
+    pub divisor: f64,
     pub takes_root: bool,
     /// Whether a result that may have left the range of its type is reported, to be [rescued](super::range).
     pub is_watched: bool,
 }
 
 impl Scale {
-    pub const NONE: Self = Self { divisor: None, takes_root: false, is_watched: false };
+    pub const NONE: Self = Self { divisor: 1.0, takes_root: false, is_watched: false };
 }
 
 /// How the totals of a reduction's kernel are started, joined and turned into results. Each function takes that many

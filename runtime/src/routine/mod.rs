@@ -5,6 +5,7 @@
 pub mod bins;
 pub mod combine;
 pub mod contraction;
+mod extreme;
 #[cfg(feature = "fft")]
 pub mod fourier;
 mod grid;

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
+use super::extreme::extreme;
 use super::grid::{Grid, Line, Matrix, pieces, windows};
 use super::{Accumulator, Kernel, Scale, Track, pack};
 use crate::element::Primitive;
@@ -28,21 +29,13 @@ struct Found<T> {
     value: T,
 }
 
-/// The greatest of some values, or the least.
-pub trait Extreme: Sync + 'static {
-    const IS_GREATEST: bool;
-
-    /// A NaN if there is one. It must be `#[inline(always)]`.
-    fn of<T: Primitive>(values: &[T]) -> T;
-}
-
 /// The kernel of `argmax` or of `argmin`. A NaN wins, and so does the first of equals.
 ///
 /// Its inputs are the values and their positions, with any steps. The second track holds no memory: the address of
 /// each byte in it is the position. The results are `i64`.
-pub struct Search<T, E>(PhantomData<(T, E)>);
+pub struct Search<T, const GREATEST: bool>(PhantomData<T>);
 
-impl<T: Primitive, E: Extreme> Search<T, E> {
+impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
     pub const KERNEL: &'static Self = &Self(PhantomData);
     pub const ACCUMULATOR: &'static Accumulator = &Accumulator {
         size: size_of::<Found<T>>(),
@@ -57,7 +50,7 @@ impl<T: Primitive, E: Extreme> Search<T, E> {
     #[inline(always)]
     fn beats(new: T, old: T) -> bool {
         let yields =
-            if E::IS_GREATEST { new.in_order() <= old.in_order() } else { new.in_order() >= old.in_order() };
+            if GREATEST { new.in_order() <= old.in_order() } else { new.in_order() >= old.in_order() };
         !yields & !old.is_unordered()
     }
 
@@ -72,7 +65,7 @@ impl<T: Primitive, E: Extreme> Search<T, E> {
     }
 
     unsafe fn start(totals: *mut u8, len: usize) {
-        let nothing = Found { position: i64::MAX, value: T::extreme(!E::IS_GREATEST) };
+        let nothing = Found { position: i64::MAX, value: T::extreme(!GREATEST) };
         // SAFETY: an accumulator is given `len` totals.
         (0..len).for_each(|at| unsafe { totals.cast::<Found<T>>().add(at).write(nothing) });
     }
@@ -100,7 +93,7 @@ impl<T: Primitive, E: Extreme> Search<T, E> {
 
     /// The same for each of a block's `lines`, which are at least [`LINES`] rows. A `u32` can count their elements.
     fn side_by_side(lines: &Matrix<'_, T>) -> ([u32; BLOCK[0]], [T; BLOCK[0]]) {
-        let (mut places, mut best) = ([0; BLOCK[0]], [T::extreme(!E::IS_GREATEST); BLOCK[0]]);
+        let (mut places, mut best) = ([0; BLOCK[0]], [T::extreme(!GREATEST); BLOCK[0]]);
         let mut packed = [MaybeUninit::<T>::uninit(); BLOCK[0] * BLOCK[1]];
         for terms in pieces(lines.cols(), BLOCK[1]) {
             let mut block = lines.part(0..lines.rows(), terms.clone()).transposed();
@@ -119,19 +112,17 @@ impl<T: Primitive, E: Extreme> Search<T, E> {
                     for first in windows(block.cols(), LINES) {
                         let places: &mut [u32; LINES] = places[first..].first_chunk_mut().expect("a window");
                         let best: &mut [T; LINES] = best[first..].first_chunk_mut().expect("a window");
-                        let (mut place, mut extreme, part) =
+                        let (mut place, mut own, part) =
                             (*places, *best, block.part(0..block.rows(), first..first + LINES));
                         for (row, term) in terms.clone().enumerate() {
                             let values = part.row(row).as_slice().expect("a contiguous row");
                             for k in 0..LINES {
-                                let wins = Self::beats(values[k], extreme[k]);
-                                (place[k], extreme[k]) = (
-                                    select(wins, term as u32, place[k]),
-                                    select(wins, values[k], extreme[k]),
-                                );
+                                let wins = Self::beats(values[k], own[k]);
+                                (place[k], own[k]) =
+                                    (select(wins, term as u32, place[k]), select(wins, values[k], own[k]));
                             }
                         }
-                        (*places, *best) = (place, extreme);
+                        (*places, *best) = (place, own);
                     }
                 },
             );
@@ -152,9 +143,9 @@ impl<T: Primitive, E: Extreme> Search<T, E> {
     /// Finds the first piece of a long row that holds its extreme, and then the place in that.
     #[inline(always)]
     fn in_long_row(whole: &[T]) -> (usize, T) {
-        let (mut first, mut best) = (0, T::extreme(!E::IS_GREATEST));
+        let (mut first, mut best) = (0, T::extreme(!GREATEST));
         for piece in pieces(whole.len(), PIECE) {
-            let (start, own) = (piece.start, E::of(&whole[piece]));
+            let (start, own) = (piece.start, extreme::<T, GREATEST>(&whole[piece]));
             if Self::beats(own, best) {
                 (first, best) = (start, own);
             }
@@ -170,26 +161,33 @@ impl<T: Primitive, E: Extreme> Search<T, E> {
 
 /// The same where each row of a block is a whole line of at most [`SHORT_LINE`] elements. It reads only the values, and
 /// writes the position in each.
-pub struct ShortSearch<T, E>(PhantomData<(T, E)>);
+pub struct ShortSearch<T, const GREATEST: bool>(PhantomData<T>);
 
-impl<T: Primitive, E: Extreme> ShortSearch<T, E> {
+impl<T: Primitive, const GREATEST: bool> ShortSearch<T, GREATEST> {
     pub const KERNEL: &'static Self = &Self(PhantomData);
 
     /// For contiguous lines of `LEN` elements, which LLVM takes side by side.
     #[inline(always)]
     fn in_lines<const LEN: usize>(values: &[T], out: &mut [MaybeUninit<i64>]) {
-        for (line, out) in values.as_chunks::<LEN>().0.iter().zip(out) {
-            let (mut place, mut best) = (0_u8, line[0]);
-            for (at, &value) in (1..).zip(&line[1..]) {
-                let wins = Search::<T, E>::beats(value, best);
-                (place, best) = (select(wins, at, place), select(wins, value, best));
+        // Positions of 8 bytes would halve the lines in a register.
+        let mut places = [0_u32; 64];
+        for (lines, out) in values.as_chunks::<LEN>().0.chunks(64).zip(out.chunks_mut(64)) {
+            for (line, place) in lines.iter().zip(&mut places) {
+                let (mut own, mut best) = (0, line[0]);
+                for (at, &value) in (1..).zip(&line[1..]) {
+                    let wins = Search::<T, GREATEST>::beats(value, best);
+                    (own, best) = (select(wins, at, own), select(wins, value, best));
+                }
+                *place = own;
             }
-            out.write(place.into());
+            for (out, &place) in out.iter_mut().zip(&places) {
+                out.write(place.into());
+            }
         }
     }
 }
 
-impl<T: Primitive, E: Extreme> Kernel for ShortSearch<T, E> {
+impl<T: Primitive, const GREATEST: bool> Kernel for ShortSearch<T, GREATEST> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         let (out, from) = (tracks[0], tracks[1]);
         // SAFETY: the caller's promise. Where the steps say so, the lines and the positions are contiguous.
@@ -211,16 +209,16 @@ impl<T: Primitive, E: Extreme> Kernel for ShortSearch<T, E> {
                     },
                 );
             } else if rows >= LINES {
-                Search::<T, E>::each_side_by_side(&values, |row, (place, _)| put(row, place));
+                Search::<T, GREATEST>::each_side_by_side(&values, |row, (place, _)| put(row, place));
             } else {
-                (0..rows).for_each(|row| put(row, Search::<T, E>::in_line(values.row(row)).0));
+                (0..rows).for_each(|row| put(row, Search::<T, GREATEST>::in_line(values.row(row)).0));
             }
         }
         false
     }
 }
 
-impl<T: Primitive, E: Extreme> Kernel for Search<T, E> {
+impl<T: Primitive, const GREATEST: bool> Kernel for Search<T, GREATEST> {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise. Each element of the block has a total, which is initialised.
         let (totals, values) = unsafe {

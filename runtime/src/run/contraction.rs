@@ -9,8 +9,8 @@ use super::tiling::Tiling;
 use super::work::{Folding, Nest};
 use crate::error::Result;
 use crate::nest::{Form, Tile, Walk, Walks, each_block};
-use crate::routine::Track;
 use crate::routine::contraction::{Depth, MOST_OPERANDS};
+use crate::routine::{Scale, Track};
 use crate::schedule::limits::{CONTRACTED, TASK_COST, UNCACHED};
 use crate::schedule::{Part, count, grow};
 use crate::simd::LINE;
@@ -90,7 +90,7 @@ impl<'a> Contraction<'_, 'a> {
 
     /// Whether its totals are its results, and can be added up where those go.
     pub fn is_direct(&self) -> bool {
-        self.folding.scale.divisor.is_none() && (self.leaves() == 1 || !self.folding.accumulator.rounds)
+        self.folding.scale == Scale::NONE && (self.leaves() == 1 || !self.folding.accumulator.rounds)
     }
 
     /// The scratch memory with which it has the tiles that it would like, if a total has that cost.

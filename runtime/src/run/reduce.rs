@@ -12,7 +12,7 @@ use super::value::Value;
 use super::work::{Folding, Nest, Typed, Work};
 use crate::element::{DType, Number, Primitive};
 use crate::error::{Result, error};
-use crate::nest::fold::{Fold, Prod, Selecting, Sum, Totals, finish};
+use crate::nest::fold::{Fold, Prod, Sum, Totals, finish};
 use crate::nest::in_order::InOrder;
 use crate::nest::{Compiled, FoldNest, Form, Formed, Formula, Patterned, Patterns, Walk};
 use crate::routine::range::Rescue;
@@ -43,7 +43,7 @@ impl Finish {
             _ if terms as i128 > ddof.max(0) => (terms as i128).saturating_sub(ddof) as f64,
             _ => f64::NAN,
         };
-        Scale { divisor: Some(divisor), takes_root, is_watched }
+        Scale { divisor, takes_root, is_watched }
     }
 }
 
@@ -116,7 +116,7 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
             let is_in_doubt = if const { S::FORM.has_few_totals() } {
                 finish::<F::Value>(first, len, scale)
             } else {
-                (scale.is_watched || scale.divisor.is_some()) && (accumulator.finish)(first, len, scale)
+                scale != Scale::NONE && (accumulator.finish)(first, len, scale)
             };
             if !is_in_doubt {
                 return out;
@@ -206,9 +206,9 @@ pub fn search<'a, T: Primitive, R: Rank, const GREATEST: bool>(
     const { assert!(!T::DTYPE.is_complex(), "complex numbers have no order") };
     let (kernel, accumulator, form): (&dyn Kernel, _, _) =
         if reduced == Slots(1 << LAST) && (2..=SHORT_LINE).contains(&x.size(LAST)) {
-            (ShortSearch::<T, Selecting<GREATEST>>::KERNEL, Totals::<i64, Sum>::ACCUMULATOR, SHORT_SEARCH)
+            (ShortSearch::<T, GREATEST>::KERNEL, Totals::<i64, Sum>::ACCUMULATOR, SHORT_SEARCH)
         } else {
-            (Search::<T, Selecting<GREATEST>>::KERNEL, Search::<T, Selecting<GREATEST>>::ACCUMULATOR, SEARCH)
+            (Search::<T, GREATEST>::KERNEL, Search::<T, GREATEST>::ACCUMULATOR, SEARCH)
         };
     let inputs = [*x, Value::positions(x.shape().collapsed(Slots(!reduced.0))).ranked()];
     let folding = Folding { accumulator, reduced, scale: Scale::NONE };

@@ -225,6 +225,11 @@ impl Operands<'_> {
     fn choose_packs(&self, tiling: &mut Tiling) -> Option<usize> {
         let (form, sizes, col) = (self.form, self.sizes, tiling.order[0]);
         let mut across = None;
+        // A strided output keeps the loop scalar, and light work on wide elements gains less from vectors than a copy costs.
+        let (out, is_light) =
+            (form.operands[0], usize::from(form.summary.operations) < 2 * self.strides.len());
+        let is_strided = out.col.is_none() && self.strides[0][col].unsigned_abs() > 1;
+        let repays_vectors = self.is_folded || !is_strided && !(is_light && out.size >= 8);
         for (k, strides, expect) in self.inputs().filter(|(.., expect)| !expect.is_fixed) {
             let step = |slot: usize| strides[slot].unsigned_abs();
             let nearer =
@@ -234,7 +239,7 @@ impl Operands<'_> {
             let is_loose =
                 expect.col.is_none() && strides[col] != form.width as isize && form.whole() == Slots(0);
             let gains = sizes[col] >= SHORT_ROW
-                && (own.is_some_and(|slot| step(slot) == 1) || step(col) <= MAX_LANES);
+                && (own.is_some_and(|slot| step(slot) == 1) || step(col) <= MAX_LANES && repays_vectors);
             tiling.packs |= u32::from(is_loose && gains && !form.is_routine) << k;
         }
         let row = tiling.order()[1..].iter().copied().find(|&slot| sizes[slot] > 1)?;
