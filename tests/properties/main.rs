@@ -22,6 +22,7 @@ mod library;
 mod products;
 mod reductions;
 mod scatter;
+mod short_rows;
 mod special_paths;
 mod threads;
 mod tiers;

@@ -167,7 +167,9 @@ impl<R: Rank> Value<'_, R> {
         let (mut inner, mut joins) = (form.order[loops.trailing_zeros() as usize], true);
         each_slot!(own in MAX_RANK => if (loops & (loops - 1)) >> own & 1 == 1 {
             let inner = std::mem::replace(&mut inner, form.order[own]);
-            let end = self.stride(expect.own(inner)).wrapping_mul(sizes[inner] as isize);
+            // The nest takes the expected step along the columns, which a single one need not have.
+            let step = if inner == form.col() { self.track(expect).col } else { self.stride(expect.own(inner)) };
+            let end = step.wrapping_mul(sizes[inner] as isize);
             joins &= self.stride(expect.own(form.order[own])) == end;
         });
         joins

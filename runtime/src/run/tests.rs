@@ -100,6 +100,38 @@ fn each_axis_of_a_dense_value_is_rolled() {
 }
 
 #[test]
+fn each_axis_of_a_dense_value_is_padded() {
+    let x = Tensor::from_fn([3, 4, 5], |[i, j, k]| (100 * i + 10 * j + k) as i16);
+    let padded = tensor_expr! {
+        let wrapped = pad(x, [2, 1], axis = 0, mode = "wrap");
+        pad(pad(wrapped, [1, 0], axis = 1, mode = "edge"), [1, 1], axis = 2, mode = "reflect")
+    };
+    let element = |[i, j, k]: [usize; 3]| x[[(i + 1) % 3, j.max(1) - 1, [1, 0, 1, 2, 3, 4, 3][k]]];
+    assert_eq!((padded, ways()), (Tensor::from_fn([6, 5, 7], element), vec!["rejoined"]));
+}
+
+#[test]
+fn a_mask_over_rows_is_entered_directly() {
+    let (mut a, flags, row) = (matrix(3, 300), [true, false, true], matrix(1, 300));
+    tensor_expr!(a[flags] -= row[0]);
+    assert_elements(&a, [3, 300], |i, j| (i * 1000 + j * (i % 2)) as i32);
+    assert_eq!(ways(), [""; 0]);
+}
+
+#[test]
+fn shifted_views_of_a_value_are_computed_together() {
+    let a = matrix(300, 260);
+    let found =
+        tensor_expr! { let square = a % 97 * (a % 89); square[:, 2:] - square[:, :-2] + square[:, 1:-1] };
+    let square = |i: usize, j: usize| a[[i, j]] % 97 * (a[[i, j]] % 89);
+    assert_elements(&found, [300, 258], |i, j| square(i, j + 2) - square(i, j) + square(i, j + 1));
+    assert!(ways().contains(&"spanned"));
+    let found = tensor_expr! { let square = a % 97 * (a % 89); square[:, 200:] - square[:, :60] };
+    assert_elements(&found, [300, 60], |i, j| square(i, j + 200) - square(i, j));
+    assert!(!ways().contains(&"spanned"));
+}
+
+#[test]
 fn a_sum_of_grouped_rows_is_entered_directly() {
     let (a, weights) = (Tensor::from_fn([190, 9], |[i, j]| (i + j) as f32), Tensor::full([190], 2.0_f32));
     let wanted: Vec<_> = (0..9).map(|j| (190 * 189 + 380 * j) as f32).collect();
