@@ -61,7 +61,9 @@ impl DType {
         const SHIFTS: u64 = {
             let (mut shifts, mut at) = (0, 0);
             while at < DType::ALL.len() {
-                (shifts, at) = (shifts | (DType::ALL[at].layout().size().ilog2() as u64) << (4 * at), at + 1);
+                let size = DType::ALL[at].layout().size();
+                assert!(size.is_power_of_two());
+                (shifts, at) = (shifts | (size.ilog2() as u64) << (4 * at), at + 1);
             }
             shifts
         };

@@ -27,7 +27,7 @@ pub trait Fold: Sync + 'static {
     fn identity<T: Primitive>() -> T;
     fn combine<T: Primitive>(a: T, b: T) -> T;
 
-    /// Like [`Fold::combine`], but an extreme of `f32` or `f64` passes over a NaN in `b`, and is then one instruction.
+    /// Like [`Fold::combine`], but an extreme of `f32` or `f64` gives `a` if either is NaN, and is then one instruction.
     #[inline(always)]
     fn combine_numbers<T: Primitive>(a: T, b: T) -> T {
         if const { !Self::SELECTS || !matches!(T::DTYPE, DType::F32 | DType::F64) } {

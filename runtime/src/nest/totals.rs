@@ -191,6 +191,8 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         }
     }
 
+    /// The value at a position, folded over the lanes if they are reduced. An extreme passes over a NaN, and notes it.
+    ///
     /// # Safety
     /// As for [`Formula::value`], in each lane.
     #[inline(always)]

@@ -258,9 +258,7 @@ impl<'a> Deferred<'a> {
     /// As for [`Deferred::run_tile`].
     #[inline]
     unsafe fn fetch_overlaps(&self, tile: &Part, scratch: &mut Scratch<'_, 'a>) -> Result<()> {
-        for (k, input, deferred) in
-            self.pending().filter(|(.., own)| own.users.get() > 1 && !own.may_fault && !own.is_lazy)
-        {
+        for (k, input, deferred) in self.pending().filter(|(.., own)| own.may_be_spanned()) {
             let is_view = |other: &&Value<'a>| other.deferred.is_some_and(|other| ptr::eq(other, deferred));
             let others = || self.inputs[k + 1..].iter().filter(is_view);
             if self.inputs[..k].iter().any(|other| is_view(&other))
@@ -283,6 +281,15 @@ impl<'a> Deferred<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether it is shared, and nobody can tell if elements between those that are wanted are computed too.
+    fn may_be_spanned(&self) -> bool {
+        self.users.get() > 1
+            && !self.may_fault
+            && !self.is_lazy
+            && !self.profile.get().has_fold
+            && self.domain == self.extents
     }
 
     /// Computes a part for all its users in this tile, if there is room for that.
@@ -358,6 +365,7 @@ fn lay_out(
     let mut len = (reaches[0].abs() + reaches[1].abs() + 1).max(cols * col.abs());
     for (at, &slot) in tiling.order()[1..].iter().filter(|&&slot| sizes[slot] > 1).enumerate() {
         if expect.taps == Some(slot) {
+            // They fit between two columns, as the form was chosen.
             strides[slot] = 1;
         } else if like.strides[slot] != 0 || tiling.is_flat && at == 0 {
             (strides[slot], len) = (len, len * sizes[slot] as isize);

@@ -124,6 +124,7 @@ impl<'a> Mask<'a> {
         view: &Value<'a, R>,
         values: &Value<'a>,
     ) -> Option<([Track; 3], usize, usize)> {
+        assert!(R::SLOTS == 1 || R::SLOTS == 2 && self.end == LAST, "a mask of elements or of rows");
         let (flags, stride, row) = (self.ready?, self.stride?, view.size(LAST));
         let is_plain = values.deferred.is_none() & values.target_of.is_none() & values.layout.is_none();
         if !is_plain | !(1..=DIRECT).contains(&flags.len().saturating_mul(row)) {

@@ -1,4 +1,4 @@
-//! The sizes at which one way of running gives way to another.
+//! The sizes at which one way of running a stage gives way to another. Those within a kernel stand beside it.
 //!
 //! A *cost* counts bytes passed through a cheap loop, which take roughly 15 ps each in cache.
 

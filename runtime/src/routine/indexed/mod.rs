@@ -27,7 +27,7 @@ pub use take::Take;
 /// The offsets that are worked out in one step.
 const STEP: usize = 256;
 /// Fewer than this are followed before vectors would be ready.
-const FEW: usize = 32;
+const FEW_INDICES: usize = 32;
 /// The offset of a dropped write.
 const DROPPED: isize = isize::MIN;
 /// How many rows ahead a picked row is requested from memory.
@@ -237,8 +237,8 @@ unsafe fn each_step(
                     axes.iter().zip(indices).enumerate().filter(|_| line == 0 || !is_repeated)
                 {
                     let step = if is_whole_rows { index.row } else { index.col };
-                    let direct =
-                        Direct::new(axis, index.ptr).filter(|_| count < FEW && step == 1 && !may_drop);
+                    let direct = Direct::new(axis, index.ptr)
+                        .filter(|_| count < FEW_INDICES && step == 1 && !may_drop);
                     if let (Some(direct), stride) = (direct, axis.stride) {
                         direct.moved(row as isize * index.row + col as isize * index.col).each::<1>(
                             count,

@@ -89,7 +89,11 @@ fn bits(flags: &[bool]) -> (usize, usize) {
     bytes[..flags.len()].copy_from_slice(cast_slice(flags));
     let top = |factor: u64| (u64::from_le_bytes(bytes).wrapping_mul(factor) >> 56) as usize;
     (
-        top(if flags.len() == 8 { 0x0102_0408_1020_4080 } else { 0x030C_30C0 << 32 }),
+        if flags.len() == 8 {
+            super::bits_of(u64::from_le_bytes(bytes)) as usize
+        } else {
+            top(0x030C_30C0 << 32)
+        },
         top(0x0101_0101_0101_0101),
     )
 }
