@@ -158,3 +158,45 @@ fn inner_axes_are_summed_as_one_only_where_they_continue() {
         assert_eq!(tensor_expr!(sum(taps[:, ::step], axis = 0)), wanted);
     }
 }
+
+#[test]
+fn tail_pixels_share_a_condition_or_a_bound() {
+    macro_rules! check {
+        ($($lanes:literal $t:ty;)*) => {$(for len in 1..140 {
+            let pixels = Tensor::from_fn((len, Fixed::<$lanes>), |[at, lane]| ((at * 3 + lane * 5) % 13) as $t);
+            let bounds = Tensor::from_fn([len], |[at]| (at % 7) as $t);
+            let mut out = Tensor::full((len, Fixed::<$lanes>), 9 as $t);
+            tensor_expr!(out += where(bounds[:, None] > 2, min(pixels, bounds[:, None]), pixels[0]));
+            let wanted = Tensor::from_fn((len, Fixed::<$lanes>), |[at, lane]| match (pixels[[at, lane]], bounds[[at]]) {
+                (_, bound) if bound <= 2 as $t => 9 as $t + pixels[[0, lane]],
+                (pixel, bound) => 9 as $t + if pixel < bound { pixel } else { bound },
+            });
+            assert_eq!(out, wanted, "{len} by {}", $lanes);
+        })*};
+    }
+    check!(2 f64; 3 f32; 3 u8; 4 f32;);
+}
+
+#[test]
+fn tail_channels_have_their_own_sums() {
+    macro_rules! check {
+        ($($lanes:literal $t:ty;)*) => {$(for len in (1..80).chain([600, 5000]) {
+            let x = Tensor::from_fn((len, Fixed::<$lanes>), |[at, lane]| ((at * 3 + lane * 5) % 13) as $t);
+            let centre = Tensor::from_fn((Fixed::<$lanes>,), |[lane]| lane as $t);
+            let total = |lane: usize| (0..len).map(|at| (x[[at, lane]] - lane as $t).powi(2)).sum::<$t>();
+            let found = tensor_expr!(sum((x - centre) * (x - centre), axis = 0));
+            assert_eq!(found.to_vec(), (0..$lanes).map(total).collect::<Vec<_>>(), "{len} by {}", $lanes);
+        })*};
+    }
+    check!(2 f32; 3 f32; 3 f64; 4 f32; 4 f64;);
+}
+
+#[test]
+fn windows_of_short_rows_are_summed_as_a_line_only_where_those_continue() {
+    let x = Tensor::from_fn([27, 6], |[i, j]| (i * 10 + j) as f32);
+    for (size, cols) in [(6, 6), (6, 5), (1, 6), (27, 6), (3, 1)] {
+        let wanted =
+            Tensor::from_fn([28 - size, cols], |[i, j]| (0..size).map(|k| x[[i + k, j]]).sum::<f32>());
+        assert_eq!(tensor_expr!(sum(windows(x[:, :cols], size, axis = 0), axis = -1)), wanted);
+    }
+}

@@ -38,11 +38,7 @@ pub fn wants_cutting(out: &Track, rows: usize, cols: usize, size: usize) -> bool
 #[inline(never)]
 pub unsafe fn aligned(kernel: &dyn Kernel, form: &Form, tracks: &[Track], rows: usize, cols: usize) -> bool {
     let (mut piece, mut fault) = (tracks.iter().copied().collect::<ArrayVec<_, { 1 + MAX_INPUTS }>>(), false);
-    let address = |k: usize, row: usize, col: usize| {
-        let (track, expect) = (&tracks[k], &form.operands[k]);
-        let offset = row as isize * track.row + col as isize * expect.col.unwrap_or(track.col);
-        track.ptr.wrapping_offset(offset * expect.size as isize)
-    };
+    let address = |k: usize, row, col| form.operands[k].address(&tracks[k], row, col);
     for row in 0..rows {
         let head = address(0, row, 0).addr().wrapping_neg() % LINE / form.operands[0].size;
         for (first, len) in [(0, head), (head, cols - head)].into_iter().filter(|&(_, len)| len > 0) {

@@ -1,6 +1,7 @@
 //! Chooses the form of a nest from the patterns of its operands, at compile time.
 
-use super::form::{Expect, Form, GROUP, MAX_HELD, MAX_LANES, MAX_UNROLLED};
+use super::chains::{GROUPED_CHAIN, JOINED_CHAINS};
+use super::form::{CHAIN, Expect, Form, MAX_HELD, MAX_LANES, MAX_UNROLLED};
 use super::{MAX_INPUTS, Pattern, Summary};
 use crate::element::DType;
 use crate::strided::{LAST, MAX_RANK, Slots};
@@ -281,8 +282,8 @@ impl Operands<'_> {
             && form.unit() <= MAX_HELD
             && form.operands[0].varies.0 & !form.whole().0 == 0;
         form.chains = match form.loops {
-            2 if form.holds_totals => 16,
-            2 if form.groups_rows() && !reduced.has(col) => GROUP as usize - 1,
+            2 if form.holds_totals => JOINED_CHAINS,
+            2 if form.cuts_rows() => JOINED_CHAINS * GROUPED_CHAIN / CHAIN,
             _ => 1,
         };
         form
@@ -383,7 +384,7 @@ impl Operands<'_> {
             summary,
             ..Form::ANY
         };
-        Form { is_mergeable: loops == 2 && form.may_merge(), ..form }
+        Form { is_mergeable: form.may_merge() && (loops == 2 || form.stacked() != 0), ..form }
     }
 }
 

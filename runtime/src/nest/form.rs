@@ -121,7 +121,7 @@ pub struct Form {
     pub is_unrolled: bool,
     /// Whether each operand has a constant step along the columns, and no input may be the target.
     pub is_tight: bool,
-    /// Whether it has two loops, which [may merge](Form::may_merge).
+    /// Whether it has several loops, which may all [merge](Form::may_merge).
     pub is_mergeable: bool,
     /// Whether it is a [`Stretched`] one.
     pub is_stretched: bool,
@@ -265,7 +265,8 @@ impl Form {
     }
 
     /// A bit for each loop.
-    const fn all_loops(&self) -> u8 {
+    #[inline(always)]
+    pub const fn all_loops(&self) -> u8 {
         (1 << self.loops) - 1
     }
 
@@ -280,12 +281,16 @@ impl Form {
         if self.rows == 1 && self.may_join(loops) { loops } else { 0 }
     }
 
-    /// The same for loops that may turn out to be more columns: all but the static rows, or else but the outermost.
-    /// Where that one may join them too, a nest with planes is spared the test.
+    /// The same for loops that may turn out to be more columns: all but the outermost, or else but the rows.
     pub const fn lined(&self) -> u8 {
-        let loops = self.all_loops() & !(1 << if self.rows > 1 { 1 } else { self.loops - 1 });
-        let is_needed = self.stacked() == 0 || !self.has_planes;
-        if is_needed && self.cols.is_none() && self.may_join(loops) { loops } else { 0 }
+        let (inner, beside_rows) = (self.all_loops() >> 1, self.all_loops() & !0b10);
+        match () {
+            // Where the outermost may join them too, a nest with planes is spared the test.
+            _ if self.cols.is_some() || self.stacked() != 0 && self.has_planes => 0,
+            _ if self.rows == 1 && self.may_join(inner) => inner,
+            _ if self.may_join(beside_rows) => beside_rows,
+            _ => 0,
+        }
     }
 
     /// Whether an input may overlap the output in a way that matters. An unrolled nest reads all before it writes.
@@ -334,6 +339,16 @@ impl Form {
         }
         let shuffles = self.width > 1 && !self.has_flat_lanes() && self.count <= 3;
         fills && (converts || shuffles || size < 4 || self.summary.operations >= 2 * streams)
+    }
+
+    /// Whether it is a map in which some input gives one element to all the lanes of a column.
+    pub const fn spreads_over_lanes(&self) -> bool {
+        let (mut spreads, mut at) = (false, 1);
+        while at < self.count {
+            let Expect { col, lane, .. } = self.operands[at];
+            (spreads, at) = (spreads || !matches!(col, Some(0)) && matches!(lane, Some(0)), at + 1);
+        }
+        spreads && self.reduced.0 == 0 && matches!(self.width, 2..=MAX_LANES) && !self.summary.narrows
     }
 
     /// Whether the lanes of one column are its vector. Across columns, LLVM would shuffle them apart and together again.

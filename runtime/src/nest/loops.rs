@@ -7,8 +7,9 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use super::align::{aligned, wants_cutting};
+use super::chains::{GROUPED_CHAIN, in_chains};
 use super::flat::Flat;
-use super::fold::Fold;
+use super::fold::{Fold, Totals};
 use super::form::{MAX_LANES, MAX_UNROLLED};
 use super::position::Position;
 use super::{Expect, Form, Formed, Formula, MAX_INPUTS, Stretched};
@@ -85,7 +86,13 @@ macro_rules! nests {
                         Body::run(self, Baseline, tracks, rows, cols)
                     } else if const { S::FORM.writes_lines() } && wants_cutting(&tracks[0], rows, cols, size_of::<F::Value>()) {
                         aligned(self, S::FORM, tracks, rows, cols)
-                    } else {
+                    } $(else if const { S::FORM.cuts_rows() && Totals::<F::Value, $fold>::ACCUMULATOR.rounds }
+                        && rows > GROUPED_CHAIN
+                        && tracks[0].row == 0
+                        && (tracks[0].col == 1 || cols == 1)
+                    {
+                        in_chains(self, S::FORM, Totals::<F::Value, $fold>::ACCUMULATOR, tracks, rows, cols)
+                    })? else {
                         (const { if S::FORM.has_planes { Planes::<Self, S>::enter } else { enter } })(self, tracks, rows, cols)
                     }
                 }
@@ -254,7 +261,8 @@ type Store<F, T> = unsafe fn(&F, Position, usize, Line<T>) -> bool;
 impl<F: Formula, S: Formed> Row<F, S> {
     /// rustc would inline a direct call itself, and forget that the row overlaps no input. LLVM remembers that, which
     /// spares the loop its checks.
-    const STORE: Store<F, F::Value> = Self::store;
+    const STORE: Store<F, F::Value> =
+        if S::FORM.spreads_over_lanes() && is_contiguous::<S>() { Self::store_spread } else { Self::store };
 
     const ANY: unsafe fn(&F, Position, usize) -> bool = match S::FORM.operands[0] {
         _ if S::FORM.has_flat_lanes() => Self::flat,
@@ -391,6 +399,33 @@ impl<F: Formula, S: Formed> Row<F, S> {
             if const { S::FORM.takes_columns_singly() } {
                 one_turn_at_a_time();
             }
+        }
+        fault
+    }
+
+    /// The same with each lane written out. Given a loop, LLVM would take a condition that all lanes share out of it,
+    /// and then branch on that or gather by it.
+    ///
+    /// # Safety
+    /// As for [`Row::store`]. The form [spreads over its lanes](Form::spreads_over_lanes), and the row is contiguous.
+    #[inline(always)]
+    unsafe fn store_spread(formula: &F, mut at: Position, cols: usize, row: Line<F::Value>) -> bool {
+        let (row, mut fault) = (row.as_mut_ptr().cast::<F::Value>(), false);
+        while at.col < cols as isize {
+            macro_rules! each {
+                ($($lane:literal)*) => {$(
+                    if const { $lane < S::FORM.width } {
+                        at.lane = $lane;
+                        // SAFETY: the caller's promise, and the row is contiguous.
+                        unsafe {
+                            let place = row.offset(at.col * const { S::FORM.width as isize } + $lane);
+                            Self::put(formula, &mut at, place, &mut fault);
+                        }
+                    }
+                )*};
+            }
+            each!(0 1 2 3);
+            at.col += 1;
         }
         fault
     }

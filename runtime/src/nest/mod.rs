@@ -5,6 +5,7 @@
 //! [`Nest`] is a formula in loops of one form.
 
 mod align;
+mod chains;
 mod choice;
 #[cfg(all(feature = "half", target_arch = "x86_64"))]
 mod f16c;

@@ -5,7 +5,7 @@
 
 use std::marker::PhantomData;
 
-use super::fold::{DIFFERENCE, Fold, Pair, Prod, Sum};
+use super::fold::{DIFFERENCE, Fold, Pair, Prod, QUOTIENT, Sum};
 use super::formula::Leaf;
 use super::position::Position;
 use super::{Facts, Formula, Function, Summary};
@@ -59,25 +59,49 @@ impl<T: Primitive> Formula for HalfOffset<T> {
     }
 }
 
-/// The square of an element's distance from the mean.
-pub struct SquaredDistance<T>(pub PhantomData<T>);
+/// The square of an element's distance from the mean. `IN_LANES`, the elements of each variance are the lanes of one
+/// column, and are its only input.
+pub struct SquaredDistance<T, const IN_LANES: bool = false>(pub PhantomData<T>);
 
-impl<T: Primitive> SquaredDistance<T> {
+impl<T: Primitive, const IN_LANES: bool> SquaredDistance<T, IN_LANES> {
     /// # Safety
     /// As for [`Formula::value`].
     #[inline(always)]
     unsafe fn distance(at: &Position, factor: Option<T>) -> T {
+        if IN_LANES {
+            // All but the last step is the same in each lane, so LLVM does it once.
+            let offset = {
+                #[inline(always)]
+                // SAFETY: the caller's promise, and a nest has all the lanes of each of its columns.
+                |lane: isize| unsafe {
+                    minus(
+                        input(&Position { lane, ..*at }, 0, factor),
+                        input(&Position { lane: 0, ..*at }, 0, factor),
+                    )
+                }
+            };
+            let (mut total, mut lane, width) = (T::of_i64(0), 1, at.form.width as isize);
+            while lane < width {
+                (total, lane) = (Sum::combine(total, offset(lane)), lane + 1);
+            }
+            return minus(
+                offset(at.lane),
+                Pair::<QUOTIENT>.call((total, T::of_i64(width as i64)), Facts::NONE),
+            );
+        }
         // SAFETY: the caller's promise.
         let (x, pivot, half) = unsafe { (input(at, 0, factor), input(at, 1, factor), input(at, 2, factor)) };
         minus(minus(x, pivot), Sum::combine(half, half))
     }
 }
 
-impl<T: Primitive> Formula for SquaredDistance<T> {
+impl<T: Primitive, const IN_LANES: bool> Formula for SquaredDistance<T, IN_LANES> {
     type Value = T;
     type Literals = ();
-    const SUMMARY: Summary =
-        Summary { is_square: true, ..HalfOffset::<T>::SUMMARY.and(Leaf::<T, 2>::SUMMARY) };
+    const SUMMARY: Summary = Summary {
+        is_square: true,
+        ..if IN_LANES { Leaf::<T, 0>::SUMMARY } else { HalfOffset::<T>::SUMMARY.and(Leaf::<T, 2>::SUMMARY) }
+    };
 
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {

@@ -55,6 +55,13 @@ impl Walk {
 }
 
 impl Expect {
+    /// Where an element of a block is, for an operand with this track.
+    #[inline]
+    pub fn address(&self, track: &Track, row: usize, col: usize) -> *mut u8 {
+        let offset = row as isize * track.row + col as isize * self.col.unwrap_or(track.col);
+        track.ptr.wrapping_offset(offset * self.size as isize)
+    }
+
     /// Whether these strides have the expected steps, if the columns are the slot `col` and there are `width` lanes.
     #[inline]
     pub fn accepts(&self, strides: &Strides, sizes: &Sizes, col: usize, width: usize) -> bool {

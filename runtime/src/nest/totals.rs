@@ -228,27 +228,43 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         totals: &mut [Register; 4],
         fault: &mut bool,
     ) {
-        // From a division of one number, LLVM would not see that the elements are neighbours.
-        let (mut register, mut col, mut lane) = (0, 0, 0);
-        while register < count {
-            // SAFETY: the caller's promise.
-            unsafe {
-                let mut first = at.col;
-                if const { Self::SHORT == 1 } {
-                    (first, col) = (at.col + register as isize * apart, 0);
-                }
-                let values = Register::from_fn(
-                    #[inline(always)]
-                    |_| {
-                        let value = self.over_taps(&Position { col: first + col, lane, ..*at }, fault);
-                        let is_last = const { Self::LANES == 1 } || lane + 1 == Self::LANES as isize;
-                        (col, lane) = if is_last { (col + 1, 0) } else { (col, lane + 1) };
-                        value
-                    },
-                );
-                totals[register] = totals[register].combine::<F::Value, Marking<O>>(values, at.level);
+        let mut register = 0;
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { Self::SHORT == 3 } {
+                // Each of these starts in a lane of its own, which must be a constant.
+                self.step_once(at, 0, &mut totals[0], fault);
+                self.step_once(at, Self::WIDTH, &mut totals[1], fault);
+                return self.step_once(at, 2 * Self::WIDTH, &mut totals[2], fault);
             }
-            register += 1;
+            while register < count {
+                let at = &Position { col: at.col + register as isize * apart, ..*at };
+                self.step_once(at, 0, &mut totals[register], fault);
+                register += 1;
+            }
+        }
+    }
+
+    /// Adds to one register, from that many elements after the column of `at`.
+    ///
+    /// # Safety
+    /// As for [`FoldNest::step`].
+    #[inline(always)]
+    unsafe fn step_once(&self, at: &Position, skipped: usize, total: &mut Register, fault: &mut bool) {
+        // If each were a division of its number, LLVM would not see that the elements are neighbours.
+        let (mut col, mut lane) = ((skipped / Self::LANES) as isize, (skipped % Self::LANES) as isize);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let values = Register::from_fn(
+                #[inline(always)]
+                |_| {
+                    let value = self.over_taps(&Position { col: at.col + col, lane, ..*at }, fault);
+                    let is_last = const { Self::LANES == 1 } || lane + 1 == Self::LANES as isize;
+                    (col, lane) = if is_last { (col + 1, 0) } else { (col, lane + 1) };
+                    value
+                },
+            );
+            *total = total.combine::<F::Value, Marking<O>>(values, at.level);
         }
     }
 

@@ -11,12 +11,12 @@ use crate::element::Primitive;
 use crate::nest::fold::{DIFFERENCE, Fold, Greatest, Mean, Pair, Prod, QUOTIENT, Sum};
 use crate::nest::formula::{Apply, Leaf};
 use crate::nest::spread::{HalfOffset, SquaredDistance};
-use crate::nest::{Dense, Pattern, Patterned};
+use crate::nest::{Dense, Formed, MAX_LANES, Pattern, Patterned};
 use crate::routine::math::{Applied, unary};
 use crate::shape::axes::Dynamic;
 use crate::shape::nat::N;
 use crate::shape::rank::Rank;
-use crate::strided::{MAX_RANK, Run, each_slot};
+use crate::strided::{LAST, MAX_RANK, Run, each_slot};
 
 /// One of the functions of a value of type `T` and a total of its row.
 type Beside<T, const WHICH: u8> = Apply<Pair<WHICH>, (Leaf<T, 0>, Leaf<T, 1>)>;
@@ -61,9 +61,48 @@ fn totals<'a, T: Primitive, P: Patterned + 'a, R: Rank, O: Fold, const START: u8
     )
 }
 
-/// In two passes, so that an offset in the data cancels nothing. The reduced axes stay.
-#[inline(never)]
+/// The form of a variance over the lanes of one input.
+type InLanes<T, P, const START: u8, const END: u8> =
+    Reducing<SquaredDistance<T, true>, (P,), Packed<P>, START, END>;
+
+/// The mean comes first, so that an offset in the data cancels nothing. The reduced axes stay.
+#[inline(always)]
 pub fn variance<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, const END: u8>(
+    cx: Cx<'a>,
+    x: Value<'a, R>,
+    how: Finish,
+    text: &'static str,
+) -> Value<'a, R> {
+    (const {
+        let form = InLanes::<T, P, START, END>::FORM;
+        match form.reduced.0 == 1 << LAST && matches!(form.width, 2..=MAX_LANES) {
+            true => in_lanes::<T, P, R, START, END>,
+            false => in_two_passes::<T, P, R, START, END>,
+        }
+    })(cx, x, how, text)
+}
+
+#[inline(always)]
+fn in_lanes<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, const END: u8>(
+    cx: Cx<'a>,
+    x: Value<'a, R>,
+    how: Finish,
+    text: &'static str,
+) -> Value<'a, R> {
+    let formula = &SquaredDistance::<T, true>(PhantomData);
+    fold::<_, InLanes<T, P, START, END>, Sum, R>(
+        cx,
+        formula,
+        &(x,),
+        &Outline::plain(text),
+        how,
+        text,
+        Folded::adapt,
+    )
+}
+
+#[inline(never)]
+fn in_two_passes<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, const END: u8>(
     cx: Cx<'a>,
     x: Value<'a, R>,
     how: Finish,

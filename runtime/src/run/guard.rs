@@ -32,10 +32,10 @@ pub fn admits<'a>(
     fits & is_light(cx, form, sizes, rounds, merges(form, inputs, sizes))
 }
 
-/// Whether the rows of the inputs go on where their columns end, and are all the loops. A new output's then do too.
+/// Whether all the loops of the inputs go on where the one before ends. A new output's then do too.
 #[inline(always)]
 fn merges<'a>(form: &Form, inputs: &impl Inputs<'a>, sizes: &Sizes) -> bool {
-    form.is_mergeable && inputs.continue_after(form, sizes[form.col()])
+    form.is_mergeable && inputs.join(form, form.all_loops(), sizes)
 }
 
 /// Whether nothing has failed, and there are few elements but some, and no long chain of additions.
@@ -144,7 +144,7 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
                 (rows, cols) = (1, rows * cols);
             }
             let mut tracks = inputs.tracks(form, out);
-            if const { K::Form::FORM.lined() != 0 && K::Form::FORM.rows == 1 } && lines {
+            if const { K::Form::FORM.lined() & 0b10 != 0 } && lines {
                 planes_as_rows(tracks.as_mut());
             }
             if const { K::Form::FORM.is_unrolled } {

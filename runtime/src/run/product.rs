@@ -53,7 +53,7 @@ impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Axes, Right:
     const SUITS: bool = {
         let (left, right) = (Dense::<Left>::PATTERN, Dense::<Right>::PATTERN);
         let is_tiny = match Self::FORM.domain.extents {
-            [.., Some(..=MAX_LANES), Some(..=MAX_LANES)] => true,
+            [.., Some(..=MAX_LANES), Some(..=MAX_LANES)] | [.., Some(1)] => true,
             [Some(1), Some(1), Some(1), Some(..=MAX_LANES), _, Some(..=MAX_LANES)] => true,
             _ => false,
         };

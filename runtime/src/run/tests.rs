@@ -60,7 +60,7 @@ fn small_gathers_and_scatters_never_reach_the_adapter() {
 
 #[test]
 fn rows_of_any_length_are_taken_by_any_index() {
-    for cols in (1..40).chain([255, 256, 257, 300]) {
+    for cols in (1..70).chain([255, 256, 257, 300]) {
         let table = Tensor::from_fn([256, cols], |[i, j]| (i * 7 + j) as u8);
         let wanted = Tensor::from_fn([2, 3, cols], |[i, j, k]| table[[255 - 40 * i - j, k]]);
         let bytes = Tensor::from_fn([2, 3], |[i, j]| (255 - 40 * i - j) as u8);
@@ -136,6 +136,17 @@ fn a_sum_of_grouped_rows_is_entered_directly() {
     let (a, weights) = (Tensor::from_fn([190, 9], |[i, j]| (i + j) as f32), Tensor::full([190], 2.0_f32));
     let wanted: Vec<_> = (0..9).map(|j| (190 * 189 + 380 * j) as f32).collect();
     assert_eq!(tensor_expr!(weights @ a).to_vec(), wanted);
+    assert_eq!(ways(), [""; 0]);
+}
+
+#[test]
+fn sums_of_many_rows_are_entered_directly() {
+    let x = Tensor::from_fn([9, 11, 7, 3], |[i, j, k, l]| ((i + j + k + l) % 5) as f32);
+    assert_eq!(tensor_expr!(sum(x)).item(), x.iter().sum::<f32>());
+    // In one chain, each of these ones would be lost beside the first row.
+    let y = Tensor::from_fn([3000, 20], |[i, j]| if i == 0 { (1 << 28) as f32 } else { (j % 2) as f32 });
+    let sums = tensor_expr!(sum(y, axis = 0) - y[0]);
+    assert!(sums.iter().enumerate().all(|(j, &sum)| (sum - (j % 2 * 2999) as f32).abs() < 250.0), "{sums}");
     assert_eq!(ways(), [""; 0]);
 }
 

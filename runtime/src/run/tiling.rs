@@ -260,7 +260,8 @@ impl Operands<'_> {
             });
             // A row that fills one vector runs faster as it lies than after many operands, or few rows, are packed.
             let most = if sizes[row] < 4 * SHORT_ROW { 1 } else { 4 };
-            if packs.count_ones() <= most || sizes[col] < SHORT_ROW / 2 || form.is_padded {
+            if packs.count_ones() <= most || sizes[col] * form.operands[0].size.max(4) < 32 || form.is_padded
+            {
                 (tiling.packs, tiling.is_flat) = (tiling.packs | packs, true);
             }
         }
@@ -283,8 +284,9 @@ impl Operands<'_> {
         };
         let (terms, order) = (count(&only(sizes, true)), || tiling.order[..tiling.loops].iter().copied());
         let (mut kept, mut reduced) = (only(&self.unit(), false), only(&self.unit(), true));
-        // Totals that are joined across rows should get several rows at a time.
-        let rows = if folding.reduced.has(col) { 1 } else { terms.min(8) };
+        // Totals that are joined across rows should get several rows at a time, and many where a routine takes each singly.
+        let rows =
+            if folding.reduced.has(col) { 1 } else { terms.min(if self.form.is_routine { 64 } else { 8 }) };
         let most = ((room / levels(self.form, folding, terms)).saturating_sub(LINE).min(TOTALS_BYTES) / size)
             .min(elements / rows);
         grow(&mut kept, &only(sizes, false), order(), most);

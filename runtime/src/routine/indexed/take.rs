@@ -41,6 +41,8 @@ impl Take {
             9..16 => Self::in_moves::<8, 2>,
             16 => Self::in_moves::<16, 1>,
             17..=32 => Self::in_moves::<16, 2>,
+            33..=48 => Self::in_moves::<16, 3>,
+            49..=64 => Self::in_moves::<16, 4>,
             _ => Self::long,
         };
         // SAFETY: the caller's promise, and no move is wider than a row.
@@ -64,12 +66,12 @@ impl Take {
     }
 
     /// # Safety
-    /// As for [`Take::run`], with rows that one or two `MOVES` of `BYTES` cover.
+    /// As for [`Take::run`], with rows that `MOVES` of `BYTES` cover, of which only the last overlaps another.
     #[inline(never)]
     unsafe fn in_moves<const BYTES: usize, const MOVES: usize>(&self, indices: Direct, len: usize) -> bool {
         let Self { table, stride, out, step, bytes } = *self;
         // With a pointer of its own for the last move, each row takes one multiplication.
-        let ends = [table, table.wrapping_add(bytes - BYTES)];
+        let end = table.wrapping_add(bytes - BYTES);
         // SAFETY: the caller's promise, and each position is on the axis.
         unsafe {
             if MOVES == 1 && (stride, step) == (BYTES as isize, BYTES as isize) {
@@ -78,10 +80,8 @@ impl Take {
             }
             let mut to = out;
             indices.each::<1>(len, |_, position| {
-                for (k, end) in ends.into_iter().enumerate().take(MOVES) {
-                    to.add(k * (bytes - BYTES))
-                        .copy_from_nonoverlapping(end.offset(position * stride), BYTES);
-                }
+                to.copy_from_nonoverlapping(table.offset(position * stride), (MOVES - 1) * BYTES);
+                to.add(bytes - BYTES).copy_from_nonoverlapping(end.offset(position * stride), BYTES);
                 to = to.wrapping_offset(step);
             })
         }
