@@ -21,7 +21,7 @@ use crate::routine::Kernel;
 use crate::routine::combine::Combine;
 use crate::routine::indexed::{Axis, Direct, Gather, Scatter, Take, are_positions, first_outside};
 use crate::routine::mask::Blend;
-use crate::schedule::limits::{DIRECT, INDEX_COST, LONG_MASKED, SMALL};
+use crate::schedule::limits::{INDEX_COST, LONG_MASKED, SMALL};
 use crate::shape::nat::N;
 use crate::shape::rank::Rank;
 use crate::strided::{Bounds, Extents, LAST, MAX_RANK, Slots, each_slot};
@@ -259,10 +259,10 @@ pub fn take<'a, R: Rank, Own: Rank, To: Rank>(
     let axis =
         Axis { dtype: index.dtype, bounds: Bounds::Strict, size: table.size(first), stride: row as isize };
     let is_plain = table.is_dense() & index.is_dense() & table.layout.is_none() & index.dtype.is_integer();
-    if !is_plain | (axis.size == 0) | !(1..=DIRECT).contains(&len.saturating_mul(row)) {
+    if !is_plain | (axis.size == 0) | !(1..=SMALL).contains(&len.saturating_mul(row)) {
         return None;
     }
-    let (indices, out) = (Direct::new(&axis, index.first())?, cx.try_store(len * row, size)?.as_ptr());
+    let (indices, out) = (Direct::new(&axis, index.first())?, cx.try_allocate(len * row, size)?.as_ptr());
     super::took("taken");
     let bytes = row * size;
     let take = Take { table: table.first(), stride: bytes as isize, out, step: bytes as isize, bytes };
