@@ -140,6 +140,16 @@ fn a_small_product_has_each_of_its_columns() {
 }
 
 #[test]
+fn a_stack_of_matrices_meets_one_column_each() {
+    for (count, rows, inner) in [(1, 1, 1), (3, 5, 11), (400, 11, 11), (2, 70, 300)] {
+        let a = Tensor::from_fn([count, rows, inner], |[s, i, k]| ((s + 2 * i + k) % 7) as f64);
+        let b = Tensor::from_fn([count, inner], |[s, k]| ((s + 3 * k) % 5) as f64);
+        let total = |[s, i]: [usize; 2]| (0..inner).map(|k| a[[s, i, k]] * b[[s, k]]).sum::<f64>();
+        assert_eq!(tensor_expr!((a @ b[..., None])[..., 0]), Tensor::from_fn([count, rows], total));
+    }
+}
+
+#[test]
 fn inner_axes_are_summed_as_one_only_where_they_continue() {
     let x = Tensor::from_fn([5, 3, 4, 6], |[p, i, j, k]| (p * 1000 + i * 100 + j * 10 + k) as i64);
     let weights = Tensor::from_fn([5], |[p]| p as i64 - 1);

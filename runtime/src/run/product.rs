@@ -1,6 +1,6 @@
 //! NumPy's `matmul`: vectors become matrices, and leading axes broadcast.
 //!
-//! With a vector or a tiny static matrix, it is a sum of products in the statement's own nest. Any other product is a
+//! With a vector, one static column or a tiny static matrix, it is a sum of products in the statement's own nest. Any other product is a
 //! contraction with the library's kernel. Neither stores an operand that is cheap to compute.
 
 use std::marker::PhantomData;
@@ -52,11 +52,12 @@ impl<A: Formula, B: Formula<Value = A::Value>, Own: Patterns, Left: Axes, Right:
 
     const SUITS: bool = {
         let (left, right) = (Dense::<Left>::PATTERN, Dense::<Right>::PATTERN);
-        let is_tiny = match Self::FORM.domain.extents {
-            [.., Some(..=MAX_LANES), Some(..=MAX_LANES)] | [.., Some(1)] => true,
-            [Some(1), Some(1), Some(1), Some(..=MAX_LANES), _, Some(..=MAX_LANES)] => true,
-            _ => false,
-        };
+        let is_tiny = matches!(
+            Self::FORM.domain.extents,
+            [.., Some(..=MAX_LANES), Some(..=MAX_LANES)]
+                | [.., Some(1)]
+                | [Some(1), Some(1), Some(1), Some(..=MAX_LANES), _, Some(..=MAX_LANES)]
+        );
         let has_room = right.rank == 1 || left.rank < MAX_RANK && right.rank < MAX_RANK;
         // An inner extent of 1 must not stretch.
         let has_inner = left.varies(LAST) && right.varies(Self::INNER);

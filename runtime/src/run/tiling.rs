@@ -229,7 +229,7 @@ impl Operands<'_> {
         let (out, is_light) =
             (form.operands[0], usize::from(form.summary.operations) < 2 * self.strides.len());
         let is_strided = out.col.is_none() && self.strides[0][col].unsigned_abs() > 1;
-        let repays_vectors = self.is_folded || !is_strided && !(is_light && out.size >= 8);
+        let repays_vectors = self.is_folded || !(is_strided || is_light && out.size >= 8);
         for (k, strides, expect) in self.inputs().filter(|(.., expect)| !expect.is_fixed) {
             let step = |slot: usize| strides[slot].unsigned_abs();
             let nearer =
