@@ -20,9 +20,6 @@ pub trait Fold: Sync + 'static {
     /// Whether its totals are then divided by their numbers of terms.
     const AVERAGES: bool = false;
 
-    /// Whether it is a [`Marking`] extreme.
-    const MARKS: bool = false;
-
     /// The value that changes nothing.
     fn identity<T: Primitive>() -> T;
     fn combine<T: Primitive>(a: T, b: T) -> T;
@@ -134,25 +131,6 @@ impl Fold for Mean {
     #[inline(always)]
     fn combine<T: Primitive>(a: T, b: T) -> T {
         Sum::combine(a, b)
-    }
-}
-
-/// The fold `O`, where any NaN may stand for another. A register of extremes then takes three instructions.
-pub struct Marking<O>(O);
-
-impl<O: Fold> Fold for Marking<O> {
-    const GREATER: Option<bool> = O::GREATER;
-    const ADDS: bool = O::ADDS;
-    const MARKS: bool = O::SELECTS;
-
-    #[inline(always)]
-    fn identity<T: Primitive>() -> T {
-        O::identity()
-    }
-
-    #[inline(always)]
-    fn combine<T: Primitive>(a: T, b: T) -> T {
-        O::with_nan(O::combine_numbers(a, b), b.is_unordered())
     }
 }
 

@@ -6,6 +6,8 @@
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
+#[cfg(target_arch = "x86_64")]
+use std::mem::transmute_copy as like;
 
 use super::fold::Fold;
 use crate::element::Primitive;
@@ -60,7 +62,6 @@ impl<B: Copy> Register<B> {
         unsafe {
             #[cfg(target_arch = "x86_64")]
             if const { O::ADDS && T::DTYPE.is_inexact() } && !matches!(level, SimdLevel::Baseline) {
-                use std::mem::transmute_copy as like;
                 return match const { (size_of::<B>(), T::DTYPE.part().size()) } {
                     (32, 4) => like(&_mm256_add_ps(like(&self), like(&other))),
                     (32, _) => like(&_mm256_add_pd(like(&self), like(&other))),
@@ -68,29 +69,54 @@ impl<B: Copy> Register<B> {
                     _ => like(&_mm512_add_pd(like(&self), like(&other))),
                 };
             }
+            self.combine_singly::<T, O>(other)
+        }
+    }
+
+    /// Like [`Register::combine`], with [`Fold::combine_numbers`].
+    ///
+    /// # Safety
+    /// As for that. It has 32 bytes, and the type is `f32` or `f64` if the fold is an extreme.
+    #[inline(always)]
+    pub unsafe fn combine_numbers<T: Primitive, O: Fold>(self, other: Self, level: SimdLevel) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if const { !O::SELECTS } {
+                return self.combine::<T, O>(other, level);
+            }
             #[cfg(target_arch = "x86_64")]
-            if const { O::MARKS && T::DTYPE.is_float() && size_of::<B>() == 32 }
-                && !matches!(level, SimdLevel::Baseline)
-            {
-                use std::mem::transmute_copy as like;
-                macro_rules! marked {
-                    ($least:ident $greatest:ident $compare:ident $or:ident) => {{
-                        let (old, new) = (like(&self), like(&other));
-                        let total = if const { matches!(O::GREATER, Some(true)) } {
-                            $greatest(new, old)
-                        } else {
-                            $least(new, old)
-                        };
-                        like(&$or(total, $compare::<_CMP_UNORD_Q>(new, new)))
-                    }};
-                }
-                return if const { size_of::<T>() == 4 } {
-                    marked!(_mm256_min_ps _mm256_max_ps _mm256_cmp_ps _mm256_or_ps)
-                } else {
-                    marked!(_mm256_min_pd _mm256_max_pd _mm256_cmp_pd _mm256_or_pd)
+            if !matches!(level, SimdLevel::Baseline) {
+                return match const { (O::GREATER, size_of::<T>()) } {
+                    (Some(true), 4) => like(&_mm256_max_ps(like(&other), like(&self))),
+                    (Some(true), _) => like(&_mm256_max_pd(like(&other), like(&self))),
+                    (_, 4) => like(&_mm256_min_ps(like(&other), like(&self))),
+                    _ => like(&_mm256_min_pd(like(&other), like(&self))),
                 };
             }
-            self.combine_singly::<T, O>(other)
+            Self::from_fn(|k| O::combine_numbers::<T>(self.get(k), other.get(k)))
+        }
+    }
+
+    /// Itself, with some NaN wherever `values` have one.
+    ///
+    /// # Safety
+    /// Both hold 32 bytes of `T`, which is `f32` or `f64`, and the CPU has `level`.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, reason = "there is one tier"))]
+    pub unsafe fn with_nans_of<T: Primitive>(self, values: Self, level: SimdLevel) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            if !matches!(level, SimdLevel::Baseline) {
+                let found = match const { size_of::<T>() } {
+                    4 => _mm256_cmp_ps::<_CMP_UNORD_Q>(like(&values), like(&values)),
+                    _ => like(&_mm256_cmp_pd::<_CMP_UNORD_Q>(like(&values), like(&values))),
+                };
+                return like(&_mm256_or_ps(like(&self), found));
+            }
+            Self::from_fn(
+                |k| if values.get::<T>(k).is_unordered() { values.get::<T>(k) } else { self.get(k) },
+            )
         }
     }
 

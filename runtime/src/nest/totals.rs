@@ -1,7 +1,7 @@
 //! The loops that fold a formula. LLVM may not reorder floats, so a fold along the columns is written out with several
 //! totals.
 
-use super::fold::{Fold, Marking, Pair, QUOTIENT, Totals};
+use super::fold::{Fold, Pair, QUOTIENT, Totals};
 use super::form::{CHAIN, GROUP, MAX_HELD, MAX_LANES};
 use super::formula::Current;
 use super::loops::{Compiled, FoldNest, Variant, block, store};
@@ -215,7 +215,8 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         (registers * Self::WIDTH / Self::LANES) as isize
     }
 
-    /// Adds the columns from `at` to the first `count` registers, with the starts of those that far `apart`.
+    /// Adds the columns from `at` to the first `count` registers, with the starts of those that far `apart`. An
+    /// extreme leaves its NaNs in the `nans` of a short step instead.
     ///
     /// # Safety
     /// Those columns are within the block, and the registers hold totals.
@@ -226,6 +227,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         count: usize,
         apart: isize,
         totals: &mut [Register; 4],
+        nans: &mut [Register; 4],
         fault: &mut bool,
     ) {
         let mut register = 0;
@@ -233,13 +235,13 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         unsafe {
             if const { Self::SHORT == 3 } {
                 // Each of these starts in a lane of its own, which must be a constant.
-                self.step_once(at, 0, &mut totals[0], fault);
-                self.step_once(at, Self::WIDTH, &mut totals[1], fault);
-                return self.step_once(at, 2 * Self::WIDTH, &mut totals[2], fault);
+                self.step_once(at, 0, &mut totals[0], &mut nans[0], fault);
+                self.step_once(at, Self::WIDTH, &mut totals[1], &mut nans[1], fault);
+                return self.step_once(at, 2 * Self::WIDTH, &mut totals[2], &mut nans[2], fault);
             }
             while register < count {
                 let at = &Position { col: at.col + register as isize * apart, ..*at };
-                self.step_once(at, 0, &mut totals[register], fault);
+                self.step_once(at, 0, &mut totals[register], &mut nans[0], fault);
                 register += 1;
             }
         }
@@ -250,7 +252,14 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     /// # Safety
     /// As for [`FoldNest::step`].
     #[inline(always)]
-    unsafe fn step_once(&self, at: &Position, skipped: usize, total: &mut Register, fault: &mut bool) {
+    unsafe fn step_once(
+        &self,
+        at: &Position,
+        skipped: usize,
+        total: &mut Register,
+        nans: &mut Register,
+        fault: &mut bool,
+    ) {
         // If each were a division of its number, LLVM would not see that the elements are neighbours.
         let (mut col, mut lane) = ((skipped / Self::LANES) as isize, (skipped % Self::LANES) as isize);
         // SAFETY: the caller's promise.
@@ -264,7 +273,10 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     value
                 },
             );
-            *total = total.combine::<F::Value, Marking<O>>(values, at.level);
+            *total = total.combine_numbers::<F::Value, O>(values, at.level);
+            if const { O::SELECTS } {
+                *nans = nans.with_nans_of::<F::Value>(values, at.level);
+            }
         }
     }
 
@@ -275,12 +287,12 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     #[inline(always)]
     unsafe fn fold_steps(&self, at: &mut Position, cols: isize, fault: &mut bool) -> [F::Value; MAX_LANES] {
         let nothing = [<Register>::splat(O::identity::<F::Value>()); 4];
-        let mut totals = nothing;
+        let (mut totals, mut nans) = (nothing, [<Register>::splat(F::Value::of_i64(0)); 4]);
         // SAFETY: the caller's promise. Each step ends within the row, and each total lies within its register.
         unsafe {
             macro_rules! combined {
                 ($a:expr, $b:expr) => {
-                    $a.combine::<F::Value, Marking<O>>($b, at.level)
+                    $a.combine_numbers::<F::Value, O>($b, at.level)
                 };
             }
             // Unless this is 0, each column before it is folded with those one, two and three parts further.
@@ -293,7 +305,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 };
                 let (end, mut chain) = (end.min(at.col + stride * CHAIN as isize), nothing);
                 while end - at.col >= stride {
-                    self.step(at, Self::LONG, apart, &mut chain, fault);
+                    self.step(at, Self::LONG, apart, &mut chain, &mut nans, fault);
                     at.col += stride;
                 }
                 let [a, b, c, d] = chain;
@@ -320,7 +332,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 if const { Self::OVERLAPS } {
                     at.col = at.col.min(cols - const { Self::columns(1) });
                 }
-                self.step(at, 1, 0, &mut totals, fault);
+                self.step(at, 1, 0, &mut totals, &mut nans, fault);
                 at.col += const { Self::columns(1) };
             }
             // The columns of a short step are joined in pairs.
@@ -341,13 +353,18 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     ($col:expr; $apart:literal $($further:literal)*) => {{
                         let near = joined!($col; $($further)*);
                         if const { $apart < Self::columns(Self::SHORT) && !Self::SWAPS } {
-                            Marking::<O>::combine(near, joined!(($col + $apart); $($further)*))
+                            O::combine_numbers(near, joined!(($col + $apart); $($further)*))
                         } else {
                             near
                         }
                     }};
                 }
-                row[lane] = joined!(0; 1 2 4);
+                let (mut has_nan, mut k) = (false, lane);
+                while const { O::SELECTS } && k < Self::SHORT * Self::WIDTH {
+                    has_nan |= nans[k / Self::WIDTH].get::<F::Value>(k % Self::WIDTH).is_unordered();
+                    k += Self::LANES;
+                }
+                row[lane] = O::with_nan(joined!(0; 1 2 4), has_nan);
             });
             row
         }
@@ -421,7 +438,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 }
                 each_lane!(lane => {
                     let total = if const { Self::IS_SPREAD } { O::combine_numbers(row[lane], rest[lane]) } else { rest[lane] };
-                    let total = O::with_nan(total, const { O::SELECTS } && has_nan[lane] | row[lane].is_unordered());
+                    let total = O::with_nan(total, const { O::SELECTS } && has_nan[lane]);
                     let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
                     place.write(if const { S::FORM.updates } { O::combine((*place).merged(zero), total) } else { Self::finished(total) });
                 });

@@ -44,7 +44,8 @@ pub unsafe fn combine_row<T: Copy, C: Combine<T>>(old: *mut T, values: &Track, r
     }
 }
 
-/// The last window may overlap its neighbour, so it is computed first and stored last.
+/// The last window may overlap its neighbour, so it is computed first and stored last. In a long row so may the first, and
+/// the others are aligned, since a store across two cache lines takes longer.
 ///
 /// # Safety
 /// There are `cols` elements from `old`, which have at least `BYTES` and may be written.
@@ -71,6 +72,13 @@ unsafe fn in_windows<T: Copy, C: Combine<T>, const BYTES: usize>(
             old.add(first).copy_from_nonoverlapping(own.as_ptr().cast(), len)
         };
         let (last, mut first) = (window(cols - len), 0);
+        if BYTES == WINDOW && cols > 4 * len {
+            let second = len - old.addr() % BYTES / size_of::<T>();
+            let (head, next) = (window(0), window(second));
+            store(0, head);
+            store(second, next);
+            first = second + len;
+        }
         while first < cols - len {
             store(first, window(first));
             first += len;
