@@ -169,7 +169,7 @@ where
             &mut Cursor::new(cx, self.outline.text, true, none),
         );
         let target = &self.path.follow::<Dense<Whole>, _>(cursor, whole);
-        map::assign::<G, I::Patterns, P::Pattern<Dense<Whole>>, _>(
+        map::assign::<G, I::Patterns, P::Pattern<Dense<Whole>>, _, _>(
             cx,
             formula,
             inputs,

@@ -388,9 +388,12 @@ pub struct Stretched<S>(S);
 
 impl<S: Formed> Formed for Stretched<S> {
     const FORM: &'static Form = &{
-        let (mut form, mut bits) = (Form { is_stretched: true, ..*S::FORM }, S::FORM.columns());
+        let (mut form, mut bits) =
+            (Form { is_stretched: true, is_mergeable: false, ..*S::FORM }, S::FORM.columns());
         while bits != 0 {
-            (form.operands[bits.trailing_zeros() as usize].col, bits) = (Some(0), bits & (bits - 1));
+            let expect = &mut form.operands[bits.trailing_zeros() as usize];
+            (expect.col, expect.along[1], bits) = (Some(0), MAX_RANK, bits & (bits - 1));
+            expect.varies.0 &= !(1 << LAST);
         }
         form
     };

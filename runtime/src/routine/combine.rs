@@ -78,6 +78,13 @@ unsafe fn in_windows<T: Copy, C: Combine<T>, const BYTES: usize>(
             store(0, head);
             store(second, next);
             first = second + len;
+            while first + 2 * len < cols {
+                let (one, other) = (window(first), window(first + len));
+                store(first, one);
+                store(first + len, other);
+                first += 2 * len;
+                one_turn_at_a_time();
+            }
         }
         while first < cols - len {
             store(first, window(first));

@@ -18,7 +18,7 @@ use super::write::{self, Target};
 use crate::element::{AnyElement, DType, Primitive};
 use crate::error::Result;
 use crate::nest::{
-    Compiled, Dense, Form, Formed, Formula, MapNest, Patterned, Patterns, Routine, Summary, Walk,
+    Compiled, Dense, Form, Formed, Formula, MapNest, Patterned, Patterns, Routine, Stretched, Summary, Walk,
 };
 use crate::routine::math::Applied;
 use crate::schedule::count;
@@ -26,6 +26,7 @@ use crate::schedule::limits::MATH_COST;
 use crate::shape::axes::Axes;
 use crate::shape::rank::Rank;
 use crate::shape::{Shape, ToShape};
+use crate::simd::Tier;
 use crate::strided::{LAST, MAX_RANK, Sizes, each_slot};
 use crate::tensor::{Buffer, Tensor};
 
@@ -257,10 +258,10 @@ fn adapt_result<'a>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>])
 
 /// Writes a formula of `inputs` to a target with the pattern `Out`, unless that `is_dropped`. See [`Target`] for `commits`.
 #[inline(always)]
-pub fn assign<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank>(
+pub fn assign<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank, I: Inputs<'a>>(
     cx: Cx<'a>,
     formula: &'a F,
-    inputs: &impl Inputs<'a>,
+    inputs: &I,
     outline: &Outline,
     value: &Value<'a, R>,
     commits: bool,
@@ -279,6 +280,12 @@ pub fn assign<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank>(
         | is_dropped
         | may_fault
     {
+        if let Some(stretched) = const { Stretching::<F, Storing<F, Own, Out>, I, R>::ASSIGN }
+            && commits & !is_dropped & !may_fault
+            && let Some(done) = stretched(cx, formula, &{ *inputs }, &{ *value }, outline.division)
+        {
+            return done;
+        }
         let typed = &Typed::new(kernel, may_fault, outline);
         return adapt_write(cx, typed, inputs.untyped().as_mut(), *value, commits, is_dropped);
     }
@@ -287,6 +294,32 @@ pub fn assign<'a, F: Formula, Own: Patterns + 'a, Out: Patterned + 'a, R: Rank>(
         unsafe { guard::enter(cx, kernel, inputs, value, overlaps, &sizes, outline.division) }
     } else {
         Ok(())
+    }
+}
+
+/// The guard of the [`Stretched`] form of `S`, which is tried before the adapter if there is such a form.
+struct Stretching<F, S, I, R>(PhantomData<(F, S, I, R)>);
+
+type Attempt<'a, F, I, R> = fn(Cx<'a>, &F, &I, &Value<'a, R>, &'static str) -> Option<Result<()>>;
+
+impl<'a, F: Formula, S: Formed, I: Inputs<'a>, R: Rank> Stretching<F, S, I, R> {
+    const ASSIGN: Option<Attempt<'a, F, I, R>> =
+        if S::FORM.columns() == 0 { None } else { Some(Self::assign) };
+
+    #[inline(never)]
+    fn assign(
+        cx: Cx<'a>,
+        formula: &F,
+        inputs: &I,
+        target: &Value<'a, R>,
+        division: &'static str,
+    ) -> Option<Result<()>> {
+        let (kernel, mut sizes, mut overlaps) = (MapNest::<F, Stretched<S>>::of(formula), S::SIZES, 0);
+        let is_admitted =
+            guard::admits_write::<Stretched<S>, R>(cx, inputs, target, &mut sizes, &mut overlaps);
+        // SAFETY: the guard has admitted the inputs and the target, which may be written.
+        (is_admitted && overlaps == 0 && Tier::current().has_common())
+            .then(|| unsafe { guard::enter(cx, kernel, inputs, target, 0, &sizes, division) })
     }
 }
 

@@ -227,7 +227,12 @@ fn operands_that_turn_out_to_be_columns_are_not_packed() {
     let mut out = matrix(70, 50);
     tensor_expr!(out = a - column);
     assert_elements(&out, [70, 50], |_, j| j as i32);
-    assert_eq!(ways() == ["as it lies"], Tier::current().has_common());
+    assert_eq!(ways().is_empty(), Tier::current().has_common());
+    // A column of a matrix has the stride that rows would go on with, and one of the target is read before it is written.
+    tensor_expr!(out = a - a[:, :1]);
+    tensor_expr!(out = a - out[:, 9:10]);
+    assert_elements(&out, [70, 50], |i, j| a[[i, j]] - 9);
+    ways();
     assert_elements(&tensor_expr!(column - a), [70, 50], |_, j| -(j as i32));
     assert_eq!(ways(), ["adapter", "pack"]);
 }

@@ -275,12 +275,12 @@ unsafe fn each_step(
     }
 }
 
-/// Asks for the start of a later row, whose address no hardware prefetcher can guess.
+/// Asks for up to 2 KB of a later row, whose address no hardware prefetcher can guess.
 #[inline(always)]
 fn prefetch_row<T>(table: &Track, picked: &Picked<'_>, k: usize, cols: usize) {
     if let Some(&offset) = picked.offsets.get(k + AHEAD).filter(|&&offset| picked.is_far && offset != DROPPED)
     {
         let first = table.at::<T>(picked.row + k + AHEAD, 0).wrapping_offset(offset);
-        prefetch(first.cast(), (cols * size_of::<T>()).min(512));
+        prefetch(first.cast(), (cols * size_of::<T>()).min(2048));
     }
 }
