@@ -210,3 +210,22 @@ fn windows_of_short_rows_are_summed_as_a_line_only_where_those_continue() {
         assert_eq!(tensor_expr!(sum(windows(x[:, :cols], size, axis = 0), axis = -1)), wanted);
     }
 }
+
+#[test]
+fn long_rows_are_added_once_at_every_alignment() {
+    // The last case is shared among threads.
+    for (rows, cols) in (60..=110).map(|cols| (40, cols)).chain([(9000, 101)]) {
+        let ids: Vec<i32> = (0..rows as i32).map(|row| row * 7 % 23).collect();
+        let new = Tensor::from_fn([rows, cols], |[row, col]| ((2 * row + col) % 5) as f32);
+        let mut want = Tensor::<f32, _>::zeros([20, cols + 1]);
+        for (row, &id) in ids.iter().enumerate().filter(|&(_, &id)| id < 20) {
+            (0..cols).for_each(|col| want[[id as usize, col]] += new[[row, col]]);
+        }
+        let mut out = Tensor::<f32, _>::zeros([23, cols + 1]);
+        tensor_expr!(out[ids, :-1] += new);
+        assert_eq!(tensor_expr!(out[:20]), want, "{cols}");
+        let mut out = Tensor::<f32, _>::zeros([20, cols + 1]);
+        tensor_expr!(out[dropped(ids), :-1] += new);
+        assert_eq!(out, want, "{cols}");
+    }
+}

@@ -341,6 +341,16 @@ impl Form {
         fills && (converts || shuffles || size < 4 || self.summary.operations >= 2 * streams)
     }
 
+    /// Whether the bytes of some operand lie apart or backwards. Without VBMI, LLVM takes those 128 bits at a time.
+    pub const fn permutes_bytes(&self) -> bool {
+        let (mut permutes, mut at) = (false, 0);
+        while at < self.count {
+            let Expect { size, col, .. } = self.operands[at];
+            (permutes, at) = (permutes || size == 1 && !matches!(col, Some(0 | 1)), at + 1);
+        }
+        permutes && !self.has_flat_lanes()
+    }
+
     /// Whether it is a map in which some input gives one element to all the lanes of a column.
     pub const fn spreads_over_lanes(&self) -> bool {
         let (mut spreads, mut at) = (false, 1);

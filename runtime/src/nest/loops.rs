@@ -131,6 +131,7 @@ impl<B: Body<Operand = Track>, S: Formed> Planes<B, S> {
 impl<B: Body<Operand = Track>, S: Formed> Body for Planes<B, S> {
     type Operand = Track;
     const LEVELS: (SimdLevel, SimdLevel) = B::LEVELS;
+    const PERMUTES_BYTES: bool = B::PERMUTES_BYTES;
 
     #[inline(always)]
     unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {
@@ -169,6 +170,7 @@ impl<F: Formula, S: Formed> Body for MapNest<F, S> {
         true => (Avx2, Avx2),
         false => (Baseline, if S::FORM.gains_from_wide_registers() { Avx512 } else { Avx2 }),
     };
+    const PERMUTES_BYTES: bool = matches!(Self::LEVELS.1, Avx512) && S::FORM.permutes_bytes();
 
     #[inline(always)]
     unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {

@@ -44,8 +44,9 @@ pub unsafe fn combine_row<T: Copy, C: Combine<T>>(old: *mut T, values: &Track, r
     }
 }
 
-/// The last window may overlap its neighbour, so it is computed first and stored last. In a long row so may the first, and
-/// the others are aligned, since a store across two cache lines takes longer.
+/// Windows that overlap are all computed before any of them is stored. The values are read in order, or the CPU would not
+/// fetch them ahead. Most windows of a long row are aligned, since a store across two cache lines takes longer, and their
+/// number does not depend on the address, which no branch could predict.
 ///
 /// # Safety
 /// There are `cols` elements from `old`, which have at least `BYTES` and may be written.
@@ -71,26 +72,39 @@ unsafe fn in_windows<T: Copy, C: Combine<T>, const BYTES: usize>(
         let store = |first: usize, own: [MaybeUninit<T>; BYTES]| {
             old.add(first).copy_from_nonoverlapping(own.as_ptr().cast(), len)
         };
-        let (last, mut first) = (window(cols - len), 0);
-        if BYTES == WINDOW && cols > 4 * len {
+        let (last, mut first) = (cols - len, 0);
+        if BYTES == WINDOW && cols > 8 * len {
             let second = len - old.addr() % BYTES / size_of::<T>();
             let (head, next) = (window(0), window(second));
             store(0, head);
             store(second, next);
             first = second + len;
-            while first + 2 * len < cols {
+            let between = cols / len - 3;
+            for _ in 0..between / 2 {
                 let (one, other) = (window(first), window(first + len));
                 store(first, one);
                 store(first + len, other);
                 first += 2 * len;
                 one_turn_at_a_time();
             }
+            if between % 2 == 1 {
+                store(first, window(first));
+                first += len;
+            }
+            // From one to three windows are left, wherever they started.
+            let after = last.min(first + len);
+            let (one, other, end) = (window(first), window(after), window(last));
+            store(first, one);
+            store(after, other);
+            return store(last, end);
         }
-        while first < cols - len {
+        while first + len < last {
             store(first, window(first));
             first += len;
             one_turn_at_a_time();
         }
-        store(cols - len, last);
+        let (one, end) = (window(first), window(last));
+        store(first, one);
+        store(last, end);
     }
 }

@@ -12,7 +12,7 @@ pub fn bytes(tier: Tier, table: &[u8; 256], index: &[u8], out: &mut [MaybeUninit
     assert_eq!(index.len(), out.len(), "a lookup writes one byte for each index");
     match tier.avx2() {
         #[cfg(target_arch = "x86_64")]
-        Some(_) if index.len() >= vbmi::WIDTH && vbmi::is_within(tier) => {
+        Some(_) if index.len() >= vbmi::WIDTH && tier.has_vbmi() => {
             // SAFETY: the CPU has those instructions.
             unsafe { vbmi::bytes(table, index, out) }
         }
@@ -80,14 +80,8 @@ mod vbmi {
     use wide::bytemuck::pod_read_unaligned;
 
     use crate::routine::grid::windows;
-    use crate::simd::Tier;
 
     pub const WIDTH: usize = 64;
-
-    /// The first CPUs with AVX-512 lack VBMI, so the tier alone does not prove it.
-    pub fn is_within(tier: Tier) -> bool {
-        tier.avx512().is_some() && is_x86_feature_detected!("avx512vbmi")
-    }
 
     /// Looks up at least [`WIDTH`] bytes. One permutation reads half of the table, and the top bit chooses.
     #[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]

@@ -12,7 +12,9 @@ use crate::element::DType;
 use crate::error::Result;
 use crate::nest::{Form, Walk};
 use crate::schedule::Located;
-use crate::schedule::limits::{LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL};
+use crate::schedule::limits::{
+    FETCHED_AHEAD, FOLDS_FETCHED_AHEAD, LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL,
+};
 use crate::strided::{Extents, LAST, Layout, Slots};
 
 /// The cells change only between loops, and on one thread.
@@ -82,7 +84,13 @@ impl Profile {
         })
     }
 
-    /// The scratch memory with which it can have them.
+    /// Whether each tile should ask for the memory of the next. A gather waits for memory itself, and is slowed by that.
+    pub fn looks_ahead(&self) -> bool {
+        let is_worth = |(cost, footprint)| self.cost >= cost && self.footprint >= footprint;
+        !self.has_table && (is_worth(FETCHED_AHEAD) || self.has_fold && is_worth(FOLDS_FETCHED_AHEAD))
+    }
+
+    /// The scratch memory with which it can have its [least tile](Profile::least_tile).
     pub fn scratch(&self) -> usize {
         let tiles = 2 * self.least_tile() * self.weight;
         (tiles + self.reserve + self.ample * 5 / 4).clamp(SCRATCH, MOST_SCRATCH)

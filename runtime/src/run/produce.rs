@@ -18,8 +18,8 @@ use super::work::{Nest, Work};
 use crate::error::Result;
 use crate::nest::{Expect, Form, Walk, Walks, sweep};
 use crate::schedule::limits::{
-    DIRECT, FETCHED_AHEAD, FEW_TASKS, FEW_TOTALS, HEAVY, JOINED_TASK_COST, LEAST_TILE, MEDIUM, SCRATCH,
-    SMALL, SMALL_SCRATCH, TAPED, TASK_COST,
+    DIRECT, FEW_TASKS, FEW_TOTALS, JOINED_TASK_COST, LEAST_TILE, MEDIUM, SCRATCH, SMALL, SMALL_SCRATCH,
+    TAPED, TASK_COST,
 };
 use crate::schedule::{Part, Tiles, count, grow};
 use crate::simd::LINE;
@@ -218,9 +218,8 @@ impl<'a> Deferred<'a> {
         let tile: Sizes = std::array::from_fn(|slot| tile[slot].min(task[slot]).min(sizes[slot]));
         let tiles = Tiles::new(sizes, &tile);
         let each = if is_ordered { tiles.len() } else { count(&task) / count(&tile) };
-        let (room, profile) = (cx.scratch(needs_room && !is_medium, room), self.profile.get());
-        // A gather waits for memory itself, and is slowed by other requests.
-        let looks_ahead = profile.cost >= HEAVY && !profile.has_table && profile.footprint >= FETCHED_AHEAD;
+        let (room, looks_ahead) =
+            (cx.scratch(needs_room && !is_medium, room), self.profile.get().looks_ahead());
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
         let shared = unsafe { Shared::new((self, sink)) };
         cx.threads.share(tiles.len().div_ceil(each), cost, &|turns| {

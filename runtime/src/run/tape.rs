@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use super::outline::divided_by_zero;
 use crate::error::Result;
 use crate::routine::{Accumulator, Kernel, Scale, Track};
-use crate::simd::prefetch_far;
+use crate::simd::prefetch;
 use crate::strided::{MAX_RANK, Sizes, Strides};
 
 const MOST_CALLS: usize = 64;
@@ -144,9 +144,7 @@ impl<'k> Tape<'k> {
         super::took("tape");
         let mut tracks = &self.calls.tracks[..];
         for (made, (action, [rows, cols, count])) in (1..).zip(&self.calls.calls) {
-            ahead
-                .iter()
-                .for_each(|&(next, share)| prefetch_far(next.wrapping_add(share * (made - 1)), share));
+            ahead.iter().for_each(|&(next, share)| prefetch(next.wrapping_add(share * (made - 1)), share));
             // SAFETY: the caller's promise.
             if unsafe { action.perform(&tracks[..*count], *rows, *cols)? } {
                 return Ok(Some(made));

@@ -142,7 +142,9 @@ impl<'a> Deferred<'a> {
                 _ if operands.is_folded => limits::FOLDED_TILE_BYTES,
                 _ => limits::TILE_BYTES,
             };
-            elements = (bytes / (weight + profile.weight).max(2)).max(profile.least_tile());
+            // The requests for a large next tile would come in bursts, which stall the core.
+            let least = if profile.looks_ahead() && !operands.is_folded { 8 } else { 2 };
+            elements = (bytes / (weight + profile.weight).max(least)).max(profile.least_tile());
         }
         if let Some(folding) = &nest.folding {
             let spare = if most > 0 { room / 2 } else { room };

@@ -59,8 +59,10 @@ pub const LEAST_TILE: usize = 1 << 10;
 pub const LEAST_JOINED_TILE: usize = 4 << 10;
 /// From this many tiles, the calls of one are recorded for the others.
 pub const TAPED: usize = 4;
-/// From this many elements in an operand, heavy tiles ask for the memory of the next.
-pub const FETCHED_AHEAD: usize = 512 << 10;
+/// From this cost for each element, and this many elements in an operand, a tile asks for the memory of the next.
+pub const FETCHED_AHEAD: (usize, usize) = (HEAVY, 512 << 10);
+/// The same over folds, which read a tile several times. Less work on less memory runs up to a third slower for it.
+pub const FOLDS_FETCHED_AHEAD: (usize, usize) = (HEAVY / 2, 3 << 19);
 /// The scratch memory on the stack, which serves small work.
 pub const SMALL_SCRATCH: usize = 40 << 10;
 /// Beside that, this much keeps shared values.

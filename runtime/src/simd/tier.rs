@@ -125,6 +125,13 @@ impl Tier {
         cfg!(not(target_arch = "x86_64")) || self.0 >= SimdLevel::Avx2
     }
 
+    /// Whether this is the AVX-512 tier, on a CPU that permutes bytes across a register. The first such CPUs cannot.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub fn has_vbmi(self) -> bool {
+        self.0 == SimdLevel::Avx512 && std::arch::is_x86_feature_detected!("avx512vbmi")
+    }
+
     /// Like [`Tier::run`], for a body that writes `out`. As a parameter, unlike a capture, `out` is known to
     /// overlap nothing else, which spares the loop its run-time checks.
     #[inline(always)]
@@ -165,7 +172,11 @@ impl Tier {
         unsafe {
             match self.0 {
                 #[cfg(target_arch = "x86_64")]
-                SimdLevel::Avx512 if const { matches!(B::LEVELS.1, SimdLevel::Avx512) } => {
+                SimdLevel::Avx512 if const { B::PERMUTES_BYTES } && self.has_vbmi() => {
+                    nest_avx512_vbmi(body, operands, rows, cols)
+                }
+                #[cfg(target_arch = "x86_64")]
+                SimdLevel::Avx512 if const { matches!(B::LEVELS.1, SimdLevel::Avx512) && !B::PERMUTES_BYTES } => {
                     nest_avx512(body, operands, rows, cols)
                 }
                 #[cfg(target_arch = "x86_64")]
@@ -191,6 +202,9 @@ pub trait Body {
     /// The tiers that are worth a copy on x86-64. A higher one runs the last, and a lower one must not enter.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "there is one tier"))]
     const LEVELS: (SimdLevel, SimdLevel) = (SimdLevel::Baseline, SimdLevel::Avx512);
+    /// Whether its copy for AVX-512 is only for CPUs that [have VBMI](Tier::has_vbmi). Others run that for AVX2.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "there is one tier"))]
+    const PERMUTES_BYTES: bool = false;
 
     /// Runs the loops. This and all that it calls must be `#[inline(always)]`.
     ///
@@ -199,14 +213,10 @@ pub trait Body {
     unsafe fn run(&self, level: SimdLevel, operands: &[Self::Operand], rows: usize, cols: usize) -> bool;
 }
 
-/// Defines, for each tier, the functions into which closures and nests are inlined.
+/// Defines, for each tier, the functions into which nests and closures are inlined.
 macro_rules! entries {
-    ($($(#[$attribute:meta])* $level:ident: $closure:ident $nest:ident;)*) => {$(
-        $(#[$attribute])*
-        #[inline(never)]
-        fn $closure<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
-            body(Tier(SimdLevel::$level), out)
-        }
+    ($($(#[$attribute:meta])* $level:ident: $nest:ident $(, $closure:ident)?;)*) => {$(
+        entries!(@closure [$(#[$attribute])*] $level $($closure)?);
 
         /// # Safety
         /// As for [`Body::run`].
@@ -217,14 +227,25 @@ macro_rules! entries {
             unsafe { body.run(SimdLevel::$level, operands, rows, cols) }
         }
     )*};
+    (@closure $attributes:tt $level:ident) => {};
+    (@closure [$($attribute:tt)*] $level:ident $closure:ident) => {
+        $($attribute)*
+        #[inline(never)]
+        fn $closure<T, R>(out: &mut [T], body: impl FnOnce(Tier, &mut [T]) -> R) -> R {
+            body(Tier(SimdLevel::$level), out)
+        }
+    };
 }
 
 entries! {
-    Baseline: baseline nest_baseline;
+    Baseline: nest_baseline, baseline;
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,fma,f16c")]
-    Avx2: avx2 nest_avx2;
+    Avx2: nest_avx2, avx2;
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl")]
-    Avx512: avx512 nest_avx512;
+    Avx512: nest_avx512, avx512;
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,fma,f16c,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi")]
+    Avx512: nest_avx512_vbmi;
 }

@@ -3,10 +3,11 @@
 use arrayvec::ArrayVec;
 
 use super::take::MOVED_BYTES;
-use super::{Axis, Direct, STEP, Take, each_step, prefetch_row};
+use super::{Axis, Direct, STEP, Take, each_step};
 use crate::element::with_size;
 use crate::routine::grid::pieces;
 use crate::routine::{Kernel, Track};
+use crate::simd::prefetch;
 use crate::strided::MAX_RANK;
 
 /// Up to this many columns of a tall table are picked one after another, since each loop takes time to start.
@@ -103,11 +104,16 @@ impl Gather<'_> {
                     (false, ..) => offsets.for_each(|(k, offset)| {
                         *out.at(row, picked.col + k) = read(row, picked.col + k, offset)
                     }),
-                    (true, 1, 1) if cols > FEW_COLUMNS => offsets.for_each(|(k, offset)| {
-                        prefetch_row::<T>(&table, &picked, k, cols);
-                        out.at::<T>(row + k, 0)
-                            .copy_from_nonoverlapping(table.at::<T>(row + k, 0).offset(offset), cols);
-                    }),
+                    (true, 1, 1) if cols > FEW_COLUMNS => picked.each_row(
+                        cols * size_of::<T>(),
+                        |row, offset, bytes| {
+                            prefetch(table.at::<T>(row, 0).wrapping_offset(offset).cast(), bytes)
+                        },
+                        |row, offset| {
+                            out.at::<T>(row, 0)
+                                .copy_from_nonoverlapping(table.at::<T>(row, 0).offset(offset), cols)
+                        },
+                    ),
                     (true, ..) => offsets.for_each(|(k, offset)| {
                         (0..cols).for_each(|col| *out.at(row + k, col) = read(row + k, col, offset))
                     }),

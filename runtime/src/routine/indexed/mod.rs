@@ -17,21 +17,21 @@ use std::slice;
 use super::Track;
 use super::grid::Line;
 use crate::element::{DType, Primitive, with_primitive};
-use crate::simd::{Tier, prefetch};
+use crate::simd::Tier;
 use crate::strided::Bounds;
 pub use check::{are_positions, first_outside};
 pub use gather::Gather;
 pub use scatter::Scatter;
 pub use take::Take;
 
-/// The offsets that are worked out in one step.
-const STEP: usize = 256;
+/// The offsets that are worked out in one step. A byte numbers them.
+const STEP: usize = 1 << u8::BITS;
 /// Fewer than this are followed before vectors would be ready.
 const FEW_INDICES: usize = 32;
 /// The offset of a dropped write.
 const DROPPED: isize = isize::MIN;
-/// How many rows ahead a picked row is requested from memory.
-const AHEAD: usize = 4;
+/// How far ahead picked rows are requested from memory: in bytes, and at most in rows. Only the start of a long one is.
+const AHEAD: (usize, usize) = (8 << 10, 32);
 /// A table with fewer elements is likely to be in the cache.
 const FAR: usize = 64 << 10;
 
@@ -204,8 +204,40 @@ struct Picked<'a> {
     col: usize,
     offsets: &'a [isize],
     is_whole_rows: bool,
+    /// The numbers of the offsets that are not dropped, if those are of whole rows and any may be.
+    kept: Option<&'a [u8]>,
     /// Whether the table has at least [`FAR`] elements.
     is_far: bool,
+}
+
+impl Picked<'_> {
+    /// Calls `transfer` with the row and the offset of each whole row that is kept, which has that many bytes. No hardware
+    /// prefetcher can guess those, so `request` is given them earlier, with the number of bytes to ask for.
+    #[inline(always)]
+    fn each_row(&self, bytes: usize, request: impl Fn(usize, isize, usize), transfer: impl Fn(usize, isize)) {
+        let (len, bytes) = (self.kept.map_or(self.offsets.len(), <[u8]>::len), bytes.clamp(1, AHEAD.0 / 4));
+        let ahead =
+            if self.is_far || self.kept.is_some() { (AHEAD.0 / bytes).min(AHEAD.1).min(len) } else { 0 };
+        let number = |at: usize| self.kept.map_or(at, |kept| kept[at].into());
+        for at in 0..len + ahead {
+            if ahead > 0 && at < len {
+                request(self.row + number(at), self.offsets[number(at)], bytes);
+            }
+            if let Some(at) = at.checked_sub(ahead) {
+                transfer(self.row + number(at), self.offsets[number(at)]);
+            }
+        }
+    }
+}
+
+/// Lists the numbers of the offsets that are not dropped, without a branch on each.
+fn list_kept<'r>(offsets: &[isize], room: &'r mut [u8; STEP]) -> &'r [u8] {
+    let mut len = 0;
+    for (number, &offset) in (0..=u8::MAX).zip(offsets) {
+        room[len % STEP] = number;
+        len += usize::from(offset != DROPPED);
+    }
+    &room[..len]
 }
 
 /// Calls `transfer` with each step of a block, in row-major order. Offsets outside a [share](Scatter::within) are
@@ -270,17 +302,9 @@ unsafe fn each_step(
                 };
                 offsets.iter_mut().for_each(|offset| *offset = own(*offset));
             }
-            transfer(Picked { row, col, offsets, is_whole_rows, is_far });
+            let mut room = (is_whole_rows && (may_drop || share.is_some())).then_some([0; STEP]);
+            let kept = room.as_mut().map(|room| list_kept(offsets, room));
+            transfer(Picked { row, col, offsets, is_whole_rows, kept, is_far });
         }
-    }
-}
-
-/// Asks for up to 2 KB of a later row, whose address no hardware prefetcher can guess.
-#[inline(always)]
-fn prefetch_row<T>(table: &Track, picked: &Picked<'_>, k: usize, cols: usize) {
-    if let Some(&offset) = picked.offsets.get(k + AHEAD).filter(|&&offset| picked.is_far && offset != DROPPED)
-    {
-        let first = table.at::<T>(picked.row + k + AHEAD, 0).wrapping_offset(offset);
-        prefetch(first.cast(), (cols * size_of::<T>()).min(2048));
     }
 }

@@ -1,10 +1,10 @@
 //! Writes through indices.
 
-use super::{Axis, DROPPED, Direct, FAR, each_step, prefetch_row};
+use super::{Axis, DROPPED, Direct, FAR, each_step};
 use crate::element::Primitive;
 use crate::routine::combine::{Combine, Merge, combine_row, fills_a_window};
 use crate::routine::{Kernel, Track};
-use crate::simd::{Tier, one_turn_at_a_time};
+use crate::simd::{Tier, one_turn_at_a_time, prefetch};
 
 /// Fewer elements than this are written before offsets and vectors would be ready.
 const FEW: usize = 64;
@@ -124,11 +124,23 @@ impl<'a> Scatter<'a> {
                     Tier::current().run_common(
                         #[inline(always)]
                         move || {
-                            for (k, offset) in kept {
-                                prefetch_row::<T>(&table, &picked, k, cols);
-                                let old = table.at::<T>(picked.row + k, 0).offset(offset);
-                                combine_row::<T, C>(old, &values, picked.row + k, cols);
-                            }
+                            picked.each_row(
+                                cols * size_of::<T>(),
+                                #[inline(always)]
+                                |row, offset, bytes| {
+                                    prefetch(table.at::<T>(row, 0).wrapping_offset(offset).cast(), bytes);
+                                    prefetch(values.at::<T>(row, 0).cast(), bytes * values.col as usize);
+                                },
+                                #[inline(always)]
+                                |row, offset| {
+                                    combine_row::<T, C>(
+                                        table.at::<T>(row, 0).offset(offset),
+                                        &values,
+                                        row,
+                                        cols,
+                                    )
+                                },
+                            )
                         },
                     );
                 } else {
