@@ -32,7 +32,7 @@ impl Form {
         let mut form =
             all.form(dtype, Slots(0), if has_lanes { all.before(LAST) } else { col }, has_lanes, None);
         form.updates = summary.current != 0;
-        if summary.copies && !form.is_unrolled && !form.moves_pixels() {
+        if summary.copies && !form.is_unrolled && !form.moves_pixels(&inputs[summary.first_input()], out) {
             // The library copies with any strides.
             form = all.form(dtype, Slots(0), col, false, None);
             (form.cols, form.is_routine, form.is_tight, form.has_planes, slot) =
@@ -44,10 +44,17 @@ impl Form {
         form
     }
 
-    /// Whether a copy has contiguous lanes of wide elements, which need no shuffle of bytes.
-    const fn moves_pixels(&self) -> bool {
+    /// Whether a copy has contiguous lanes, and no shuffle of bytes would help: they are wide, or there are gaps between them.
+    const fn moves_pixels(&self, input: &Pattern, out: &Pattern) -> bool {
         let (to, from) = (self.operands[0], self.operands[1 + self.summary.first_input()]);
-        to.size >= 4 && matches!((to.lane, from.lane, to.col, from.col), (Some(1), Some(1), Some(_), Some(_)))
+        let is_wide = to.size >= 4 && to.col.is_some() && from.col.is_some();
+        (is_wide || self.has_gaps(input) || self.has_gaps(out))
+            && matches!((to.lane, from.lane), (Some(1), Some(1)))
+    }
+
+    /// Whether the columns of an operand are known to lie further apart than their lanes reach.
+    const fn has_gaps(&self, operand: &Pattern) -> bool {
+        matches!(operand.steps[self.col()], Some(step) if step.unsigned_abs() > self.width)
     }
 
     /// The same for dense elements, of which the nest can compute any box and no more.
@@ -419,13 +426,14 @@ mod tests {
     }
 
     #[test]
-    fn a_copy_of_wide_pixels_has_a_nest_of_its_own() {
+    fn a_copy_of_wide_or_stepped_pixels_has_a_nest_of_its_own() {
         let image = Pattern::dense(2, [Some(1), Some(1), Some(1), Some(1), None, Some(4)]);
-        let mirrored = Pattern { steps: [Some(0), Some(0), Some(0), Some(0), Some(-4), Some(1)], ..image };
-        let is_routine = |dtype: DType| {
-            Form::map(Summary { reads: dtype as u64 + 1, copies: true, ..READS }, dtype, &[mirrored], &image)
+        let is_routine = |(dtype, step): (DType, isize)| {
+            let input = Pattern { steps: [Some(0), Some(0), Some(0), Some(0), Some(step), Some(1)], ..image };
+            Form::map(Summary { reads: dtype as u64 + 1, copies: true, ..READS }, dtype, &[input], &image)
                 .is_routine
         };
-        assert_eq!([DType::U8, DType::F32].map(is_routine), [true, false]);
+        let cases = [(DType::U8, -4), (DType::F32, -4), (DType::U8, 8), (DType::U8, -16)];
+        assert_eq!(cases.map(is_routine), [true, false, false, false]);
     }
 }

@@ -15,6 +15,8 @@ use crate::simd::Tier;
 /// From this length, a contiguous row is faster with two vector passes than with one scalar pass.
 const LONG_ROW: usize = 32;
 pub const SHORT_LINE: usize = LONG_ROW - 1;
+/// From this length, it is also faster than among many side by side.
+const LONE_ROW: usize = 4 * LONG_ROW;
 /// The elements of such a row whose extreme is found at a time.
 const PIECE: usize = 2048;
 /// This many lines are searched side by side, in registers.
@@ -240,7 +242,7 @@ impl<T: Primitive, const GREATEST: bool> Kernel for Search<T, GREATEST> {
         };
         if totals.grid().col != 0 {
             (0..cols).for_each(|col| (0..rows).for_each(|row| offer(row, (col, values.row(row)[col]))));
-        } else if values.grid().col == 1 && cols >= LONG_ROW {
+        } else if values.grid().col == 1 && cols >= if rows < LINES { LONG_ROW } else { LONE_ROW } {
             for row in 0..rows {
                 let line = values.row(row).as_slice().expect("a contiguous row");
                 let best = Tier::current().run_common(
