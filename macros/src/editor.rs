@@ -13,8 +13,6 @@ use syn::Result;
 use crate::host::is_editor;
 use crate::syntax::{self, Declaration, Mention, NEW_AXIS, Name, Operand};
 
-const ELEMENTS: &str = "bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64";
-
 /// A program whose names are to be mentioned, if an editor is asking.
 #[derive(Default)]
 pub struct Mentions {
@@ -119,6 +117,7 @@ fn places(operand: &Operand, is_bound: impl Fn(&Ident) -> bool) -> Vec<TokenStre
 /// Whether a path ends like an element type, a type parameter or a name in camel case.
 fn may_be_type(path: &TokenStream) -> bool {
     let last = path.clone().into_iter().last().map(|name| name.to_string()).unwrap_or_default();
-    ELEMENTS.split(' ').chain([">"]).any(|element| element == last)
+    syntax::is_primitive(&last)
+        || last == ">"
         || last.starts_with(char::is_uppercase) && (last.len() == 1 || last.contains(char::is_lowercase))
 }

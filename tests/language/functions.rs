@@ -207,3 +207,48 @@ chain!(twice d1 d2 d3 d4);
 fn a_function_that_is_reached_in_several_ways_is_one_function() {
     assert_gives!({ d4!(3) + d2!(1) } => i64[], 8);
 }
+
+struct Pair {
+    w: [f32; 2],
+}
+
+#[test]
+fn an_index_that_runs_code_runs_once_for_an_argument() {
+    tensor_fn! {
+        fn around_zero(x) { let middle = mean(x); x - middle }
+        fn doubled(pair) { pair.w + pair.w }
+    }
+    let (pairs, calls) = ([Pair { w: [1.0, 9.0] }, Pair { w: [7.0, 2.0] }], std::cell::Cell::new(0));
+    let next = || calls.replace(calls.get() + 1) % 2;
+    let (values, positions) = tensor_expr!(topk(pairs[next()].w, 1));
+    assert_eq!((values[[0]], positions[[0]], calls.get()), (9.0, 1, 1));
+    assert_eq!((tensor_expr!(around_zero!(pairs[next()].w)).into_vec(), calls.get()), (vec![2.5, -2.5], 2));
+    assert_eq!((tensor_expr!(doubled!(pairs[next()])).into_vec(), calls.get()), (vec![2.0, 18.0], 3));
+}
+
+#[test]
+fn indices_that_print_alike_are_two_places() {
+    let by_name =
+        std::collections::HashMap::from([("a b", Pair { w: [1.0, 9.0] }), ("ab", Pair { w: [7.0, 2.0] })]);
+    assert_eq!(tensor_expr!(by_name["a b"].w - by_name["ab"].w).into_vec(), [-6.0, 7.0]);
+    let pairs: Vec<_> = (0..5).map(|k| Pair { w: [k as f32; 2] }).collect();
+    macro_rules! difference {
+        ($i:expr) => {
+            tensor_expr!(pairs[$i * 2].w - pairs[2 - 1 * 2].w)
+        };
+    }
+    #[allow(clippy::identity_op, reason = "the two indices must have the same tokens")]
+    let got = difference!(2 - 1);
+    assert_eq!(got.into_vec(), [2.0; 2]);
+}
+
+#[test]
+fn a_body_may_name_a_crate_like_a_parameter_and_cast_an_index() {
+    tensor_fn! {
+        fn turned(x, std) { x / std * std::f32::consts::PI }
+        fn following(pairs, i) { pairs[(i as i64 + 1) as usize].w }
+    }
+    let (pairs, spread, first) = ([Pair { w: [1.0, 9.0] }, Pair { w: [4.0, 2.0] }], 2.0_f32, 0_i32);
+    let got = tensor_expr!(turned!(following!(pairs, first), spread));
+    assert_eq!(got.into_vec(), [std::f32::consts::TAU, std::f32::consts::PI]);
+}

@@ -3,7 +3,7 @@
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::ToTokens;
 
-use super::select::axis_number;
+use super::types::axis_number;
 use super::writer::{Var, Writer, code, count, integer, string};
 use crate::lower::{Axis, Id};
 
@@ -32,13 +32,8 @@ impl Writer<'_> {
         let work = self.bind(span, code!(span => #unnamed.numeric().settled(#floats)#taking));
         let axes = axes_of(result, &letters, unnamed, span);
         let ty = self.bind(span, code!(span => #work.scalar()#axes.limited()));
-        let sources: Vec<_> = operands
-            .iter()
-            .zip(&terms)
-            .map(|(&operand, term)| self.converted(id, work, operand, term))
-            .collect();
-        let args =
-            self.array(&sources.iter().map(|source| code!(span => #source.arg())).collect::<Vec<_>>(), span);
+        let sources = self.all_converted(id, work, operands, &terms);
+        let args = self.args(&sources, span);
         let subscripts = subscripts.iter().map(|term| string(term, span));
         let operation = code!(span => __tensor_expr::einsum(#work, &[#(#subscripts),*], &#args));
         self.finish_stage(id, "contraction", code!(span => #ty), operation)

@@ -36,10 +36,9 @@ impl Writer<'_> {
         });
         let (outputs, sizes): (Vec<_>, Vec<_>) = declared.unzip();
         let all: Vec<_> = inputs.iter().chain(&outputs).collect();
-        let (first, args) =
-            (outputs[0], sources.iter().map(|source| code!(span => #source.arg())).collect::<Vec<_>>());
+        let first = outputs[0];
         let (kind, args) =
-            (self.bind(span, code!(span => #first #(.argument(#all))*)), self.array(&args, span));
+            (self.bind(span, code!(span => #first #(.argument(#all))*)), self.args(&sources, span));
 
         // A closure's parameters are inferred only where it meets a bound that names them. Items are not
         // hygienic, and the user's closure is in this one's scope.

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 
-use super::select::axis_number;
+use super::types::axis_number;
 use super::writer::{Var, Writer, code, count, integer, name, option};
 use crate::lower::{Axis, Id};
 
@@ -43,8 +43,7 @@ impl Writer<'_> {
             terms.get(1).map(|sides| sides.var.at(span)).map(|sides| code!(span => .solution(#sides.ty())));
         let (floats, taking) = (self.floats_of(id), self.taking(id));
         let work = self.bind(span, code!(span => #matrices #solution.real().settled(#floats)#taking));
-        let sources: Vec<_> =
-            inputs.iter().zip(&terms).map(|(&input, term)| self.converted(id, work, input, term)).collect();
+        let sources = self.all_converted(id, work, inputs, &terms);
         let ty = match function {
             "Det" => code!(span => #work.stack()),
             "Qr" | "Eigh" | "Svd" => code!(span => #work.stack().push(__tensor_expr::Dyn)),

@@ -26,11 +26,7 @@ impl Writer<'_> {
             span,
             code!(span => #x #(.beside(#tables).argument(#tables))* #real.settled(#floats)#taking),
         );
-        let sources: Vec<_> = arguments
-            .iter()
-            .zip(&terms)
-            .map(|(&argument, term)| self.converted(id, work, argument, term))
-            .collect();
+        let sources = self.all_converted(id, work, arguments, &terms);
         let (args, table) = (code!(span => #(#sources.arg()),*), tables[0]);
         let originals = code!(span => [#table.dtype(), #x.dtype()]);
         match lookup {

@@ -19,6 +19,7 @@ mod source;
 mod stage;
 mod statement;
 mod term;
+mod types;
 mod writer;
 
 pub use statement::program;

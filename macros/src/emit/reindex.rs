@@ -3,50 +3,55 @@
 use proc_macro2::{Span, TokenStream};
 
 use super::writer::{Var, Writer, code, count, extent, integer};
-use crate::lower::{Along, Axis, Reindexer};
+use crate::lower::{Along, Axis, ViewFunction};
 
 impl Writer<'_> {
     /// The runtime's selector, and the type of what it selects from a value of the type `whole`.
-    pub fn reindexer(&mut self, whole: Var, function: &Reindexer, span: Span) -> (TokenStream, TokenStream) {
+    pub fn reindexer(
+        &mut self,
+        whole: Var,
+        function: &ViewFunction,
+        span: Span,
+    ) -> (TokenStream, TokenStream) {
         match *function {
-            Reindexer::Unsqueeze(axis) => {
+            ViewFunction::Unsqueeze(axis) => {
                 let (ty, axis) = self.inserted(whole, axis, extent(Some(1), span), span);
                 (code!(span => UnitAxis::<#axis, false>), ty)
             }
-            Reindexer::Squeeze(axis) => {
+            ViewFunction::Squeeze(axis) => {
                 let (number, axis) = self.axis(whole, Some(axis), span);
                 (code!(span => UnitAxis::<#axis, true>), code!(span => #whole.squeeze(#number)))
             }
-            Reindexer::Windows { size, step, axis } => {
+            ViewFunction::Windows { size, step, axis } => {
                 let (window, (number, axis)) = (self.extent_of(size, span), self.axis(whole, axis, span));
                 let ty = [size].into_iter().chain(step).fold(whole, |ty, number| self.integer(ty, number).0);
                 let [size, step] = [Some(size), step].map(|number| self.argument(number, span));
                 let ty = code!(span => #ty.replace(#number, __tensor_expr::Dyn).push(#window).limited());
                 (code!(span => Windows::<#axis, _, _>(#size, #step)), ty)
             }
-            Reindexer::Diagonal => {
+            ViewFunction::Diagonal => {
                 let [none, two] = [0, 2].map(|number| count(number, span));
                 self.require(whole, span, code!(span => has_at_least(#two)));
                 (code!(span => Diagonal), code!(span => #whole.between(#none, #two).push(__tensor_expr::Dyn)))
             }
-            Reindexer::Along(part, axis) => self.along(whole, part, axis, span),
-            Reindexer::Resized { ref sizes, stretches } => {
+            ViewFunction::Along(part, axis) => self.along(whole, part, axis, span),
+            ViewFunction::Resized { ref sizes, stretches } => {
                 let (ty, sizes) = self.extents(whole, sizes, span);
                 if stretches {
                     self.check(span, code!(span => #whole.fills(#ty)));
                 }
                 (code!(span => Resized::<#stretches, _>(&#sizes)), code!(span => #ty))
             }
-            Reindexer::Vector => {
+            ViewFunction::Vector => {
                 let one = count(1, span);
                 self.require(whole, span, code!(span => has_rank(#one)));
                 (subscript(&[], false, span), code!(span => #whole))
             }
-            Reindexer::Triples => {
+            ViewFunction::Triples => {
                 self.axis(whole, Some(Axis { number: -1, span }), span);
                 (code!(span => Triples), code!(span => #whole.triples()))
             }
-            Reindexer::Agreeing { other, ref letters } => self.agreeing(whole, other, letters, span),
+            ViewFunction::Agreeing { other, ref letters } => self.agreeing(whole, other, letters, span),
         }
     }
 

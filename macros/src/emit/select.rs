@@ -3,8 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 
 use super::reindex::subscript;
+use super::types::axis_number;
 use super::writer::{Var, Writer, code, count, extent, integer, name, string};
-use crate::lower::{Axes, Axis, Id, Item, Op, Pick, Selector};
+use crate::lower::{Axes, Id, Item, Op, Pick, Selector};
 use crate::table::digits;
 
 /// A selection, and whether it holds a list, a tensor or a mask, as a type.
@@ -12,11 +13,6 @@ pub struct Selection {
     pub selector: TokenStream,
     pub ty: Var,
     pub picks: TokenStream,
-}
-
-pub fn axis_number(axis: Axis) -> TokenStream {
-    let number = integer(axis.number.into(), axis.span);
-    code!(axis.span => __tensor_expr::AxisNumber::<#number>)
 }
 
 /// The selector that puts the axes in this order.

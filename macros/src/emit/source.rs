@@ -76,7 +76,7 @@ impl Writer<'_> {
                 );
                 named
             }
-            Storage::Lazy | Storage::Inlined | Storage::Repeated => named,
+            Storage::Unstored | Storage::Inlined | Storage::Repeated => named,
         }
     }
 
@@ -90,11 +90,7 @@ impl Writer<'_> {
         let (floats, taking) = (self.floats_of(id), self.taking(id));
         let ty = code!(span => #first.ty()#read #(.broadcast(#rest.ty()))*.#work().worked(#floats)#taking);
         let ty = self.bind(span, ty);
-        let inputs: Vec<_> = arguments
-            .iter()
-            .zip(&terms)
-            .map(|(&argument, term)| self.converted(id, ty, argument, term))
-            .collect();
+        let inputs = self.all_converted(id, ty, arguments, &terms);
         let (class, function) =
             (name(if rest.is_empty() { "unary_math" } else { "binary_math" }, span), name(function, span));
         let function = code!(span => __tensor_expr::#class::#function);

@@ -2,11 +2,10 @@
 
 use proc_macro2::{Span, TokenStream};
 
-use super::select::axis_number;
 use super::term::MAX_INPUTS;
-use super::writer::{Term, Var, Writer, code, count, extent, integer, name, option, ours, scalar_type};
+use super::types::axis_number;
+use super::writer::{Var, Writer, code, count, extent, integer, name, option};
 use crate::lower::{Axis, Id, Reindexing, Stage};
-use crate::syntax::const_argument;
 
 /// The numbers of parts that the runtime can stack as the lanes of one nest.
 const LANES: std::ops::RangeInclusive<usize> = 2..=4;
@@ -239,10 +238,8 @@ impl Writer<'_> {
                 code!(span => __tensor_expr::lanes::<#axis, _, _, _, _, _>(#ty, &#parts, #wiring));
             return self.finish_stage(id, JOINED, code!(span => #ty), operation);
         }
-        let sources: Vec<_> =
-            parts.iter().zip(&terms).map(|(&part, term)| self.converted(id, ty, part, term)).collect();
-        let args =
-            self.array(&sources.iter().map(|source| code!(span => #source.arg())).collect::<Vec<_>>(), span);
+        let sources = self.all_converted(id, ty, parts, &terms);
+        let args = self.args(&sources, span);
         let (ty, call) = if stacks {
             let (ty, axis) = self.inserted(ty, axis, count, span);
             (ty, code!(span => Stack(&#args, #axis)))
@@ -251,84 +248,5 @@ impl Writer<'_> {
             (code!(span => #ty), code!(span => Concat(&#args, #axis)))
         };
         self.finish_stage(id, JOINED, ty, library(&call, span))
-    }
-
-    /// A source and its type, converted by the methods `work`.
-    pub fn working(&mut self, id: Id, x: Id, work: TokenStream) -> (Var, Var) {
-        let term = self.term(x);
-        let ty = self.working_type(id, &term, work);
-        (self.converted(id, ty, x, &term), ty)
-    }
-
-    /// The type of a term after the methods `work`.
-    pub fn working_type(&mut self, id: Id, term: &Term, work: TokenStream) -> Var {
-        let span = self.graph[id].span;
-        let var = term.var.at(span);
-        self.bind(span, code!(span => #var.ty()#work))
-    }
-
-    /// A source and its type, for the node `id`.
-    pub fn unchanged(&mut self, id: Id, x: Id) -> (Var, Var) {
-        let (span, floats, x) = (self.graph[id].span, self.floats_of(id), self.source(x));
-        (x, self.bind(span, code!(span => #x.ty().moved(#floats))))
-    }
-
-    /// The type of one element of a type that the user has named.
-    pub fn element(&mut self, element: &TokenStream, span: Span) -> Var {
-        self.bind(span, code!(span => __tensor_expr::element::<#element, _>()))
-    }
-
-    /// Takes an integer argument, which may make `ty` a batch.
-    pub fn integer(&mut self, ty: Var, id: Id) -> (Var, TokenStream) {
-        let (span, number) = (self.graph[id].span, self.number(id));
-        let theirs = number.ty;
-        (self.bind(span, code!(span => #ty.integer(#theirs))), number.arg)
-    }
-
-    /// The axis that has this node as its size, as a value.
-    pub fn extent_of(&self, size: Id, span: Span) -> TokenStream {
-        let Some((_, fixed)) = self.graph.fixed.iter().find(|&&(id, _)| id == size) else {
-            return extent(self.graph.literal(size), span);
-        };
-        let fixed = const_argument(fixed.clone(), ours(span));
-        let (scalar, last) = (
-            scalar_type(&code!(span => __tensor_expr::IntConstant), span),
-            axis_number(Axis { number: -1, span }),
-        );
-        code!(span => #scalar.push(__tensor_expr::Fixed::<#fixed>).one0().axis(#last))
-    }
-
-    /// `ty` with these extents, and the array of them.
-    pub fn extents(&mut self, ty: Var, sizes: &[Id], span: Span) -> (Var, Var) {
-        let (mut ty, mut args) = (self.bind(span, code!(span => #ty.scalar())), Vec::new());
-        for &size in sizes {
-            let ((sized, arg), axis) = (self.integer(ty, size), self.extent_of(size, span));
-            ty = self.bind(span, code!(span => #sized.push(#axis)));
-            args.push(arg);
-        }
-        (ty, self.array(&args, span))
-    }
-
-    /// Checks that `ty` has this axis, or else just one. Gives its number as a type and as a value.
-    pub fn axis(&mut self, ty: Var, axis: Option<Axis>, span: Span) -> (TokenStream, TokenStream) {
-        let given = axis.unwrap_or(Axis { number: 0, span });
-        let (number, span) = (axis_number(given), given.span);
-        let method =
-            if axis.is_some() { code!(span => has_axis(#number)) } else { code!(span => has_one_axis()) };
-        self.require(ty, span, method);
-        (number, integer(given.number.into(), span))
-    }
-
-    /// `ty` with a new axis, and that axis's number.
-    pub fn inserted(
-        &mut self,
-        ty: Var,
-        axis: Axis,
-        extent: TokenStream,
-        span: Span,
-    ) -> (TokenStream, TokenStream) {
-        let larger = self.bind(span, code!(span => #ty.push(#extent)));
-        let (number, axis) = self.axis(larger, Some(axis), span);
-        (code!(span => #larger.last_moved_to(#number).limited()), axis)
     }
 }

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream};
 use syn::{Error, Result};
 
 use crate::lower::{refuse_unknown, root_of};
-use crate::syntax::{Code, Expr, Function, Kind, NEW_AXIS, Name, Operand, Statement};
+use crate::syntax::{Code, Expr, Function, Kind, NEW_AXIS, Name, Operand, Statement, is_primitive};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -87,7 +87,8 @@ impl Known {
     }
 
     fn operand(&self, operand: &Operand) -> Result<()> {
-        let is_word = |name: &&Name| name.spelling == "usize" || NEW_AXIS.contains(&name.spelling.as_str());
+        let is_word =
+            |name: &&Name| is_primitive(&name.spelling) || NEW_AXIS.contains(&name.spelling.as_str());
         let mut names = operand.variable.iter().chain(&operand.free).filter(|name| !is_word(name));
         if let Some(free) = names.find(|name| self.role(name).is_none()) {
             return Err(unknown(&free.ident));

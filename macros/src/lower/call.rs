@@ -4,7 +4,7 @@ use syn::{Error, Result};
 
 use super::advice::{ONE_SIDED_CLAMP, unknown};
 use super::arguments::Arguments;
-use super::functions::{Function, Routine, function};
+use super::functions::{Function, StageKind, function};
 use super::graph::{Fused, Id, Op};
 use super::literal::{number, takes_sign};
 use super::value::Lowerer;
@@ -25,7 +25,9 @@ impl Lowerer {
             function,
             Function::Cast
                 | Function::Saturate
-                | Function::Library(Routine::Zeros | Routine::Arange | Routine::Linspace | Routine::Uniform)
+                | Function::Library(
+                    StageKind::Zeros | StageKind::Arange | StageKind::Linspace | StageKind::Uniform
+                )
         );
         let given = Arguments { call, span: expr.span };
         if !is_typed {

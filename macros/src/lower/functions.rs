@@ -1,7 +1,8 @@
-//! The one table of operators and of the functions that are not composed of others. Only those can spell a name with `#`.
+//! The one table of operators and of the functions that are not composed of others.
+//! A name with `#` is for the bodies of those.
 
 use self::Function::*;
-use self::Routine::*;
+use self::StageKind::*;
 use super::graph::Fold;
 
 /// How a name is lowered. The strings name items of the runtime.
@@ -22,12 +23,12 @@ pub enum Function {
     Saturate,
     /// A selector, or a word that only a subscript takes.
     Selection,
-    Library(Routine),
+    Library(StageKind),
 }
 
 /// A function that becomes a stage of the library.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Routine {
+pub enum StageKind {
     Reduce(&'static str, Fold),
     Running {
         multiplies: bool,
@@ -117,7 +118,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
 ];
 
 #[rustfmt::skip]
-const ROUTINES: &[(&str, Routine)] = &[
+const ROUTINES: &[(&str, StageKind)] = &[
     ("min", Reduce("Min", Fold::Extreme)), ("max", Reduce("Max", Fold::Extreme)),
     ("sum", Reduce("Sum", Fold::Total)), ("prod", Reduce("Prod", Fold::Total)), ("mean", Reduce("Mean", Fold::Mean)),
     ("var", Reduce("Var", Fold::Spread)), ("std", Reduce("Std", Fold::Spread)),

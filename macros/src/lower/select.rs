@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use syn::{Error, Lit, Result};
 
 use super::arguments::{self, Arguments, axes, within_rank};
-use super::graph::{Along, Axes, Id, Item, Op, Path, Pick, Reindexer, Selector};
+use super::graph::{Along, Axes, Id, Item, Op, Path, Pick, Selector, ViewFunction};
 use super::place::{Purpose, SUBSCRIPT_WORDS, base_of};
 use super::storage::Spelling;
 use super::value::{Bound, Lowerer};
@@ -88,9 +88,11 @@ impl Lowerer {
         })
     }
 
-    fn reindexer(&mut self, given: &Arguments<'_>) -> Result<Reindexer> {
+    fn reindexer(&mut self, given: &Arguments<'_>) -> Result<ViewFunction> {
         let along = |part| {
-            given.take::<1>("x, axis = 0", &["axis"]).and_then(|_| Ok(Reindexer::Along(part, given.axis()?)))
+            given
+                .take::<1>("x, axis = 0", &["axis"])
+                .and_then(|_| Ok(ViewFunction::Along(part, given.axis()?)))
         };
         // This axis need not be named.
         let unit_axis = || match given.option("axis") {
@@ -98,11 +100,11 @@ impl Lowerer {
             None => arguments::axis(&given.take::<2>("x, 0", &[])?[1]),
         };
         match given.call.name.as_str() {
-            "unsqueeze" => unit_axis().map(Reindexer::Unsqueeze),
-            "squeeze" => unit_axis().map(Reindexer::Squeeze),
+            "unsqueeze" => unit_axis().map(ViewFunction::Unsqueeze),
+            "squeeze" => unit_axis().map(ViewFunction::Squeeze),
             "windows" => {
                 let [_, size] = given.take("x, size, axis = 0, step = 1", &["axis", "step"])?;
-                Ok(Reindexer::Windows {
+                Ok(ViewFunction::Windows {
                     size: self.value(size)?,
                     step: self.optional(given.option("step"))?,
                     axis: given.axis()?,
@@ -110,18 +112,18 @@ impl Lowerer {
             }
             name @ ("reshape" | "broadcast_to") => {
                 let sizes = self.extents(&given.take::<2>("x, [n, 3]", &[])?[1])?;
-                Ok(Reindexer::Resized { sizes, stretches: name != "reshape" })
+                Ok(ViewFunction::Resized { sizes, stretches: name != "reshape" })
             }
-            "diagonal" => given.take::<1>("x", &[]).map(|_| Reindexer::Diagonal),
+            "diagonal" => given.take::<1>("x", &[]).map(|_| ViewFunction::Diagonal),
             "flip" => along(Along::Reversed),
             "#lines" => along(Along::Whole),
             "#without_first" => along(Along::WithoutFirst),
             "#without_last" => along(Along::WithoutLast),
-            "#vector" => Ok(Reindexer::Vector),
-            "#triples" => Ok(Reindexer::Triples),
+            "#vector" => Ok(ViewFunction::Vector),
+            "#triples" => Ok(ViewFunction::Triples),
             _ => {
                 let [_, other, ours, theirs] = given.take("a, b, letters, letters", &[])?;
-                Ok(Reindexer::Agreeing {
+                Ok(ViewFunction::Agreeing {
                     other: self.value(other)?,
                     letters: [ours, theirs].map(|term| term.text.replace('"', "")),
                 })

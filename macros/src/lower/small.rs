@@ -6,7 +6,7 @@
 use super::graph::{Graph, Op, Stage};
 use super::storage::Unit;
 
-/// The operands under a node, as sets of hashes: those inside a reduction, and those outside any.
+/// The operands under a node, as a bit for each spelling, modulo 64: those inside a reduction, and those outside any.
 #[derive(Clone, Copy, Default)]
 struct Operands {
     reduced: u64,

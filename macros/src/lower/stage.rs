@@ -4,14 +4,14 @@ use syn::{Lit, Result};
 
 use super::arguments::{self, Arguments, axes, list, per_axis};
 use super::einsum;
-use super::functions::Routine;
+use super::functions::StageKind;
 use super::graph::{Axes, Fold, Fused, Id, Lookup, Op, Reduce, Reindexing, Stage};
 use super::literal::primitive;
 use super::value::Lowerer;
 use crate::syntax::{Expr, Kind};
 
 impl Lowerer {
-    pub fn stage(&mut self, routine: Routine, given: &Arguments<'_>, expr: &Expr) -> Result<Id> {
+    pub fn stage(&mut self, routine: StageKind, given: &Arguments<'_>, expr: &Expr) -> Result<Id> {
         let stage = self.stage_of(routine, given)?;
         // These stages work in one type, and a conversion that follows is fused into the next loop.
         let conversion = match &stage {
@@ -28,96 +28,98 @@ impl Lowerer {
         conversion.map_or(Ok(id), |conversion| self.fuse(conversion, vec![id], expr))
     }
 
-    fn stage_of(&mut self, routine: Routine, given: &Arguments<'_>) -> Result<Stage> {
+    fn stage_of(&mut self, routine: StageKind, given: &Arguments<'_>) -> Result<Stage> {
         Ok(match routine {
-            Routine::Reduce(name, fold) => Stage::Reduce(self.reduce(given, name, fold)?),
-            Routine::Running { multiplies } => Stage::Running {
+            StageKind::Reduce(name, fold) => Stage::Reduce(self.reduce(given, name, fold)?),
+            StageKind::Running { multiplies } => Stage::Running {
                 x: self.only(given, "x, axis = 0", &["axis"])?,
                 axis: given.axis()?,
                 multiplies,
             },
-            Routine::Softmax => Stage::Softmax(self.only(given, "x, axis = 0", &["axis"])?, given.axis()?),
-            Routine::Sort { positions } => Stage::Sort {
+            StageKind::Softmax => Stage::Softmax(self.only(given, "x, axis = 0", &["axis"])?, given.axis()?),
+            StageKind::Sort { positions } => Stage::Sort {
                 x: self.only(given, "x, axis = 0", &["axis", "descending"])?,
                 axis: given.axis_or(-1)?,
                 descending: given.flag("descending")?,
                 positions,
             },
-            Routine::Nonzero => Stage::Nonzero(self.only(given, "mask", &[])?),
-            Routine::Leading => {
+            StageKind::Nonzero => Stage::Nonzero(self.only(given, "mask", &[])?),
+            StageKind::Leading => {
                 let [x, count] = self.all(given, "x, k", &["axis", "largest"])?;
                 Stage::Leading { x, count, axis: given.axis_or(-1)?, descending: given.flag("largest")? }
             }
-            Routine::Unique => Stage::Unique(self.only(given, "x", &[])?),
-            Routine::TakeAlong => {
+            StageKind::Unique => Stage::Unique(self.only(given, "x", &[])?),
+            StageKind::TakeAlong => {
                 Stage::TakeAlong(self.all(given, "x, positions, axis = 0", &["axis"])?, given.axis()?)
             }
-            Routine::Searchsorted => {
+            StageKind::Searchsorted => {
                 let pair = self.all::<2>(given, "sorted, x, right = false", &["right"])?;
                 Stage::Lookup(Lookup::Searchsorted { is_right: given.flag("right")? }, pair.into())
             }
-            Routine::Isin => Stage::Lookup(Lookup::Isin, self.all::<2>(given, "x, set", &[])?.into()),
-            Routine::Interp => Stage::Lookup(Lookup::Interp, self.all::<3>(given, "x, xp, fp", &[])?.into()),
-            Routine::Bincount => Stage::Bincount(self.all(given, "ids, n", &[])?),
-            Routine::Histogram => {
+            StageKind::Isin => Stage::Lookup(Lookup::Isin, self.all::<2>(given, "x, set", &[])?.into()),
+            StageKind::Interp => {
+                Stage::Lookup(Lookup::Interp, self.all::<3>(given, "x, xp, fp", &[])?.into())
+            }
+            StageKind::Bincount => Stage::Bincount(self.all(given, "ids, n", &[])?),
+            StageKind::Histogram => {
                 let [x, bins, range] = given.take("x, bins, [low, high]", &[])?;
                 let [low, high] = list(range, "[0, 1]")? else {
                     return Err(range.error("the range has two ends, as in `[0, 1]`"));
                 };
                 Stage::Histogram([self.value(x)?, self.value(bins)?, self.value(low)?, self.value(high)?])
             }
-            Routine::Matmul => Stage::Matmul(self.all(given, "a, b", &[])?),
-            Routine::Einsum => {
+            StageKind::Matmul => Stage::Matmul(self.all(given, "a, b", &[])?),
+            StageKind::Einsum => {
                 let subscripts = einsum::subscripts(given.call, given.span)?;
                 let operands = &given.count(subscripts.len(), "\"ij,jk->ik\", a, b", &[])?[1..];
                 Stage::Einsum(subscripts, self.values(operands)?)
             }
-            Routine::Join { stacks } => self.join(given, stacks)?,
-            Routine::Reshape => self.resized(given, Reindexing::Reshape)?,
-            Routine::BroadcastTo => self.resized(given, Reindexing::BroadcastTo)?,
-            Routine::Full => {
+            StageKind::Join { stacks } => self.join(given, stacks)?,
+            StageKind::Reshape => self.resized(given, Reindexing::Reshape)?,
+            StageKind::BroadcastTo => self.resized(given, Reindexing::BroadcastTo)?,
+            StageKind::Full => {
                 let [sizes, value] = given.take("[n, 3], value", &[])?;
                 let sizes = self.extents(sizes)?;
                 Stage::Reindex(self.value(value)?, Reindexing::BroadcastTo(sizes))
             }
-            Routine::Roll => {
+            StageKind::Roll => {
                 let [x, shift] = self.all(given, "x, shift, axis = 0", &["axis"])?;
                 Stage::Reindex(x, Reindexing::Roll { shift, axis: given.axis()? })
             }
-            Routine::Pad => self.pad(given)?,
-            Routine::Repeat { tiles } => {
+            StageKind::Pad => self.pad(given)?,
+            StageKind::Repeat { tiles } => {
                 let [x, count] = self.all(given, "x, n, axis = 0", &["axis"])?;
                 Stage::Reindex(x, Reindexing::Repeat { count, axis: given.axis()?, tiles })
             }
-            Routine::Shape => Stage::Shape(self.only(given, "x", &[])?),
-            Routine::Zeros => {
+            StageKind::Shape => Stage::Shape(self.only(given, "x", &[])?),
+            StageKind::Zeros => {
                 let [sizes] = given.take("[n, 3]", &[])?;
                 Stage::Zeros(given.element("f32")?, self.extents(sizes)?)
             }
-            Routine::Arange => {
+            StageKind::Arange => {
                 let element = given.call.element.clone().unwrap_or_else(|| primitive("i64"));
                 Stage::Arange(element, self.only(given, "n", &[])?)
             }
-            Routine::Linspace => {
+            StageKind::Linspace => {
                 let inputs = self.all(given, "start, stop, n", &[])?;
                 Stage::Linspace(given.element("f32")?, inputs)
             }
-            Routine::Positions => {
+            StageKind::Positions => {
                 let [x, axis] = given.take("x, 0", &[])?;
                 Stage::Positions(self.value(x)?, arguments::axis(axis)?)
             }
-            Routine::Transform(name) => {
+            StageKind::Transform(name) => {
                 let (x, len) = match name {
                     "Irfft" => self.all(given, "x, n, axis = 0", &["axis"]).map(|[x, len]| (x, Some(len)))?,
                     _ => (self.only(given, "x, axis = 0", &["axis"])?, None),
                 };
                 Stage::Transform { name, x, len, axis: given.axis_or(-1)? }
             }
-            Routine::Linalg(name @ ("Solve" | "Lstsq")) => {
+            StageKind::Linalg(name @ ("Solve" | "Lstsq")) => {
                 Stage::Linalg(name, self.all::<2>(given, "a, b", &[])?.into())
             }
-            Routine::Linalg(name) => Stage::Linalg(name, vec![self.only(given, "a", &[])?]),
-            Routine::Factor(name) => {
+            StageKind::Linalg(name) => Stage::Linalg(name, vec![self.only(given, "a", &[])?]),
+            StageKind::Factor(name) => {
                 let [all, a, number] = given.take("all, a, 0", &[])?;
                 Stage::Factor {
                     name,
@@ -126,7 +128,7 @@ impl Lowerer {
                     number: number.text.parse().unwrap_or_default(),
                 }
             }
-            Routine::Uniform => {
+            StageKind::Uniform => {
                 let [seed, stream, sizes] = given.take("seed, 0, [n, 3]", &[])?;
                 let (element, stream) = (given.element("f32")?, stream.text.parse().unwrap_or_default());
                 Stage::Uniform { element, seed: self.value(seed)?, stream, sizes: self.extents(sizes)? }

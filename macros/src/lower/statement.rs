@@ -73,7 +73,7 @@ impl Lowerer {
     }
 
     fn bind(&mut self, binding: &Binding, value: Id, expr: &Expr) -> Result<Bound> {
-        let id = self.push(Op::Let(value, Storage::Lazy), expr)?;
+        let id = self.push(Op::Let(value, Storage::Unstored), expr)?;
         self.graph.steps.push(if binding.mutable { Step::Local(id) } else { Step::Let(id) });
         self.unit.binding = (!binding.mutable).then_some(id);
         self.next_unit();

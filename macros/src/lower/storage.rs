@@ -48,7 +48,7 @@ pub fn decide(graph: &mut Graph, units: &[Unit]) {
             let Op::Let(value, _) = graph[binding].op else { continue };
             let storage = match storage(unit, &theirs, units) {
                 _ if unit.calls_closure && !users.is_empty() => Storage::Kept,
-                Storage::Lazy if users.len() == 1 && matches!(graph[value].op, Op::Fused(..)) => {
+                Storage::Unstored if users.len() == 1 && matches!(graph[value].op, Op::Fused(..)) => {
                     Storage::Inlined
                 }
                 other => other,
@@ -74,7 +74,7 @@ pub fn decide(graph: &mut Graph, units: &[Unit]) {
 /// Marks the lazy values that cost less to compute again than to pass from loop to loop.
 pub fn repeat_cheap_values(graph: &mut Graph) {
     for id in 0..graph.nodes.len() {
-        let Op::Let(value, Storage::Lazy) = graph[id].op else { continue };
+        let Op::Let(value, Storage::Unstored) = graph[id].op else { continue };
         let Op::Fused(Fused::Operator("Add" | "Sub" | "Mul" | "Floated") | Fused::Cast(_), arguments) =
             &graph[value].op
         else {
@@ -95,7 +95,7 @@ fn storage(unit: &Unit, roots: &BTreeSet<usize>, units: &[Unit]) -> Storage {
     if later.flat_map(|other| &other.mentions).any(|variable| unit.mentions.contains(variable)) {
         return Storage::Kept;
     }
-    let Some(last) = roots.iter().map(|&root| units[root].position).max() else { return Storage::Lazy };
+    let Some(last) = roots.iter().map(|&root| units[root].position).max() else { return Storage::Unstored };
     // The only root may write what the value reads: an assignment reads its right side first.
     let end = last + usize::from(roots.len() > 1);
     let writes = || {
@@ -123,7 +123,7 @@ fn storage(unit: &Unit, roots: &BTreeSet<usize>, units: &[Unit]) -> Storage {
     }
     match writes().next() {
         Some((first, _)) if !roots.contains(&first) => Storage::Checked,
-        _ => Storage::Lazy,
+        _ => Storage::Unstored,
     }
 }
 

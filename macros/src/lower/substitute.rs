@@ -6,6 +6,9 @@ use syn::Result;
 
 use crate::syntax::{Code, Expr, Kind, Name, Operand};
 
+/// Before `::` these are no parameters, though one may well be named `std`.
+const CRATES: [&str; 3] = ["std", "core", "half"];
+
 /// The parameters that no `let` has shadowed, each with what stands for it. One that has nothing was left out.
 pub struct Substitution(pub Vec<(Name, Option<Expr>)>);
 
@@ -86,8 +89,12 @@ impl Substitution {
     /// A type, a path or an index, with the tokens of each parameter's argument. Their variables are added to `free`.
     fn replaced(&self, tokens: &TokenStream, free: &mut Vec<Name>) -> Result<TokenStream> {
         let (mut out, mut before) = (TokenStream::new(), String::new());
-        for token in tokens.clone() {
-            let is_member = before.ends_with("::") || before.ends_with('.') && !before.ends_with("..");
+        let mut tokens = tokens.clone().into_iter().peekable();
+        while let Some(token) = tokens.next() {
+            let is_crate = matches!(&token, TokenTree::Ident(word) if CRATES.iter().any(|name| word == name))
+                && matches!(tokens.peek(), Some(TokenTree::Punct(next)) if next.as_char() == ':');
+            let is_member =
+                is_crate || before.ends_with("::") || before.ends_with('.') && !before.ends_with("..");
             let argument = self
                 .0
                 .iter()

@@ -34,6 +34,11 @@ use syn::{Error, Result, Token};
 pub const MAX_RANK: usize = 6;
 /// The words that add an axis in a subscript.
 pub const NEW_AXIS: [&str; 2] = ["None", "newaxis"];
+
+/// Whether a word names a primitive element type.
+pub fn is_primitive(word: &str) -> bool {
+    "bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64".split(' ').any(|name| name == word)
+}
 /// The most levels of brackets, prefix operators and powers. It bounds the parser's recursion.
 const MAX_NESTING: usize = 64;
 

@@ -38,13 +38,17 @@ impl Operand {
 
     /// The text of its head and of each member. It is empty for an escape, which is like no other operand.
     pub fn spelling(&self) -> Vec<String> {
-        let members = self.members.iter().map(ToString::to_string);
-        [self.head.to_string()]
-            .into_iter()
-            .chain(members)
-            .filter(|_| !self.is_escape)
-            .map(|text| text.replace(' ', ""))
-            .collect()
+        /// It keeps what printing would lose: the spaces in a literal, and groups that have no delimiters.
+        fn spelt(token: &TokenTree) -> String {
+            let TokenTree::Group(group) = token else { return token.to_string() };
+            let inner: Vec<_> = group.stream().into_iter().map(|token| spelt(&token)).collect();
+            match (group.delimiter(), &inner[..]) {
+                (Delimiter::None, [only]) => only.clone(),
+                (delimiter, _) => format!("[{delimiter:?} {}]", inner.join(" ")),
+            }
+        }
+        let head = self.head.to_string().replace(' ', "");
+        [head].into_iter().chain(self.members.iter().map(spelt)).filter(|_| !self.is_escape).collect()
     }
 
     /// For each pair of brackets, the number of members up to and with it.
@@ -70,9 +74,14 @@ impl Operand {
 
     /// Whether evaluating it may do more than name a place.
     pub fn runs_code(&self) -> bool {
-        let runs =
-            |member: &TokenTree| matches!(member, TokenTree::Group(index) if runs_code(&index.stream()));
-        self.is_escape || runs_code(&self.head) || self.members.iter().any(runs)
+        self.is_escape || runs_code(&self.head) || self.has_index_that_runs()
+    }
+
+    /// The same for its Rust indices alone.
+    pub fn has_index_that_runs(&self) -> bool {
+        self.members
+            .iter()
+            .any(|member| matches!(member, TokenTree::Group(index) if runs_code(&index.stream())))
     }
 
     /// The `N` of `Fixed::<N>`.

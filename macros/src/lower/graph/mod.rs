@@ -8,7 +8,7 @@ use std::ops::Index;
 
 use proc_macro2::{Span, TokenStream};
 
-pub use selector::{Along, Axes, Axis, Item, Pick, Reindexer, Selector};
+pub use selector::{Along, Axes, Axis, Item, Pick, Selector, ViewFunction};
 pub use stage::{Fold, Lookup, Reduce, Reindexing, Stage};
 
 use crate::syntax::{Code, Operand};
@@ -69,7 +69,7 @@ pub enum Op {
     List(Vec<Id>),
     /// An operation that is compiled into its region's loop.
     Fused(Fused, Vec<Id>),
-    /// A function of the library that works on each block. It needs floats, unless `on_integers`.
+    /// A function of the library that works on each tile. It needs floats, unless `on_integers`.
     Math {
         name: &'static str,
         on_integers: bool,
@@ -135,8 +135,8 @@ pub enum Storage {
     Inlined,
     /// It is one cheap operation, which each region that uses it does again.
     Repeated,
-    /// It is computed block by block, by each statement that uses it.
-    Lazy,
+    /// It is computed tile by tile, by each statement that uses it.
+    Unstored,
     /// The same, but its errors are looked for now, because an assignment comes first.
     Checked,
     /// It is computed now.

@@ -22,11 +22,11 @@ pub enum Selector {
     /// `Axes::All` reverses them.
     Permute(Axes),
     LastTwoSwapped,
-    Function(Reindexer),
+    Function(ViewFunction),
 }
 
 /// A selector that is written as a function. Where an `axis` is `None`, the operand must have just one.
-pub enum Reindexer {
+pub enum ViewFunction {
     Unsqueeze(Axis),
     Squeeze(Axis),
     Windows {
@@ -99,11 +99,11 @@ impl Selector {
         match self {
             Self::Subscript(items) => items.iter().flat_map(of_item).collect(),
             Self::At(picks) => picks.iter().map(|pick| pick.index).collect(),
-            Self::Function(Reindexer::Windows { size, step, .. }) => {
+            Self::Function(ViewFunction::Windows { size, step, .. }) => {
                 [*size].into_iter().chain(*step).collect()
             }
-            Self::Function(Reindexer::Resized { sizes, .. }) => sizes.clone(),
-            Self::Function(Reindexer::Agreeing { other, .. }) => vec![*other],
+            Self::Function(ViewFunction::Resized { sizes, .. }) => sizes.clone(),
+            Self::Function(ViewFunction::Agreeing { other, .. }) => vec![*other],
             Self::Permute(_) | Self::LastTwoSwapped | Self::Function(_) => Vec::new(),
         }
     }

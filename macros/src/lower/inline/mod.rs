@@ -116,16 +116,24 @@ impl Inliner<'_> {
             );
             return Err(site.error(message));
         }
-        let mut arguments = Vec::new();
+        let (mut arguments, mut unstable) = (Vec::new(), None);
         for (at, argument) in call.arguments.iter().enumerate() {
-            let place = argument.place.as_ref().filter(|_| self.takes_field(number, at));
-            arguments
-                .push(Some(self.argument(place.unwrap_or(&argument.value), &function.parameters[at].ident)?));
+            let (name, has_fields) = (&function.parameters[at].ident, self.takes_field(number, at));
+            let given = argument.place.as_ref().filter(|_| has_fields).unwrap_or(&argument.value);
+            let stays = has_fields && is_picked_by_code(given);
+            unstable = unstable.or(stays.then_some(given));
+            arguments.push(Some(if stays { given.clone() } else { self.argument(given, name)? }));
         }
-        let outer = std::mem::replace(&mut self.callees, callees);
+        let (outer, before) = (std::mem::replace(&mut self.callees, callees), self.statements.len());
         let result = self.paste(function.clone(), arguments);
         self.callees = outer;
-        result
+        match unstable.filter(|_| self.statements.len() > before) {
+            Some(given) => Err(given.error(format!(
+                "`{}!` would run this index in each of its statements; bind it with a Rust `let` first",
+                function.name
+            ))),
+            None => result,
+        }
     }
 
     /// Whether a function, or one to which it passes a parameter on, takes a field of that.
@@ -215,8 +223,10 @@ impl Inliner<'_> {
         self.bind(&mut argument, name, true).map(|()| argument)
     }
 
-    /// Replaces a value by a `let` of it, or each item of a list. A literal stays, and so do operands if they `may_stay`.
+    /// Replaces a value by a `let` of it, or each item of a list. A literal stays. If they `may_stay`, so do operands
+    /// that run no code.
     fn bind(&mut self, value: &mut Expr, name: &Ident, may_stay: bool) -> Result<()> {
+        let may_stay = may_stay && !is_picked_by_code(value);
         match &mut value.kind {
             Kind::Literal(_) | Kind::Rust(_) => {}
             Kind::Call(call)
@@ -245,6 +255,11 @@ impl Inliner<'_> {
             Expr::new(Kind::Operand(operand), value.span, value.text.clone())?,
         ))
     }
+}
+
+/// Whether it is an operand with a Rust index that may give another element each time.
+fn is_picked_by_code(value: &Expr) -> bool {
+    matches!(&value.kind, Kind::Operand(operand) if !operand.is_escape && operand.has_index_that_runs())
 }
 
 /// The body of a function might be a place, but its call is a value.
