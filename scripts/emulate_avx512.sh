@@ -7,6 +7,8 @@
 # and genisoimage, and a kernel such as that of linux-image-cloud-amd64. KERNEL names one outside /boot. The guest has
 # one core, no network and none of the project's files. It is stopped after LIMIT seconds, an hour by default.
 #
+# The CPU is a Skylake, which has no VBMI, so the code that needs that is not run.
+#
 # Bochs 2.7 wrongly rejects a gather whose indices are in a register above 15. A test that ends with "Illegal
 # instruction" may have met one: the guest prints the address.
 set -euo pipefail

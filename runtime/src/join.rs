@@ -14,7 +14,8 @@ impl<T: AnyElement, S: Shape> Tensor<T, S> {
     /// Joins any number of tensors or views along an axis, which counts from the end if negative. Every axis of the
     /// result is `Dyn`, and it has the first part's layout.
     ///
-    /// No parts is an `Empty` error. A missing axis, or other extents that differ, is a `Shape` error.
+    /// No parts is an `Empty` error. A missing axis, or other extents that differ, is a `Shape` error. Layouts
+    /// that conflict are a `Layout` error.
     ///
     /// ```
     /// use tensor_expr::{Tensor, tensor};

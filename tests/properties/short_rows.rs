@@ -229,3 +229,44 @@ fn long_rows_are_added_once_at_every_alignment() {
         assert_eq!(out, want, "{cols}");
     }
 }
+
+#[test]
+fn the_first_extreme_is_found_among_few_columns_or_many_rows() {
+    for (few, many) in
+        [1, 2, 3, 7, 15, 16, 17].into_iter().flat_map(|few| [32, 127, 128, 131, 3001].map(|many| (few, many)))
+    {
+        // Each value comes up many times, and line 1 has two NaNs near its end.
+        let element = |line: usize, at: usize| {
+            if line == 1 && at + 2 >= many { f64::NAN } else { ((at * 7 + line * 5 + 3) % 29) as f64 }
+        };
+        let first = |line, wanted| (0..many).position(|at| element(line, at) == wanted).unwrap();
+        let want = |wanted| {
+            (0..few).map(|line| if line == 1 { many - 2 } else { first(line, wanted) }).collect::<Vec<_>>()
+        };
+        let tall = Tensor::from_fn([many, few], |[at, line]| element(line, at));
+        let wide = Tensor::from_fn([few, many], |[line, at]| element(line, at));
+        assert_eq!(tensor_expr!(argmax(tall, axis = 0)).to_vec(), want(28.0), "{many} by {few}");
+        assert_eq!(tensor_expr!(argmin(tall as f32, axis = 0)).to_vec(), want(0.0), "{many} by {few}");
+        assert_eq!(tensor_expr!(argmin(wide, axis = 1)).to_vec(), want(0.0), "{few} by {many}");
+    }
+}
+
+#[test]
+fn stepped_pixels_are_read_and_written_whole() {
+    for (cols, edge) in lengths() {
+        let element = |[y, x, c]: [usize; 3]| (y * 91 + x * 3 + c) as u8;
+        let mut memory = Pages::new(Tensor::from_fn([3, cols, 3], element).as_slice(), edge);
+        let mut image = ViewMut::from_slice((3, cols, Fixed::<3>), &mut memory).unwrap();
+        let (halved, thinned) = tensor_expr!((image[::2, ::2], image[:, ::-5]));
+        assert_eq!(
+            halved,
+            Tensor::from_fn((2, cols.div_ceil(2), Fixed::<3>), |[y, x, c]| element([2 * y, 2 * x, c]))
+        );
+        let backwards = |[y, x, c]: [usize; 3]| element([y, cols - 1 - 5 * x, c]);
+        assert_eq!(thinned, Tensor::from_fn((3, cols.div_ceil(5), Fixed::<3>), backwards));
+        tensor_expr!(image[:, ::5] = thinned);
+        let want =
+            |[y, x, c]: [usize; 3]| if x % 5 == 0 { backwards([y, x / 5, c]) } else { element([y, x, c]) };
+        assert_eq!(image.to_vec(), Tensor::from_fn([3, cols, 3], want).into_vec(), "{cols}");
+    }
+}

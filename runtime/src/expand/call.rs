@@ -4,7 +4,8 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use super::source::{Arg, Expected, Input, extents, integer, number, size};
+use super::input::Input;
+use super::source::{Arg, Expected, extents, integer, number, size};
 use super::stage::Operation;
 use crate::element::DType;
 use crate::error::Result;

@@ -20,9 +20,11 @@
 pub mod call;
 mod external;
 mod held;
+mod input;
 mod list;
 mod operand;
 mod place;
+mod probe;
 mod region;
 mod reindex;
 mod root;
@@ -33,7 +35,7 @@ mod stored;
 mod subscript;
 mod term;
 
-pub use external::{Frame, Outcome, ViewType, external};
+pub use external::{Outcome, ViewType, external};
 pub use held::{compute_with, overwritten, share};
 pub use list::list;
 pub use operand::from_nested;
@@ -99,22 +101,22 @@ pub mod item {
 /// The traits whose methods an expansion calls.
 pub mod methods {
     pub use super::held::NotOne as _;
+    pub use super::place::Target as _;
     #[cfg(feature = "half")]
-    pub use super::operand::HalfOperand as _;
+    pub use super::probe::HalfOperand as _;
     #[cfg(feature = "ndarray")]
-    pub use super::operand::ReferenceOperand as _;
-    pub use super::operand::{
+    pub use super::probe::ReferenceOperand as _;
+    pub use super::probe::{
         AnyOperand as _, DerefOperand as _, FloatOperand as _, IntOperand as _, NoOperand as _, Probed as _,
     };
-    pub use super::place::Target as _;
     #[cfg(feature = "complex")]
     pub use crate::typing::complex::Generic as _;
     pub use crate::typing::cursor::Untabled as _;
     pub use crate::typing::value::Unreduced as _;
 }
 
-#[cfg(feature = "ndarray")]
-pub(crate) use operand::LentByReference;
 pub(crate) use place::{Elements, Place, Target};
+#[cfg(feature = "ndarray")]
+pub(crate) use probe::LentByReference;
 #[cfg(any(feature = "image", feature = "nalgebra", feature = "ndarray"))]
 pub(crate) use {operand::Operand, place::target};

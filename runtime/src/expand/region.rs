@@ -1,12 +1,13 @@
-//! The operations that compile a nest: a finished formula on its inputs, reductions of one, products of two, and
-//! stacks of a few.
+//! The operations that are generic over a formula or an element type: regions, reductions, products, stacks of a few
+//! parts, and the routines that have a copy for each type.
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use super::call::read;
 use super::held::Held;
-use super::source::{Arg, Expected, Input, Inputs, integer, natural_pattern, number};
+use super::input::{Input, Inputs};
+use super::source::{Arg, Expected, integer, natural_pattern, number};
 use super::stage::Operation;
 use super::term::{Expr, Nature, Term, expr, fitted};
 use crate::element::default_float::{Floats, Valued};

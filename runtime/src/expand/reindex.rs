@@ -1,7 +1,8 @@
 //! The selectors that are written as functions. Each gives the elements other positions, or only checks extents.
 
+use super::input::Input;
 use super::selector::{Distinct, Plan, Selector};
-use super::source::{Arg, Input, extents, integer};
+use super::source::{Arg, extents, integer};
 use super::subscript::Argument;
 use crate::element::DType;
 use crate::error::{Error, Result, error};

@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 
 use super::held::Held;
+use super::input::Inputs;
 use super::operand::Lends;
 use super::place::{Place, Writable, Written};
 use super::selector::{Distinct, Path};
-use super::source::{Inputs, Source};
+use super::source::Source;
 use super::term::{Expr, Term};
 use crate::element::default_float::{Floats, Settled, Valued};
 use crate::element::{AnyElement, FitIn, Primitive, Promote};

@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::source::{Expected, Input};
+use super::input::Input;
+use super::source::Expected;
 use super::stage::Operation;
 use super::subscript::Items;
 use crate::element::DType;

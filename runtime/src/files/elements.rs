@@ -8,6 +8,7 @@ use super::savable::Savable;
 use crate::element::DType;
 use crate::error::{Error, Result, ensure, error};
 use crate::run::elements::copy_memory;
+use crate::simd::LINE;
 use crate::strided::{Extents, MAX_RANK, Memory};
 use crate::tensor::{AnyTensor, Buffer};
 
@@ -149,7 +150,7 @@ fn each_block(whole: &Memory, mut visit: impl FnMut(&Memory, &Memory) -> Result<
     let (count, size) = (whole.extents.count(), whole.dtype.size());
     let outermost =
         (0..MAX_RANK).find(|&slot| whole.extents.slots()[slot] > 1).filter(|&slot| whole.strides[slot] == 1);
-    let lines = outermost.map_or(0, |slot| (count / whole.extents.slots()[slot]).saturating_mul(64 / size));
+    let lines = outermost.map_or(0, |slot| (count / whole.extents.slots()[slot]).saturating_mul(LINE / size));
     let most = lines.min(count.div_ceil(PASSES)).max(BLOCK / size).min(count);
     let (mut room, mut parts) = (Buffer::zeroed(whole.dtype, Extents::new(&[most])?)?, vec![*whole]);
     while let Some(part) = parts.pop() {

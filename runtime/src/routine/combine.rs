@@ -32,13 +32,13 @@ pub fn fills_a_window<T>(out: &Track, values: &Track, cols: usize) -> bool {
 /// Both have `cols` elements, which [fill a window](fills_a_window). Those from `old` may be written.
 #[inline(always)]
 pub unsafe fn combine_row<T: Copy, C: Combine<T>>(old: *mut T, values: &Track, row: usize, cols: usize) {
-    let (new, is_long) = (values.at::<T>(row, 0), cols * size_of::<T>() >= WINDOW);
+    let (new, is_wide) = (values.at::<T>(row, 0), cols * size_of::<T>() >= WINDOW);
     // SAFETY: the caller's promise.
     unsafe {
         match (values.col, *new) {
-            (0, value) if is_long => in_windows::<T, C, WINDOW>(old, cols, |_| value),
+            (0, value) if is_wide => in_windows::<T, C, WINDOW>(old, cols, |_| value),
             (0, value) => in_windows::<T, C, { WINDOW / 2 }>(old, cols, |_| value),
-            _ if is_long => in_windows::<T, C, WINDOW>(old, cols, |col| *new.add(col)),
+            _ if is_wide => in_windows::<T, C, WINDOW>(old, cols, |col| *new.add(col)),
             _ => in_windows::<T, C, { WINDOW / 2 }>(old, cols, |col| *new.add(col)),
         }
     }

@@ -1,7 +1,6 @@
 //! The one interface between loops and whatever feeds them: a block of rows and columns for each operand.
 
-use super::pack::{self, Grid};
-use crate::simd::Tier;
+use super::grid::Grid;
 
 /// Where one operand's elements are in a block. Strides count elements, and have any sign.
 #[derive(Clone, Copy)]
@@ -52,37 +51,10 @@ pub trait Kernel: Sync {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool;
 }
 
-/// Copies its one input, whose elements have this size, with any steps.
-pub struct Copying(pub usize);
-
-impl Copying {
-    /// The kernel for elements of `size` bytes, which outlives any statement.
-    #[inline(always)]
-    pub fn of(size: usize) -> &'static Self {
-        &[Self(1), Self(2), Self(4), Self(8), Self(16)][size.trailing_zeros() as usize]
-    }
-}
-
-impl Kernel for Copying {
-    #[inline]
-    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        let (to, from) = (&tracks[0], &tracks[1]);
-        // SAFETY: the caller's promise is that of `copy`.
-        unsafe {
-            if (rows == 1) & (to.col == 1) & (from.col == 1) {
-                to.ptr.copy_from_nonoverlapping(from.ptr, cols * self.0);
-            } else {
-                pack::copy(Tier::current(), self.0, rows, cols, from.grid(), to.grid());
-            }
-        }
-        false
-    }
-}
-
 /// What is done to each total of a reduction at its end.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Scale {
-    /// It is 1 where nothing is divided. An `Option` would no longer pass in registers.
+    /// It is 1 where nothing is divided. An `Option` would not pass in registers.
     pub divisor: f64,
     pub takes_root: bool,
     /// Whether a result that may have left the range of its type is reported, to be [rescued](super::range).

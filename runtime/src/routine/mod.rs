@@ -32,4 +32,5 @@ mod testing;
 
 pub use instance::Instance;
 pub(crate) use instance::{chosen, instance};
-pub use kernel::{Accumulator, Copying, Kernel, Scale, Track};
+pub use kernel::{Accumulator, Kernel, Scale, Track};
+pub use pack::Copying;

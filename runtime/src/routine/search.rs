@@ -142,6 +142,24 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
         }
     }
 
+    /// The same for fewer than [`LINES`], whose elements alternate without a gap. Each is dealt out among several lines.
+    #[inline(always)]
+    fn each_interleaved(values: &Matrix<'_, T>, offer: impl Fn(usize, (usize, T))) {
+        let (rows, cols) = (values.rows(), values.cols());
+        let hands = 3 * LINES / rows;
+        assert!((values.grid().row, values.grid().col) == (1, rows as isize));
+        // SAFETY: these are the first elements of the same dense block.
+        let dealt = unsafe {
+            Matrix::new(Grid { col: (rows * hands) as isize, ..values.grid() }, rows * hands, cols / hands)
+        };
+        Self::each_side_by_side(&dealt, |line, (col, value)| {
+            offer(line % rows, (col * hands + line / rows, value))
+        });
+        for col in cols - cols % hands..cols {
+            (0..rows).for_each(|row| offer(row, (col, values.row(row)[col])));
+        }
+    }
+
     /// Finds the first piece of a long row that holds its extreme, and then the place in that.
     #[inline(always)]
     fn in_long_row(whole: &[T]) -> (usize, T) {
@@ -253,6 +271,10 @@ impl<T: Primitive, const GREATEST: bool> Kernel for Search<T, GREATEST> {
             }
         } else if rows >= LINES && u32::try_from(cols).is_ok() {
             Self::each_side_by_side(&values, offer);
+        } else if (values.grid().row, values.grid().col) == (1, rows as isize)
+            && (LONE_ROW..=u32::MAX as usize).contains(&cols)
+        {
+            Self::each_interleaved(&values, offer);
         } else {
             (0..rows).for_each(|row| offer(row, Self::in_line(values.row(row))));
         }

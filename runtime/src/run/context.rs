@@ -10,7 +10,7 @@ use std::sync::Mutex;
 
 use super::threads::Threads;
 use crate::error::{Error, Result};
-use crate::schedule::limits::{CROWDED, ROOMY, SMALL, most_stored};
+use crate::schedule::limits::{CROWDED, ROOMY, SMALL, SMALL_BYTES};
 use crate::tensor::Storage;
 
 /// The unit of a context's room, to which all that it gives out is aligned.
@@ -170,7 +170,7 @@ impl<'r> Context<'r> {
     /// computed in tiles.
     #[inline(always)]
     pub(super) fn try_store(&self, count: usize, size: usize) -> Option<NonNull<u8>> {
-        let fits = count <= most_stored(size) || count * size + self.taken() * size_of::<Word>() <= ROOMY;
+        let fits = count * size <= SMALL_BYTES || count * size + self.taken() * size_of::<Word>() <= ROOMY;
         if fits { self.try_allocate(count, size) } else { None }
     }
 

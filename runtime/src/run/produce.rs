@@ -137,8 +137,9 @@ impl<'a> Deferred<'a> {
     /// Whether it is work of [`MEDIUM`] size whose tiles lose nothing on the stack.
     fn is_medium(&self) -> bool {
         let (Work::Nest(nest), profile) = (&self.work, self.profile.get()) else { return false };
-        let has_light_inputs =
-            nest.folding.is_none() && (!profile.has_fold || self.domain.slots()[LAST] <= 2 * LEAST_TILE);
+        // A fold of what is gathered needs room for all its terms.
+        let has_light_folds = !profile.has_table && self.domain.slots()[LAST] <= 2 * LEAST_TILE;
+        let has_light_inputs = nest.folding.is_none() && (!profile.has_fold || has_light_folds);
         self.domain.count() <= MEDIUM
             && (has_light_inputs || self.pending().next().is_none())
             && profile.contracted == 0

@@ -310,13 +310,13 @@ impl Operands<'_> {
                 }
                 (lines, len) = (lines + 1, len * sizes[slot]);
             }
-            grow(&mut reduced, &only(sizes, true), order().take(lines), limits::LINE);
+            grow(&mut reduced, &only(sizes, true), order().take(lines), limits::SUMMED_LINE);
             let line = count(&reduced);
             grow(
                 &mut reduced,
                 &only(sizes, true),
                 order().skip(lines),
-                line * (if line > limits::LINE / 8 { 8 } else { self.form.chains * CHAIN }),
+                line * (if line > limits::SUMMED_LINE / 8 { 8 } else { self.form.chains * CHAIN }),
             );
         }
         *bounds = std::array::from_fn(|slot| kept[slot] * reduced[slot]);

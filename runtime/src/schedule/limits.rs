@@ -6,11 +6,8 @@
 pub const SMALL: usize = 8 << 10;
 /// Up to this many are still entered directly, if no temporary is that large and the adapter would pack nothing.
 pub const DIRECT: usize = 64 << 10;
-/// The most elements of that size in any temporary that is computed where it stands.
-#[inline(always)]
-pub const fn most_stored(size: usize) -> usize {
-    if size < 4 { 4 * SMALL / size } else { SMALL }
-}
+/// A temporary of up to this many bytes is computed where it stands.
+pub const SMALL_BYTES: usize = 4 * SMALL;
 /// A larger one is too, while all fill no more bytes than this. Beside a result of the same size, more would make an
 /// allocator give pages back after each statement.
 pub const ROOMY: usize = 65 << 10;
@@ -111,6 +108,6 @@ pub const DISTANT_TABLE: usize = 4 << 20;
 pub const TABLED_ROW: usize = 64;
 
 /// The longest line that one call of a nest sums, in several totals and blocks.
-pub const LINE: usize = 32 << 10;
+pub const SUMMED_LINE: usize = 32 << 10;
 /// The most elements that one call of a nest folds.
 pub const FOLDED: usize = 256 << 10;

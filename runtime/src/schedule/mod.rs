@@ -1,4 +1,5 @@
-//! The arithmetic of cutting work into tiles and tasks, and every tuning constant. Nothing here touches an element.
+//! The arithmetic of cutting work into tiles and tasks, and the sizes at which one way of running a stage gives way
+//! to another. Nothing here touches an element.
 
 #![forbid(unsafe_code)]
 

@@ -169,6 +169,7 @@ impl Tier {
     #[inline(always)]
     pub unsafe fn enter<B: Body>(self, body: &B, operands: &[B::Operand], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise, and a `Tier` is made only after `of_this_cpu` has found its features.
+        // `has_vbmi` finds the one that is no tier's.
         unsafe {
             match self.0 {
                 #[cfg(target_arch = "x86_64")]

@@ -1,6 +1,6 @@
 //! What one subscript picks from one axis.
 //!
-//! All of this is inlined into callers, so only the tests are here, and each error is worded apart.
+//! All of this is inlined into callers, so each error is built in a function of its own.
 
 use crate::error::{Error, Result, error};
 

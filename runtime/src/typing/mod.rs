@@ -1,4 +1,4 @@
-//! Result types, and the rules whose failures are the language's compile errors. Nothing here runs.
+//! Result types, and the rules whose failures are the language's compile errors.
 
 #![forbid(unsafe_code)]
 #![allow(clippy::type_complexity, reason = "these signatures are computations on types")]

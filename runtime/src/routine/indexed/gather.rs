@@ -2,8 +2,9 @@
 
 use arrayvec::ArrayVec;
 
+use super::offsets::{STEP, each_step};
 use super::take::MOVED_BYTES;
-use super::{Axis, Direct, STEP, Take, each_step};
+use super::{Axis, Direct, Take};
 use crate::element::with_size;
 use crate::routine::grid::pieces;
 use crate::routine::{Kernel, Track};

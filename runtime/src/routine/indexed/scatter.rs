@@ -1,6 +1,7 @@
 //! Writes through indices.
 
-use super::{Axis, DROPPED, Direct, FAR, each_step};
+use super::offsets::{DROPPED, each_step};
+use super::{Axis, Direct, FAR};
 use crate::element::Primitive;
 use crate::routine::combine::{Combine, Merge, combine_row, fills_a_window};
 use crate::routine::{Kernel, Track};
@@ -8,6 +9,8 @@ use crate::simd::{Tier, one_turn_at_a_time, prefetch};
 
 /// Fewer elements than this are written before offsets and vectors would be ready.
 const FEW: usize = 64;
+/// The CPU reaches ahead to several rows of up to this many bytes, so nothing is gained by asking for them.
+const SHORT_BYTES: usize = 128;
 
 /// Combines values into the picked elements, in row-major order. Its output is the table, and its inputs are the
 /// values and an index for each axis.
@@ -67,7 +70,8 @@ impl<'a> Scatter<'a> {
             }
             if let (Some(direct), None) = (Direct::of_rows(self.axes, indices, table), self.share) {
                 let (table, values, stride) = (*table, *values, self.axes[0].stride);
-                if fills_a_window::<T>(&table, &values, cols) && self.axes[0].reach() < FAR {
+                let is_near = self.axes[0].reach() < FAR || cols * size_of::<T>() <= SHORT_BYTES;
+                if fills_a_window::<T>(&table, &values, cols) && is_near {
                     return Tier::current().run_common(
                         #[inline(always)]
                         move || {

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use wide::bytemuck::{Zeroable, cast};
 
-use super::lanes::{Lanes, Number, Vector};
+use super::lanes::{Number, Sums, Vector};
 use crate::simd::{Avx2, Avx512};
 
 /// An AVX-512 register of `f32` or `f64`.
@@ -21,7 +21,7 @@ impl Wide {
     #[inline(always)]
     fn folded<T: Number>(self) -> Vector<Avx2> {
         let [low, high]: [__m256i; 2] = cast(self.1);
-        Lanes::<T>::plus(Vector(self.0.into(), low), Vector(self.0.into(), high))
+        Sums::<T>::plus(Vector(self.0.into(), low), Vector(self.0.into(), high))
     }
 }
 
@@ -36,7 +36,7 @@ macro_rules! by_type {
     };
 }
 
-impl<T: Number> Lanes<T> for Wide {
+impl<T: Number> Sums<T> for Wide {
     const WIDTH: usize = size_of::<__m512i>() / size_of::<T>();
     const IS_FUSED: bool = true;
     const REGISTERS: usize = 32;
@@ -58,7 +58,7 @@ impl<T: Number> Lanes<T> for Wide {
 
     #[inline(always)]
     fn only_last(self, count: usize) -> Self {
-        let mask = u32::MAX << (<Self as Lanes<T>>::WIDTH - count);
+        let mask = u32::MAX << (<Self as Sums<T>>::WIDTH - count);
         by_type!(self, _mm512_maskz_mov_ps or _mm512_maskz_mov_pd(mask as _, cast(self.1)))
     }
 

@@ -3,7 +3,7 @@
 //! Turning those columns would take longer than the product. So they are read in place, four at a time, and each
 //! element of the result is a dot product in a register of its own.
 
-use super::lanes::{Lanes, Number, on_widest};
+use super::lanes::{Number, Sums, on_widest};
 use super::{Block, DOT_CHAIN};
 use crate::routine::Track;
 use crate::routine::contraction::{Depth, rows_from};
@@ -65,7 +65,7 @@ unsafe fn run<T: Number>(tier: Tier, block: &Block, rows: usize, cols: usize) {
 /// # Safety
 /// As for [`run`], and `V` can be loaded from anywhere in a row or a column.
 #[inline(always)]
-unsafe fn dots<T: Number, V: Lanes<T>>(zero: V, block: &Block, rows: usize, cols: usize) {
+unsafe fn dots<T: Number, V: Sums<T>>(zero: V, block: &Block, rows: usize, cols: usize) {
     for first in (0..cols).step_by(COLS) {
         let (cols, mut row) = (rows_from::<COLS>(first, cols), 0);
         while row < rows {
@@ -87,7 +87,7 @@ unsafe fn dots<T: Number, V: Lanes<T>>(zero: V, block: &Block, rows: usize, cols
 /// # Safety
 /// As for [`dots`], and they lie within the block.
 #[inline(always)]
-unsafe fn tile<T: Number, V: Lanes<T>, const ROWS: usize>(
+unsafe fn tile<T: Number, V: Sums<T>, const ROWS: usize>(
     zero: V,
     &Block { out, a, b, depth }: &Block,
     first: usize,

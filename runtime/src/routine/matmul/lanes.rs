@@ -26,7 +26,7 @@ numbers!(f32 => f32, f64 => f64, u8 => u16, u16 => u16, u32 => u32, u64 => u64);
 
 /// A vector of `WIDTH` elements. Integers wrap. A value proves that the CPU has its instructions, so each vector is
 /// made from another.
-pub trait Lanes<T: Number>: Copy {
+pub trait Sums<T: Number>: Copy {
     const WIDTH: usize;
     /// Whether a multiplication and an addition are one instruction.
     const IS_FUSED: bool = false;
@@ -62,7 +62,7 @@ impl<I: Isa> Vector<I> {
     }
 }
 
-impl<I: Isa, T: Number> Lanes<T> for Vector<I> {
+impl<I: Isa, T: Number> Sums<T> for Vector<I> {
     const WIDTH: usize = I::BYTES / size_of::<T::Lane>();
     const IS_FUSED: bool = T::DTYPE.is_float() && I::BYTES > HALF;
 
@@ -97,7 +97,7 @@ impl<I: Isa, T: Number> Lanes<T> for Vector<I> {
         macro_rules! zipped {
             ($a:expr, $b:expr, $Unit:ty) => {{
                 let [low, high] = isa.zip::<$Unit>($a.1, $b.1);
-                Lanes::<T>::plus(Self(isa, low), Self(isa, high))
+                Sums::<T>::plus(Self(isa, low), Self(isa, high))
             }};
         }
         let (first, second) = (zipped!(a, b, T::Lane), zipped!(c, d, T::Lane));
@@ -106,7 +106,7 @@ impl<I: Isa, T: Number> Lanes<T> for Vector<I> {
             _ => [zipped!(first, second, [T::Lane; 2]).1; 2],
         };
         let (lanes, mut totals): (&[T::Lane], _) = (cast_slice(&registers), [T::zeroed(); 4]);
-        let (width, each) = (<Self as Lanes<T>>::WIDTH, if size_of::<T::Lane>() == 8 { 2 } else { 4 });
+        let (width, each) = (<Self as Sums<T>>::WIDTH, if size_of::<T::Lane>() == 8 { 2 } else { 4 });
         for (k, total) in totals.iter_mut().enumerate() {
             let own = k / each * width + k % each;
             let mut sum = lanes[own];
@@ -147,7 +147,7 @@ impl<I: Isa, T: Number> Lanes<T> for Vector<I> {
 #[derive(Clone, Copy)]
 pub struct Single<T>(pub T);
 
-impl<T: Number> Lanes<T> for Single<T> {
+impl<T: Number> Sums<T> for Single<T> {
     const WIDTH: usize = 1;
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 //!
 //! | Method | Takes |
 //! |---|---|
-//! | `tiny` | Floats with a right operand of at most 8 by 4, under any number of rows |
+//! | `tiny` | Floats with a right operand of at most 8 by 4, or of 8 by 8 under at most 12 rows |
 //! | `dots` | A few rows or columns, where the other operand is contiguous along the depth |
 //! | `tiles` | All else. Under a few rows, the right operand streams past in place. |
 //!

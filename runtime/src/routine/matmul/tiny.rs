@@ -1,10 +1,10 @@
-//! Products whose right operand is at most 8 by 4, and so stays in registers while the rows stream past.
+//! Products whose right operand is at most 8 by 4, or 8 by 8 under a few rows, and so stays in registers while the rows stream past.
 //!
 //! That is both one small matrix of a batch and a transform of millions of points. The first is bound by
 //! call overhead and the second by memory, so these kernels skip the tier dispatch.
 
 use super::Block;
-use super::lanes::{Lanes, Number, Vector};
+use super::lanes::{Number, Sums, Vector};
 use crate::routine::Track;
 use crate::simd::Portable;
 
@@ -72,7 +72,7 @@ unsafe fn run_plane<T: Number, const K: usize, const N: usize>(
     &Block { out, a, b, .. }: &Block,
     rows: usize,
 ) {
-    let (zero, width) = (Vector::zero(Portable), <Vector<Portable> as Lanes<T>>::WIDTH);
+    let (zero, width) = (Vector::zero(Portable), <Vector<Portable> as Sums<T>>::WIDTH);
     let (mut right, mut row) = ([[zero; 2]; K], [T::zeroed(); COLS]);
     // SAFETY: the caller's promise. Two vectors hold a row, and `row` holds as many whole ones as are used.
     unsafe {
@@ -85,7 +85,7 @@ unsafe fn run_plane<T: Number, const K: usize, const N: usize>(
             for (p, vectors) in right.iter().enumerate() {
                 let left = zero.splat(*a.at::<T>(i, p));
                 (0..N.div_ceil(width))
-                    .for_each(|v| sums[v] = Lanes::<T>::plus_product(sums[v], left, vectors[v]));
+                    .for_each(|v| sums[v] = Sums::<T>::plus_product(sums[v], left, vectors[v]));
             }
             let mut totals = [T::zeroed(); COLS];
             (0..N.div_ceil(width)).for_each(|v| sums[v].store(totals.as_mut_ptr().add(v * width)));

@@ -9,7 +9,7 @@ use wide::u8x16;
 use super::Grid;
 use crate::simd::HALF;
 
-/// A copy of `rows` by `cols` elements of 1, 2, 4 or 8 bytes.
+/// A copy of `rows` by `cols` elements of 1, 2, 4, 8 or 16 bytes.
 ///
 /// It is not empty, every element of `from` is initialised, every element of `to` is writable, all are aligned, and
 /// no element of `to` is any other of either side. Nothing is promised about the bytes between or around them.
@@ -33,7 +33,7 @@ impl<T: Pod> Block<T> {
 
     /// The rows, the columns, the source and the destination.
     #[inline(always)]
-    pub fn layout(&self) -> (usize, usize, Grid, Grid) {
+    pub fn grids(&self) -> (usize, usize, Grid, Grid) {
         (self.rows, self.cols, self.from, self.to)
     }
 

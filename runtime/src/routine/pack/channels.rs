@@ -41,7 +41,7 @@ pub fn try_copy<I: Isa, T: Pod, const MERGE: bool>(isa: I, block: &Block<T>) -> 
 
 #[inline(always)]
 fn try_mix<I: Isa, T: Pod, const N: usize, const MERGE: bool>(isa: I, block: &Block<T>) -> bool {
-    let (rows, cols, from, to) = block.layout();
+    let (rows, cols, from, to) = block.grids();
     let (pixels, planes) = if MERGE { (to, from) } else { (from, to) };
     let is_dense = (rows, planes.col, pixels.row, pixels.col.unsigned_abs()) == (N, 1, 1, N);
     if !(I::SHUFFLES && is_dense && cols * size_of::<T>() >= I::BYTES) {

@@ -23,11 +23,39 @@ use wide::bytemuck::Pod;
 use self::block::Block;
 pub use super::grid::Grid;
 use super::grid::Matrix;
+use super::{Kernel, Track};
 use crate::element::{Primitive, with_size};
 use crate::simd::{Isa, Portable, Tier};
 
 /// Choosing a routine takes as long as copying this many elements.
 const FEW: usize = 16;
+
+/// Copies its one input, whose elements have this size, with any steps.
+pub struct Copying(pub usize);
+
+impl Copying {
+    /// The kernel for elements of `size` bytes, which outlives any statement.
+    #[inline(always)]
+    pub fn of(size: usize) -> &'static Self {
+        &[Self(1), Self(2), Self(4), Self(8), Self(16)][size.trailing_zeros() as usize]
+    }
+}
+
+impl Kernel for Copying {
+    #[inline]
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let (to, from) = (&tracks[0], &tracks[1]);
+        // SAFETY: the caller's promise is that of `copy`.
+        unsafe {
+            if (rows == 1) & (to.col == 1) & (from.col == 1) {
+                to.ptr.copy_from_nonoverlapping(from.ptr, cols * self.0);
+            } else {
+                copy(Tier::current(), self.0, rows, cols, from.grid(), to.grid());
+            }
+        }
+        false
+    }
+}
 
 /// Copies `rows` by `cols` elements of `size` bytes.
 ///

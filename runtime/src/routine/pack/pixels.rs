@@ -75,7 +75,7 @@ impl Step {
 /// Copies a block of short rows that has one of the patterns.
 #[inline(always)]
 pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
-    let (rows, cols, from, to) = block.layout();
+    let (rows, cols, from, to) = block.grids();
     if !(I::SHUFFLES && block.fills_rows() && cols * size_of::<T>() <= HALF) {
         return false;
     }
@@ -87,7 +87,7 @@ pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
     };
     let step = &const { &Step::table(size_of::<T>()) }[cols - 1][pattern as usize];
     let done = compiled_for!(isa, {
-        let (rows, _, from, to) = block.layout();
+        let (rows, _, from, to) = block.grids();
         let (half_rows, halves) = (usize::from(step.rows), I::BYTES / HALF);
         let reach = (halves - 1) * half_rows + usize::from(step.reach);
         let (from_apart, to_apart) = (half_rows as isize * from.row, half_rows as isize * to.row);

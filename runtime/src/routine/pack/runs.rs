@@ -19,7 +19,7 @@ const TILE_BYTES: usize = 32;
 /// Copies a block whose rows have no gaps on either side.
 #[inline(always)]
 pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
-    let (.., from, to) = block.layout();
+    let (.., from, to) = block.grids();
     match (from.col, to.col) {
         (1, 1) => copy::<I, T, 1>(isa, block),
         (0, 1) => copy::<I, T, 0>(isa, block),
@@ -34,7 +34,7 @@ pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
 fn copy<I: Isa, T: Pod, const STEP: isize>(isa: I, block: &Block<T>) {
     compiled_for!(isa, {
         let size = size_of::<T>();
-        match (block.layout().1 * size).min(widest::<I, STEP>()) {
+        match (block.grids().1 * size).min(widest::<I, STEP>()) {
             // Without an arm of its own, the test for a second move stays in the loop.
             2 if size < 2 => in_moves::<I, T, STEP, 2>(isa, block),
             // Three single bytes are faster than two reversed pairs.
@@ -58,7 +58,7 @@ const fn widest<I: Isa, const STEP: isize>() -> usize {
 /// Covers each row with moves of `BYTES`: any number of the widest, and else one or two.
 #[inline(always)]
 fn in_moves<I: Isa, T: Pod, const STEP: isize, const BYTES: usize>(isa: I, block: &Block<T>) {
-    let (_, cols, from, to) = block.layout();
+    let (_, cols, from, to) = block.grids();
     let (side, width, is_widest) =
         (HALF / size_of::<T>(), BYTES / size_of::<T>(), BYTES == widest::<I, STEP>());
     assert!((from.col, to.col) == (STEP, 1) && STEP.abs() <= 1 && cols >= width);
@@ -99,7 +99,7 @@ fn in_moves<I: Isa, T: Pod, const STEP: isize, const BYTES: usize>(isa: I, block
 /// Repeats one short row: writes a few copies, and then repeats those as one long row.
 #[inline(always)]
 pub fn try_tile<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
-    let (rows, cols, from, to) = block.layout();
+    let (rows, cols, from, to) = block.grids();
     let row_bytes = cols * size_of::<T>();
     if !(from.row == 0 && block.fills_rows() && (2..TILE_BYTES).contains(&row_bytes) && rows > TILE_BYTES) {
         return false;

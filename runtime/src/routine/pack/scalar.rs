@@ -5,8 +5,7 @@ use wide::bytemuck::Pod;
 use super::Grid;
 use super::block::Block;
 use crate::routine::grid::windows;
-
-const CACHE_LINE: usize = 64;
+use crate::simd::LINE;
 
 /// How many source lines a transposing copy keeps in use. At strides of a power of two they all compete
 /// for one set of the cache.
@@ -15,8 +14,8 @@ const STRIP: usize = 8;
 /// Copies any block.
 #[inline(never)]
 pub fn copy<T: Pod>(block: &Block<T>) {
-    let (rows, cols, from, _) = block.layout();
-    let is_far = |stride: isize| stride.unsigned_abs() >= CACHE_LINE / size_of::<T>();
+    let (rows, cols, from, _) = block.grids();
+    let is_far = |stride: isize| stride.unsigned_abs() >= LINE / size_of::<T>();
     match cols {
         2 => in_groups::<T, 2>(block),
         3 => in_groups::<T, 3>(block),
@@ -39,7 +38,7 @@ pub fn singly<T: Pod>(block: &Block<T>) {
 /// Copies `COUNT` elements of a row at a time, and the rest singly.
 #[inline(always)]
 fn in_groups<T: Pod, const COUNT: usize>(block: &Block<T>) {
-    let (_, cols, Grid { col: from_step, .. }, Grid { col: to_step, .. }) = block.layout();
+    let (_, cols, Grid { col: from_step, .. }, Grid { col: to_step, .. }) = block.grids();
     block.for_each_row(
         #[inline(always)]
         // SAFETY: the pointers are at the next element of the row, and the two loops take `cols` in all.

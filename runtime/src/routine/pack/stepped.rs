@@ -27,7 +27,7 @@ pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
 
 #[inline(always)]
 fn try_step<I: Isa, T: Pod, const STEP: usize>(isa: I, block: &Block<T>) -> bool {
-    let (_, cols, Grid { col: step, .. }, to) = block.layout();
+    let (_, cols, Grid { col: step, .. }, to) = block.grids();
     if !(step.unsigned_abs() == STEP && to.col == 1 && cols >= MIN_COLS) {
         return false;
     }

@@ -6,7 +6,7 @@ use super::{Buffer, Grid, Matrix, copy};
 use crate::routine::testing::{Fenced, Random};
 use crate::simd::Tier;
 
-const SIZES: [usize; 4] = [1, 2, 4, 8];
+const SIZES: [usize; 5] = [1, 2, 4, 8, 16];
 const CANARY: u8 = 0xa5;
 
 /// A row stride and a column stride.

@@ -14,7 +14,7 @@ use crate::simd::{HALF, Isa, Portable, compiled_for};
 /// Copies a block whose source has a row stride of 1, of either sign, if registers can.
 #[inline(always)]
 pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
-    let block = match block.layout().2.row {
+    let block = match block.grids().2.row {
         1 => block,
         -1 => &block.flipped(),
         _ => return false,
@@ -62,7 +62,7 @@ fn transposed<I: Isa, T>(isa: I, load: impl Fn(usize) -> I::Bytes) -> Tile<I> {
 /// bytes from `row` on are initialised, and the rows written lie within the block.
 #[inline(always)]
 unsafe fn copy_tile<I: Isa, T: Pod>(isa: I, block: &Block<T>, (row, col): (usize, usize), rows: usize) {
-    let (side, (.., from, to)) = (HALF / size_of::<T>(), block.layout());
+    let (side, (.., from, to)) = (HALF / size_of::<T>(), block.grids());
     // SAFETY: the caller's promise.
     unsafe {
         let (source, place) = (from.at::<T>(0, col).add(row), to.at::<T>(row, 0).add(col));
@@ -83,7 +83,7 @@ unsafe fn copy_tile<I: Isa, T: Pod>(isa: I, block: &Block<T>, (row, col): (usize
 #[inline(always)]
 fn try_whole_tiles<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
     let (side, width, (rows, cols, from, to)) =
-        (HALF / size_of::<T>(), I::BYTES / size_of::<T>(), block.layout());
+        (HALF / size_of::<T>(), I::BYTES / size_of::<T>(), block.grids());
     if !((from.row, to.col) == (1, 1) && rows >= side && cols >= width) {
         return false;
     }
@@ -113,7 +113,7 @@ fn edge<T>(channels: usize, count: usize) -> Option<usize> {
 /// Splits pixels that are shorter than a tile into planes. Each load runs on into the following pixels.
 #[inline(always)]
 fn try_low_tiles<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
-    let (rows, cols, from, to) = block.layout();
+    let (rows, cols, from, to) = block.grids();
     let is_dense = (from.row, from.col.unsigned_abs(), to.col) == (1, rows, 1);
     let Some(edge) = edge::<T>(rows, cols).filter(|_| is_dense) else { return false };
     let (body, rest) = if from.col > 0 { (0..cols - edge, cols - edge..cols) } else { (edge..cols, 0..edge) };
@@ -133,13 +133,13 @@ fn try_low_tiles<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
 /// so they are written in the order of their addresses.
 #[inline(always)]
 fn try_narrow_tiles<T: Pod>(block: &Block<T>) -> bool {
-    let (rows, cols, from, to) = block.layout();
+    let (rows, cols, from, to) = block.grids();
     let is_dense = (from.row, to.row.unsigned_abs(), to.col) == (1, cols, 1);
     let Some(edge) = edge::<T>(cols, rows).filter(|_| is_dense) else { return false };
     compiled_for!(Portable, {
         let (side, mirrored) = (HALF / size_of::<T>(), to.row < 0);
         let block = if mirrored { block.flipped() } else { *block };
-        let (.., from, to) = block.layout();
+        let (.., from, to) = block.grids();
         for row in windows(rows - edge, side) {
             let lowest = if mirrored { row + side - 1 } else { row };
             // SAFETY: `windows` keeps each tile's rows within the block, so it loads elements of the planes. Each

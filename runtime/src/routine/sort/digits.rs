@@ -6,7 +6,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::key::Keyed;
-use super::lane::Lane;
+use super::keys::Keys;
 use super::words::grow;
 
 /// The lengths from which elements of 1, 2 and 4 bytes repay their tables of counts.
@@ -25,13 +25,13 @@ pub struct Digits<'c> {
 }
 
 impl<'c> Digits<'c> {
-    /// Counts the digits of a lane.
+    /// Counts the digits of a line.
     #[inline(always)]
-    pub fn of<T: Keyed>(lane: Lane<'_, T>, counts: &'c mut Vec<usize>) -> Result<Self, TryReserveError> {
+    pub fn of<T: Keyed>(line: Keys<'_, T>, counts: &'c mut Vec<usize>) -> Result<Self, TryReserveError> {
         let (bits, passes) = if size_of::<T>() == 4 { (11, 3) } else { (8, size_of::<T>()) };
         let next = grow(counts, passes << bits)?;
         next.fill(0);
-        for key in (0..lane.len()).map(|i| lane.key(i) as usize) {
+        for key in (0..line.len()).map(|i| line.key(i) as usize) {
             (0..passes).for_each(|pass| next[(pass << bits) + (key >> (pass * bits)) % (1 << bits)] += 1);
         }
         for counts in next.chunks_exact_mut(1 << bits) {

@@ -1,9 +1,9 @@
-//! The first or the last few of a lane's order, in one scan that keeps them in a heap.
+//! The first or the last few of a line's order, in one scan that keeps them in a heap.
 
 use std::collections::{BinaryHeap, TryReserveError};
 
 use super::key::Keyed;
-use super::lane::Lane;
+use super::keys::Keys;
 use crate::simd::Tier;
 
 /// This many contiguous elements are tested at once.
@@ -12,30 +12,30 @@ const CHUNK: usize = u32::BITS as usize;
 /// The positions of the first `count` elements in order, or of the last from the very last. There are that many.
 #[inline(never)]
 pub fn ends<T: Keyed>(
-    lane: Lane<'_, T>,
+    line: Keys<'_, T>,
     count: usize,
     are_last: bool,
 ) -> Result<impl Iterator<Item = usize>, TryReserveError> {
     // The last are the first of the opposite order, in which the later of equals comes first.
-    let (len, all) = (lane.len(), u64::MAX >> (64 - 8 * size_of::<T>()));
-    let lane = Lane { flip: lane.flip ^ if are_last { all } else { 0 }, ..lane };
+    let (len, all) = (line.len(), u64::MAX >> (64 - 8 * size_of::<T>()));
+    let line = Keys { flip: line.flip ^ if are_last { all } else { 0 }, ..line };
     let position = move |turn: usize| if are_last { len - 1 - turn } else { turn };
     let mut best = BinaryHeap::new();
     best.try_reserve_exact(count)?;
-    best.extend((0..count).map(|turn| (lane.key(position(turn)), turn)));
+    best.extend((0..count).map(|turn| (line.key(position(turn)), turn)));
     let mut turn = count;
     while let (Some(&(limit, _)), true) = (best.peek(), turn < len) {
         // A bit for each of the next turns that may beat the worst so far.
         let (mut hopefuls, mut taken) = (1, 1);
-        if let Some(elements) = lane.elements.as_slice().filter(|_| len - turn >= CHUNK) {
+        if let Some(elements) = line.elements.as_slice().filter(|_| len - turn >= CHUNK) {
             let rest = if are_last { &elements[..len - turn] } else { &elements[turn..] };
-            let (dull, found) = first_hopefuls(rest, are_last, lane.flip & all, limit & all);
+            let (dull, found) = first_hopefuls(rest, are_last, line.flip & all, limit & all);
             (turn, hopefuls, taken) = (turn + CHUNK * dull, found, if found == 0 { 0 } else { CHUNK });
         }
         while let (Some(mut worst), 1..) = (best.peek_mut(), hopefuls) {
             let own = turn + hopefuls.trailing_zeros() as usize;
-            if lane.key(position(own)) < worst.0 {
-                *worst = (lane.key(position(own)), own);
+            if line.key(position(own)) < worst.0 {
+                *worst = (line.key(position(own)), own);
             }
             hopefuls &= hopefuls - 1;
         }

@@ -1,4 +1,4 @@
-//! The keys of a strided lane.
+//! The keys of a strided line.
 
 use std::collections::TryReserveError;
 
@@ -9,13 +9,13 @@ use crate::routine::grid::Line;
 
 /// The elements to sort.
 #[derive(Clone, Copy)]
-pub struct Lane<'a, T> {
+pub struct Keys<'a, T> {
     pub elements: Line<'a, T>,
     /// The bits that are flipped in every key.
     pub flip: u64,
 }
 
-impl<T: Keyed> Lane<'_, T> {
+impl<T: Keyed> Keys<'_, T> {
     #[inline(always)]
     pub fn len(self) -> usize {
         self.elements.len()
@@ -32,7 +32,7 @@ impl<T: Keyed> Lane<'_, T> {
         (0..self.len()).is_sorted_by_key(|i| self.key(i))
     }
 
-    /// The stable ranks in a lane of at most three, for which even a network is too much set-up.
+    /// The stable ranks in a line of at most three, for which even a network is too much set-up.
     #[inline(always)]
     pub fn three_ranks(self) -> [usize; 3] {
         let key = |i| if i < self.len() { self.key(i) } else { u64::MAX };
@@ -41,7 +41,7 @@ impl<T: Keyed> Lane<'_, T> {
         [b_a + c_a, 1 - b_a + c_b, 2 - c_a - c_b]
     }
 
-    /// Replaces `keys` by those of this lane, and tells whether any element may not survive the round trip.
+    /// Replaces `keys` by those of this line, and tells whether any element may not survive the round trip.
     #[inline(never)]
     pub fn copy_keys(self, keys: &mut Vec<u64>) -> Result<bool, TryReserveError> {
         let mut is_lossy = false;
@@ -53,7 +53,7 @@ impl<T: Keyed> Lane<'_, T> {
         Ok(is_lossy)
     }
 
-    /// `word(i)` for each element of a lane of at most [`SHORT`], padded for a network.
+    /// `word(i)` for each element of a line of at most [`SHORT`], padded for a network.
     #[inline(always)]
     pub fn short_words(self, mut word: impl FnMut(usize) -> u64) -> [u64; SHORT] {
         let mut words = [u64::MAX; SHORT];

@@ -1,16 +1,16 @@
-//! Stable sorting of one strided lane at a time.
+//! Stable sorting of one strided line at a time.
 //!
-//! Each element becomes an unsigned key (see `key`), so that all types and both directions share one sort of
-//! 64-bit words (see `words`). That sort need not be stable. Equal keys are equal elements, except for zeros
+//! Each element becomes an unsigned key (see `key`), so that all types and both directions share the sorts of
+//! integers, such as that of 64-bit `words`. Those need not be stable. Equal keys are equal elements, except for zeros
 //! and NaNs, which are put back afterwards; and `argsort` keeps each position in the low bits of its word.
-//! Short lanes keep their words on the stack, and go through a `network`. Longer ones get a `quick` sort where the tier
+//! Short lines keep their words on the stack, and go through a `network`. Longer ones get a `quick` sort where the tier
 //! has the registers for it. Else narrow elements are sorted as they are, by their `digits`. The `ends` of an order need
 //! no sort.
 
 mod digits;
 mod ends;
 mod key;
-mod lane;
+mod keys;
 mod network;
 #[cfg(target_arch = "x86_64")]
 mod quick;
@@ -29,12 +29,12 @@ use super::instance;
 use crate::element::DType;
 use digits::Digits;
 pub(super) use key::Keyed;
-use lane::Lane;
+use keys::Keys;
 use network::SHORT;
 pub use words::grow;
 use words::{WordSorter, bit_length, bounds};
 
-/// Sorts lanes, and keeps its scratch memory from one to the next.
+/// Sorts lines, and keeps its scratch memory from one to the next.
 ///
 /// The order is stable in both directions. NaN counts as the largest value, and -0 equals +0.
 #[derive(Debug, Default)]
@@ -44,7 +44,7 @@ pub struct Sorter {
     counts: Vec<usize>,
 }
 
-/// What is wanted of a lane's order.
+/// What is wanted of a line's order.
 #[derive(Clone, Copy, Debug)]
 pub struct Order {
     pub dtype: DType,
@@ -94,7 +94,7 @@ instance! {
 }
 
 impl Sorter {
-    /// Writes the order of `len` elements. Each lane is its first element and its stride. If scratch memory is refused,
+    /// Writes the order of `len` elements. Each line is its first element and its stride. If scratch memory is refused,
     /// nothing is written.
     ///
     /// # Safety
@@ -137,7 +137,7 @@ impl Sorter {
                 self.sort_lane(elements, flip, values)
             };
         };
-        for (turn, i) in ends::ends(Lane { elements, flip }, count, are_last)?.enumerate() {
+        for (turn, i) in ends::ends(Keys { elements, flip }, count, are_last)?.enumerate() {
             let rank = if are_last { count - 1 - turn } else { turn };
             if order.positions { put(&positions, rank, i) } else { put(&values, rank, elements[i]) }
         }
@@ -146,55 +146,55 @@ impl Sorter {
 
     #[inline(always)]
     fn sort_lane<T: Keyed>(&mut self, elements: Line<'_, T>, flip: u64, to: Target<'_, T>) -> Outcome {
-        let lane = Lane { elements, flip };
-        if lane.len() > 3 {
-            return self.sort_keys(lane, to);
+        let line = Keys { elements, flip };
+        if line.len() > 3 {
+            return self.sort_keys(line, to);
         }
-        lane.three_ranks()
+        line.three_ranks()
             .into_iter()
             .enumerate()
-            .take(lane.len())
+            .take(line.len())
             .for_each(|(i, rank)| put(&to, rank, elements[i]));
         Ok(())
     }
 
     #[inline(always)]
     fn argsort_lane<T: Keyed>(&mut self, elements: Line<'_, T>, flip: u64, to: Target<'_, usize>) -> Outcome {
-        let lane = Lane { elements, flip };
-        if lane.len() > 3 {
-            return self.sort_positions(lane, to);
+        let line = Keys { elements, flip };
+        if line.len() > 3 {
+            return self.sort_positions(line, to);
         }
-        lane.three_ranks().into_iter().enumerate().take(lane.len()).for_each(|(i, rank)| put(&to, rank, i));
+        line.three_ranks().into_iter().enumerate().take(line.len()).for_each(|(i, rank)| put(&to, rank, i));
         Ok(())
     }
 
     #[inline(never)]
-    fn sort_keys<T: Keyed>(&mut self, lane: Lane<'_, T>, to: Target<'_, T>) -> Outcome {
+    fn sort_keys<T: Keyed>(&mut self, line: Keys<'_, T>, to: Target<'_, T>) -> Outcome {
         let mut is_lossy = false;
         let mut short;
-        let keys = if lane.len() <= SHORT {
-            short = lane.short_words(|i| {
-                is_lossy |= lane.elements[i].is_lossy();
-                lane.key(i)
+        let keys = if line.len() <= SHORT {
+            short = line.short_words(|i| {
+                is_lossy |= line.elements[i].is_lossy();
+                line.key(i)
             });
-            network::sort(&mut short, lane.len());
-            &short[..lane.len()]
-        } else if lane.is_sorted() {
-            (0..lane.len()).for_each(|i| put(&to, i, lane.elements[i]));
+            network::sort(&mut short, line.len());
+            &short[..line.len()]
+        } else if line.is_sorted() {
+            (0..line.len()).for_each(|i| put(&to, i, line.elements[i]));
             return Ok(());
         } else {
             #[cfg(target_arch = "x86_64")]
             if let (4, Some(isa)) = (size_of::<T>(), self.word_sorter.tier.avx2()) {
-                return self.sort_in_registers(isa, lane, to);
+                return self.sort_in_registers(isa, line, to);
             }
-            if lane.len() >= digits::least_len(size_of::<T>()) {
-                return self.sort_by_digits(lane, to);
+            if line.len() >= digits::least_len(size_of::<T>()) {
+                return self.sort_by_digits(line, to);
             }
-            is_lossy = lane.copy_keys(&mut self.words)?;
+            is_lossy = line.copy_keys(&mut self.words)?;
             self.word_sorter.sort(&mut self.words, 0, T::WASTED_BITS)?;
             &self.words
         };
-        write_keys(lane, keys, is_lossy, to);
+        write_keys(line, keys, is_lossy, to);
         Ok(())
     }
 
@@ -204,84 +204,84 @@ impl Sorter {
     fn sort_in_registers<T: Keyed>(
         &mut self,
         isa: crate::simd::Avx2,
-        lane: Lane<'_, T>,
+        line: Keys<'_, T>,
         to: Target<'_, T>,
     ) -> Outcome {
-        let words = grow(&mut self.words, lane.len().div_ceil(2))?;
+        let words = grow(&mut self.words, line.len().div_ceil(2))?;
         let (keys, tier) =
-            (&mut wide::bytemuck::cast_slice_mut::<_, u32>(words)[..lane.len()], self.word_sorter.tier);
+            (&mut wide::bytemuck::cast_slice_mut::<_, u32>(words)[..line.len()], self.word_sorter.tier);
         crate::simd::compiled_for!(isa, {
             let mut is_lossy = false;
-            lane.elements.zip(
+            line.elements.zip(
                 &mut *keys,
                 #[inline(always)]
                 |element, key| {
                     is_lossy |= element.is_lossy();
-                    *key = (element.key() ^ lane.flip) as u32;
+                    *key = (element.key() ^ line.flip) as u32;
                 },
             );
             match tier.avx512() {
                 Some(wider) => quick::sort(wider, keys),
                 None => quick::sort(isa, keys),
             }
-            write_keys(lane, keys, is_lossy, to);
+            write_keys(line, keys, is_lossy, to);
         });
         Ok(())
     }
 
-    /// The passes go back and forth between the target and a spare lane, and end in the target.
-    fn sort_by_digits<T: Keyed>(&mut self, lane: Lane<'_, T>, to: Target<'_, T>) -> Outcome {
-        let (len, mut digits) = (lane.len(), Digits::of(lane, &mut self.counts)?);
+    /// The passes go back and forth between the target and a spare line, and end in the target.
+    fn sort_by_digits<T: Keyed>(&mut self, line: Keys<'_, T>, to: Target<'_, T>) -> Outcome {
+        let (len, mut digits) = (line.len(), Digits::of(line, &mut self.counts)?);
         if size_of::<T>() == 1 {
             for (key, ranks) in (0..).zip(digits.ranks(len)) {
-                ranks.for_each(|rank| put(&to, rank, T::from_key(key ^ lane.flip)));
+                ranks.for_each(|rank| put(&to, rank, T::from_key(key ^ line.flip)));
             }
             return Ok(());
         }
         let passes = digits.passes(len);
         let words = grow(&mut self.words, if passes.len() > 1 { size_of::<T>() * len / 8 + 1 } else { 0 })?;
-        // SAFETY: the words have room for the lane if it is not empty, and are aligned for any element.
+        // SAFETY: the words have room for the line if it is not empty, and are aligned for any element.
         let spare: Target<'_, T> =
             unsafe { Line::new(words.as_mut_ptr().cast(), 1, if words.is_empty() { 0 } else { len }) };
-        let mut from = lane;
+        let mut from = line;
         for (left, &pass) in (0..passes.len()).rev().zip(&passes) {
             let to = if left % 2 == 0 { to } else { spare };
             digits.distribute(pass, len, |i| from.key(i), |rank, i| put(&to, rank, from.elements[i]));
-            // SAFETY: the pass has written each rank, and the next one writes the other lane.
+            // SAFETY: the pass has written each rank, and the next one writes the other line.
             from.elements = unsafe { to.cast() };
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn sort_positions<T: Keyed>(&mut self, lane: Lane<'_, T>, to: Target<'_, usize>) -> Outcome {
+    fn sort_positions<T: Keyed>(&mut self, line: Keys<'_, T>, to: Target<'_, usize>) -> Outcome {
         let mut short;
-        let (words, position_bits) = if lane.len() <= SHORT {
+        let (words, position_bits) = if line.len() <= SHORT {
             // 64-bit keys give up their low bits to the positions, and an insertion sort makes up for it.
             let is_wide = size_of::<T>() == 8;
             let shifted = |key: u64| if is_wide { key & !(SHORT as u64 - 1) } else { key * SHORT as u64 };
-            short = lane.short_words(|i| shifted(lane.key(i)) | i as u64);
-            network::sort(&mut short, lane.len());
+            short = line.short_words(|i| shifted(line.key(i)) | i as u64);
+            network::sort(&mut short, line.len());
             if is_wide {
-                insert_ties(&mut short[..lane.len()], lane);
+                insert_ties(&mut short[..line.len()], line);
             }
-            (&short[..lane.len()], SHORT.ilog2())
-        } else if lane.is_sorted() {
-            (0..lane.len()).for_each(|i| put(&to, i, i));
+            (&short[..line.len()], SHORT.ilog2())
+        } else if line.is_sorted() {
+            (0..line.len()).for_each(|i| put(&to, i, i));
             return Ok(());
-        } else if size_of::<T>() == 1 && lane.len() >= digits::least_len(1) {
-            Digits::of(lane, &mut self.counts)?.distribute(
+        } else if size_of::<T>() == 1 && line.len() >= digits::least_len(1) {
+            Digits::of(line, &mut self.counts)?.distribute(
                 0,
-                lane.len(),
-                |i| lane.key(i),
+                line.len(),
+                |i| line.key(i),
                 |rank, i| put(&to, rank, i),
             );
             return Ok(());
         } else {
-            lane.copy_keys(&mut self.words)?;
-            let position_bits = bit_length(lane.len() as u64 - 1);
+            line.copy_keys(&mut self.words)?;
+            let position_bits = bit_length(line.len() as u64 - 1);
             order_positions(&mut self.word_sorter, &mut self.words, position_bits, T::WASTED_BITS, &|i| {
-                lane.key(i)
+                line.key(i)
             })?;
             (&self.words[..], position_bits)
         };
@@ -290,10 +290,10 @@ impl Sorter {
     }
 }
 
-/// Writes the elements of a lane from their sorted keys.
+/// Writes the elements of a line from their sorted keys.
 #[inline(always)]
 fn write_keys<T: Keyed>(
-    lane: Lane<'_, T>,
+    line: Keys<'_, T>,
     keys: &[impl Copy + Into<u64>],
     is_lossy: bool,
     to: Target<'_, T>,
@@ -302,29 +302,29 @@ fn write_keys<T: Keyed>(
         &to,
         keys,
         #[inline(always)]
-        |key| T::from_key(key ^ lane.flip),
+        |key| T::from_key(key ^ line.flip),
     );
     if is_lossy {
-        restore_bits(lane, keys, to);
+        restore_bits(line, keys, to);
     }
 }
 
-/// Overwrites the sorted zeros and NaNs with the lane's own, in their original order.
+/// Overwrites the sorted zeros and NaNs with the line's own, in their original order.
 #[cold]
-fn restore_bits<T: Keyed>(lane: Lane<'_, T>, keys: &[impl Copy + Into<u64>], to: Target<'_, T>) {
-    for shared in T::SHARED_KEYS.iter().map(|key| key ^ lane.flip) {
+fn restore_bits<T: Keyed>(line: Keys<'_, T>, keys: &[impl Copy + Into<u64>], to: Target<'_, T>) {
+    for shared in T::SHARED_KEYS.iter().map(|key| key ^ line.flip) {
         let ranks = keys.partition_point(|&key| key.into() < shared)
             ..keys.partition_point(|&key| key.into() <= shared);
-        for (rank, i) in ranks.zip((0..lane.len()).filter(|&i| lane.key(i) == shared)) {
-            put(&to, rank, lane.elements[i]);
+        for (rank, i) in ranks.zip((0..line.len()).filter(|&i| line.key(i) == shared)) {
+            put(&to, rank, line.elements[i]);
         }
     }
 }
 
-/// Finishes sorting the words of a short lane, which are in order but for the low bits of their keys.
+/// Finishes sorting the words of a short line, which are in order but for the low bits of their keys.
 #[inline(always)]
-fn insert_ties<T: Keyed>(words: &mut [u64], lane: Lane<'_, T>) {
-    let key = |word: u64| lane.key(word as usize % SHORT);
+fn insert_ties<T: Keyed>(words: &mut [u64], line: Keys<'_, T>) {
+    let key = |word: u64| line.key(word as usize % SHORT);
     for mut at in 1..words.len() {
         while at > 0 && key(words[at - 1]) > key(words[at]) {
             words.swap(at - 1, at);
@@ -366,7 +366,7 @@ fn break_ties(
     dropped: u32,
     key_at: &dyn Fn(usize) -> u64,
 ) -> Outcome {
-    // This is 0 unless the lane has more than 2^32 elements.
+    // This is 0 unless the line has more than 2^32 elements.
     let still_dropped = dropped.saturating_sub(u64::BITS - position_bits);
     for run in words.chunk_by_mut(|a, b| (a ^ b) >> position_bits == 0).filter(|run| run.len() > 1) {
         for word in run.iter_mut() {

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Lane, Line, Order, Sorter, WordSorter, network, order_positions, words};
+use super::{Keys, Line, Order, Sorter, WordSorter, network, order_positions, words};
 use crate::element::DType;
 use crate::routine::testing::Random;
 use crate::simd::Tier;
@@ -13,7 +13,7 @@ fn compare<T: PartialOrd>(a: &T, b: &T) -> Ordering {
     a.partial_cmp(b).unwrap_or_else(|| is_nan(a).cmp(&is_nan(b)))
 }
 
-/// The position of element `i` in the smallest buffer that holds a lane with this stride.
+/// The position of element `i` in the smallest buffer that holds a line with this stride.
 fn slot(i: usize, len: usize, stride: isize) -> usize {
     (if stride < 0 { len - 1 - i } else { i }) * stride.unsigned_abs()
 }
@@ -48,7 +48,7 @@ impl<T: Copy + PartialOrd> Case<T> {
             want_sorted[slot(rank, len, to_stride)] = values[i];
             want_positions[slot(rank, len, to_stride)] = i;
         }
-        // SAFETY: each buffer spans its lane, and `slot` finds the lane's first element.
+        // SAFETY: each buffer spans its line, and `slot` finds the line's first element.
         unsafe {
             let from = from.as_ptr().add(slot(0, len, from_stride)).cast();
             let to = sorted.as_mut_ptr().add(slot(0, len, to_stride)).cast();
@@ -231,8 +231,8 @@ fn networks_sort_zeros_and_ones() {
 #[test]
 fn refused_scratch_is_an_error() {
     let value = 1.0_f64;
-    // SAFETY: with a stride of 0, every element of the lane is the one variable.
-    let lane = Lane { elements: unsafe { Line::new(&raw const value, 0, usize::MAX / 4) }, flip: 0 };
-    assert!(lane.copy_keys(&mut Vec::new()).is_err());
+    // SAFETY: with a stride of 0, every element of the line is the one variable.
+    let line = Keys { elements: unsafe { Line::new(&raw const value, 0, usize::MAX / 4) }, flip: 0 };
+    assert!(line.copy_keys(&mut Vec::new()).is_err());
     assert!(words::grow(&mut Vec::<u64>::new(), usize::MAX / 4).is_err());
 }

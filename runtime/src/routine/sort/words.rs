@@ -1,4 +1,4 @@
-//! Sorts 64-bit words, which is all that long lanes of any type come down to.
+//! Sorts 64-bit words: keys of 8 bytes, keys with their positions, and whatever no other sort takes.
 //!
 //! AVX-512 sorts them in registers. Elsewhere long inputs get a radix sort on their leading bits, and the rest goes to the
 //! standard library's unstable sort.
@@ -52,7 +52,7 @@ impl WordSorter {
     pub fn sort(&mut self, words: &mut [u64], settled: u32, wasted: u32) -> Result<(), TryReserveError> {
         // The standard sort finishes in one pass if the input is in order or in reverse.
         let is_long = words.len() >= RADIX_FROM && !words.is_sorted() && !words.is_sorted_by(|a, b| a >= b);
-        let digits = is_long.then(|| Digits::choose(words, settled, wasted)).flatten();
+        let digits = is_long.then(|| Radix::choose(words, settled, wasted)).flatten();
         #[cfg(target_arch = "x86_64")]
         if let Some(isa) = self
             .tier
@@ -107,15 +107,15 @@ fn has_few_values(words: &[u64]) -> bool {
 
 /// The digits of a radix sort: `passes` fields of `bits` bits in `word - least`, the lowest at `shift`.
 #[derive(Clone, Copy)]
-struct Digits {
+struct Radix {
     least: u64,
     shift: u32,
     bits: u32,
     passes: usize,
 }
 
-impl Digits {
-    /// Digits that tell most of the unsorted `words` apart, or none if comparing is faster.
+impl Radix {
+    /// Radix that tell most of the unsorted `words` apart, or none if comparing is faster.
     fn choose(words: &[u64], settled: u32, wasted: u32) -> Option<Self> {
         let (least, most) = bounds(words);
         let least = least >> settled << settled;
