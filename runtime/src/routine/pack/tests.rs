@@ -25,9 +25,9 @@ struct Checker {
 
 impl Checker {
     fn new() -> Self {
-        let (mut source, mut random) = (Fenced::new(1, 1 << 18), Random::new(2));
+        let (mut source, mut random) = (Fenced::new(1, 1 << 19), Random::new(2));
         source.bytes().fill_with(|| random.bits() as u8);
-        Self { source, target: Fenced::new(1, 1 << 18) }
+        Self { source, target: Fenced::new(1, 1 << 19) }
     }
 
     /// Copies between two layouts for every size and tier, with each side against each of its fences.
