@@ -406,6 +406,7 @@ const fn at_most(step: Option<isize>, most: usize) -> Option<isize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::simd::Need;
 
     const READS: Summary = Summary { reads: DType::F32 as u64 + 1, ..Summary::NOTHING };
 
@@ -417,12 +418,15 @@ mod tests {
     }
 
     #[test]
-    fn only_work_between_the_loads_takes_the_widest_registers() {
+    fn a_map_needs_more_of_the_widest_registers_if_it_streams_or_permutes_bytes() {
         let line = Pattern::dense(1, [Some(1), Some(1), Some(1), Some(1), Some(1), None]);
-        let gains = |operations, dtype| {
-            Form::map(Summary { operations, ..READS }, dtype, &[line], &line).gains_from_wide_registers()
-        };
-        assert_eq!([gains(1, DType::F32), gains(4, DType::F32), gains(1, DType::U8)], [false, true, true]);
+        let need =
+            |operations, dtype| Form::map(Summary { operations, ..READS }, dtype, &[line], &line).need();
+        let needs = [need(1, DType::F32), need(4, DType::F32), need(1, DType::U8)];
+        assert_eq!(needs, [Need::CheapSplits, Need::Nothing, Need::Nothing]);
+        let stepped = Pattern { steps: [Some(0), Some(0), Some(0), Some(0), Some(0), Some(3)], ..line };
+        let bytes = Summary { reads: DType::U8 as u64 + 1, ..READS };
+        assert_eq!(Form::map(bytes, DType::F32, &[stepped], &line).need(), Need::BytePermutes);
     }
 
     #[test]

@@ -8,12 +8,15 @@ use std::mem::MaybeUninit;
 use super::position::Position;
 use super::{Expect, Form, Formed, MAX_LANES};
 use crate::routine::Track;
+use crate::simd::{LINE, prefetch};
 
 /// The bytes of each lane that a group of columns writes.
 const GROUP_BYTES: usize = 32;
 /// The most operands, and the most of them that are repeated. A longer formula hides the shuffles.
 const MOST_OPERANDS: usize = 8;
 const MOST_REPEATED: usize = 4;
+/// The most bytes in a row that is asked for ahead.
+const SHORT_ROW: usize = 1 << 10;
 
 impl Form {
     /// Whether it is a map with lanes, in which each operand is contiguous or the same in every column.
@@ -56,6 +59,17 @@ impl<S: Formed> Formed for Flat<S> {
     };
 }
 
+/// Asks for the next row but one, if it is short and has gaps around it, as in a crop. The CPU would foresee too little of it.
+#[inline(always)]
+fn ask_ahead(track: &Track, row: isize, len: usize, size: usize) {
+    if len * size <= SHORT_ROW && track.row.unsigned_abs() > len {
+        prefetch(
+            track.ptr.wrapping_offset((row + 2).wrapping_mul(track.row).wrapping_mul(size as isize)),
+            len * size + LINE - 1,
+        );
+    }
+}
+
 /// The tracks of a flat row, and the inputs that it repeats.
 pub struct Repeats {
     tracks: [Track; MOST_OPERANDS],
@@ -68,7 +82,7 @@ impl<S: Formed> Flat<S> {
     /// # Safety
     /// `at` has the form `S`, and is the start of a row.
     #[inline(always)]
-    pub unsafe fn position(at: &Position, room: &mut MaybeUninit<Repeats>) -> Position {
+    pub unsafe fn position(at: &Position, cols: usize, room: &mut MaybeUninit<Repeats>) -> Position {
         // SAFETY: the caller's promise. There is room for each track, and for a group of each repeated input.
         unsafe {
             let tracks = (&raw mut (*room.as_mut_ptr()).tracks).cast::<Track>();
@@ -78,6 +92,9 @@ impl<S: Formed> Flat<S> {
                 ($($k:literal)*) => {$(
                     if const { $k < S::FORM.count } {
                         tracks.add($k).write(*at.tracks.add($k));
+                    }
+                    if const { $k > 0 && $k < S::FORM.count && S::FORM.loops > 1 && !matches!(S::FORM.operands[$k].col, Some(0)) } {
+                        ask_ahead(&*at.tracks.add($k), at.row, cols * S::FORM.width, const { S::FORM.operands[$k].size });
                     }
                     if const { $k < S::FORM.count && matches!(Self::FORM.operands[$k], Expect { col: Some(0), lane: Some(1), .. }) } {
                         match const { S::FORM.operands[$k].size } {

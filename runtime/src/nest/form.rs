@@ -6,6 +6,7 @@
 
 use super::{MAX_INPUTS, Pattern, Summary};
 use crate::element::DType;
+use crate::simd::Need;
 use crate::strided::{LAST, MAX_RANK, Sizes, Slots};
 
 /// The most lanes that are kept, and the largest constant step that vector loads can follow.
@@ -324,31 +325,34 @@ impl Form {
         is_plain
     }
 
-    /// Whether a map gains from registers of 512 bits. Each operand must fill one, and there must be work between the
-    /// loads: arithmetic, conversions, or the shuffles of a few operands. Such a load nearly always crosses a cache
-    /// line, so a loop that only streams is up to 1.7 times slower with them.
-    pub const fn gains_from_wide_registers(&self) -> bool {
-        let size = self.operands[0].size;
-        let (mut fills, mut converts, mut streams, mut at) =
-            (self.cols.is_none() || self.unit() * size >= 64, false, 0, 0);
+    /// Whether each operand of a map can fill a register of 512 bits.
+    pub const fn fills_wide_registers(&self) -> bool {
+        let (mut fills, mut at) = (self.cols.is_none() || self.unit() * self.operands[0].size >= 64, 0);
+        while at < self.count {
+            (fills, at) = (fills && self.operands[at].col.is_some(), at + 1);
+        }
+        fills
+    }
+
+    /// What a map needs to gain from those. Without VBMI, LLVM takes bytes that lie apart or backwards 128 bits at a time.
+    /// Loads that cross cache lines are hidden by work between them: arithmetic, conversions, or the shuffles of a few operands.
+    pub const fn need(&self) -> Need {
+        let (size, mut permutes, mut converts, mut streams, mut at) =
+            (self.operands[0].size, false, false, 0, 0);
         while at < self.count {
             let expect = self.operands[at];
-            fills &= expect.col.is_some();
+            permutes |= expect.size == 1 && !matches!(expect.col, Some(0 | 1));
             converts |= expect.dtype.is_some() && expect.size != size;
             (streams, at) = (streams + !matches!(expect.col, Some(0)) as u16, at + 1);
         }
         let shuffles = self.width > 1 && !self.has_flat_lanes() && self.count <= 3;
-        fills && (converts || shuffles || size < 4 || self.summary.operations >= 2 * streams)
-    }
-
-    /// Whether the bytes of some operand lie apart or backwards. Without VBMI, LLVM takes those 128 bits at a time.
-    pub const fn permutes_bytes(&self) -> bool {
-        let (mut permutes, mut at) = (false, 0);
-        while at < self.count {
-            let Expect { size, col, .. } = self.operands[at];
-            (permutes, at) = (permutes || size == 1 && !matches!(col, Some(0 | 1)), at + 1);
+        if permutes && !self.has_flat_lanes() {
+            Need::BytePermutes
+        } else if converts || shuffles || size < 4 || self.summary.operations >= 2 * streams {
+            Need::Nothing
+        } else {
+            Need::CheapSplits
         }
-        permutes && !self.has_flat_lanes()
     }
 
     /// Whether it is a map in which some input gives one element to all the lanes of a column.

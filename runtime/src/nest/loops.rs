@@ -15,7 +15,7 @@ use super::position::Position;
 use super::{Expect, Form, Formed, Formula, MAX_INPUTS, Stretched};
 use crate::routine::{Copying, Kernel, Track};
 use crate::simd::SimdLevel::{Avx2, Avx512, Baseline};
-use crate::simd::{Body, SimdLevel, Tier, one_turn_at_a_time};
+use crate::simd::{Body, Need, SimdLevel, Tier, one_turn_at_a_time};
 
 /// A kernel with the form `Self::Form`.
 pub trait Compiled: Kernel {
@@ -131,7 +131,7 @@ impl<B: Body<Operand = Track>, S: Formed> Planes<B, S> {
 impl<B: Body<Operand = Track>, S: Formed> Body for Planes<B, S> {
     type Operand = Track;
     const LEVELS: (SimdLevel, SimdLevel) = B::LEVELS;
-    const PERMUTES_BYTES: bool = B::PERMUTES_BYTES;
+    const NEED: Need = B::NEED;
 
     #[inline(always)]
     unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {
@@ -168,9 +168,9 @@ impl<F: Formula, S: Formed> Body for MapNest<F, S> {
     type Operand = Track;
     const LEVELS: (SimdLevel, SimdLevel) = match S::FORM.is_stretched {
         true => (Avx2, Avx2),
-        false => (Baseline, if S::FORM.gains_from_wide_registers() { Avx512 } else { Avx2 }),
+        false => (Baseline, if S::FORM.fills_wide_registers() { Avx512 } else { Avx2 }),
     };
-    const PERMUTES_BYTES: bool = matches!(Self::LEVELS.1, Avx512) && S::FORM.permutes_bytes();
+    const NEED: Need = S::FORM.need();
 
     #[inline(always)]
     unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {
@@ -299,8 +299,11 @@ impl<F: Formula, S: Formed> Row<F, S> {
         unsafe {
             if cols >= group {
                 let mut repeats = MaybeUninit::uninit();
-                fault =
-                    Row::<F, Flat<S>>::plain(formula, Flat::<S>::position(&at, &mut repeats), cols / group);
+                fault = Row::<F, Flat<S>>::plain(
+                    formula,
+                    Flat::<S>::position(&at, cols, &mut repeats),
+                    cols / group,
+                );
             }
             fault | Self::plain(formula, Position { col: (cols - cols % group) as isize, ..at }, cols)
         }

@@ -12,7 +12,7 @@ pub fn bytes(tier: Tier, table: &[u8; 256], index: &[u8], out: &mut [MaybeUninit
     assert_eq!(index.len(), out.len(), "a lookup writes one byte for each index");
     match tier.avx2() {
         #[cfg(target_arch = "x86_64")]
-        Some(_) if index.len() >= vbmi::WIDTH && tier.has_vbmi() => {
+        Some(_) if index.len() >= vbmi::WIDTH && tier.meets(crate::simd::Need::BytePermutes) => {
             // SAFETY: the CPU has those instructions.
             unsafe { vbmi::bytes(table, index, out) }
         }

@@ -15,4 +15,4 @@ pub(crate) use proof::compiled_for;
 #[cfg(target_arch = "x86_64")]
 pub use proof::{Avx2, Avx512};
 pub use proof::{Portable, Proof};
-pub use tier::{Body, SimdLevel, Tier, simd_level};
+pub use tier::{Body, Need, SimdLevel, Tier, simd_level};

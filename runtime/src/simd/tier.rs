@@ -72,6 +72,30 @@ impl Default for Tier {
 /// The position of the tier in `LEVELS`, once it is known.
 static CURRENT: AtomicU8 = AtomicU8::new(u8::MAX);
 
+/// What a loop of 512 bits needs beyond its tier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Nothing = 0,
+    /// VBMI, which permutes bytes across a register. The first CPUs with AVX-512 lack it.
+    BytePermutes = 1,
+    /// Loads that lose little by crossing a cache line, as on AMD's CPUs. On an Ice Lake a loop that only streams is up to
+    /// 1.7 times slower with 512 bits, and on a Zen 5 a fifth faster.
+    CheapSplits = 2,
+}
+
+/// A bit for each [`Need`] that this CPU is known to meet.
+#[cfg(target_arch = "x86_64")]
+static MET: AtomicU8 = AtomicU8::new(0);
+
+#[cfg(target_arch = "x86_64")]
+fn needs_met() -> u8 {
+    // SAFETY: every x86-64 CPU has this instruction and its first leaf.
+    #[allow(unused_unsafe, reason = "later versions of Rust know that")]
+    let is_amd = unsafe { std::arch::x86_64::__cpuid(0) }.ebx == u32::from_le_bytes(*b"Auth");
+    let has_vbmi = std::arch::is_x86_feature_detected!("avx512vbmi");
+    u8::from(has_vbmi) * Need::BytePermutes as u8 + u8::from(is_amd) * Need::CheapSplits as u8
+}
+
 impl Tier {
     /// The tier that this process uses.
     #[inline]
@@ -89,6 +113,10 @@ impl Tier {
         let wanted = std::env::var("TENSOR_EXPR_SIMD").unwrap_or_default();
         let cap = LEVELS.into_iter().find(|level| wanted.trim().eq_ignore_ascii_case(level.name()));
         let level = SimdLevel::of_this_cpu().min(cap.unwrap_or(SimdLevel::Avx512));
+        #[cfg(target_arch = "x86_64")]
+        if level == SimdLevel::Avx512 {
+            MET.store(needs_met(), Ordering::Relaxed);
+        }
         CURRENT.store(level as u8, Ordering::Relaxed);
         Self(level)
     }
@@ -96,6 +124,7 @@ impl Tier {
     /// Every tier that this CPU has.
     #[cfg(test)]
     pub fn all() -> impl Iterator<Item = Self> {
+        Self::current();
         LEVELS.into_iter().filter(|&level| level <= SimdLevel::of_this_cpu()).map(Self)
     }
 
@@ -125,11 +154,12 @@ impl Tier {
         cfg!(not(target_arch = "x86_64")) || self.0 >= SimdLevel::Avx2
     }
 
-    /// Whether this is the AVX-512 tier, on a CPU that permutes bytes across a register. The first such CPUs cannot.
+    /// Whether this is the AVX-512 tier, on a CPU that meets the `need`.
     #[cfg(target_arch = "x86_64")]
     #[inline]
-    pub fn has_vbmi(self) -> bool {
-        self.0 == SimdLevel::Avx512 && std::arch::is_x86_feature_detected!("avx512vbmi")
+    pub fn meets(self, need: Need) -> bool {
+        self.0 == SimdLevel::Avx512
+            && (need == Need::Nothing || MET.load(Ordering::Relaxed) & need as u8 != 0)
     }
 
     /// Like [`Tier::run`], for a body that writes `out`. As a parameter, unlike a capture, `out` is known to
@@ -169,16 +199,18 @@ impl Tier {
     #[inline(always)]
     pub unsafe fn enter<B: Body>(self, body: &B, operands: &[B::Operand], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise, and a `Tier` is made only after `of_this_cpu` has found its features.
-        // `has_vbmi` finds the one that is no tier's.
+        // `meets` finds the one that is no tier's.
         unsafe {
             match self.0 {
                 #[cfg(target_arch = "x86_64")]
-                SimdLevel::Avx512 if const { B::PERMUTES_BYTES } && self.has_vbmi() => {
-                    nest_avx512_vbmi(body, operands, rows, cols)
-                }
-                #[cfg(target_arch = "x86_64")]
-                SimdLevel::Avx512 if const { matches!(B::LEVELS.1, SimdLevel::Avx512) && !B::PERMUTES_BYTES } => {
-                    nest_avx512(body, operands, rows, cols)
+                SimdLevel::Avx512
+                    if const { matches!(B::LEVELS.1, SimdLevel::Avx512) } && self.meets(B::NEED) =>
+                {
+                    if const { matches!(B::NEED, Need::BytePermutes) } {
+                        nest_avx512_vbmi(body, operands, rows, cols)
+                    } else {
+                        nest_avx512(body, operands, rows, cols)
+                    }
                 }
                 #[cfg(target_arch = "x86_64")]
                 SimdLevel::Avx2 | SimdLevel::Avx512 if const { !matches!(B::LEVELS.0, SimdLevel::Avx512) } => {
@@ -203,9 +235,9 @@ pub trait Body {
     /// The tiers that are worth a copy on x86-64. A higher one runs the last, and a lower one must not enter.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "there is one tier"))]
     const LEVELS: (SimdLevel, SimdLevel) = (SimdLevel::Baseline, SimdLevel::Avx512);
-    /// Whether its copy for AVX-512 is only for CPUs that [have VBMI](Tier::has_vbmi). Others run that for AVX2.
+    /// What its copy for AVX-512 needs. Without that, the one for AVX2 runs.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "there is one tier"))]
-    const PERMUTES_BYTES: bool = false;
+    const NEED: Need = Need::Nothing;
 
     /// Runs the loops. This and all that it calls must be `#[inline(always)]`.
     ///
