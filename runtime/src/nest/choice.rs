@@ -420,13 +420,17 @@ mod tests {
     #[test]
     fn a_map_needs_more_of_the_widest_registers_if_it_streams_or_permutes_bytes() {
         let line = Pattern::dense(1, [Some(1), Some(1), Some(1), Some(1), Some(1), None]);
-        let need =
-            |operations, dtype| Form::map(Summary { operations, ..READS }, dtype, &[line], &line).need();
+        let need = |operations, dtype| {
+            Form::map(Summary { operations, ..READS }, dtype, &[line], &line).need_of_wide_registers()
+        };
         let needs = [need(1, DType::F32), need(4, DType::F32), need(1, DType::U8)];
-        assert_eq!(needs, [Need::CheapSplits, Need::Nothing, Need::Nothing]);
+        assert_eq!(needs, [Need::CheapSplits, Need::Nothing, Need::Nothing].map(Some));
         let stepped = Pattern { steps: [Some(0), Some(0), Some(0), Some(0), Some(0), Some(3)], ..line };
         let bytes = Summary { reads: DType::U8 as u64 + 1, ..READS };
-        assert_eq!(Form::map(bytes, DType::F32, &[stepped], &line).need(), Need::BytePermutes);
+        assert_eq!(
+            Form::map(bytes, DType::F32, &[stepped], &line).need_of_wide_registers(),
+            Some(Need::BytePermutes)
+        );
     }
 
     #[test]

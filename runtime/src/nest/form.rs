@@ -325,33 +325,29 @@ impl Form {
         is_plain
     }
 
-    /// Whether each operand of a map can fill a register of 512 bits.
-    pub const fn fills_wide_registers(&self) -> bool {
-        let (mut fills, mut at) = (self.cols.is_none() || self.unit() * self.operands[0].size >= 64, 0);
-        while at < self.count {
-            (fills, at) = (fills && self.operands[at].col.is_some(), at + 1);
-        }
-        fills
-    }
-
-    /// What a map needs to gain from those. Without VBMI, LLVM takes bytes that lie apart or backwards 128 bits at a time.
-    /// Loads that cross cache lines are hidden by work between them: arithmetic, conversions, or the shuffles of a few operands.
-    pub const fn need(&self) -> Need {
-        let (size, mut permutes, mut converts, mut streams, mut at) =
-            (self.operands[0].size, false, false, 0, 0);
+    /// What a map needs to gain from registers of 512 bits, if it can. Each operand must fill one. Without VBMI, LLVM takes
+    /// bytes that lie apart or backwards 128 bits at a time. Such a load nearly always crosses a cache line, which only work
+    /// between the loads can hide: arithmetic, conversions, or the shuffles of a few operands. Many streams lose on any CPU.
+    pub const fn need_of_wide_registers(&self) -> Option<Need> {
+        let size = self.operands[0].size;
+        let (mut fills, mut permutes, mut converts, mut streams, mut at) =
+            (self.cols.is_none() || self.unit() * size >= 64, false, false, 0, 0);
         while at < self.count {
             let expect = self.operands[at];
+            fills &= expect.col.is_some();
             permutes |= expect.size == 1 && !matches!(expect.col, Some(0 | 1));
             converts |= expect.dtype.is_some() && expect.size != size;
             (streams, at) = (streams + !matches!(expect.col, Some(0)) as u16, at + 1);
         }
         let shuffles = self.width > 1 && !self.has_flat_lanes() && self.count <= 3;
-        if permutes && !self.has_flat_lanes() {
-            Need::BytePermutes
-        } else if converts || shuffles || size < 4 || self.summary.operations >= 2 * streams {
-            Need::Nothing
-        } else {
-            Need::CheapSplits
+        match () {
+            _ if !fills => None,
+            _ if permutes && !self.has_flat_lanes() => Some(Need::BytePermutes),
+            _ if converts || shuffles || size < 4 || self.summary.operations >= 2 * streams => {
+                Some(Need::Nothing)
+            }
+            _ if streams <= 4 => Some(Need::CheapSplits),
+            _ => None,
         }
     }
 

@@ -168,9 +168,9 @@ impl<F: Formula, S: Formed> Body for MapNest<F, S> {
     type Operand = Track;
     const LEVELS: (SimdLevel, SimdLevel) = match S::FORM.is_stretched {
         true => (Avx2, Avx2),
-        false => (Baseline, if S::FORM.fills_wide_registers() { Avx512 } else { Avx2 }),
+        false => (Baseline, if S::FORM.need_of_wide_registers().is_some() { Avx512 } else { Avx2 }),
     };
-    const NEED: Need = S::FORM.need();
+    const NEED: Need = if let Some(need) = S::FORM.need_of_wide_registers() { need } else { Need::Nothing };
 
     #[inline(always)]
     unsafe fn run(&self, level: SimdLevel, tracks: &[Track], rows: usize, cols: usize) -> bool {

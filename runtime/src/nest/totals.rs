@@ -11,7 +11,7 @@ use super::{Facts, Formed, Formula, Function, Summary};
 use crate::element::Primitive;
 use crate::routine::Track;
 use crate::simd::SimdLevel::{Avx2, Avx512, Baseline};
-use crate::simd::{Body, SimdLevel};
+use crate::simd::{Body, PAGE, SimdLevel, prefetch};
 use std::hint::black_box;
 
 impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
@@ -118,7 +118,7 @@ macro_rules! each_lane {
     }};
 }
 
-/// From this many bytes, a row of one input is read in four distant parts side by side, which keeps memory busier.
+/// From this many bytes, a row of one input is asked for a [`PAGE`] ahead.
 const STREAMED: usize = 32 << 10;
 /// The columns after which `any` and `all` look whether they have their answer.
 const GLANCE: isize = 1024;
@@ -149,7 +149,14 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     const STREAMS: bool = Self::LANES == 1
         && Self::LONG == 4
         && F::SUMMARY.inputs().count_ones() == 4
+        && matches!(S::FORM.operands[1 + F::SUMMARY.first_input()].col, Some(1))
         && S::FORM.cols.is_none();
+
+    /// The number of that input among the operands, and the size of its elements.
+    const STREAM: (usize, usize) = match Self::STREAMS {
+        true => (1 + F::SUMMARY.first_input(), S::FORM.operands[1 + F::SUMMARY.first_input()].size),
+        false => (0, 0),
+    };
 
     /// The number of terms by which it divides each total itself, if it is a mean of few.
     pub const DIVISOR: Option<usize> =
@@ -215,8 +222,8 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         (registers * Self::WIDTH / Self::LANES) as isize
     }
 
-    /// Adds the columns from `at` to the first `count` registers, with the starts of those that far `apart`. An
-    /// extreme leaves its NaNs in the `nans` of a short step instead.
+    /// Adds the columns from `at` to the first `count` registers. An extreme leaves its NaNs in the `nans` of a short step
+    /// instead.
     ///
     /// # Safety
     /// Those columns are within the block, and the registers hold totals.
@@ -225,7 +232,6 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         &self,
         at: &Position,
         count: usize,
-        apart: isize,
         totals: &mut [Register; 4],
         nans: &mut [Register; 4],
         fault: &mut bool,
@@ -240,7 +246,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 return self.step_once(at, 2 * Self::WIDTH, &mut totals[2], &mut nans[2], fault);
             }
             while register < count {
-                let at = &Position { col: at.col + register as isize * apart, ..*at };
+                let at = &Position { col: at.col + register as isize * const { Self::columns(1) }, ..*at };
                 self.step_once(at, 0, &mut totals[register], &mut nans[0], fault);
                 register += 1;
             }
@@ -295,17 +301,21 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     $a.combine_numbers::<F::Value, O>($b, at.level)
                 };
             }
-            // Unless this is 0, each column before it is folded with those one, two and three parts further.
             let is_streamed = const { Self::STREAMS } && cols >= (STREAMED / size_of::<F::Value>()) as isize;
-            let mut part = if is_streamed { cols / Self::columns(4) * Self::columns(1) } else { 0 };
-            while cols - at.col >= const { Self::columns(Self::LONG) } {
-                let (end, apart, stride) = match part {
-                    0 => (cols, Self::columns(1), Self::columns(Self::LONG)),
-                    _ => (part, part, Self::columns(1)),
-                };
-                let (end, mut chain) = (end.min(at.col + stride * CHAIN as isize), nothing);
+            let stride = const { Self::columns(Self::LONG) };
+            while cols - at.col >= stride {
+                let (end, mut chain) = (cols.min(at.col + stride * CHAIN as isize), nothing);
                 while end - at.col >= stride {
-                    self.step(at, Self::LONG, apart, &mut chain, &mut nans, fault);
+                    if const { Self::STREAMS } && is_streamed {
+                        let (input, size) = const { Self::STREAM };
+                        let (track, at) = (&*at.tracks.add(input), &*at);
+                        let offset = (at.row * track.row + at.col) * size as isize;
+                        prefetch(
+                            track.ptr.wrapping_offset(offset).wrapping_add(PAGE),
+                            stride as usize * size,
+                        );
+                    }
+                    self.step(at, Self::LONG, &mut chain, &mut nans, fault);
                     at.col += stride;
                 }
                 let [a, b, c, d] = chain;
@@ -318,9 +328,6 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     a
                 };
                 totals[0] = combined!(totals[0], first);
-                if const { Self::STREAMS } && at.col == part {
-                    (at.col, part) = (4 * part, 0);
-                }
                 // Static columns are fewer than a chain, which LLVM does not find out.
                 if const { S::FORM.cols.is_some() } {
                     break;
@@ -332,7 +339,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 if const { Self::OVERLAPS } {
                     at.col = at.col.min(cols - const { Self::columns(1) });
                 }
-                self.step(at, 1, 0, &mut totals, &mut nans, fault);
+                self.step(at, 1, &mut totals, &mut nans, fault);
                 at.col += const { Self::columns(1) };
             }
             // The columns of a short step are joined in pairs.

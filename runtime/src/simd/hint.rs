@@ -2,6 +2,8 @@
 
 /// The bytes of a cache line.
 pub const LINE: usize = 64;
+/// The bytes of a page. The CPU's own prefetcher stops at the end of each.
+pub const PAGE: usize = 4 << 10;
 
 /// Keeps LLVM from vectorising across the turns of the loop that this stands in. It would gather what each turn can load.
 #[inline(always)]

@@ -9,7 +9,7 @@ pub mod lanes;
 mod proof;
 mod tier;
 
-pub use hint::{LINE, one_turn_at_a_time, prefetch, prefetch_far};
+pub use hint::{LINE, PAGE, one_turn_at_a_time, prefetch, prefetch_far};
 pub use isa::{HALF, Isa};
 pub(crate) use proof::compiled_for;
 #[cfg(target_arch = "x86_64")]

@@ -12,12 +12,10 @@ use crate::element::{Largest, Primitive, with_size};
 use crate::routine::combine::{Combine, combine_row, fills_a_window};
 use crate::routine::grid::{Line, pieces};
 use crate::routine::{Copying, Kernel, Track};
-use crate::simd::{SimdLevel, Tier, one_turn_at_a_time, prefetch};
+use crate::simd::{PAGE, SimdLevel, Tier, one_turn_at_a_time, prefetch};
 
-/// A line of this many elements is likely to come from memory.
+/// A line of this many elements is likely to come from memory, and is asked for a [`PAGE`] ahead.
 const LONG_LINE: usize = 32 << 10;
-/// Such a line is asked for a page ahead, since the CPU's own prefetcher stops at the end of each.
-const AHEAD: usize = 4 << 10;
 
 /// Writes an element of `out` for each flag, which is the next of `from` where that is true. Gives the number that it took.
 fn expand<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> usize {
@@ -180,8 +178,8 @@ impl<T: Primitive, C: Combine<T>> Blend<T, C> {
                             continue;
                         }
                         if cols >= LONG_LINE {
-                            prefetch(line.as_ptr().cast::<u8>().wrapping_add(AHEAD), PIECE * size_of::<T>());
-                            prefetch(flags.as_ptr().cast::<u8>().wrapping_add(AHEAD), PIECE);
+                            prefetch(line.as_ptr().cast::<u8>().wrapping_add(PAGE), PIECE * size_of::<T>());
+                            prefetch(flags.as_ptr().cast::<u8>().wrapping_add(PAGE), PIECE);
                         }
                         for (col, (old, &flag)) in line.iter_mut().zip(flags).enumerate() {
                             let new = if step == 0 { first } else { *new.add(start + col) };
