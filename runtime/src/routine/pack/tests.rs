@@ -6,7 +6,10 @@ use super::{Buffer, Grid, Matrix, copy};
 use crate::routine::testing::{Fenced, Random};
 use crate::simd::Tier;
 
+#[cfg(feature = "complex")]
 const SIZES: [usize; 5] = [1, 2, 4, 8, 16];
+#[cfg(not(feature = "complex"))]
+const SIZES: [usize; 4] = [1, 2, 4, 8];
 const CANARY: u8 = 0xa5;
 
 /// A row stride and a column stride.
