@@ -44,11 +44,10 @@ impl Form {
         form
     }
 
-    /// Whether a copy has contiguous lanes, and no shuffle of bytes would help: they are wide, or there are gaps between them.
+    /// Whether a copy has contiguous lanes, in pixels that follow each other by known steps or have gaps between them.
     const fn moves_pixels(&self, input: &Pattern, out: &Pattern) -> bool {
         let (to, from) = (self.operands[0], self.operands[1 + self.summary.first_input()]);
-        let is_wide = to.size >= 4 && to.col.is_some() && from.col.is_some();
-        (is_wide || self.has_gaps(input) || self.has_gaps(out))
+        (to.col.is_some() && from.col.is_some() || self.has_gaps(input) || self.has_gaps(out))
             && matches!((to.lane, from.lane), (Some(1), Some(1)))
     }
 
@@ -426,6 +425,11 @@ mod tests {
         let needs = [need(1, DType::F32), need(4, DType::F32), need(1, DType::U8)];
         assert_eq!(needs, [Need::CheapSplits, Need::Nothing, Need::Nothing].map(Some));
         let stepped = Pattern { steps: [Some(0), Some(0), Some(0), Some(0), Some(0), Some(3)], ..line };
+        assert_eq!(
+            Form::map(Summary { operations: 4, ..READS }, DType::F32, &[line], &stepped)
+                .need_of_wide_registers(),
+            None
+        );
         let bytes = Summary { reads: DType::U8 as u64 + 1, ..READS };
         assert_eq!(
             Form::map(bytes, DType::F32, &[stepped], &line).need_of_wide_registers(),
@@ -434,14 +438,14 @@ mod tests {
     }
 
     #[test]
-    fn a_copy_of_wide_or_stepped_pixels_has_a_nest_of_its_own() {
+    fn a_copy_of_pixels_with_a_known_step_has_a_nest_of_its_own() {
         let image = Pattern::dense(2, [Some(1), Some(1), Some(1), Some(1), None, Some(4)]);
-        let is_routine = |(dtype, step): (DType, isize)| {
-            let input = Pattern { steps: [Some(0), Some(0), Some(0), Some(0), Some(step), Some(1)], ..image };
+        let is_routine = |(dtype, step): (DType, Option<isize>)| {
+            let input = Pattern { steps: [Some(0), Some(0), Some(0), Some(0), step, Some(1)], ..image };
             Form::map(Summary { reads: dtype as u64 + 1, copies: true, ..READS }, dtype, &[input], &image)
                 .is_routine
         };
-        let cases = [(DType::U8, -4), (DType::F32, -4), (DType::U8, 8), (DType::U8, -16)];
+        let cases = [(DType::U8, None), (DType::U8, Some(-4)), (DType::F32, Some(8)), (DType::U8, Some(-16))];
         assert_eq!(cases.map(is_routine), [true, false, false, false]);
     }
 }

@@ -330,8 +330,10 @@ impl Form {
     /// between the loads can hide: arithmetic, conversions, or the shuffles of a few operands. Many streams lose on any CPU.
     pub const fn need_of_wide_registers(&self) -> Option<Need> {
         let size = self.operands[0].size;
-        let (mut fills, mut permutes, mut converts, mut streams, mut at) =
-            (self.cols.is_none() || self.unit() * size >= 64, false, false, 0, 0);
+        // LLVM would write an output with gaps by scatter instructions, which are slower than single stores.
+        let has_gaps = matches!(self.operands[0].col, Some(step) if step.unsigned_abs() > self.width);
+        let mut fills = !has_gaps && (self.cols.is_none() || self.unit() * size >= 64);
+        let (mut permutes, mut converts, mut streams, mut at) = (false, false, 0, 0);
         while at < self.count {
             let expect = self.operands[at];
             fills &= expect.col.is_some();
@@ -368,6 +370,17 @@ impl Form {
             (has_taps, at) = (has_taps || self.operands[at].taps.is_some(), at + 1);
         }
         self.kept_lanes() > MAX_LANES || self.kept_lanes() == MAX_LANES && has_taps
+    }
+
+    /// Whether it reads every third byte of an input. LLVM overrates the cost of that in a wide register and takes 8 columns
+    /// at a time, but takes 16 pairs of them.
+    pub const fn takes_pairs(&self) -> bool {
+        let (mut has_thirds, mut at) = (false, 1);
+        while at < self.count {
+            has_thirds |= matches!(self.operands[at], Expect { size: 1, col: Some(3), .. });
+            at += 1;
+        }
+        has_thirds && self.writes_lines() && !self.summary.is_wary
     }
 
     /// Whether its output may be dense and in row-major order.

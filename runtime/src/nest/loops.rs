@@ -382,6 +382,19 @@ impl<F: Formula, S: Formed> Row<F, S> {
             // SAFETY: the caller's promise.
             return unsafe { super::f16c::store_narrowed::<F>(formula, at, cols, row.cast()) };
         }
+        if const { S::FORM.takes_pairs() } && matches!(at.level, Avx512) {
+            let (pairs, mut pair) = ((cols - at.col as usize) / 2, 0);
+            while pair < pairs {
+                let col = at.col + 2 * pair as isize;
+                // SAFETY: the caller's promise, and the row is contiguous.
+                unsafe {
+                    Self::put(formula, &mut Position { col, ..at }, row.offset(col), &mut fault);
+                    Self::put(formula, &mut Position { col: col + 1, ..at }, row.offset(col + 1), &mut fault);
+                }
+                pair += 1;
+            }
+            at.col += 2 * pairs as isize;
+        }
         while at.col < cols as isize {
             at.lane = 0;
             loop {
@@ -433,5 +446,24 @@ impl<F: Formula, S: Formed> Row<F, S> {
             at.col += 1;
         }
         fault
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Fixed, Tensor, tensor_expr};
+
+    #[test]
+    fn pairs_of_columns_leave_none_out() {
+        for width in (1..70).chain([8200, 8201]) {
+            let image = Tensor::from_fn((2, width + 1, Fixed::<3>), |[y, x, c]| (y + 5 * x + 91 * c) as u8);
+            let mut out = Tensor::full([2, width], 1.0_f32);
+            tensor_expr!(out += 0.5 * image[:, 1:, 0] + image[:, 1:, 2]);
+            let channel = |y, x: usize, c| f32::from(image[[y, x + 1, c]]);
+            assert_eq!(
+                out,
+                Tensor::from_fn([2, width], |[y, x]| 1.0 + 0.5 * channel(y, x, 0) + channel(y, x, 2))
+            );
+        }
     }
 }

@@ -35,18 +35,23 @@ pub unsafe fn combine_row<T: Copy, C: Combine<T>>(old: *mut T, values: &Track, r
     let (new, is_wide) = (values.at::<T>(row, 0), cols * size_of::<T>() >= WINDOW);
     // SAFETY: the caller's promise.
     unsafe {
-        match (values.col, *new) {
-            (0, value) if is_wide => in_windows::<T, C, WINDOW>(old, cols, |_| value),
-            (0, value) => in_windows::<T, C, { WINDOW / 2 }>(old, cols, |_| value),
-            _ if is_wide => in_windows::<T, C, WINDOW>(old, cols, |col| *new.add(col)),
-            _ => in_windows::<T, C, { WINDOW / 2 }>(old, cols, |col| *new.add(col)),
+        if values.col == 0 {
+            let value = *new;
+            return match is_wide {
+                true => in_windows::<T, C, WINDOW>(old, cols, |_, _| value),
+                false => in_windows::<T, C, { WINDOW / 2 }>(old, cols, |_, _| value),
+            };
+        }
+        match is_wide {
+            true => in_windows::<T, C, WINDOW>(old, cols, |first, k| *new.add(first).add(k)),
+            false => in_windows::<T, C, { WINDOW / 2 }>(old, cols, |first, k| *new.add(first).add(k)),
         }
     }
 }
 
 /// Windows that overlap are all computed before any of them is stored. The values are read in order, or the CPU would not
 /// fetch them ahead. Most windows of a long row are aligned, since a store across two cache lines takes longer, and their
-/// number does not depend on the address, which no branch could predict.
+/// number does not depend on the address, which no branch could predict. `new` takes a window's first column, and a number in it.
 ///
 /// # Safety
 /// There are `cols` elements from `old`, which have at least `BYTES` and may be written.
@@ -54,7 +59,7 @@ pub unsafe fn combine_row<T: Copy, C: Combine<T>>(old: *mut T, values: &Track, r
 unsafe fn in_windows<T: Copy, C: Combine<T>, const BYTES: usize>(
     old: *mut T,
     cols: usize,
-    new: impl Fn(usize) -> T,
+    new: impl Fn(usize, usize) -> T,
 ) {
     let len = BYTES / size_of::<T>();
     // SAFETY: the caller's promise. Each window lies within the row, and is filled before it is stored.
@@ -63,8 +68,9 @@ unsafe fn in_windows<T: Copy, C: Combine<T>, const BYTES: usize>(
             #[inline(always)]
             |first: usize| {
                 let mut own = [MaybeUninit::<T>::uninit(); BYTES];
-                for (col, own) in (first..).zip(&mut own[..len]) {
-                    own.write(C::combine(*old.add(col), new(col)));
+                // Given `first + k`, LLVM may rewrite each sum in a way that hides that the elements are neighbours.
+                for (k, own) in own[..len].iter_mut().enumerate() {
+                    own.write(C::combine(*old.add(first).add(k), new(first, k)));
                 }
                 own
             }

@@ -15,7 +15,7 @@ pub struct Direct {
     /// The size of one index.
     pub(super) width: usize,
     /// That of the axis.
-    size: usize,
+    pub(super) size: usize,
 }
 
 impl Direct {

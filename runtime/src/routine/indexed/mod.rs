@@ -9,6 +9,8 @@ mod check;
 mod direct;
 mod gather;
 mod offsets;
+#[cfg(target_arch = "x86_64")]
+mod registers;
 mod scatter;
 mod take;
 

@@ -3,12 +3,18 @@
 use std::slice;
 
 use super::Direct;
+#[cfg(target_arch = "x86_64")]
+use super::registers;
 use crate::routine::grid::cover;
 use crate::routine::lookup;
 use crate::simd::Tier;
 
 /// Rows of up to this many bytes are copied in moves of a fixed width, which spares a call for each.
 pub(super) const MOVED_BYTES: usize = 256;
+
+/// Fewer elements than this are copied before a table would be in registers.
+#[cfg(target_arch = "x86_64")]
+const FEW_WORDS: usize = 64;
 
 /// Contiguous rows, and their way from a table to an output. All of it counts bytes.
 #[derive(Clone, Copy)]
@@ -35,9 +41,9 @@ impl Take {
             1 => Self::bytes,
             2 => Self::in_moves::<2, 1>,
             3 => Self::in_moves::<2, 2>,
-            4 => Self::in_moves::<4, 1>,
+            4 => Self::words::<4>,
             5..8 => Self::in_moves::<4, 2>,
-            8 => Self::in_moves::<8, 1>,
+            8 => Self::words::<8>,
             9..16 => Self::in_moves::<8, 2>,
             16 => Self::in_moves::<16, 1>,
             17..=32 => Self::in_moves::<16, 2>,
@@ -63,6 +69,27 @@ impl Take {
             lookup::bytes(Tier::current(), &*self.table.cast(), bytes, out);
         }
         true
+    }
+
+    /// # Safety
+    /// As for [`Take::run`], with rows of `BYTES`, which are 4 or 8.
+    #[inline(never)]
+    unsafe fn words<const BYTES: usize>(&self, indices: Direct, len: usize) -> bool {
+        // SAFETY: the caller's promise, the tier has those instructions, and what is left follows what is done.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            if len >= FEW_WORDS
+                && indices.width >= 4
+                && indices.size <= registers::TABLE_BYTES / BYTES
+                && (self.stride, self.step) == (BYTES as isize, BYTES as isize)
+                && Tier::current().level() == crate::simd::SimdLevel::Avx512
+            {
+                let done = registers::look_up::<BYTES>(self.table, indices, len, self.out);
+                let rest = Self { out: self.out.add(done * BYTES), ..*self };
+                return rest.in_moves::<BYTES, 1>(indices.moved(done as isize), len - done);
+            }
+            self.in_moves::<BYTES, 1>(indices, len)
+        }
     }
 
     /// # Safety
@@ -104,5 +131,31 @@ impl Take {
                 }
             })
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{ErrorKind, Tensor, tensor_expr, try_tensor_expr};
+
+    #[test]
+    fn a_table_that_fits_registers_gives_each_element_and_refuses_other_indices() {
+        macro_rules! check {
+            ($($T:ident $I:ident)*) => {$(for size in [1, 15, 16, 17, 32, 33, 64, 65] {
+                let table = Tensor::from_fn([size], |[at]| (3 * at + 1) as $T);
+                for len in [63, 64, 83, 9001] {
+                    let mut ids = Tensor::from_fn([len], |[at]| (at * 7 % size) as $I);
+                    let mut wanted = Tensor::from_fn([len], |[at]| table[[at * 7 % size]]);
+                    assert_eq!(tensor_expr!(table[ids]), wanted);
+                    (ids[[40]], wanted[[40]]) = (-1, table[[size - 1]]);
+                    assert_eq!(tensor_expr!(table[ids]), wanted);
+                    for outside in [size as $I, 1 << ($I::BITS - 2)] {
+                        ids[[20]] = outside;
+                        assert_eq!(try_tensor_expr!(table[ids]).unwrap_err().kind(), ErrorKind::Index);
+                    }
+                }
+            })*};
+        }
+        check!(f32 i32 f32 i64 f64 i32 f64 i64);
     }
 }

@@ -5,12 +5,15 @@ use std::mem::MaybeUninit;
 
 use wide::bytemuck::{Pod, cast_slice, pod_read_unaligned};
 
+use crate::simd::{LINE, PAGE, prefetch};
+
 /// Like [that for AVX2](super::avx2::compress).
 #[target_feature(enable = "popcnt,avx512f,avx512bw,avx512vl")]
 pub fn compress<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) -> (usize, usize) {
     let (lanes, mut done, mut kept) = (64 / size_of::<T>(), 0, 0);
     for (flags, from) in flags.chunks_exact(lanes).zip(from.chunks_exact(lanes)) {
         let Some(place) = out.get_mut(kept..kept + lanes) else { break };
+        prefetch(from.as_ptr().cast::<u8>().wrapping_add(PAGE), LINE);
         let mut bytes = [0_u8; 16];
         bytes[..lanes].copy_from_slice(cast_slice(flags));
         let (bytes, words) = (pod_read_unaligned(&bytes), pod_read_unaligned(cast_slice(from)));
