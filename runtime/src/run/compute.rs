@@ -161,25 +161,14 @@ impl<'a> Deferred<'a> {
 
     /// Where a part is, if this is a join and the part lies in one piece that is in memory and has contiguous rows.
     fn piece_with(&self, part: &Part, scratch: &mut Scratch<'_, 'a>) -> Option<Walk> {
-        let (&Work::Join(slot), mut part) = (&self.work, *part) else { return None };
-        let last = (part.sizes[slot] - 1) * part.steps[slot];
-        let mut pieces = self.inputs;
-        while part.start[slot] >= pieces[0].sizes()[slot] {
-            (part.start[slot], pieces) = (part.start[slot] - pieces[0].sizes()[slot], &pieces[1..]);
-        }
-        let piece = &pieces[0];
-        let (offset, strides) = part.under(&piece.strides);
-        let is_contiguous = part.sizes[LAST] > 1 && strides[LAST] == 1;
-        if part.start[slot] + last >= piece.sizes()[slot] || piece.pending().is_some() || !is_contiguous {
-            return None;
-        }
+        let walk = self.in_place(part).ok().filter(|walk| part.sizes[LAST] > 1 && walk.strides[LAST] == 1)?;
         super::took("piece");
         scratch.spoil();
-        Some(Walk { strides, ..piece.walk().moved(offset) })
+        Some(walk)
     }
 
     #[inline(always)]
-    fn locate(&self, offset: isize, sizes: &Sizes, strides: &Strides) -> Located {
+    pub(super) fn locate(&self, offset: isize, sizes: &Sizes, strides: &Strides) -> Located {
         Located::of(self.extents.slots(), offset, sizes, strides)
             .expect("a value that shows no box has been stored")
     }

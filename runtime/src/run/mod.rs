@@ -8,7 +8,7 @@
 //! |---|---|
 //! | [`context`], [`value`], [`threads`], [`scratch`], [`tape`] | What the rest works with |
 //! | [`inputs`], [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
-//! | [`work`], [`deferred`], [`tiling`], [`compute`], [`fold`], [`contraction`], [`store`], [`produce`], [`scatter`], [`table`], [`elements`] | Deferred values: one type, a file for each job |
+//! | [`work`], [`deferred`], [`tiling`], [`streams`], [`compute`], [`seams`], [`fold`], [`contraction`], [`store`], [`produce`], [`scatter`], [`table`], [`elements`] | Deferred values: one type, a file for each job |
 //! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`generated`], [`join`], [`lanes`], [`reduce`], [`compound`], [`axis`], [`quantile`], [`ordered`], [`bins`], [`product`], [`einsum`], `fourier`, `linalg` | The language's operations |
 //! | [`write`](mod@write), [`batch`] | Assignment, and statements on batches |
 
@@ -44,7 +44,9 @@ pub mod quantile;
 pub mod reduce;
 mod scatter;
 mod scratch;
+mod seams;
 mod store;
+mod streams;
 mod table;
 mod tape;
 #[cfg(test)]

@@ -18,8 +18,8 @@ use super::work::{Nest, Work};
 use crate::error::Result;
 use crate::nest::{Expect, Form, Walk, Walks, sweep};
 use crate::schedule::limits::{
-    DIRECT, FEW_TASKS, FEW_TOTALS, JOINED_TASK_COST, LEAST_TILE, MEDIUM, SCRATCH, SMALL, SMALL_SCRATCH,
-    TAPED, TASK_COST,
+    DIRECT, FEW_TASKS, FEW_TOTALS, JOINED_TASK_COST, LEAST_TILE, MEDIUM, PARALLEL_COST, SCRATCH, SMALL,
+    SMALL_SCRATCH, TAPED, TASK_COST,
 };
 use crate::schedule::{Part, Tiles, count, grow};
 use crate::simd::LINE;
@@ -151,6 +151,9 @@ impl<'a> Deferred<'a> {
     /// It depends on the cost alone, and so no bit depends on the number of threads.
     pub(super) fn task(&self, tile: &Sizes, order: [usize; MAX_RANK]) -> Sizes {
         let (sizes, profile) = (self.extents.slots(), self.profile.get());
+        if profile.cost.saturating_mul(self.extents.count()) < PARALLEL_COST {
+            return *sizes;
+        }
         let is_kept_whole = |slot: usize| match &self.work {
             Work::Nest(_) if profile.contracted > 0 => true,
             // Short rows are cut finer than the nest needs, but long ones only where it cuts them.
@@ -175,6 +178,7 @@ impl<'a> Deferred<'a> {
         let (whole, cost) =
             (Part::whole(sizes), self.profile.get().cost.saturating_mul(self.extents.count()));
         let (mut tile, mut order, mut is_ordered) = (*sizes, Form::ANY.order, false);
+        let mut cut = None;
         // A sample may have to do with the memory that its batch has obtained.
         let (is_medium, mut needs_room) = (self.is_medium(), !self.fits_the_stack());
         let room = match cx.sample {
@@ -209,7 +213,13 @@ impl<'a> Deferred<'a> {
             Work::Nest(nest) => {
                 is_ordered = nest.form.is_ordered;
                 let tiling = self.tiling(nest, &whole, sink, room);
-                (tile, needs_room) = (tiling.tile, needs_room || tiling.tile != *sizes);
+                needs_room |= tiling.tile != *sizes;
+                let lies_well =
+                    tiling.packs == 0 && !tiling.transposes && tiling.order()[0] == nest.form.col();
+                cut = (lies_well && self.is_cut_at_seams(nest)).then_some(nest);
+                if cut.is_none() {
+                    tile = self.shortened(nest, &tiling);
+                }
                 order[..tiling.order().len()].copy_from_slice(tiling.order());
                 order[tiling.order().len()..].fill(tiling.order()[0]);
             }
@@ -222,10 +232,14 @@ impl<'a> Deferred<'a> {
         let (room, looks_ahead) =
             (cx.scratch(needs_room && !is_medium, room), self.profile.get().looks_ahead());
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
-        let shared = unsafe { Shared::new((self, sink)) };
+        let shared = unsafe { Shared::new((self, sink, cut)) };
         cx.threads.share(tiles.len().div_ceil(each), cost, &|turns| {
-            let &(this, sink) = shared.get();
+            let &(this, sink, cut) = shared.get();
             let compute = |start: &Sizes, sizes: &Sizes, scratch: &mut Scratch<'_, 'a>| {
+                if let Some(nest) = cut {
+                    // SAFETY: the caller's promise. A sink that is buffered is among the packs, and no task cuts a static axis.
+                    return unsafe { this.map_boxes(nest, &whole.within(start, sizes), sink, scratch) };
+                }
                 let (sink, mark) = (Sink { walk: sink.walk.from(start), ..*sink }, scratch.mark());
                 // SAFETY: the caller's promise, and the sink is narrowed as the part is.
                 unsafe { this.compute(&whole.within(start, sizes), &sink, scratch) }
@@ -233,7 +247,7 @@ impl<'a> Deferred<'a> {
             };
             Scratch::with(room, &mut |scratch| {
                 let mut tapes = ArrayVec::<_, 2>::new();
-                for tile in tiles.common(TAPED).filter(|_| needs_room) {
+                for tile in tiles.common(TAPED).filter(|_| needs_room && cut.is_none()) {
                     let mut tape = Tape::default();
                     if !tape.record(sizes, &tile, &|ptr| scratch.holds(ptr), &mut |start, calls| {
                         compute(start, &tile, &mut scratch.rehearsing(calls))
@@ -243,17 +257,22 @@ impl<'a> Deferred<'a> {
                     tapes.push((tile, tape));
                 }
                 turns.take(&mut |task| {
-                    (task * each..tiles.len().min((task + 1) * each)).try_for_each(|number| {
-                        let (start, sizes) = tiles.get(number);
-                        if let Some((_, tape)) = tapes.iter_mut().find(|(tile, _)| *tile == sizes) {
+                    let mut numbers = task * each..tiles.len().min((task + 1) * each);
+                    while !numbers.is_empty() {
+                        let series = &tiles.series(numbers.clone());
+                        if let Some((_, tape)) = tapes.iter_mut().find(|(tile, _)| *tile == series.sizes) {
                             // SAFETY: as above, and the tape was recorded in this scratch memory.
-                            let Some(made) = (unsafe { tape.play(&start, looks_ahead)? }) else {
-                                return Ok(());
+                            let Some((done, made)) = (unsafe { tape.play(series, looks_ahead)? }) else {
+                                numbers.start += series.len;
+                                continue;
                             };
-                            scratch.made = made;
+                            (numbers.start, scratch.made) = (numbers.start + done, made);
                         }
-                        compute(&start, &sizes, scratch)
-                    })
+                        let (start, sizes) = tiles.get(numbers.start);
+                        compute(&start, &sizes, scratch)?;
+                        numbers.start += 1;
+                    }
+                    Ok(())
                 })
             })
         })

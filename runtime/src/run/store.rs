@@ -249,6 +249,7 @@ impl<'a> Deferred<'a> {
                 .for_each(|slot| tile[slot] = tile[slot].min(task[slot]));
             is_narrow = count(&tile) < before.min(LEAST_TILE);
         }
+        let own_scratch = self.own_scratch();
         for (k, input, deferred) in self.pending() {
             // A reduction cuts its own tasks better than that.
             let is_own_root = is_narrow
@@ -273,7 +274,7 @@ impl<'a> Deferred<'a> {
             }
             // These shrink when something under the input is stored, so that is looked for first.
             let theirs = deferred.profile.get();
-            if theirs.reserve + deferred.own_scratch() + self.own_scratch() > SCRATCH / 2
+            if theirs.reserve + deferred.own_scratch() + own_scratch > SCRATCH / 2
                 || theirs.met > 1 && theirs.cost / self.share(input) > MOST_REPEATED
             {
                 return Err(deferred);

@@ -7,6 +7,7 @@ use arrayvec::ArrayVec;
 use super::outline::divided_by_zero;
 use crate::error::Result;
 use crate::routine::{Accumulator, Kernel, Scale, Track};
+use crate::schedule::Series;
 use crate::simd::prefetch;
 use crate::strided::{MAX_RANK, Sizes, Strides};
 
@@ -122,34 +123,43 @@ impl<'k> Tape<'k> {
         Ok(!first.is_spoilt)
     }
 
-    /// Computes the tile at `start`. If it stops at a result that is in doubt, it gives the number of calls made.
+    /// Computes a `series` of tiles. If it stops at a result that is in doubt, it gives the number of tiles that are done,
+    /// and of the calls that it has made for the next.
     ///
     /// If it `looks_ahead`, it asks for a share of the next tile's memory before each call. The CPU's own prefetcher
     /// rests while a call works in the cache.
     ///
     /// # Safety
-    /// It has been recorded with success. The calls for that tile, which has the same size, could be made now.
-    pub unsafe fn play(&mut self, start: &Sizes, looks_ahead: bool) -> Result<Option<usize>> {
+    /// It has been recorded with success. The calls for those tiles, which have the same size, could be made now.
+    pub unsafe fn play(&mut self, series: &Series, looks_ahead: bool) -> Result<Option<(usize, usize)>> {
+        let (Calls { calls, tracks, .. }, &Series { start, sizes, slot, len }) = (&mut self.calls, series);
+        let step = |moves: &Strides| moves[slot] * sizes[slot] as isize;
         let mut ahead = ArrayVec::<_, MOST_STREAMS>::new();
-        for (track, (ptr, moves)) in self.calls.tracks.iter_mut().zip(&self.moves) {
-            let own = ptr.wrapping_offset((0..MAX_RANK).map(|slot| start[slot] as isize * moves[slot]).sum());
-            let step = own.addr().wrapping_sub(std::mem::replace(&mut track.ptr, own).addr());
-            if looks_ahead && (1..=LONGEST_STEP).contains(&step) {
-                let stream = (own.wrapping_add(step), step / self.calls.calls.len());
+        for (track, (ptr, moves)) in tracks.iter_mut().zip(&self.moves) {
+            track.ptr =
+                ptr.wrapping_offset((0..MAX_RANK).map(|slot| start[slot] as isize * moves[slot]).sum());
+            if let (true, step @ 1..=LONGEST_STEP) = (looks_ahead, step(moves) as usize) {
+                let stream = (track.ptr, step, step.div_ceil(calls.len()));
                 if !ahead.contains(&stream) {
                     _ = ahead.try_push(stream);
                 }
             }
         }
-        super::took("tape");
-        let mut tracks = &self.calls.tracks[..];
-        for (made, (action, [rows, cols, count])) in (1..).zip(&self.calls.calls) {
-            ahead.iter().for_each(|&(next, share)| prefetch(next.wrapping_add(share * (made - 1)), share));
-            // SAFETY: the caller's promise.
-            if unsafe { action.perform(&tracks[..*count], *rows, *cols)? } {
-                return Ok(Some(made));
+        for done in 0..len {
+            super::took("tape");
+            ahead.iter_mut().for_each(|(next, step, _)| *next = next.wrapping_add(*step));
+            let mut left = &tracks[..];
+            for (made, (action, [rows, cols, count])) in calls.iter().enumerate() {
+                ahead.iter().for_each(|&(next, _, share)| prefetch(next.wrapping_add(share * made), share));
+                // SAFETY: the caller's promise.
+                if unsafe { action.perform(&left[..*count], *rows, *cols)? } {
+                    return Ok(Some((done, made + 1)));
+                }
+                left = &left[*count..];
             }
-            tracks = &tracks[*count..];
+            for (track, (_, moves)) in tracks.iter_mut().zip(&self.moves) {
+                track.ptr = track.ptr.wrapping_offset(step(moves));
+            }
         }
         Ok(None)
     }

@@ -271,12 +271,60 @@ fn the_tiles_at_the_ends_of_rows_have_a_tape_of_their_own() {
 
 #[test]
 fn a_tile_within_one_piece_of_a_join_reads_it_in_place() {
-    let a = matrix(500, 300);
-    assert_elements(&tensor_expr!(#![serial] roll(a, 1, axis = 0) + 1), [500, 300], |i, j| {
-        a[[(i + 499) % 500, j]] + 1
-    });
+    let b = matrix(9000, 30);
+    let found = tensor_expr!(#![serial] roll(b, 1, axis = 0) + max(b, axis = 1)[:, None]);
+    assert_elements(&found, [9000, 30], |i, j| b[[(i + 8999) % 9000, j]] + b[[i, 29]]);
     let ways = ways();
     assert!(ways.contains(&"piece") && !ways.contains(&"tape"), "{ways:?}");
+}
+
+#[test]
+fn a_map_of_joins_is_cut_at_their_seams() {
+    for (rows, cols) in [(130, 97), (900, 701)] {
+        let a = matrix(rows, cols);
+        let at = |i: usize, j: usize| a[[i % rows, j % cols]];
+        macro_rules! check {
+            ($shape:expr, $element:expr; $($statement:tt)*) => {
+                assert_elements(&tensor_expr!(#![serial] $($statement)*), $shape, $element);
+                assert!(ways().contains(&"seams"), "{}", stringify!($($statement)*));
+                assert_elements(&tensor_expr!($($statement)*), $shape, $element);
+                ways();
+            };
+        }
+        check!([rows, cols], |i, j| at(i, j + cols - 1) * 2 + at(i, j + 1) - at(i + 5, j);
+            roll(a, 1, axis = 1) * 2 + roll(a, -1, axis = 1) - roll(a, -5, axis = 0));
+        check!([rows, cols], |i, j| at(i + 2, 2 * cols + 2 - j) + 1;
+            roll(roll(a, -2, axis = 0), -3, axis = 1)[:, ::-1] + 1);
+        check!([rows, cols], |i, j| at(2 * rows - 1 - 2 * i, j) + at(i, j);
+            concat([a, a], axis = 0)[::-2] + a);
+        // A margin of constants, or one that runs backwards, is packed.
+        check!([rows + 3, cols], |i, j| if (2..rows + 2).contains(&i) { at(i - 2, j) + 1 } else { 8 };
+            pad(a, [2, 1], axis = 0, value = 7) + 1);
+        check!([rows, cols + 3], |i, j| at(i, j.abs_diff(3)) + 1;
+            pad(a, [3, 0], axis = 1, mode = "reflect") + 1);
+    }
+}
+
+#[test]
+fn short_rows_and_a_target_that_is_read_are_not_cut_at_seams() {
+    let a = matrix(9000, 5);
+    assert_elements(&tensor_expr!(#![serial] roll(a, -1, axis = 1) + 1), [9000, 5], |i, j| {
+        a[[i, (j + 1) % 5]] + 1
+    });
+    assert!(!ways().contains(&"seams"));
+    let (old, mut b) = (matrix(300, 200), matrix(300, 200));
+    tensor_expr!(#![serial] b += roll(b, -1, axis = 0) + roll(old, -1, axis = 1));
+    assert_elements(&b, [300, 200], |i, j| old[[i, j]] + old[[(i + 1) % 300, j]] + old[[i, (j + 1) % 200]]);
+}
+
+#[test]
+fn stages_that_stream_from_memory_take_short_tiles() {
+    for (rows, is_long) in [(9001, false), (300_001, true)] {
+        let a = matrix(rows, 7);
+        let centred = tensor_expr!(#![serial] a - max(a + 1, axis = 1, keepdims = true));
+        assert_elements(&centred, [rows, 7], |_, j| j as i32 - 7);
+        assert_eq!(ways().contains(&"shortened"), is_long);
+    }
 }
 
 #[test]

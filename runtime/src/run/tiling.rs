@@ -24,6 +24,8 @@ pub(super) struct Tiling {
     pub packs: u32,
     /// Whether a packed operand is written out wherever it repeats, so that short rows run as one.
     pub is_flat: bool,
+    /// Whether a tile has rows for the sake of a transposed input.
+    pub transposes: bool,
     /// For a reduction: the additions that one tile makes in sequence.
     pub chain: usize,
     /// For a reduction: the scratch memory that is left when its totals have taken all that they may.
@@ -32,7 +34,16 @@ pub(super) struct Tiling {
 
 impl Tiling {
     pub fn of_contraction(tile: Sizes, floor: usize) -> Self {
-        Self { order: Form::ANY.order, loops: MAX_RANK, tile, packs: 0, is_flat: false, chain: 1, floor }
+        Self {
+            order: Form::ANY.order,
+            loops: MAX_RANK,
+            tile,
+            packs: 0,
+            is_flat: false,
+            transposes: false,
+            chain: 1,
+            floor,
+        }
     }
 
     pub fn order(&self) -> &[usize] {
@@ -104,6 +115,7 @@ impl<'a> Deferred<'a> {
             tile: *sizes,
             packs: sink.is_buffered.into(),
             is_flat: false,
+            transposes: false,
             chain: 1,
             floor: 0,
         };
@@ -113,6 +125,7 @@ impl<'a> Deferred<'a> {
         } else {
             None
         };
+        tiling.transposes = across.is_some();
 
         // The scratch memory for each element: what is likely to be touched, and the most that can be needed.
         let (mut weight, mut most) = (0, 0);

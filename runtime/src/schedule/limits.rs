@@ -60,6 +60,18 @@ pub const TAPED: usize = 4;
 pub const FETCHED_AHEAD: (usize, usize) = (HEAVY, 512 << 10);
 /// The same over folds, which read a tile several times. Less work on less memory runs up to a third slower for it.
 pub const FOLDS_FETCHED_AHEAD: (usize, usize) = (HEAVY / 2, 3 << 19);
+/// A statement of several stages that moves this many bytes takes them from memory. From a cache, short tiles lose up to a third.
+pub const LEAST_STREAMED: usize = 16 << 20;
+/// What one of its tiles should move for each stage, of which at least four are counted. Each has a fixed cost.
+pub const STREAMED_PER_STAGE: usize = 1 << 10;
+/// Work of this cost for each byte that it moves does not wait for memory.
+pub const HIDING_COST: usize = 8;
+/// A map of joins is cut at their seams into at most this many boxes.
+pub const MOST_BOXES: usize = 32;
+/// The elements that those have on average, at least.
+pub const LEAST_BOX: usize = 1 << 10;
+/// Shorter rows are copied sooner than they are cut.
+pub const LEAST_CUT_ROW: usize = 64;
 /// The scratch memory on the stack, which serves small work.
 pub const SMALL_SCRATCH: usize = 40 << 10;
 /// Beside that, this much keeps shared values.

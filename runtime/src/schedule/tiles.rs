@@ -1,5 +1,7 @@
 //! Cuts extents into tiles.
 
+use std::ops::Range;
+
 use crate::strided::{MAX_RANK, Sizes};
 
 /// The number of elements.
@@ -36,6 +38,16 @@ pub struct Tiles {
     counts: Sizes,
 }
 
+/// Tiles of one size that follow each other along one slot.
+#[derive(Clone, Copy)]
+pub struct Series {
+    /// Those of the first.
+    pub start: Sizes,
+    pub sizes: Sizes,
+    pub slot: usize,
+    pub len: usize,
+}
+
 impl Tiles {
     #[inline]
     pub fn new(sizes: &Sizes, tile: &Sizes) -> Self {
@@ -56,6 +68,18 @@ impl Tiles {
         let (first, across) = (self.get(0).1, self.counts.into_iter().rfind(|&count| count > 1).unwrap_or(1));
         let last = Some(self.get(across - 1).1).filter(|&last| last != first && self.len() / across >= least);
         (self.len() >= least).then_some(first).into_iter().chain(last)
+    }
+
+    /// The longest series that has the first of these numbers, and no other ones.
+    pub fn series(&self, numbers: Range<usize>) -> Series {
+        let (start, sizes) = self.get(numbers.start);
+        let slot = self.counts.iter().rposition(|&count| count > 1).unwrap_or(0);
+        Series {
+            start,
+            sizes,
+            slot,
+            len: ((self.sizes[slot] - start[slot]) / sizes[slot]).min(numbers.len()),
+        }
     }
 
     /// The start and the extents of one tile.
