@@ -175,6 +175,9 @@ unsafe fn reduce<'a>(
     let terms = domain.collapsed(Slots(!folding.reduced.0)).count();
     if terms == 0 {
         let nothing = match how {
+            Finish::Total(Some(0)) => {
+                return Ok(Value::zeros(dtype, domain.collapsed(folding.reduced)).named(layout));
+            }
             Finish::Total(Some(identity)) => Number::Int(identity.into()),
             Finish::Total(None) => {
                 return Err(error!(Empty, "there is no extreme over an empty axis of shape {domain}"));

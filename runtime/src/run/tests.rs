@@ -318,6 +318,15 @@ fn short_rows_and_a_target_that_is_read_are_not_cut_at_seams() {
 }
 
 #[test]
+fn a_long_row_stays_whole_beside_its_totals() {
+    let a = matrix(70, 9001);
+    let centred =
+        tensor_expr!(#![serial] a - max(a, axis = 1, keepdims = true) + min(a, axis = 1, keepdims = true));
+    assert_elements(&centred, [70, 9001], |i, j| a[[i, j]] - 9000);
+    assert_eq!(WAYS.take().iter().filter(|&&way| way == "adapter").count(), 1);
+}
+
+#[test]
 fn stages_that_stream_from_memory_take_short_tiles() {
     for (rows, is_long) in [(9001, false), (300_001, true)] {
         let a = matrix(rows, 7);

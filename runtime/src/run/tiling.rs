@@ -128,7 +128,8 @@ impl<'a> Deferred<'a> {
         tiling.transposes = across.is_some();
 
         // The scratch memory for each element: what is likely to be touched, and the most that can be needed.
-        let (mut weight, mut most) = (0, 0);
+        // Of the latter, `columns` is for values that have one element in each row.
+        let (mut weight, mut most, mut columns) = (0, 0, 0);
         for (k, expect) in
             form.operands[..operands.strides.len()].iter().enumerate().skip(operands.is_folded.into())
         {
@@ -144,6 +145,7 @@ impl<'a> Deferred<'a> {
             // A view that steps by one does so in its tile too.
             let may_be_packed = is_packed || pending.is_some() && (form.width > 1 || packed > size);
             most += usize::from(pending.is_some()) * size + usize::from(may_be_packed) * packed;
+            columns += usize::from(pending.is_some() && strides[k][tiling.order[0]] == 0) * size;
         }
         let profile = self.profile.get();
         let all = room;
@@ -166,8 +168,16 @@ impl<'a> Deferred<'a> {
             elements = elements.min(FOLDED);
         }
         // Half is left to the deferred inputs, so that they need not cut the tile further.
-        elements = elements
-            .min((if profile.reserve > 0 { room / 2 } else { room }).checked_div(most).unwrap_or(usize::MAX));
+        let fitting = |each| {
+            (if profile.reserve > 0 { room / 2 } else { room }).checked_div(each).unwrap_or(usize::MAX)
+        };
+        elements = elements.min(fitting(most));
+        // A piece of a row would need the totals of all of it, and each of those would then take a pass over memory.
+        let cols = sizes[tiling.order[0]];
+        let is_plain = !operands.is_folded && across.is_none() && profile.contracted == 0 && form.unit() == 1;
+        if profile.has_fold && is_plain && cols <= limits::FUSED_ROW.min(fitting(most - columns)) {
+            elements = elements.max(cols);
+        }
         if bounds != *sizes || count(sizes) > elements {
             let mut tile = operands.unit();
             if profile.contracted > 0 && !operands.is_ordered {

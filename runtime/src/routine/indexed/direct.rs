@@ -32,11 +32,9 @@ impl Direct {
 
     /// The one index that picks whole rows, if it is contiguous and the table does not move with them.
     #[inline(always)]
-    pub(super) fn of_rows(axes: &[Axis], indices: &[Track], table: &Track) -> Option<Self> {
-        let ([axis], [index @ Track { row: 1, col: 0, .. }], 0) = (axes, indices, table.row) else {
-            return None;
-        };
-        Self::new(axis, index.ptr)
+    pub(super) fn of_rows(axes: &[Axis], indices: &[Track], table: &Track, rows: usize) -> Option<Self> {
+        let ([axis], [index @ Track { col: 0, .. }]) = (axes, indices) else { return None };
+        Self::new(axis, index.ptr).filter(|_| rows == 1 || (index.row, table.row) == (1, 0))
     }
 
     /// The one index of the first row, if it is contiguous and alone moves along each row.

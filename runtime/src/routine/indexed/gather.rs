@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 
 use super::offsets::{STEP, each_step};
 use super::take::MOVED_BYTES;
-use super::{Axis, Direct, Take};
+use super::{Axis, Direct, FAR, Take};
 use crate::element::with_size;
 use crate::routine::grid::pieces;
 use crate::routine::{Kernel, Track};
@@ -58,9 +58,9 @@ impl Gather<'_> {
                     take.table = take.table.wrapping_offset(table.row.wrapping_mul(size));
                     take.out = take.out.wrapping_offset(out.row.wrapping_mul(size));
                 }
-            } else if let Some(direct) = Direct::of_rows(self.axes, indices, table)
+            } else if let Some(direct) = Direct::of_rows(self.axes, indices, table, rows)
                 && (table.col, out.col) == (1, 1)
-                && cols * self.size <= MOVED_BYTES
+                && (cols * self.size <= MOVED_BYTES || rows == 1 || self.axes[0].reach() < FAR)
             {
                 take(&self.axes[0], out.row, cols).run(direct, rows);
             } else {

@@ -70,7 +70,7 @@ impl<'a> Scatter<'a> {
                 }
                 return;
             }
-            if let (Some(direct), None) = (Direct::of_rows(self.axes, indices, table), self.share) {
+            if let (Some(direct), None) = (Direct::of_rows(self.axes, indices, table, rows), self.share) {
                 let (table, values, stride) = (*table, *values, self.axes[0].stride);
                 let (reach, bytes) = (self.axes[0].reach(), cols * size_of::<T>());
                 let is_cached = bytes <= CACHED_BYTES.0 && reach < CACHED_BYTES.1 / size_of::<T>();
