@@ -287,6 +287,12 @@ impl Operands<'_> {
             && form.rows == 1
             && form.unit() <= MAX_HELD
             && form.operands[0].varies.0 & !form.whole().0 == 0;
+        form.holds_rows = form.updates
+            && !form.is_unrolled
+            && !form.holds_totals
+            && form.rows == 1
+            && reduced.has(col)
+            && form.operands[0].varies.0 & !((has_lanes as u8) << LAST) == 0;
         form.chains = match form.loops {
             2 if form.holds_totals => JOINED_CHAINS,
             2 if form.cuts_rows() => JOINED_CHAINS * GROUPED_CHAIN / CHAIN,

@@ -108,6 +108,8 @@ pub struct Form {
     pub updates: bool,
     /// Whether a reduction's only totals are those of a few static columns, which then stay in registers.
     pub holds_totals: bool,
+    /// Whether all the loops of a reduction are reduced. It then folds each [`CHAIN`] of rows in registers, as one term.
+    pub holds_rows: bool,
     /// The reduced slots whose terms are added to a total one after another.
     pub chained: Slots,
     /// The chains of rows that one call of a sum may take: several if it cuts them itself, or adds them in groups.
@@ -164,6 +166,7 @@ impl Form {
         count: 1,
         updates: false,
         holds_totals: false,
+        holds_rows: false,
         chained: Slots(0),
         chains: 1,
         is_ordered: false,
@@ -243,13 +246,17 @@ impl Form {
 
     /// Whether a sum adds its rows to their totals several at a time. A longer formula gains too little for a second loop.
     pub const fn groups_rows(&self) -> bool {
+        let (mut tensors, mut at) = (0, 1);
+        while at < self.count {
+            (tensors, at) = (tensors + (self.operands[at].varies.0 != 0) as usize, at + 1);
+        }
         self.loops > 1
             && self.reduced.has(self.order[1])
             && self.rows == 1
             && self.width == 1
             && !self.is_unrolled
             && !matches!(self.domain.extents[self.order[1]], Some(..4))
-            && (self.summary.reads >> 8 == 0 || self.summary.is_square)
+            && (tensors <= 2 || self.summary.is_square)
     }
 
     /// Whether the loops whose bits are set may turn out to be one, since each operand moves along all of them or none.

@@ -134,6 +134,8 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     const SWAPS: bool = O::SELECTS && Self::SHORT == 1;
     /// Whether rows are added a [`GROUP`] at a time. A rescue has the form of its fold, and must keep its chains as short.
     const IS_GROUPED: bool = O::ADDS && S::FORM.groups_rows();
+    /// Whether the totals of its rows are [held](super::Form::holds_rows). An extreme has no chains to keep short.
+    const HOLDS_ROWS: bool = S::FORM.holds_rows && !O::SELECTS;
     /// Whether a row ends at its answer. One that may divide by zero must go on, to report that.
     const STOPS: bool =
         Totals::<F::Value, O>::ACCUMULATOR.answer.is_some() && Self::LANES == 1 && !F::SUMMARY.traps;
@@ -308,12 +310,12 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 while end - at.col >= stride {
                     if const { Self::STREAMS } && is_streamed {
                         let (input, size) = const { Self::STREAM };
-                        let (track, at) = (&*at.tracks.add(input), &*at);
-                        let offset = (at.row * track.row + at.col) * size as isize;
-                        prefetch(
-                            track.ptr.wrapping_offset(offset).wrapping_add(PAGE),
-                            stride as usize * size,
+                        let first = S::FORM.operands[input].address(
+                            &*at.tracks.add(input),
+                            at.row as usize,
+                            at.col as usize,
                         );
+                        prefetch(first.wrapping_add(PAGE), stride as usize * size);
                     }
                     self.step(at, Self::LONG, &mut chain, &mut nans, fault);
                     at.col += stride;
@@ -419,7 +421,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     #[inline(always)]
     unsafe fn fold_rows(&self, mut at: Position, rows: usize, cols: usize, zero: F::Value) -> bool {
         let [rows, cols] = block::<S>(rows, cols);
-        let (cols, mut fault) = (cols as isize, false);
+        let (cols, mut held, mut fault) = (cols as isize, [O::identity::<F::Value>(); MAX_LANES], false);
         // SAFETY: the caller's promise.
         unsafe {
             while at.row < rows as isize {
@@ -446,8 +448,12 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                 each_lane!(lane => {
                     let total = if const { Self::IS_SPREAD } { O::combine_numbers(row[lane], rest[lane]) } else { rest[lane] };
                     let total = O::with_nan(total, const { O::SELECTS } && has_nan[lane]);
-                    let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
-                    place.write(if const { S::FORM.updates } { O::combine((*place).merged(zero), total) } else { Self::finished(total) });
+                    held[lane] = if const { Self::HOLDS_ROWS } { O::combine(held[lane], total) } else { total };
+                    if const { !Self::HOLDS_ROWS } || at.row as usize % CHAIN == CHAIN - 1 || at.row as usize == rows - 1 {
+                        let place = Position { col: 0, lane: lane as isize, ..at }.of::<F::Value>(0);
+                        place.write(if const { S::FORM.updates } { O::combine((*place).merged(zero), held[lane]) } else { Self::finished(total) });
+                        held[lane] = O::identity();
+                    }
                 });
                 at.row += 1;
             }

@@ -104,6 +104,9 @@ unsafe fn in_windows<T: Copy, C: Combine<T>, const BYTES: usize>(
             store(after, other);
             return store(last, end);
         }
+        if last == 0 {
+            return store(0, window(0));
+        }
         while first + len < last {
             store(first, window(first));
             first += len;

@@ -89,8 +89,10 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
     /// The place and the value of the extreme in a line.
     #[inline(always)]
     fn in_line(line: Line<'_, T>) -> (usize, T) {
-        (1..line.len())
-            .fold((0, line[0]), |best, at| if Self::beats(line[at], best.1) { (at, line[at]) } else { best })
+        (1..line.len()).fold((0, line[0]), |(place, best), at| {
+            let wins = Self::beats(line[at], best);
+            (select(wins, at, place), select(wins, line[at], best))
+        })
     }
 
     /// The same for each of a block's `lines`, which are at least [`LINES`] rows. A `u32` can count their elements.

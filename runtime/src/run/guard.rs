@@ -47,7 +47,9 @@ fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool, merges: bool) 
         // With each extent small, and the product looked at each time, nothing wraps unnoticed.
         count = count.wrapping_mul(sizes[slot]);
         fits &= (sizes[slot] <= DIRECT) & (count.wrapping_sub(1) < DIRECT);
-        chain = chain.wrapping_mul(if form.chained.has(slot) { sizes[slot] } else { 1 });
+        let is_held = form.holds_rows && slot == form.order[1];
+        let terms = if is_held { sizes[slot].wrapping_add(CHAIN - 1) / CHAIN } else { sizes[slot] };
+        chain = chain.wrapping_mul(if form.chained.has(slot) { terms } else { 1 });
     });
     fits & (count <= most) & (!rounds | merges | (chain <= form.chains * CHAIN))
 }

@@ -334,6 +334,9 @@ fn stages_that_stream_from_memory_take_short_tiles() {
         assert_elements(&centred, [rows, 7], |_, j| j as i32 - 7);
         assert_eq!(ways().contains(&"shortened"), is_long);
     }
+    let (a, mut totals) = (matrix(50, 90_001), vec![1; 90_001]);
+    tensor_expr!(#![serial] totals += max(a, axis = 0));
+    assert!(totals.iter().copied().eq(49_001..139_002) && !ways().contains(&"shortened"));
 }
 
 #[test]
@@ -368,9 +371,27 @@ fn rows_are_added_in_groups_of_four() {
     // One after another, each 1 would be lost beside 2^24.
     let terms = Tensor::from_fn([5, 20], |[i, _]| [16_777_216.0_f32, 0.0, 1.0, 1.0, 4.0][i]);
     assert_eq!(tensor_expr!(sum(terms, axis = 0)).to_vec(), [16_777_222.0; 20]);
+    let (weights, scale) = ([0.5_f32; 5], 2.0_f32);
+    assert_eq!(tensor_expr!(scale * weights @ terms).to_vec(), [16_777_222.0; 20]);
     let stack = Tensor::from_fn((3, 5, Fixed::<8>), |[_, i, _]| terms[[i, 0]]);
     assert_eq!(tensor_expr!(sum(stack[:1], axis = 1)).to_vec(), [16_777_222.0; 8]);
     assert!(tensor_expr!(all(sum(stack[:, 1:], axis = 1) == 6)).item());
+}
+
+#[test]
+fn a_sum_of_many_short_rows_counts_each_once_and_keeps_its_chains_short() {
+    for shape @ [planes, rows, cols] in [[20, 5, 3], [3, 64, 2], [5, 65, 9], [40_000, 3, 2], [7, 30_001, 3]] {
+        let a = Tensor::from_fn(shape, |[i, j, k]| (i + 2 * j + 3 * k) as i64);
+        let weights = Tensor::from_fn((rows, Fixed::<1>), |[j, _]| j as i64 % 5);
+        let wanted: i64 = a.iter().enumerate().map(|(at, &x)| x * (at / cols % rows % 5) as i64).sum();
+        assert_eq!(tensor_expr!(#![serial] sum(a * weights)).item(), wanted);
+        assert_eq!(ways().contains(&"adapter"), planes * rows > 1000);
+        assert_eq!(tensor_expr!(sum(a as f64 * weights)).item(), wanted as f64);
+        let (tenths, ones) = (Tensor::full(shape, 0.1_f32), Tensor::full((rows, Fixed::<1>), 1.0_f32));
+        let mean = tensor_expr!(mean(tenths * ones)).item();
+        assert!((mean - 0.1).abs() < 2e-7, "{mean} for {shape:?}");
+        ways();
+    }
 }
 
 #[test]

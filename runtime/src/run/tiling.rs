@@ -335,12 +335,15 @@ impl Operands<'_> {
             }
             grow(&mut reduced, &only(sizes, true), order().take(lines), limits::SUMMED_LINE);
             let line = count(&reduced);
-            grow(
-                &mut reduced,
-                &only(sizes, true),
-                order().skip(lines),
-                line * (if line > limits::SUMMED_LINE / 8 { 8 } else { self.form.chains * CHAIN }),
-            );
+            // The first loop that is left gives the rows. Held ones count once for each chain, of which the last may be short.
+            let rows = order().skip(lines).map(|slot| sizes[slot]).find(|&size| size > 1).unwrap_or(1);
+            let chains =
+                if self.form.holds_rows && lines > 0 { rows.min(CHAIN / 2) } else { self.form.chains };
+            let most = match line > limits::SUMMED_LINE / 8 {
+                true => 8,
+                false => chains * CHAIN,
+            };
+            grow(&mut reduced, &only(sizes, true), order().skip(lines), line * most);
         }
         *bounds = std::array::from_fn(|slot| kept[slot] * reduced[slot]);
         let is_chained = |&slot: &usize| folding.reduced.has(slot) && (slot != LAST || self.form.width == 1);
