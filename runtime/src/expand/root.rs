@@ -20,7 +20,8 @@ use crate::routine::combine::{Combine, Merge};
 use crate::run::batch::{Assignment, Batches, Samples};
 use crate::run::cursor::Cursor;
 use crate::run::outline::Outline;
-use crate::run::pick::{self, Blending, Picks};
+use crate::run::pick::Picks;
+use crate::run::update::{Blending, Manner};
 use crate::run::value::Any;
 use crate::run::write::Target;
 use crate::run::{Cx, Value, map};
@@ -198,7 +199,7 @@ where
         let cursor = &mut Cursor::new(cx, self.outline.text, true, picks);
         let view = &mut self.path.follow::<Dense<Whole>, _>(cursor, whole);
         let is_uncut = self.shares_index && const { P::HAS_MASK && A::Len::VALUE == 1 };
-        let how = pick::Writing { commits, is_dropped: cursor.is_dropped, divides: O::TRAPS, is_uncut };
+        let how = Manner { commits, is_dropped: cursor.is_dropped, divides: O::TRAPS, is_uncut };
         let blend = const { if P::HAS_MASK { Some(Blending::with::<C>()) } else { None } };
         picks.scatter::<F::Value, C>(cx, view, &mut values.ranked(), blend, how)
     }

@@ -16,7 +16,7 @@ const GROUP_BYTES: usize = 32;
 const MOST_OPERANDS: usize = 8;
 const MOST_REPEATED: usize = 4;
 /// The most bytes in a row that is asked for ahead.
-const SHORT_ROW: usize = 1 << 10;
+const ASKED_BYTES: usize = 1 << 10;
 
 impl Form {
     /// Whether it is a map with lanes, in which each operand is contiguous or the same in every column.
@@ -62,7 +62,7 @@ impl<S: Formed> Formed for Flat<S> {
 /// Asks for the next row but one, if it is short and has gaps around it, as in a crop. The CPU would foresee too little of it.
 #[inline(always)]
 fn ask_ahead(track: &Track, row: isize, len: usize, size: usize) {
-    if len * size <= SHORT_ROW && track.row.unsigned_abs() > len {
+    if len * size <= ASKED_BYTES && track.row.unsigned_abs() > len {
         prefetch(
             track.ptr.wrapping_offset((row + 2).wrapping_mul(track.row).wrapping_mul(size as isize)),
             len * size + LINE - 1,

@@ -147,6 +147,11 @@ impl<'a> Deferred<'a> {
         self.stored.get()
     }
 
+    /// Whether that context has made it.
+    pub(super) fn is_owned_by(&self, cx: Cx<'_>) -> bool {
+        self.owner == cx.address
+    }
+
     /// The slots that its work takes only whole.
     pub(super) fn whole(&self) -> Slots {
         match &self.work {
@@ -189,7 +194,7 @@ impl<'a> Value<'a> {
         self.normalise();
         let own = self.own_extents();
         let is_part = |deferred: &&Deferred<'_>| {
-            (1..deferred.extents.count()).contains(&own.count()) && deferred.owner == cx.address
+            (1..deferred.extents.count()).contains(&own.count()) && deferred.is_owned_by(cx)
         };
         let Some(deferred) = self.deferred.filter(is_part) else { return Ok(()) };
         if deferred.is_lazy {

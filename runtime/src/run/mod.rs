@@ -9,10 +9,11 @@
 //! | [`context`], [`value`], [`threads`], [`scratch`], [`tape`] | What the rest works with |
 //! | [`inputs`], [`guard`], [`outline`] | The direct way into a nest, and the checks of the other way |
 //! | [`work`], [`deferred`], [`tiling`], [`streams`], [`compute`], [`seams`], [`fold`], [`contraction`], [`store`], [`produce`], [`scatter`], [`table`], [`elements`] | Deferred values: one type, a file for each job |
-//! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`generated`], [`join`], [`lanes`], [`reduce`], [`compound`], [`axis`], [`quantile`], [`ordered`], [`bins`], [`product`], [`einsum`], `fourier`, `linalg` | The language's operations |
-//! | [`write`](mod@write), [`batch`] | Assignment, and statements on batches |
+//! | [`map`], [`view`], [`cursor`], [`pick`], [`mask`], [`generated`], [`join`], [`lanes`], [`reduce`], [`bag`], [`compound`], [`axis`], [`quantile`], [`ordered`], [`bins`], [`product`], [`einsum`], `fourier`, `linalg` | The language's operations |
+//! | [`write`](mod@write), [`update`], [`batch`] | Assignment, and statements on batches |
 
 pub mod axis;
+mod bag;
 pub mod batch;
 pub mod bins;
 pub mod compound;
@@ -53,6 +54,7 @@ mod tape;
 mod tests;
 pub mod threads;
 mod tiling;
+pub mod update;
 pub mod value;
 pub mod view;
 pub mod work;

@@ -1,8 +1,5 @@
 //! Lists, index tensors and masks: checks them, and gathers or scatters through them.
 
-use std::marker::PhantomData;
-use std::slice;
-
 use arrayvec::ArrayVec;
 use smallvec::SmallVec;
 
@@ -10,25 +7,22 @@ use super::context::Cx;
 use super::deferred::defer;
 use super::guard;
 use super::mask::Mask;
+use super::update::{Blending, Manner, combine, try_blend, untyped};
 use super::value::{Any, Value};
-use super::work::{Nest, Work};
-use super::write::{Target, write};
+use super::work::{Indexing, Nest, Work};
 use crate::element::{DType, Number, Primitive, with_primitive};
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Error, Result, error};
 use crate::nest::Form;
 use crate::nest::route::Route;
-use crate::routine::Kernel;
 use crate::routine::combine::Combine;
 use crate::routine::indexed::{Axis, Direct, Gather, Scatter, Take, are_positions, first_outside};
-use crate::routine::mask::Blend;
-use crate::schedule::limits::{INDEX_COST, LONG_MASKED, SMALL};
+use crate::schedule::limits::{INDEX_COST, SMALL};
 use crate::shape::nat::N;
 use crate::shape::rank::Rank;
-use crate::strided::{Bounds, Extents, LAST, MAX_RANK, Slots, each_slot};
+use crate::strided::{Bounds, Extents, MAX_RANK, Slots, each_slot};
 
 const GATHER: &Form = &Form { cost: INDEX_COST, ..Form::with_fixed(1) };
 const SCATTER: &Form = &Form { cost: INDEX_COST, updates: true, is_ordered: true, ..Form::with_fixed(0) };
-const BLEND: &Form = &Form { updates: true, ..Form::ANY };
 
 /// The indices of one subscript that are no single numbers, for a selection of the rank `R`. They have been checked.
 pub struct Picks<'a, R: Rank> {
@@ -212,13 +206,13 @@ impl<'a, R: Rank> Picks<'a, R> {
         view: &mut Value<'a, R>,
         values: &mut Value<'a>,
         blend: Option<Blending<T>>,
-        how: Writing,
+        how: Manner,
     ) -> Result<()> {
         cx.check()?;
         assert!(view.dtype == T::DTYPE && values.dtype == T::DTYPE, "the element type of a target");
-        if let (Some(Blending(kernel, _)), Some(mask), []) = (blend, &self.mask, &self.axes[..])
+        if let (Some(blend), Some(mask), []) = (blend, &self.mask, &self.axes[..])
             // SAFETY: the kernel is for the type of the target and of the values.
-            && unsafe { try_blend(cx, kernel, mask, view, values, how)? }
+            && unsafe { try_blend(cx, blend.kernel, mask, view, values, how)? }
         {
             return Ok(());
         }
@@ -233,7 +227,7 @@ impl<'a, R: Rank> Picks<'a, R> {
             self.inputs[0] = values.first_as(R::SLOTS);
             each_slot!(slot in R::SLOTS => self.inputs[0].set(slot, values.size(slot), values.stride(slot)));
             let scatter = &Scatter::new::<T, C>(&self.axes);
-            let nest = &Nest { scatter: Some(scatter), ..Nest::new(scatter, SCATTER) };
+            let nest = &Nest { indexing: Some(Indexing::Scatter(scatter)), ..Nest::new(scatter, SCATTER) };
             combine(cx, nest, &self.inputs, view, how)
         }
     }
@@ -296,100 +290,6 @@ pub fn take_along<'a>(
     Ok(view.routed::<Any>(&Route::reversal(0, x.rank())).named(x.layout))
 }
 
-/// How a selection is written.
-#[derive(Clone, Copy)]
-pub struct Writing {
-    /// As in a [`Target`].
-    pub commits: bool,
-    /// Whether nothing of the selection may be touched.
-    pub is_dropped: bool,
-    /// Whether a value of zero is an error.
-    pub divides: bool,
-    /// Whether the values were read through the same mask, and are [uncut](Picks::gather).
-    pub is_uncut: bool,
-}
-
-/// A [`Blend`] for elements of the type `T`.
-pub struct Blending<T>(&'static dyn Kernel, PhantomData<T>);
-
-impl<T: Primitive> Blending<T> {
-    pub const fn with<C: Combine<T> + 'static>() -> Self {
-        Self(&Blend::<T, C>(PhantomData), PhantomData)
-    }
-}
-
-/// Writes through a mask with no list of its positions, and tells whether it could. It can if the value is the same for
-/// each of those, or if the mask covers all of the selection. If not, the values are no longer uncut.
-///
-/// # Safety
-/// The kernel is a [`Blend`] for the type of `view` and `values`.
-#[inline(always)]
-unsafe fn try_blend<'a, R: Rank>(
-    cx: Cx<'a>,
-    kernel: &dyn Kernel,
-    mask: &Mask<'a>,
-    view: &Value<'a, R>,
-    values: &mut Value<'a>,
-    how: Writing,
-) -> Result<bool> {
-    let is_simple = (values.rank() <= 1) & !how.divides & !how.is_dropped;
-    let is_line = is_simple & (R::SLOTS == 1);
-    let is_rows = is_simple & (R::SLOTS == 2) & (mask.end == LAST) & !how.is_uncut;
-    if how.is_uncut {
-        assert!(values.rank() == 1 && values.size(LAST) == mask.len(), "an element for each flag");
-    }
-    // SAFETY: the caller's promise. What is admitted has an element for each flag, and is apart from the target.
-    unsafe {
-        let fits = (is_line | is_rows) & (values.size(LAST) == 1)
-            | is_line & how.is_uncut
-            | is_rows & (values.size(LAST) == view.size(LAST));
-        if fits & how.commits
-            && let Some((tracks, rows, cols)) = mask.admits(view, values)
-        {
-            kernel.run(&tracks, rows, cols);
-            return Ok(true);
-        }
-        adapt_blend(cx, kernel, mask, &mut view.ranked(), values, how, is_line)
-    }
-}
-
-/// # Safety
-/// As for [`try_blend`].
-unsafe fn adapt_blend<'a>(
-    cx: Cx<'a>,
-    kernel: &dyn Kernel,
-    mask: &Mask<'a>,
-    view: &mut Value<'a>,
-    values: &mut Value<'a>,
-    how: Writing,
-    is_line: bool,
-) -> Result<bool> {
-    if how.is_uncut && !is_line {
-        mask.compress(cx, values, values.stride(LAST))?;
-    }
-    let (mut inputs, layout) = ([*values, Value::NOTHING], view.layout);
-    let row: usize = view.sizes()[mask.end..].iter().product();
-    if how.is_uncut && is_line {
-        mask.spread(view, &mut inputs)?;
-        inputs[0] = mask.unflatten(values);
-    } else if values.size(mask.end - 1) == 1
-        && mask.fits_in(view.rank())
-        && row < LONG_MASKED
-        && !how.is_dropped
-    {
-        values.extents.fill(&view.extents)?;
-        mask.spread(view, &mut inputs)?;
-    } else if let (Some(stride), true) = (mask.flat_stride(), is_line) {
-        // SAFETY: the caller's promise, and that stride walks the axes that the mask covers.
-        return unsafe { mask.expand(cx, kernel, view, stride, values, how.commits) }.map(|()| true);
-    } else {
-        return Ok(false);
-    }
-    values.layout.merge(layout)?;
-    // SAFETY: the caller's promise, and the values and the flags now broadcast to the view.
-    unsafe { combine(cx, &Nest::new(kernel, BLEND), &inputs, view, how).map(|()| true) }
-}
-
 /// Whether the type of an index has any value that is an error on its axis.
 fn may_refuse(axis: &Axis) -> bool {
     let (allowed, limits) =
@@ -410,15 +310,6 @@ unsafe fn check_run(axis: &Axis, number: usize, first: *const u8, len: usize) ->
     outside.map_or(Ok(()), |index| axis.bounds.locate(index, number, axis.size).map(drop))
 }
 
-#[inline(never)]
-fn untyped<'a, R: Rank>(inputs: &[Value<'a, R>]) -> [Value<'a>; 1 + MAX_RANK] {
-    let mut all = [Value::NOTHING; 1 + MAX_RANK];
-    for (place, input) in all.iter_mut().zip(inputs) {
-        *place = input.untyped();
-    }
-    all
-}
-
 /// # Safety
 /// `inputs` are those of a [`Gather`] over `axes`, and the first has the extents of the result.
 unsafe fn adapt_gather<'a>(
@@ -428,60 +319,15 @@ unsafe fn adapt_gather<'a>(
     text: &'static str,
 ) -> Result<Value<'a>> {
     let Value { dtype, extents, layout, .. } = inputs[0];
-    let nest = Nest::new(cx.put(Gather { size: dtype.size(), axes: cx.put_all(axes)? })?, GATHER);
+    let gather = cx.put(Gather { size: dtype.size(), axes: cx.put_all(axes)? })?;
+    let nest = Nest { indexing: Some(Indexing::Gather(gather.axes)), ..Nest::new(gather, GATHER) };
     // SAFETY: the caller's promise.
     unsafe { defer(cx, Work::Nest(nest), inputs, extents, layout, dtype, text) }
-}
-
-/// Runs a kernel that updates a target.
-///
-/// # Safety
-/// As for [`write`].
-#[inline]
-unsafe fn combine<'a, R: Rank>(
-    cx: Cx<'a>,
-    nest: &Nest<'_>,
-    inputs: &[Value<'a, R>],
-    target: &Value<'a, R>,
-    Writing { commits, divides, .. }: Writing,
-) -> Result<()> {
-    let is_apart = inputs.iter().all(|input| input.target_of.is_none());
-    // SAFETY: the caller's promise. No input that is admitted overlaps the target.
-    unsafe {
-        if divides || !is_apart || !guard::admits_routine(inputs, &target.shape()) {
-            let (inputs, target) =
-                (&mut untyped(inputs)[..inputs.len()], &Target { value: target.untyped(), commits });
-            if divides {
-                check_divisors(cx, &mut inputs[0], target)?;
-            }
-            write(cx, nest, inputs, target)?;
-        } else if commits {
-            guard::enter_routine(nest.kernel, nest.form, &target.shape(), target.walk_now(), inputs);
-        }
-    }
-    Ok(())
 }
 
 #[cold]
 pub(super) fn cannot_drop() -> Error {
     error!(Index, "only a target can drop an index")
-}
-
-/// Replaces integers by a copy of them, and checks that none is zero, unless there is nothing to divide.
-fn check_divisors<'a>(cx: Cx<'a>, divisors: &mut Value<'a>, target: &Target<'a>) -> Result<()> {
-    if target.value.extents.count() == 0 {
-        return Ok(());
-    }
-    divisors.normalise();
-    *divisors = divisors.snapshot(cx)?;
-    let size = divisors.dtype.size();
-    divisors.inspect(cx, &mut |run, len| {
-        // SAFETY: a run holds that many integers of this size.
-        let bytes = unsafe { slice::from_raw_parts(run, len * size) };
-        let is_nonzero = |number: &[u8]| number.iter().any(|&byte| byte != 0);
-        ensure!(bytes.chunks(size).all(is_nonzero), DivideByZero, "an integer is divided by zero");
-        Ok(())
-    })
 }
 
 /// A list of indices on the `axis` of that `size`, as positions, which then have other `bounds`. It keeps its integers at full width until here, so that

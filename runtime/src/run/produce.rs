@@ -14,7 +14,7 @@ use super::scratch::Scratch;
 use super::tape::Tape;
 use super::threads::Shared;
 use super::value::Value;
-use super::work::{Nest, Work};
+use super::work::{Indexing, Nest, Work};
 use crate::error::Result;
 use crate::nest::{Expect, Form, Walk, Walks, sweep};
 use crate::schedule::limits::{
@@ -115,7 +115,7 @@ impl<'a> Deferred<'a> {
                 _ if !self.needs_heap() => Scratch::with(None, &mut |scratch| {
                     self.compute(&Part::whole(self.extents.slots()), sink, scratch)
                 }),
-                Work::Nest(nest @ Nest { scatter: Some(scatter), .. }) => {
+                Work::Nest(nest @ Nest { indexing: Some(Indexing::Scatter(scatter)), .. }) => {
                     self.scatter(cx, nest, scatter, sink)
                 }
                 _ => self.in_tasks(cx, sink),
@@ -138,8 +138,9 @@ impl<'a> Deferred<'a> {
     fn is_medium(&self) -> bool {
         let (Work::Nest(nest), profile) = (&self.work, self.profile.get()) else { return false };
         // A fold of what is gathered needs room for all its terms, and any other for a few whole rows.
+        let (cols, size) = (self.domain.slots()[LAST], self.dtype.size());
         let has_light_folds =
-            !profile.has_table && self.domain.slots()[LAST] <= SMALL_SCRATCH / 5 / self.dtype.size();
+            !profile.has_table && (cols <= SMALL_SCRATCH / 5 / size || cols == self.domain.count());
         let has_light_inputs = nest.folding.is_none() && (!profile.has_fold || has_light_folds);
         self.domain.count() <= MEDIUM
             && (has_light_inputs || self.pending().next().is_none())

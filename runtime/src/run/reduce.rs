@@ -2,6 +2,9 @@
 
 use std::marker::PhantomData;
 
+use arrayvec::ArrayVec;
+
+use super::bag::bag;
 use super::context::Cx;
 use super::deferred::defer;
 use super::guard;
@@ -34,6 +37,12 @@ pub enum Finish {
 
 impl Finish {
     pub const MEAN: Self = Self::Mean { ddof: 0, takes_root: false };
+
+    /// What is left to do after a nest that perhaps `divides`.
+    #[inline(always)]
+    fn after(self, divides: bool) -> Self {
+        if divides { Self::Total(None) } else { self }
+    }
 
     #[inline(always)]
     fn scale(self, terms: usize, is_watched: bool) -> Scale {
@@ -68,8 +77,16 @@ impl<F: Formula, Own: Patterns, Domain: Patterned, const FROM_START: u8, const F
     );
 }
 
-/// A reduction that its guard has not admitted: a nest, its own accumulator, what becomes of the totals, and their rescue.
-pub struct Folded<'o, 'a>(Typed<'o, 'a>, &'static Accumulator, Finish, Option<&'a dyn Rescue>);
+/// A reduction that its guard has not admitted.
+pub struct Folded<'o, 'a> {
+    typed: Typed<'o, 'a>,
+    accumulator: &'static Accumulator,
+    how: Finish,
+    rescue: Option<&'a dyn Rescue>,
+    /// Whether it is a sum or a mean, and whether its nest then divides each total itself.
+    adds: bool,
+    divides: bool,
+}
 
 /// Folds a formula of `inputs` with `O`, in the form `S`, which is for that formula. The reduced axes stay, with extent 1.
 /// What the guard does not admit is given to `adapt`.
@@ -90,7 +107,7 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
     }
     let (kernel, accumulator) = (FoldNest::<F, S, O>::of(formula), Totals::<F::Value, O>::ACCUMULATOR);
     let (dtype, mut sizes) = (F::Value::DTYPE, S::SIZES);
-    let how = if const { FoldNest::<F, S, O>::DIVISOR.is_some() } { Finish::Total(None) } else { how };
+    let divides = const { FoldNest::<F, S, O>::DIVISOR.is_some() };
     // A contraction repays the adapter sooner.
     let is_admitted = guard::admits(cx, S::FORM, inputs, &mut sizes, accumulator.rounds)
         && (const { FoldNest::<F, S, O>::VARIANT.is_none() } || count(&sizes) <= DIRECT / 2);
@@ -112,7 +129,7 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
             if guard::enter(cx, kernel, inputs, &out, 0, &sizes, "").is_err() {
                 break 'direct;
             }
-            let scale = how.scale(terms, const { FoldNest::<F, S, O>::RESCUE.is_some() });
+            let scale = how.after(divides).scale(terms, const { FoldNest::<F, S, O>::RESCUE.is_some() });
             let is_in_doubt = if const { S::FORM.has_few_totals() } {
                 finish::<F::Value>(first, len, scale)
             } else {
@@ -123,12 +140,14 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
             }
         }
     }
-    let folded = Folded(
-        Typed::new(kernel, const { F::SUMMARY.traps } && formula.may_fault(), outline),
+    let folded = Folded {
+        typed: Typed::new(kernel, const { F::SUMMARY.traps } && formula.may_fault(), outline),
         accumulator,
         how,
-        if let Some(rescue) = FoldNest::<F, S, O>::RESCUE { Some(rescue(kernel)) } else { None },
-    );
+        rescue: if let Some(rescue) = FoldNest::<F, S, O>::RESCUE { Some(rescue(kernel)) } else { None },
+        adds: O::ADDS,
+        divides,
+    };
     Value::<R>::settled(cx, text, dtype, adapt(folded, cx, inputs.untyped().as_mut())).computed()
 }
 
@@ -144,17 +163,26 @@ fn collapse(sizes: &mut Sizes, form: &Form) -> usize {
 
 impl<'a> Folded<'_, 'a> {
     pub(super) fn form(&self) -> &'static Form {
-        self.0.form()
+        self.typed.form()
     }
 
     #[inline(never)]
     pub fn adapt(self, cx: Cx<'a>, inputs: &mut [Value<'a>]) -> Result<Value<'a>> {
-        let (Self(typed, accumulator, how, rescue), form) = (&self, self.form());
-        let (domain, layout) = typed.domain(cx, inputs)?;
+        let (Self { typed, accumulator, how, rescue, .. }, form) = (&self, self.form());
+        let ((domain, layout), text) = (typed.domain(cx, inputs)?, typed.outline.text);
         let folding = Some(Folding { accumulator, reduced: form.reduced, scale: Scale::NONE });
+        if self.adds
+            && form.summary.copies
+            && let Some((nest, picked)) = bag(cx, inputs[form.summary.first_input()], form.reduced)?
+        {
+            let nest = Nest { folding, rescue: rescue.and(nest.rescue), ..nest };
+            let picked = &mut picked.iter().copied().collect::<ArrayVec<_, { 1 + MAX_RANK }>>();
+            // SAFETY: these are the inputs of a gather whose result is the domain, and has the type of the totals.
+            return unsafe { reduce(cx, nest, picked, domain, layout, form.dtype(), *how, text) };
+        }
         let nest = Nest { folding, rescue: *rescue, ..typed.nest(inputs) };
         // SAFETY: the inputs have the types of the form, and broadcast to the domain.
-        unsafe { reduce(cx, nest, inputs, domain, layout, form.dtype(), *how, typed.outline.text) }
+        unsafe { reduce(cx, nest, inputs, domain, layout, form.dtype(), how.after(self.divides), text) }
     }
 }
 

@@ -371,7 +371,7 @@ fn rows_are_added_in_groups_of_four() {
     // One after another, each 1 would be lost beside 2^24.
     let terms = Tensor::from_fn([5, 20], |[i, _]| [16_777_216.0_f32, 0.0, 1.0, 1.0, 4.0][i]);
     assert_eq!(tensor_expr!(sum(terms, axis = 0)).to_vec(), [16_777_222.0; 20]);
-    let (weights, scale) = ([0.5_f32; 5], 2.0_f32);
+    let (weights, scale) = (vec![0.5_f32; 5], 2.0_f32);
     assert_eq!(tensor_expr!(scale * weights @ terms).to_vec(), [16_777_222.0; 20]);
     let stack = Tensor::from_fn((3, 5, Fixed::<8>), |[_, i, _]| terms[[i, 0]]);
     assert_eq!(tensor_expr!(sum(stack[:1], axis = 1)).to_vec(), [16_777_222.0; 8]);
@@ -392,6 +392,30 @@ fn a_sum_of_many_short_rows_counts_each_once_and_keeps_its_chains_short() {
         assert!((mean - 0.1).abs() < 2e-7, "{mean} for {shape:?}");
         ways();
     }
+}
+
+#[test]
+fn picked_rows_are_summed_where_they_lie() {
+    for (words, cols) in [(50, 116), (3000, 33)] {
+        let table = Tensor::from_fn([words, cols], |[i, j]| (i % 100 * 4 + j) as f32);
+        let ids = Tensor::from_fn((300, Fixed::<4>), |[i, j]| ((i * 7 + j * 13) % words) as i32 - 9);
+        let picked = tensor_expr!(table[ids]);
+        macro_rules! check {
+            ($($function:ident $axis:tt)*) => {$(
+                assert_eq!(tensor_expr!(#![serial] $function(table[ids], axis = $axis)), tensor_expr!($function(picked, axis = $axis)));
+                assert!(ways().contains(&"bag"));
+            )*};
+        }
+        check!(sum 1 mean 1 sum 0 sum [0, 1]);
+        assert_eq!(tensor_expr!(max(table[ids], axis = 1)), tensor_expr!(max(picked, axis = 1)));
+        assert_eq!(tensor_expr!(sum(table[ids], axis = 2)), tensor_expr!(sum(picked, axis = 2)));
+        assert!(!ways().contains(&"bag"));
+        let part = tensor_expr!(let totals = sum(table[ids], axis = 1); totals[::-7, 5]);
+        assert_eq!(part, tensor_expr!(sum(picked, axis = 1)[::-7, 5]));
+    }
+    let (table, ids) = (Tensor::full([2, 100], f64::MAX), Tensor::full([200, 4], 1_u8));
+    assert_eq!(tensor_expr!(#![serial] mean(table[ids], axis = 1)), Tensor::full([200, 100], f64::MAX));
+    assert!(ways().contains(&"rescue"));
 }
 
 #[test]

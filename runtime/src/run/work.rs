@@ -7,7 +7,7 @@ use super::outline::Outline;
 use super::value::Value;
 use crate::error::Result;
 use crate::nest::{Compiled, Expect, Form, Formed};
-use crate::routine::indexed::Scatter;
+use crate::routine::indexed::{Axis, Scatter};
 use crate::routine::range::Rescue;
 use crate::routine::{Accumulator, Kernel, Scale};
 use crate::schedule::Part;
@@ -26,8 +26,14 @@ pub struct Nest<'a> {
     pub folding: Option<Folding>,
     /// It has one if its totals are watched.
     pub rescue: Option<&'a dyn Rescue>,
-    /// The kernel again, if it is a scatter.
-    pub scatter: Option<&'a Scatter<'a>>,
+    pub indexing: Option<Indexing<'a>>,
+}
+
+/// What a kernel that follows indices is.
+#[derive(Clone, Copy)]
+pub enum Indexing<'a> {
+    Gather(&'a [Axis]),
+    Scatter(&'a Scatter<'a>),
 }
 
 impl<'a> Nest<'a> {
@@ -37,7 +43,7 @@ impl<'a> Nest<'a> {
     }
 
     pub fn new(kernel: &'a dyn Kernel, form: &'static Form) -> Self {
-        Self { kernel, form, fault: None, folding: None, rescue: None, scatter: None }
+        Self { kernel, form, fault: None, folding: None, rescue: None, indexing: None }
     }
 }
 

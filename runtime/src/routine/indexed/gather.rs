@@ -25,7 +25,8 @@ pub struct Gather<'a> {
 impl Kernel for Gather<'_> {
     #[inline(never)]
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        if cols <= FEW_COLUMNS && rows > 2 * FEW_COLUMNS && tracks[2..].iter().all(|index| index.row == 0) {
+        if cols <= FEW_COLUMNS && rows >= (3 * cols).max(6) && tracks[2..].iter().all(|index| index.row == 0)
+        {
             // SAFETY: the caller's promise.
             return unsafe { self.run_turned(tracks, rows, cols) };
         }

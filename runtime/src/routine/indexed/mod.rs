@@ -5,6 +5,7 @@
 //! indices have been checked, for the error. These loops still bound every position, since a `map` closure may give
 //! another value the second time.
 
+mod bag;
 mod check;
 mod direct;
 mod gather;
@@ -16,6 +17,7 @@ mod take;
 
 use crate::element::DType;
 use crate::strided::Bounds;
+pub use bag::Bag;
 pub use check::{are_positions, first_outside};
 pub use direct::Direct;
 pub use gather::Gather;
