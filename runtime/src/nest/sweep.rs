@@ -146,11 +146,14 @@ pub fn each_block(
     }
     if count > fixed + 1 && !form.is_ordered {
         // A copy can transpose, if its rows are the loop along which its input is contiguous.
-        let across =
-            (fixed..count).find(|&at| form.summary.copies && walks[1].strides[loops[at].0].abs() == 1);
+        let across = (fixed..count)
+            .find(|&at| form.summary.copies && !form.holds_rows && walks[1].strides[loops[at].0].abs() == 1);
         // A routine that folds needs the terms of a total in one block, or it would update that for each.
         let is_term = |at: usize| form.is_routine && form.updates && walks[0].strides[loops[at].0] == 0;
-        let terms = || (fixed..count).find(|&at| is_term(at) && !is_term(0));
+        let terms = || {
+            (fixed..count)
+                .find(|&at| is_term(at) && !is_term(0) && loops[0].1 * loops[at].1 >= SMALL_BLOCK / 8)
+        };
         let is_small = loops[0].1 * form.rows * loops[fixed].1 < SMALL_BLOCK;
         let longest = || (fixed..count).rev().max_by_key(|&at| loops[at].1).filter(|_| is_small);
         let next = across.or_else(terms).or_else(longest).unwrap_or(fixed);

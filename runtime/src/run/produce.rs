@@ -18,8 +18,8 @@ use super::work::{Indexing, Nest, Work};
 use crate::error::Result;
 use crate::nest::{Expect, Form, Walk, Walks, sweep};
 use crate::schedule::limits::{
-    DIRECT, FEW_TASKS, FEW_TOTALS, JOINED_TASK_COST, MEDIUM, PARALLEL_COST, SCRATCH, SMALL, SMALL_SCRATCH,
-    TAPED, TASK_COST,
+    DIRECT, FEW_TASKS, FEW_TOTALS, FUSED_ROW, JOINED_TASK_COST, MEDIUM, PARALLEL_COST, SCRATCH, SMALL,
+    SMALL_SCRATCH, TAPED, TASK_COST,
 };
 use crate::schedule::{Part, Tiles, count, grow};
 use crate::simd::LINE;
@@ -137,10 +137,11 @@ impl<'a> Deferred<'a> {
     /// Whether it is work of [`MEDIUM`] size whose tiles lose nothing on the stack.
     fn is_medium(&self) -> bool {
         let (Work::Nest(nest), profile) = (&self.work, self.profile.get()) else { return false };
-        // A fold of what is gathered needs room for all its terms, and any other for a few whole rows.
-        let (cols, size) = (self.domain.slots()[LAST], self.dtype.size());
-        let has_light_folds =
-            !profile.has_table && (cols <= SMALL_SCRATCH / 5 / size || cols == self.domain.count());
+        // A fold of what is gathered needs room for all its terms, and any other for a few whole rows. No tile has all of
+        // a long line, whatever its room.
+        let (cols, size) = (self.domain.slots()[LAST], self.dtype.size().max(profile.weight / 2).max(4));
+        let is_long_line = cols == self.domain.count() && cols > FUSED_ROW.0;
+        let has_light_folds = !profile.has_table && (cols <= SMALL_SCRATCH / 5 / size || is_long_line);
         let has_light_inputs = nest.folding.is_none() && (!profile.has_fold || has_light_folds);
         self.domain.count() <= MEDIUM
             && (has_light_inputs || self.pending().next().is_none())

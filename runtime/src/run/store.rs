@@ -229,13 +229,12 @@ impl<'a> Deferred<'a> {
                 match &nest.folding {
                     Some(folding) => *Tree::new(self, nest, folding, &part, SCRATCH).tile(),
                     None => {
-                        self.tiling(
-                            nest,
-                            &part,
-                            &Sink::new(Walk::dense(std::ptr::null_mut(), 0, &part.sizes)),
-                            SCRATCH,
-                        )
-                        .tile
+                        // A nest for a transposed target is given one.
+                        let mut out = Walk::dense(std::ptr::null_mut(), 0, &part.sizes);
+                        if nest.form.width == 1 && !nest.form.is_routine {
+                            out.strides[nest.form.col()] = 1;
+                        }
+                        self.tiling(nest, &part, &Sink::new(out), SCRATCH).tile
                     }
                 }
             }

@@ -327,6 +327,14 @@ fn a_long_row_stays_whole_beside_its_totals() {
 }
 
 #[test]
+fn totals_are_stored_where_tiles_cut_their_rows() {
+    let (a, mut turned) = (matrix(100, 3000), Matrix::zeros([3000, 100]));
+    tensor_expr!(#![serial] turned.T = a - max(a, axis = 1, keepdims = true));
+    assert_elements(&turned, [3000, 100], |j, _| j as i32 - 2999);
+    assert_eq!(WAYS.take().iter().filter(|&&way| way == "adapter").count(), 2);
+}
+
+#[test]
 fn stages_that_stream_from_memory_take_short_tiles() {
     for (rows, is_long) in [(9001, false), (300_001, true)] {
         let a = matrix(rows, 7);

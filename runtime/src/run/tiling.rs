@@ -168,14 +168,15 @@ impl<'a> Deferred<'a> {
             elements = elements.min(FOLDED);
         }
         // Half is left to the deferred inputs, so that they need not cut the tile further.
-        let fitting = |each| {
-            (if profile.reserve > 0 { room / 2 } else { room }).checked_div(each).unwrap_or(usize::MAX)
-        };
-        elements = elements.min(fitting(most));
-        // A piece of a row would need the totals of all of it, and each of those would then take a pass over memory.
+        elements = elements
+            .min((if profile.reserve > 0 { room / 2 } else { room }).checked_div(most).unwrap_or(usize::MAX));
+        // A piece of a row would need the totals of all of it, and each of those would then take a pass over memory. The
+        // limit counts the stages under this one, so that they have the room on which a survey has relied.
         let cols = sizes[tiling.order[0]];
         let is_plain = !operands.is_folded && across.is_none() && profile.contracted == 0 && form.unit() == 1;
-        if profile.has_fold && is_plain && cols <= limits::FUSED_ROW.min(fitting(most - columns)) {
+        let is_light =
+            cols <= limits::FUSED_ROW.0.min(limits::FUSED_ROW.1 / (profile.weight + self.dtype.size()));
+        if profile.has_fold && is_plain && is_light && cols * (most - columns) <= room {
             elements = elements.max(cols);
         }
         if bounds != *sizes || count(sizes) > elements {

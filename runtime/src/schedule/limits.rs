@@ -54,8 +54,8 @@ pub const TOTALS_BYTES: usize = 16 << 10;
 pub const LEAST_TILE: usize = 1 << 10;
 /// The same over a join, whose pieces differ from tile to tile and are each found anew.
 pub const LEAST_JOINED_TILE: usize = 4 << 10;
-/// Over a fold, it has a whole row of up to this many elements if there is room.
-pub const FUSED_ROW: usize = 16 << 10;
+/// Over a fold, it has a whole row of up to this many elements, which fill up to this many bytes in all its stages.
+pub const FUSED_ROW: (usize, usize) = (16 << 10, SCRATCH / 4 * 3);
 /// From this many tiles, the calls of one are recorded for the others.
 pub const TAPED: usize = 4;
 /// From this cost for each element, and this many elements in an operand, a tile asks for the memory of the next.
