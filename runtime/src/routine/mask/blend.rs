@@ -12,7 +12,7 @@ use crate::element::{Largest, Primitive, with_size};
 use crate::routine::combine::{Combine, combine_row, fills_a_window};
 use crate::routine::grid::{Line, pieces};
 use crate::routine::{Copying, Kernel, Track};
-use crate::simd::{PAGE, SimdLevel, Tier, one_turn_at_a_time, prefetch};
+use crate::simd::{PAGE, Tier, one_turn_at_a_time, prefetch};
 
 /// A line of this many elements is likely to come from memory, and is asked for a [`PAGE`] ahead.
 const LONG_LINE: usize = 32 << 10;
@@ -164,13 +164,9 @@ impl<T: Primitive, C: Combine<T>> Blend<T, C> {
             Tier::current().run_on(
                 from_raw_parts_mut(out, cols),
                 #[inline(always)]
-                move |tier, line| {
-                    // If the compiler sees the old element stored back, it uses a masked store. Before AVX-512 that is slow on AMD.
-                    let zero = if tier.level() == SimdLevel::Avx512 {
-                        T::of_i64(0)
-                    } else {
-                        black_box(T::of_i64(0))
-                    };
+                move |_, line| {
+                    // If the compiler sees the old element stored back, it uses a masked store. On AMD that is up to twice as slow.
+                    let zero = black_box(T::of_i64(0));
                     let (first, flags) = (*new, from_raw_parts(flags, cols));
                     for (start, line) in (0..).step_by(PIECE).zip(line.chunks_mut(PIECE)) {
                         let flags = &flags[start..start + line.len()];
