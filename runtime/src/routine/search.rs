@@ -175,8 +175,14 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
         let row = &whole[first..];
         let parts = row.as_chunks::<LONG_ROW>().0;
         let is_found = |x: &T| (*x == best) | x.is_unordered();
-        let skipped = LONG_ROW
-            * parts.iter().take_while(|part| !part.iter().fold(false, |any, x| any | is_found(x))).count();
+        // An iterator's adapter might not be inlined, and would then stay on the baseline.
+        let mut skipped = 0;
+        for part in parts {
+            if part.iter().fold(false, |any, x| any | is_found(x)) {
+                break;
+            }
+            skipped += LONG_ROW;
+        }
         (first + skipped + row[skipped..].iter().take_while(|x| !is_found(x)).count(), best)
     }
 }

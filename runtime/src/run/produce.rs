@@ -141,7 +141,8 @@ impl<'a> Deferred<'a> {
         // a long line, whatever its room.
         let (cols, size) = (self.domain.slots()[LAST], self.dtype.size().max(profile.weight / 2).max(4));
         let is_long_line = cols == self.domain.count() && cols > FUSED_ROW.0;
-        let has_light_folds = !profile.has_table && (cols <= SMALL_SCRATCH / 5 / size || is_long_line);
+        let has_short_rows = cols <= SMALL_SCRATCH / 5 / size || is_long_line;
+        let has_light_folds = !profile.has_table && has_short_rows && profile.footprint <= MEDIUM;
         let has_light_inputs = nest.folding.is_none() && (!profile.has_fold || has_light_folds);
         self.domain.count() <= MEDIUM
             && (has_light_inputs || self.pending().next().is_none())
