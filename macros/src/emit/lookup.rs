@@ -38,7 +38,7 @@ impl Writer<'_> {
                 code!(span => #work.of::<::core::primitive::bool>()),
                 code!(span => Isin(#args, #work.instance(), #work.instance(), #originals)),
             ),
-            Lookup::Interp => (code!(span => #work), code!(span => Interp(#args))),
+            Lookup::Interp => (code!(span => #work), code!(span => Interp(#args, #work.instance()))),
         }
     }
 
@@ -73,7 +73,7 @@ impl Writer<'_> {
             range.iter().map(|&end| self.number(end)).map(|end| (end.arg, end.ty)).unzip();
         (
             code!(span => #ty #(.scalar_argument(#types))*.scalar().push(#extent).of::<::core::primitive::u64>()),
-            code!(span => #function(#x.arg(), #bins, #(#ends),*)),
+            code!(span => #function(#x.arg(), #ty.instance(), #bins, #(#ends),*)),
         )
     }
 }

@@ -129,7 +129,7 @@ impl Writer<'_> {
                 let scalar = self.element(element, span);
                 let (ty, seed) = self.integer(scalar, seed);
                 let (ty, sizes) = self.extents(ty, sizes, span);
-                (MADE, code!(span => #ty), code!(span => Uniform(#seed, #stream, &#sizes)))
+                (MADE, code!(span => #ty), code!(span => Uniform(#seed, #stream, #ty.instance(), &#sizes)))
             }
             Stage::Transform { name, x, len, axis } => {
                 with_role("transform, in blocks", self.transform(id, name, x, len, axis))

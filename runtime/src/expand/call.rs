@@ -13,9 +13,10 @@ use crate::nest::{Dense, OfTarget, Pattern, Patterned};
 use crate::routine::random;
 use crate::routine::scan::Scanning;
 use crate::routine::sort::Sorting;
+use crate::run::bins::{Binning, Counting};
 use crate::run::join::{self, Padding};
-use crate::run::ordered::{self, Finding, Originals, Searching};
-use crate::run::{Cx, Value, axis, bins, generated, mask, pick};
+use crate::run::ordered::{Finding, Interpolating, Originals, Searching};
+use crate::run::{Cx, Value, axis, generated, mask, pick};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
 
@@ -74,11 +75,17 @@ calls! {
         let inputs = [set.value(cx), x.value(cx)];
         finding.on(inputs[1].dtype())(cx, inputs, originals, sorting, text)
     };
-    Interp(x: Arg<'a>, xs: Arg<'a>, ys: Arg<'a>) => ordered::interp(cx, [x, xs, ys].map(|value| value.value(cx)), text);
-    Bincount(ids: Arg<'a>, count: Arg<'a>) => bins::bincount(cx, ids.value(cx), size(count, cx, "the number of bins")?);
-    Histogram(x: Arg<'a>, count: Arg<'a>, low: Arg<'a>, high: Arg<'a>) => {
-        let range = [number(low, cx)?.cast(), number(high, cx)?.cast()];
-        bins::histogram(cx, x.value(cx), size(count, cx, "the number of bins")?, range)
+    Interp(x: Arg<'a>, xs: Arg<'a>, ys: Arg<'a>, interpolating: Interpolating) => {
+        let inputs = [x, xs, ys].map(|value| value.value(cx));
+        interpolating.on(inputs[0].dtype())(cx, inputs, text)
+    };
+    Bincount(ids: Arg<'a>, counting: Counting, count: Arg<'a>) => {
+        let ids = ids.value(cx);
+        counting.on(ids.dtype())(cx, ids, size(count, cx, "the number of bins")?)
+    };
+    Histogram(x: Arg<'a>, binning: Binning, count: Arg<'a>, low: Arg<'a>, high: Arg<'a>) => {
+        let (range, x) = ([number(low, cx)?.cast(), number(high, cx)?.cast()], x.value(cx));
+        binning.on(x.dtype())(cx, x, size(count, cx, "the number of bins")?, range)
     };
     Nonzero(flags: Arg<'a>) => mask::nonzero(cx, flags.value(cx));
     BroadcastTo(x: Arg<'a>, sizes: &'a [Arg<'a>]) => x.put(cx, dtype, &mut MaybeUninit::uninit()).broadcast_to(extents(sizes, cx)?);
@@ -87,8 +94,10 @@ calls! {
     Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => join::stack(cx, read(cx, parts, &mut [MaybeUninit::uninit(); N]), number);
     Repeat(x: Arg<'a>, count: Arg<'a>, number: i32, tiles: bool) =>
         join::repeat(cx, *x.put(cx, dtype, &mut MaybeUninit::uninit()), size(count, cx, "the count")?, number, tiles);
-    Uniform(seed: Arg<'a>, stream: u32, sizes: &'a [Arg<'a>]) =>
-        generated::uniform(cx, random::Uniform { seed: integer(seed, cx)? as u64, stream, dtype }, extents(sizes, cx)?);
+    Uniform(seed: Arg<'a>, stream: u32, generator: random::Generator, sizes: &'a [Arg<'a>]) => {
+        let kernel = random::Uniform { seed: integer(seed, cx)? as u64, stream, dtype, generator };
+        generated::uniform(cx, kernel, extents(sizes, cx)?)
+    };
     /// The positions along one axis.
     Positions(x: Arg<'a>, number: i32) => {
         let extents = *x.value(cx).extents();

@@ -1,4 +1,6 @@
 //! Chooses the form of a nest from the patterns of its operands, at compile time.
+//!
+//! Its functions are `#[inline]`, so that no machine code is made for them.
 
 use super::chains::{GROUPED_CHAIN, JOINED_CHAINS};
 use super::form::{CHAIN, Expect, Form, MAX_HELD, MAX_LANES, MAX_UNROLLED};
@@ -15,6 +17,7 @@ const MAX_UNIT: usize = 64;
 
 impl Form {
     /// The nest that writes a formula of `inputs` to `out`.
+    #[inline]
     pub const fn map(summary: Summary, dtype: DType, inputs: &[Pattern], out: &Pattern) -> Self {
         let all = Operands { summary, inputs, out, domain: out };
         let last = all.before(MAX_RANK);
@@ -45,6 +48,7 @@ impl Form {
     }
 
     /// Whether a copy has contiguous lanes, in pixels that follow each other by known steps or have gaps between them.
+    #[inline]
     const fn moves_pixels(&self, input: &Pattern, out: &Pattern) -> bool {
         let (to, from) = (self.operands[0], self.operands[1 + self.summary.first_input()]);
         (to.col.is_some() && from.col.is_some() || self.has_gaps(input) || self.has_gaps(out))
@@ -52,11 +56,13 @@ impl Form {
     }
 
     /// Whether the columns of an operand are known to lie further apart than their lanes reach.
+    #[inline]
     const fn has_gaps(&self, operand: &Pattern) -> bool {
         matches!(operand.steps[self.col()], Some(step) if step.unsigned_abs() > self.width)
     }
 
     /// The same for dense elements, of which the nest can compute any box and no more.
+    #[inline]
     pub const fn piecewise(summary: Summary, dtype: DType, inputs: &[Pattern], out: &Pattern) -> Self {
         let out = &Pattern::dense(out.rank, out.extents);
         let all = Operands { summary, inputs, out, domain: out };
@@ -68,6 +74,7 @@ impl Form {
     }
 
     /// The nest that reduces a formula of `inputs`. Its totals are dense.
+    #[inline]
     pub const fn fold(
         summary: Summary,
         dtype: DType,
@@ -106,6 +113,7 @@ impl Form {
 
     /// A short static slot that a fold should unroll. Either it would add those terms to its totals in memory, or they
     /// are the rows of tiny matrices.
+    #[inline]
     const fn static_rows(&self) -> Option<usize> {
         let (mut at, terms) = (1, self.width / self.kept_lanes());
         let has_taps =
@@ -136,6 +144,7 @@ struct Operands<'a> {
 
 impl Operands<'_> {
     /// The output for 0, and then each input if it is read.
+    #[inline]
     const fn get(&self, at: usize) -> Option<&Pattern> {
         match at {
             0 => Some(self.out),
@@ -145,6 +154,7 @@ impl Operands<'_> {
     }
 
     /// The last slot before `end` that may have several elements, or else [`LAST`].
+    #[inline]
     const fn before(&self, mut end: usize) -> usize {
         while end > 0 {
             end -= 1;
@@ -156,12 +166,14 @@ impl Operands<'_> {
     }
 
     /// Whether the last axis is static and short, and another can be the columns.
+    #[inline]
     const fn is_narrow(&self, most: usize) -> bool {
         matches!(self.domain.extents[LAST], Some(width) if width > 1 && width <= most)
             && self.before(LAST) != LAST
     }
 
     /// Whether, in every operand, the slot before a static one goes on where that ends, so that the two are one loop.
+    #[inline]
     const fn continues(&self, slot: usize) -> bool {
         let (outer, mut at) = (self.before(slot), 0);
         let (Some(size), true) = (self.domain.extents[slot], outer < slot) else { return false };
@@ -178,6 +190,7 @@ impl Operands<'_> {
 
     /// The columns of a fold whose lanes are kept. A few static terms just before those are better as its taps, as in
     /// points times a matrix.
+    #[inline]
     const fn beside_lanes(&self, reduced: Slots) -> usize {
         let near = self.before(LAST);
         let far = self.before(near);
@@ -190,6 +203,7 @@ impl Operands<'_> {
     }
 
     /// The slot of the rows, if the totals are one tiny static matrix whose terms lie between its rows and its columns.
+    #[inline]
     const fn tiny_rows(&self) -> Option<usize> {
         let is_tiny = matches!(
             self.domain.extents,
@@ -199,6 +213,7 @@ impl Operands<'_> {
     }
 
     /// Whether the reduced slot `last` holds windows that start close together along `kept`.
+    #[inline]
     const fn slides(&self, kept: usize, last: usize) -> bool {
         let (mut slides, mut at) = (false, 1);
         // Long windows that start apart fill vectors of their own.
@@ -221,6 +236,7 @@ impl Operands<'_> {
 
     /// A slot along which every input is contiguous, if one has a run-time stride along `last`. Beside short windows, weights
     /// that lack the first axis need not be, since they are few and are packed.
+    #[inline]
     const fn contiguous_instead_of(&self, last: usize) -> Option<usize> {
         let (mut is_strided, mut contiguous, mut at) = (false, u8::MAX, 1);
         while at <= self.inputs.len() {
@@ -247,6 +263,7 @@ impl Operands<'_> {
     }
 
     /// [`Operands::form`], with what a fold must know of its totals.
+    #[inline]
     const fn folding(
         &self,
         dtype: DType,
@@ -302,6 +319,7 @@ impl Operands<'_> {
     }
 
     /// The loops with the slot `col` as their columns, and perhaps a static one as their `rows`.
+    #[inline]
     const fn form(
         &self,
         dtype: DType,
@@ -401,6 +419,7 @@ impl Operands<'_> {
 }
 
 /// A larger constant step gains nothing, and a copy with such gaps would waste the cache.
+#[inline]
 const fn at_most(step: Option<isize>, most: usize) -> Option<isize> {
     match step {
         Some(step) if step.unsigned_abs() <= most => Some(step),

@@ -1,4 +1,6 @@
 //! Where each axis of a view comes from. rustc works this out, and both steps and axis names follow it.
+//!
+//! What only rustc calls is `#[inline]`, so that no machine code is made for it.
 
 use super::Pattern;
 use crate::strided::{LAST, Layout, MAX_RANK};
@@ -56,6 +58,7 @@ impl Route {
     };
 
     /// Adds a last axis.
+    #[inline]
     const fn push(&mut self, origin: Origin) {
         assert!(self.rank < MAX_RANK, "a tensor has at most 6 axes");
         let [_, a, b, c, d, e] = self.origins;
@@ -67,6 +70,7 @@ impl Route {
     }
 
     /// Adds the old slots in `from..to` as they are.
+    #[inline]
     const fn keep(&mut self, mut from: usize, to: usize) {
         while from < to {
             self.push(Origin::Slot(from, Some(1)));
@@ -75,6 +79,7 @@ impl Route {
     }
 
     /// A subscript on `rank` axes. The indices of `at` are `paired`, and share the axes that they give.
+    #[inline]
     pub const fn subscript(moves: &[Option<Move>; MAX_MOVES], rank: usize, paired: bool) -> Self {
         let (mut route, mut skipped, mut count, mut slot) = (Self::EMPTY, rank, 0, MAX_RANK - rank);
         while count < MAX_MOVES
@@ -119,6 +124,7 @@ impl Route {
     }
 
     /// The axes with these numbers, which must be each of `rank` axes once.
+    #[inline]
     pub const fn permutation(numbers: &[i32], rank: usize) -> Self {
         let (mut route, mut seen) = (Self::EMPTY, 0_u8);
         while route.rank < numbers.len() {
@@ -131,6 +137,7 @@ impl Route {
     }
 
     /// All axes, with the last `count` in reverse.
+    #[inline]
     pub const fn reversal(count: usize, rank: usize) -> Self {
         assert!(count <= rank, "there are too few axes");
         let mut route = Self::EMPTY;
@@ -142,6 +149,7 @@ impl Route {
     }
 
     /// Windows along the axis `number`, whose starts are `step` apart.
+    #[inline]
     pub const fn windows(number: i32, step: Option<isize>, rank: usize) -> Self {
         let (mut route, slot) = (Self::EMPTY, slot_of(number, rank));
         route.keep(MAX_RANK - rank, slot);
@@ -152,6 +160,7 @@ impl Route {
     }
 
     /// With one axis in place of the last two, whose step is their sum.
+    #[inline]
     pub const fn diagonal(rank: usize) -> Self {
         assert!(rank >= 2, "there are too few axes");
         let mut route = Self::EMPTY;
@@ -161,6 +170,7 @@ impl Route {
     }
 
     /// With a new axis that has this number among the result's.
+    #[inline]
     pub const fn insertion(number: i32, rank: usize) -> Self {
         let (mut route, after) = (Self::EMPTY, slot_of(number, rank + 1) + 1);
         route.keep(MAX_RANK - rank, after);
@@ -170,6 +180,7 @@ impl Route {
     }
 
     /// Without the slots whose bits are set.
+    #[inline]
     pub const fn removal(slots: u8, rank: usize) -> Self {
         let (mut route, mut slot) = (Self::EMPTY, MAX_RANK - rank);
         while slot < MAX_RANK {
@@ -180,6 +191,7 @@ impl Route {
     }
 
     /// The pattern of a view of `from` that has these static extents. What an index picks is a dense copy.
+    #[inline]
     pub const fn pattern(&self, from: &Pattern, extents: [Option<usize>; MAX_RANK]) -> Pattern {
         if self.picks {
             return Pattern::dense(self.rank, extents);
@@ -210,6 +222,7 @@ impl Route {
 
 impl Move {
     /// The number of old axes that it uses, if `...` stands for `skipped`.
+    #[inline]
     const fn covers(self, skipped: usize) -> usize {
         match self {
             Self::Walk(_) => 1,
@@ -220,12 +233,14 @@ impl Move {
     }
 
     /// Whether it is a list, an index tensor or a mask.
+    #[inline]
     pub const fn picks(self) -> bool {
         matches!(self, Self::Pick { gives: 1.., .. })
     }
 }
 
 /// The slot of the axis `number`, which counts from the end if negative.
+#[inline]
 pub const fn slot_of(number: i32, rank: usize) -> usize {
     assert!(rank <= MAX_RANK && -(rank as i32) <= number && number < rank as i32, "there is no such axis");
     (if number < 0 { MAX_RANK as i32 + number } else { (MAX_RANK - rank) as i32 + number }) as usize

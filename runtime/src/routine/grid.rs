@@ -26,6 +26,17 @@ impl Grid {
         self.ptr.cast::<T>().wrapping_offset(offset)
     }
 
+    /// The address of the first element of each of these rows.
+    #[inline(always)]
+    pub(super) fn starts_of<T, const ROWS: usize>(self, rows: [usize; ROWS]) -> [*mut T; ROWS] {
+        // With `map`, each caller would compile several functions of its own.
+        let (mut starts, mut k) = ([self.ptr.cast(); ROWS], 0);
+        while k < ROWS {
+            (starts[k], k) = (self.at(rows[k], 0), k + 1);
+        }
+        starts
+    }
+
     #[inline(always)]
     pub(super) fn starting_at<T>(self, row: usize, col: usize) -> Self {
         Self { ptr: self.at::<T>(row, col).cast(), ..self }

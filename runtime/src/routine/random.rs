@@ -7,7 +7,7 @@
 use std::mem::MaybeUninit;
 use std::slice;
 
-use super::{Kernel, Track};
+use super::{Kernel, Track, instance};
 use crate::element::{DType, Primitive, with_primitive};
 use crate::simd::Tier;
 
@@ -38,6 +38,13 @@ pub struct Uniform {
     pub seed: u64,
     pub stream: u32,
     pub dtype: DType,
+    pub generator: Generator,
+}
+
+instance! {
+    /// What fills a block with the floats of one type.
+    Generator: unsafe fn(Uniform, &[Track], usize, usize) =
+        |dtype| with_primitive!(optional float T = dtype => Uniform::fill::<T, { 16 / size_of::<T>() }>)
 }
 
 impl Uniform {
@@ -112,8 +119,8 @@ impl Uniform {
 
 impl Kernel for Uniform {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        // SAFETY: the caller's promise, and the output has the type that is matched.
-        with_primitive!(float T = self.dtype => unsafe { self.fill::<T, { 16 / size_of::<T>() }>(tracks, rows, cols) });
+        // SAFETY: the caller's promise, and the output has that type.
+        unsafe { self.generator.on(self.dtype)(*self, tracks, rows, cols) };
         false
     }
 }

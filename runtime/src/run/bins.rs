@@ -7,6 +7,7 @@ use super::value::Value;
 use crate::element::{DType, Ordered, with_primitive};
 use crate::error::{Result, ensure, error};
 use crate::routine::bins::{count_between, count_numbers, space_evenly};
+use crate::routine::instance;
 use crate::strided::Extents;
 
 /// The `u64` counts that `add` makes of the elements of `x`, which have the type `T`.
@@ -28,22 +29,35 @@ fn counted<'a, T: Ordered>(
     Ok(unsafe { Value::dense(counts.as_mut_ptr().cast(), DType::U64, extents.slots(), 1) })
 }
 
-pub fn bincount<'a>(cx: Cx<'a>, ids: Value<'a>, bins: usize) -> Result<Value<'a>> {
-    let refusal = |id| error!(Index, "index {id} is out of bounds for {bins} bins");
-    with_primitive!(integer T = ids.dtype => counted::<T>(cx, ids, bins, |ids, counts| count_numbers(ids, counts).map_err(refusal)))
+instance! {
+    /// `bincount`.
+    Counting: for<'a> fn(Cx<'a>, Value<'a>, usize) -> Result<Value<'a>> =
+        |dtype| with_primitive!(optional integer T = dtype => bincount::<T>)
 }
 
-pub fn histogram<'a>(cx: Cx<'a>, x: Value<'a>, bins: usize, [low, high]: [f64; 2]) -> Result<Value<'a>> {
+instance! {
+    /// `histogram`.
+    Binning: for<'a> fn(Cx<'a>, Value<'a>, usize, [f64; 2]) -> Result<Value<'a>> =
+        |dtype| with_primitive!(optional float T = dtype => histogram::<T>)
+}
+
+fn bincount<'a, T: Ordered>(cx: Cx<'a>, ids: Value<'a>, bins: usize) -> Result<Value<'a>> {
+    let refusal = |id| error!(Index, "index {id} is out of bounds for {bins} bins");
+    counted::<T>(cx, ids, bins, |ids, counts| count_numbers(ids, counts).map_err(refusal))
+}
+
+fn histogram<'a, T: Ordered>(
+    cx: Cx<'a>,
+    x: Value<'a>,
+    bins: usize,
+    [low, high]: [f64; 2],
+) -> Result<Value<'a>> {
     ensure!(bins > 0, Shape, "a histogram needs at least one bin, not 0");
     ensure!(
         low < high && low.is_finite() && high.is_finite(),
         Shape,
         "the range of a histogram must be finite and rise, but it runs from {low} to {high}"
     );
-    with_primitive!(float T = x.dtype => between::<T>(cx, x, bins, low, high))
-}
-
-fn between<'a, T: Ordered>(cx: Cx<'a>, x: Value<'a>, bins: usize, low: f64, high: f64) -> Result<Value<'a>> {
     let edges = cx.filled(bins + 1, T::of_i64(0))?;
     space_evenly(edges, low, high);
     counted(cx, x, bins, |values, counts| {

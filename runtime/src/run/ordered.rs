@@ -64,6 +64,12 @@ instance! {
     Finding: Lookup<Sorting> = |dtype| with_primitive!(optional computed T = dtype => isin::<T>)
 }
 
+instance! {
+    /// `interp`.
+    Interpolating: for<'a> fn(Cx<'a>, [Value<'a>; 3], &'static str) -> Result<Value<'a>> =
+        |dtype| with_primitive!(optional float T = dtype => interp::<T>)
+}
+
 fn searchsorted<'a, T: Ordered>(
     cx: Cx<'a>,
     [table, x]: [Value<'a>; 2],
@@ -131,8 +137,8 @@ fn flags<'a, T: Ordered>(
     Ok(Some(Flags { flags, least }))
 }
 
-pub fn interp<'a>(cx: Cx<'a>, [x, xs, ys]: [Value<'a>; 3], text: &'static str) -> Result<Value<'a>> {
-    assert!(xs.dtype == x.dtype && ys.dtype == x.dtype, "the element type of a table");
+fn interp<'a, T: Ordered>(cx: Cx<'a>, [x, xs, ys]: [Value<'a>; 3], text: &'static str) -> Result<Value<'a>> {
+    assert!([x.dtype, xs.dtype, ys.dtype] == [T::DTYPE; 3], "the element type of a table");
     let (count, heights) = (xs.extents.count(), ys.extents.count());
     ensure!(
         count == heights,
@@ -140,9 +146,9 @@ pub fn interp<'a>(cx: Cx<'a>, [x, xs, ys]: [Value<'a>; 3], text: &'static str) -
         "there are {count} positions to interpolate between, but {heights} values"
     );
     ensure!(count > 0, Empty, "there are no points to interpolate between");
-    // SAFETY: all have the type that is matched.
-    with_primitive!(float T = x.dtype => unsafe {
+    // SAFETY: all have the type `T`.
+    unsafe {
         let kernel = cx.put(Polyline::<T> { xs: entries(cx, &xs)?, ys: entries(cx, &ys)? })?;
         each(cx, (kernel, SEARCH), x, x.dtype, text)
-    })
+    }
 }

@@ -93,10 +93,11 @@ unsafe fn tile<T: Number, V: Sums<T>, const ROWS: usize>(
     first: usize,
     cols: [usize; COLS],
 ) -> usize {
-    let (step, lines) = (if V::WIDTH == 1 { b.row } else { 1 }, cols.map(|col| b.at::<T>(0, col)));
+    let (step, lines) = (if V::WIDTH == 1 { b.row } else { 1 }, b.transposed().starts_of::<T, COLS>(cols));
     let (mut sums, mut at) = ([[zero; COLS]; ROWS], 0);
     // Tiles take turns to ask for each half of the columns after the next, so that memory is always busy.
-    let ahead = [0, 1].map(|c| b.at::<T>(0, cols[0] + 2 * COLS + first / ROWS % 2 * 2 + c));
+    let later = cols[0] + 2 * COLS + first / ROWS % 2 * 2;
+    let ahead = [b.at::<T>(0, later), b.at::<T>(0, later + 1)];
     // SAFETY: the caller's promise, and each vector ends within the depth.
     unsafe {
         // Adds the terms from `$at`, with `$then` applied to each vector.
@@ -115,8 +116,9 @@ unsafe fn tile<T: Number, V: Sums<T>, const ROWS: usize>(
             }};
         }
         while depth.len - at >= V::WIDTH {
-            for line in ahead.into_iter().filter(|_| V::WIDTH > 1) {
-                prefetch_far(line.wrapping_add(at).cast(), 1);
+            if const { V::WIDTH > 1 } {
+                prefetch_far(ahead[0].wrapping_add(at).cast(), 1);
+                prefetch_far(ahead[1].wrapping_add(at).cast(), 1);
             }
             add!(at,);
             at += V::WIDTH;

@@ -101,7 +101,7 @@ unsafe fn tile<T: Number, V: Sums<T>, const ROWS: usize, const VECTORS: usize>(
     cols: [usize; VECTORS],
 ) {
     let (mut sums, mut right) = ([[zero; VECTORS]; ROWS], b.ptr.cast::<T>().wrapping_add(first));
-    let (lines, mut along) = (rows.map(|row| a.at::<T>(row, 0)), 0);
+    let (lines, mut along) = (a.starts_of::<T, ROWS>(rows), 0);
     let place = |r: usize, c: usize| out.at::<T>(rows[r], 0).wrapping_add(first + cols[c]);
     // SAFETY: the caller's promise covers every address.
     unsafe {

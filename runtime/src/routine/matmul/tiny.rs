@@ -6,6 +6,7 @@
 use super::Block;
 use super::lanes::{Number, Sums, Vector};
 use crate::routine::Track;
+use crate::routine::grid::Grid;
 use crate::simd::Portable;
 
 const DEPTH: usize = 8;
@@ -53,46 +54,53 @@ pub unsafe fn multiply<T: Number>(tracks: &[Track], rows: usize, cols: usize) {
 /// # Safety
 /// As for [`multiply`], with `K` terms, and `N` columns from the `first`.
 unsafe fn run<T: Number, const K: usize, const N: usize>(tracks: &[Track], rows: usize, first: usize) {
-    let (mut block, steps) =
-        (Block::of(tracks), [0, 1, 2].map(|k| tracks[k].plane * size_of::<T>() as isize));
-    (block.out, block.b) = (block.out.starting_at::<T>(0, first), block.b.starting_at::<T>(0, first));
-    for _ in 0..tracks[0].planes {
+    let Block { mut out, mut a, mut b, .. } = Block::of(tracks);
+    (out, b) = (out.starting_at::<T>(0, first), b.starting_at::<T>(0, first));
+    let (planes, steps) = (tracks[0].planes, (tracks[0].plane, tracks[1].plane, tracks[2].plane));
+    let next =
+        |grid: Grid, step: isize| Grid { ptr: grid.ptr.cast::<T>().wrapping_offset(step).cast(), ..grid };
+    for _ in 0..planes {
         // SAFETY: the caller's promise.
-        unsafe { run_plane::<T, K, N>(&block, rows) };
-        for (grid, step) in [&mut block.out, &mut block.a, &mut block.b].into_iter().zip(steps) {
-            grid.ptr = grid.ptr.wrapping_offset(step);
-        }
+        unsafe { run_plane::<T, K, N>(out, a, b, rows) };
+        (out, a, b) = (next(out, steps.0), next(a, steps.1), next(b, steps.2));
     }
 }
 
 /// # Safety
 /// As for [`run`].
 #[inline(always)]
-unsafe fn run_plane<T: Number, const K: usize, const N: usize>(
-    &Block { out, a, b, .. }: &Block,
-    rows: usize,
-) {
+#[allow(clippy::needless_range_loop, reason = "each of the 64 copies would compile adapters of its own")]
+unsafe fn run_plane<T: Number, const K: usize, const N: usize>(out: Grid, a: Grid, b: Grid, rows: usize) {
     let (zero, width) = (Vector::zero(Portable), <Vector<Portable> as Sums<T>>::WIDTH);
     let (mut right, mut row) = ([[zero; 2]; K], [T::zeroed(); COLS]);
+    let vectors = const { N.div_ceil(<Vector<Portable> as Sums<T>>::WIDTH) };
     // SAFETY: the caller's promise. Two vectors hold a row, and `row` holds as many whole ones as are used.
     unsafe {
-        for (p, vectors) in right.iter_mut().enumerate() {
-            (0..N).for_each(|j| row[j] = *b.at(p, j));
-            (0..N.div_ceil(width)).for_each(|v| vectors[v] = zero.load(row.as_ptr().add(v * width)));
+        for p in 0..K {
+            for j in 0..N {
+                row[j] = *b.at(p, j);
+            }
+            for v in 0..vectors {
+                right[p][v] = zero.load(row.as_ptr().add(v * width));
+            }
         }
         for i in 0..rows {
-            let mut sums = [zero; 2];
-            for (p, vectors) in right.iter().enumerate() {
+            let (mut sums, mut totals) = ([zero; 2], [T::zeroed(); COLS]);
+            for p in 0..K {
                 let left = zero.splat(*a.at::<T>(i, p));
-                (0..N.div_ceil(width))
-                    .for_each(|v| sums[v] = Sums::<T>::plus_product(sums[v], left, vectors[v]));
+                for v in 0..vectors {
+                    sums[v] = Sums::<T>::plus_product(sums[v], left, right[p][v]);
+                }
             }
-            let mut totals = [T::zeroed(); COLS];
-            (0..N.div_ceil(width)).for_each(|v| sums[v].store(totals.as_mut_ptr().add(v * width)));
+            for v in 0..vectors {
+                sums[v].store(totals.as_mut_ptr().add(v * width));
+            }
             if out.col == 1 {
                 out.at::<T>(i, 0).copy_from_nonoverlapping(totals.as_ptr(), N);
             } else {
-                (0..N).for_each(|j| out.at::<T>(i, j).write(totals[j]));
+                for j in 0..N {
+                    out.at::<T>(i, j).write(totals[j]);
+                }
             }
         }
     }

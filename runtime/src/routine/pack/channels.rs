@@ -44,7 +44,7 @@ fn try_mix<I: Isa, T: Pod, const N: usize, const MERGE: bool>(isa: I, block: &Bl
     let (rows, cols, from, to) = block.grids();
     let (pixels, planes) = if MERGE { (to, from) } else { (from, to) };
     let is_dense = (rows, planes.col, pixels.row, pixels.col.unsigned_abs()) == (N, 1, 1, N);
-    if !(I::SHUFFLES && is_dense && cols * size_of::<T>() >= I::BYTES) {
+    if const { !I::SHUFFLES } || !is_dense || cols * size_of::<T>() < I::BYTES {
         return false;
     }
     compiled_for!(isa, {
@@ -66,15 +66,18 @@ fn try_mix<I: Isa, T: Pod, const N: usize, const MERGE: bool>(isa: I, block: &Bl
                 let plane = |part: usize| planes.at::<T>(part, 0).add(col).cast::<I::Bytes>();
                 let mut inputs = [I::Bytes::zeroed(); N];
                 for (part, input) in inputs.iter_mut().enumerate() {
-                    *input =
-                        if MERGE { plane(part).read_unaligned() } else { load_halves(packed(part), apart) };
+                    *input = if const { MERGE } {
+                        plane(part).read_unaligned()
+                    } else {
+                        load_halves(packed(part), apart)
+                    };
                 }
                 for (part, shuffles) in shuffles.iter().enumerate() {
                     let mut output = I::Bytes::zeroed();
                     for input in 0..N {
                         output = isa.or(output, isa.shuffle(inputs[input], shuffles[input]));
                     }
-                    if MERGE {
+                    if const { MERGE } {
                         store_halves(output, packed(part), apart)
                     } else {
                         plane(part).write_unaligned(output)

@@ -32,19 +32,19 @@ pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
 /// For a source column stride of `STEP`, and at least two columns.
 #[inline(always)]
 fn copy<I: Isa, T: Pod, const STEP: isize>(isa: I, block: &Block<T>) {
+    // Behind a `const` guard, rustc makes no code for an arm that cannot be taken.
     compiled_for!(isa, {
-        let size = size_of::<T>();
-        match (block.grids().1 * size).min(widest::<I, STEP>()) {
+        match (block.grids().1 * size_of::<T>()).min(const { widest::<I, STEP>() }) {
             // Without an arm of its own, the test for a second move stays in the loop.
-            2 if size < 2 => in_moves::<I, T, STEP, 2>(isa, block),
+            2 if const { size_of::<T>() < 2 } => in_moves::<I, T, STEP, 2>(isa, block),
             // Three single bytes are faster than two reversed pairs.
-            3 if STEP < 0 => scalar::copy(block),
-            ..4 if size < 2 => in_moves::<I, T, STEP, 2>(isa, block),
-            ..8 if size < 4 => in_moves::<I, T, STEP, 4>(isa, block),
-            ..16 if size < 8 => in_moves::<I, T, STEP, 8>(isa, block),
-            ..32 => in_moves::<I, T, STEP, 16>(isa, block),
-            32..64 => in_moves::<I, T, STEP, 32>(isa, block),
-            _ => in_moves::<I, T, STEP, 64>(isa, block),
+            3 if const { STEP < 0 } => scalar::copy(block),
+            ..4 if const { size_of::<T>() < 2 } => in_moves::<I, T, STEP, 2>(isa, block),
+            ..8 if const { size_of::<T>() < 4 } => in_moves::<I, T, STEP, 4>(isa, block),
+            ..16 if const { size_of::<T>() < 8 } => in_moves::<I, T, STEP, 8>(isa, block),
+            64.. if const { widest::<I, STEP>() >= 64 } => in_moves::<I, T, STEP, 64>(isa, block),
+            32.. if const { widest::<I, STEP>() >= 32 } => in_moves::<I, T, STEP, 32>(isa, block),
+            _ => in_moves::<I, T, STEP, 16>(isa, block),
         }
     });
 }
@@ -55,37 +55,45 @@ const fn widest<I: Isa, const STEP: isize>() -> usize {
     if STEP < 0 { I::BYTES } else { 4 * HALF }
 }
 
+/// The shuffle that reverses the elements of that size in half a register.
+const fn reversal(size: usize) -> [u8; HALF] {
+    let (mut indices, mut byte) = ([0; HALF], 0);
+    while byte < HALF {
+        (indices[byte], byte) = ((byte ^ (HALF - size)) as u8, byte + 1);
+    }
+    indices
+}
+
 /// Covers each row with moves of `BYTES`: any number of the widest, and else one or two.
 #[inline(always)]
 fn in_moves<I: Isa, T: Pod, const STEP: isize, const BYTES: usize>(isa: I, block: &Block<T>) {
     let (_, cols, from, to) = block.grids();
-    let (side, width, is_widest) =
-        (HALF / size_of::<T>(), BYTES / size_of::<T>(), BYTES == widest::<I, STEP>());
-    assert!((from.col, to.col) == (STEP, 1) && STEP.abs() <= 1 && cols >= width);
-    assert!(BYTES.is_power_of_two() && BYTES <= widest::<I, STEP>());
-    let reversal = repeated(std::array::from_fn(|byte| (byte ^ (HALF - size_of::<T>())) as u8));
+    let (side, width) = const { (HALF / size_of::<T>(), BYTES / size_of::<T>()) };
+    assert!(from.col == STEP && to.col == 1 && cols >= width);
+    assert!(const { STEP.abs() <= 1 && BYTES.is_power_of_two() && BYTES <= widest::<I, STEP>() });
     block.for_each_row(
         #[inline(always)]
         // SAFETY: the rows have no gaps, and each move ends by `cols`. `moved` has at least `BYTES`.
         |from, to| unsafe {
-            if STEP == 1 && is_widest && cols * size_of::<T>() >= MEMCPY_BYTES {
+            if const { STEP == 1 && BYTES == widest::<I, STEP>() } && cols * size_of::<T>() >= MEMCPY_BYTES {
                 return to.copy_from_nonoverlapping(from, cols);
             }
             let mut moved = [isa.splat(*from); 4];
             let mut step = {
                 #[inline(always)]
                 |at: usize| {
-                    if STEP < 0 && BYTES > HALF {
+                    if const { STEP < 0 && BYTES > HALF } {
+                        let reversal = repeated(const { reversal(size_of::<T>()) });
                         moved[0] =
                             isa.shuffle(load_halves(from.sub(at + side - 1), -(side as isize)), reversal);
-                    } else if STEP < 0 {
+                    } else if const { STEP < 0 } {
                         (0..width).for_each(|k| *moved.as_mut_ptr().cast::<T>().add(k) = *from.sub(at + k));
                     }
-                    let source = if STEP == 1 { from.add(at) } else { moved.as_ptr().cast() };
+                    let source = if const { STEP == 1 } { from.add(at) } else { moved.as_ptr().cast() };
                     to.add(at).copy_from_nonoverlapping(source, width);
                 }
             };
-            if is_widest {
+            if const { BYTES == widest::<I, STEP>() } {
                 return cover(cols, width, step);
             }
             step(0);
