@@ -15,6 +15,13 @@ fn a_message_quotes_the_operation_that_failed_and_no_more() {
 }
 
 #[test]
+fn a_dropped_axis_that_breaks_a_broadcast_is_pointed_out() {
+    let (a, b) = (grid(2, 3), grid(2, 4));
+    assert_fails!({ a - mean(a, axis = 1) } => Shape, "[2, 3]", "[2]", "`keepdims = true`");
+    assert!(!try_tensor_expr!(a - b).unwrap_err().to_string().contains("keepdims"));
+}
+
+#[test]
 fn a_panic_has_the_errors_message_and_the_callers_line() {
     thread_local!(static PLACE: Cell<Option<(bool, u32)>> = const { Cell::new(None) });
     let usual = std::panic::take_hook();

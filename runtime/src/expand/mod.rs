@@ -18,6 +18,7 @@
 #![allow(clippy::type_complexity, reason = "these signatures are computations on types")]
 
 pub mod call;
+mod detached;
 mod external;
 mod held;
 mod input;
@@ -35,6 +36,7 @@ mod stored;
 mod subscript;
 mod term;
 
+pub use detached::{detach, reread, same_place, still_read};
 pub use external::{Outcome, ViewType, external};
 pub use held::{compute_with, overwritten, share};
 pub use list::list;
@@ -47,7 +49,7 @@ pub use region::{
 pub use root::{assign, evaluate, expected, view, view_mut};
 pub use source::Arg;
 pub use stage::{stage, unused};
-pub use stored::{detach, finish, free, keep, reread, same_place, still_read, stored, validate};
+pub use stored::{finish, free, keep, stored, validate};
 pub use tensor_expr_macros::{define, program, resume, shape};
 pub use term::{
     assigned, binary, cast, choose, compare, float, literal, map1, map2, map3, map4, ranged, saturate, shift,

@@ -3,12 +3,10 @@
 //! Such a kernel keeps a tile of totals in registers, and walks the *depth*. It reads the left inputs in place, one
 //! element at a time, and the right ones as vectors from a block that stays in the cache.
 
-use std::mem::MaybeUninit;
-
 use super::Track;
 use super::grid::{Grid, pieces};
 use super::pack::copy;
-use crate::simd::Tier;
+use crate::simd::{Room, Tier};
 
 /// The most operands, with the output.
 pub const MOST_OPERANDS: usize = 5;
@@ -56,9 +54,6 @@ pub struct Tiler<'k> {
     pub streams: bool,
 }
 
-#[repr(align(64))]
-struct Room<const BYTES: usize>(MaybeUninit<[u8; BYTES]>);
-
 impl Tiler<'_> {
     /// Whether the kernel is best given a right input as it lies, for a block that deep.
     #[inline(always)]
@@ -78,7 +73,7 @@ impl Tiler<'_> {
         let bytes: usize = (1..count).filter(is_right).map(|k| self.sizes[k]).sum();
         let run = RUN_BYTES.min(BLOCK_BYTES / len.min(self.chain).next_power_of_two());
         let pairs = run / (bytes * 2 * self.width).next_power_of_two();
-        let (most, mut block) = (pairs.max(1) * 2 * self.width, Room::<BLOCK_BYTES>(MaybeUninit::uninit()));
+        let (most, mut block) = (pairs.max(1) * 2 * self.width, Room::<BLOCK_BYTES>::UNINIT);
         for terms in pieces(len, self.chain) {
             let (depth, mut first) = (Depth { len: terms.len(), adds: adds || terms.start > 0 }, 0);
             while first < cols {
@@ -87,13 +82,13 @@ impl Tiler<'_> {
                     None | Some(0) => cols - first,
                     Some(rest) => most - if rest < self.width { self.width } else { 0 },
                 };
-                let (wide, mut next) = (own.max(self.width), block.0.as_mut_ptr().cast::<u8>());
+                let (wide, mut next) = (own.max(self.width), block.first());
                 let mut parts = [Track { lane: depth.lane(), ..tracks[0] }; MOST_OPERANDS];
-                parts[0].ptr = moved(&tracks[0], first as isize * tracks[0].col, self.sizes[0]);
+                parts[0] = parts[0].moved(first as isize * tracks[0].col, self.sizes[0]);
                 for k in 1..count {
                     let (track, size) = (&tracks[k], self.sizes[k]);
                     let offset = terms.start as isize * track.lane + first as isize * track.col;
-                    parts[k] = Track { ptr: moved(track, offset, size), ..*track };
+                    parts[k] = track.moved(offset, size);
                     let is_taken = Self::takes(track, size, depth.len) || self.streams && track.col == 1;
                     if is_right(&k) && !(is_taken && own == wide) {
                         let from = Grid { ptr: parts[k].ptr, row: track.lane, col: track.col };
@@ -123,8 +118,8 @@ impl Tiler<'_> {
     /// # Safety
     /// The inputs are as the kernel asks for at least `width` columns, and the output has `cols`.
     unsafe fn run_apart(&self, tracks: &[Track], rows: usize, cols: usize) {
-        let (out, size, mut spare) = (tracks[0], self.sizes[0], Room::<SPARE_BYTES>(MaybeUninit::uninit()));
-        let (wide, first) = (cols.max(self.width), spare.0.as_mut_ptr().cast::<u8>());
+        let (out, size, mut spare) = (tracks[0], self.sizes[0], Room::<SPARE_BYTES>::UNINIT);
+        let (wide, first) = (cols.max(self.width), spare.first());
         let (most, mut own) = (wide.min(SPARE_BYTES / size / 16), [out; MOST_OPERANDS]);
         for part in pieces(cols, most) {
             // The last part is as wide as the others, and only its new columns are copied.
@@ -133,11 +128,11 @@ impl Tiler<'_> {
             for rows in pieces(rows, SPARE_BYTES / size / most) {
                 for (k, track) in tracks.iter().enumerate().skip(1) {
                     let offset = rows.start as isize * track.row + start as isize * track.col;
-                    own[k] = Track { ptr: moved(track, offset, self.sizes[k]), ..*track };
+                    own[k] = track.moved(offset, self.sizes[k]);
                 }
                 own[0] = Track { ptr: first, row: most as isize, col: 1, ..out };
                 let offset = rows.start as isize * out.row + part.start as isize * out.col;
-                let place = Grid { ptr: moved(&out, offset, size), ..out.grid() };
+                let place = out.moved(offset, size).grid();
                 // SAFETY: the caller's promise. The spare totals have room, and are initialised if they are read.
                 unsafe {
                     if Depth::of(&out).adds {
@@ -150,10 +145,6 @@ impl Tiler<'_> {
             }
         }
     }
-}
-
-fn moved(track: &Track, offset: isize, size: usize) -> *mut u8 {
-    track.ptr.wrapping_offset(offset.wrapping_mul(size as isize))
 }
 
 /// The first columns of the first and the last vector of each tile, for at least `width` columns. A tile has up to `most`

@@ -1,7 +1,6 @@
 //! Fourier transforms of lines with any strides. `rustfft` and `realfft` do the work, and scale nothing.
 
 use std::any::Any;
-use std::mem::MaybeUninit;
 use std::slice;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -13,7 +12,7 @@ use super::grid::{Grid, pieces};
 use super::pack::copy;
 use super::{Kernel, Track};
 use crate::element::{DType, Float, with_primitive};
-use crate::simd::Tier;
+use crate::simd::{Room, Tier};
 
 /// The plans that are kept.
 const PLANS: usize = 16;
@@ -195,14 +194,10 @@ impl Transform {
 /// Each element of the block is a line, whose step is the track's `lane`. Panics unless one line fits [`STACK_BYTES`].
 impl Kernel for Transform {
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        #[repr(align(64))]
-        struct Memory(MaybeUninit<[u8; STACK_BYTES]>);
-        let (mut memory, room) = (Memory(MaybeUninit::uninit()), self.room(1));
+        let (mut memory, room) = (Room::<STACK_BYTES>::UNINIT, self.room(1));
         assert!(room <= STACK_BYTES, "a long transform is no kernel");
-        let (first, parts) = (
-            memory.0.as_mut_ptr().cast::<u8>(),
-            [Fourier::Irfft, Fourier::Rfft].map(|real| 1 + usize::from(self.which != real)),
-        );
+        let (first, parts) =
+            (memory.first(), [Fourier::Irfft, Fourier::Rfft].map(|real| 1 + usize::from(self.which != real)));
         // SAFETY: the caller's promise, and the memory is new.
         unsafe {
             first.write_bytes(0, room);

@@ -28,6 +28,18 @@ impl Track {
         self.ptr.cast::<T>().wrapping_offset(row as isize * self.row + col as isize * self.col)
     }
 
+    /// The same from `offset` elements of that size further.
+    #[inline(always)]
+    pub fn moved(&self, offset: isize, size: usize) -> Self {
+        Self { ptr: self.ptr.wrapping_offset(offset.wrapping_mul(size as isize)), ..*self }
+    }
+
+    /// Calls its rows columns.
+    #[inline(always)]
+    pub fn transposed(&self) -> Self {
+        Self { row: self.col, col: self.row, ..*self }
+    }
+
     /// Whether each row goes on where the one before ends.
     #[inline(always)]
     pub fn continues(&self, cols: usize) -> bool {

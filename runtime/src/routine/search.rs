@@ -8,9 +8,10 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use super::extreme::extreme;
 use super::grid::{Grid, Line, Matrix, pieces, windows};
-use super::{Accumulator, Kernel, Scale, Track, pack};
+use super::pack::densely;
+use super::{Accumulator, Kernel, Scale, Track};
 use crate::element::Primitive;
-use crate::simd::Tier;
+use crate::simd::{Room, Tier};
 
 /// From this length, a contiguous row is faster with two vector passes than with one scalar pass.
 const LONG_ROW: usize = 32;
@@ -98,17 +99,11 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
     /// The same for each of a block's `lines`, which are at least [`LINES`] rows. A `u32` can count their elements.
     fn side_by_side(lines: &Matrix<'_, T>) -> ([u32; BLOCK[0]], [T; BLOCK[0]]) {
         let (mut places, mut best) = ([0; BLOCK[0]], [T::extreme(!GREATEST); BLOCK[0]]);
-        let mut packed = [MaybeUninit::<T>::uninit(); BLOCK[0] * BLOCK[1]];
+        let mut room = Room::<{ BLOCK[0] * BLOCK[1] * size_of::<u64>() }>::UNINIT;
         for terms in pieces(lines.cols(), BLOCK[1]) {
             let mut block = lines.part(0..lines.rows(), terms.clone()).transposed();
             if block.grid().col != 1 {
-                let (rows, cols) = (block.rows(), block.cols());
-                let to = Grid { ptr: packed[..rows * cols].as_mut_ptr().cast(), row: cols as isize, col: 1 };
-                // SAFETY: the array has room for the block, and is read only once that is in it.
-                block = unsafe {
-                    pack::copy(Tier::current(), size_of::<T>(), rows, cols, block.grid(), to);
-                    Matrix::new(to, rows, cols)
-                };
+                block = densely(Tier::current(), &block, &mut room);
             }
             Tier::current().run_common(
                 #[inline(always)]

@@ -10,7 +10,7 @@ use crate::nest::{Form, Walk, by_stride, each_block};
 use crate::routine::{Copying, Track};
 use crate::schedule::Part;
 use crate::schedule::limits::{SCRATCH, SHARED_SCRATCH, SMALL_SCRATCH, SMALL_SHARED_SCRATCH};
-use crate::simd::LINE;
+use crate::simd::{LINE, Room};
 use crate::strided::Sizes;
 use crate::tensor::Storage;
 
@@ -44,11 +44,6 @@ impl Drop for Reserve {
 
 fn allocate(room: usize) -> Result<Storage> {
     Storage::on_heap(room + SHARED_SCRATCH + LINE, Layout::new::<u8>(), false)
-}
-
-#[repr(align(64))]
-struct Line {
-    _bytes: [u8; LINE],
 }
 
 /// Memory from which pieces are taken in order, each from the start of a cache line, and given back together.
@@ -193,9 +188,8 @@ impl<'k> Scratch<'_, 'k> {
     #[inline(never)]
     pub fn with(room: Option<usize>, work: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {
         let Some(room) = room else {
-            let mut lines =
-                [const { MaybeUninit::<Line>::uninit() }; (SMALL_SCRATCH + SMALL_SHARED_SCRATCH) / LINE];
-            return work(&mut Self::new(lines.as_mut_ptr().cast(), SMALL_SCRATCH, SMALL_SHARED_SCRATCH));
+            let mut room = Room::<{ SMALL_SCRATCH + SMALL_SHARED_SCRATCH }>::UNINIT;
+            return work(&mut Self::new(room.first(), SMALL_SCRATCH, SMALL_SHARED_SCRATCH));
         };
         let (mut reserve, mut own) = (Reserve::holding(None), None);
         let first = match &mut reserve.0 {

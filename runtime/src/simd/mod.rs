@@ -6,13 +6,19 @@
 mod hint;
 mod isa;
 pub mod lanes;
+#[cfg(target_arch = "x86_64")]
+mod orders;
 mod proof;
+mod room;
 mod tier;
 
 pub use hint::{LINE, PAGE, one_turn_at_a_time, prefetch, prefetch_far};
 pub use isa::{HALF, Isa};
+#[cfg(target_arch = "x86_64")]
+pub use orders::{RANKS, SET_FIRST};
 pub(crate) use proof::compiled_for;
 #[cfg(target_arch = "x86_64")]
 pub use proof::{Avx2, Avx512};
 pub use proof::{Portable, Proof};
+pub use room::Room;
 pub use tier::{Body, Need, SimdLevel, Tier, simd_level};

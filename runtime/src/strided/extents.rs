@@ -143,10 +143,22 @@ impl Extents {
             if *size == 1 {
                 *size = theirs;
             } else if theirs != 1 && theirs != *size {
-                return Err(error!(Shape, "shapes {self} and {other} do not broadcast"));
+                return Err(self.clash(other));
             }
         }
         if joined == *self || joined == *other { Ok(joined) } else { Self::new(&joined) }
+    }
+
+    /// The error for shapes that do not broadcast. If one starts the other, a reduction has probably dropped an axis.
+    #[cold]
+    fn clash(&self, other: &Self) -> Error {
+        let advice = match self.starts_with(other) || other.starts_with(self) {
+            true => {
+                ", since they align at their last axis; `x[:, None]` adds an axis, and `keepdims = true` keeps a reduced one"
+            }
+            false => "",
+        };
+        error!(Shape, "shapes {self} and {other} do not broadcast{advice}")
     }
 
     /// Checks that a value of these extents broadcasts to exactly `target`.

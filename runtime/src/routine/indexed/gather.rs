@@ -76,8 +76,7 @@ impl Gather<'_> {
     unsafe fn run_turned(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         for part in pieces(rows, STEP) {
             let turned = |(k, track): (usize, &Track)| {
-                let offset = if k < 2 { (part.start * self.size) as isize * track.row } else { 0 };
-                Track { ptr: track.ptr.wrapping_offset(offset), row: track.col, col: track.row, ..*track }
+                track.moved(if k < 2 { part.start as isize * track.row } else { 0 }, self.size).transposed()
             };
             let own: ArrayVec<_, { 2 + MAX_RANK }> = tracks.iter().enumerate().map(turned).collect();
             // SAFETY: the caller's promise, and these are the same elements.

@@ -5,28 +5,7 @@ use std::mem::MaybeUninit;
 
 use wide::bytemuck::{Pod, cast_slice, pod_read_unaligned};
 
-/// For each byte and each of its bits, the number of lower ones that are set.
-static RANKS: [[u8; 8]; 256] = {
-    let (mut table, mut at) = ([[0; 8]; 256], 0);
-    while at < 256 * 8 {
-        table[at / 8][at % 8] = ((at / 8) & ((1 << (at % 8)) - 1)).count_ones() as u8;
-        at += 1;
-    }
-    table
-};
-
-/// For each byte, the numbers of its set bits.
-static SET_BITS: [[u8; 8]; 256] = {
-    let (mut table, mut at) = ([[0; 8]; 256], 0);
-    while at < 256 * 8 {
-        let (byte, bit) = (at / 8, at % 8);
-        if byte >> bit & 1 == 1 {
-            table[byte][RANKS[byte][bit] as usize] = bit as u8;
-        }
-        at += 1;
-    }
-    table
-};
+use crate::simd::{RANKS, SET_FIRST};
 
 /// Compresses whole registers, or eight narrow elements at a time, for as long as `out` has room for one. Gives the
 /// number of flags that it has read, and of elements that it has kept. They have at most 8 bytes.
@@ -37,9 +16,9 @@ pub fn compress<T: Pod>(flags: &[bool], from: &[T], out: &mut [MaybeUninit<T>]) 
         let Some(place) = out.get_mut(kept..kept + lanes) else { break };
         let (words, count) = bits(flags);
         if size_of::<T>() < 4 {
-            shuffle(from, SET_BITS[words], place)
+            shuffle(from, SET_FIRST[words], place)
         } else {
-            permute(from, SET_BITS[words], place)
+            permute(from, SET_FIRST[words], place)
         }
         (done, kept) = (done + lanes, kept + count);
     }

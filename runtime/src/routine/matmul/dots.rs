@@ -8,8 +8,8 @@ use super::{Block, DOT_CHAIN};
 use crate::routine::Track;
 use crate::routine::contraction::{Depth, rows_from};
 use crate::routine::grid::{Matrix, pieces};
-use crate::routine::pack::Buffer;
-use crate::simd::{Tier, prefetch_far};
+use crate::routine::pack::densely;
+use crate::simd::{Room, Tier, prefetch_far};
 
 const COLS: usize = 4;
 /// The room for rows that are not contiguous.
@@ -43,11 +43,11 @@ pub unsafe fn multiply<T: Number>(tier: Tier, tracks: &[Track], rows: usize, col
 #[inline(never)]
 unsafe fn packed<T: Number>(tier: Tier, block: &Block, rows: usize, cols: usize) {
     // SAFETY: the caller's promise.
-    let (a, mut buffer) =
-        (unsafe { Matrix::<T>::new(block.a, rows, block.depth.len) }, Buffer::<PACKED_BYTES>::new());
+    let (a, mut room) =
+        (unsafe { Matrix::<T>::new(block.a, rows, block.depth.len) }, Room::<PACKED_BYTES>::UNINIT);
     for part in pieces(rows, PACKED_BYTES / size_of::<T>() / a.cols()) {
         let out = block.out.starting_at::<T>(part.start, 0);
-        let a = buffer.hold(tier, &a.part(part, 0..a.cols()));
+        let a = densely(tier, &a.part(part, 0..a.cols()), &mut room);
         // SAFETY: the caller's promise, and the copy has the same rows.
         unsafe { run::<T>(tier, &Block { a: a.grid(), out, ..*block }, a.rows(), cols) };
     }

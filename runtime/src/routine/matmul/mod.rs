@@ -79,10 +79,9 @@ impl Product {
     /// # Safety
     /// As for [`Kernel::run`], with elements of `T`.
     unsafe fn run_as<T: Number>(&self, tracks: &[Track], rows: usize, cols: usize) {
-        let turned = |track: &Track| Track { row: track.col, col: track.row, ..*track };
         let (own, rows, cols) = match *tracks {
             [ref out, ref a, ref b] if self.is_turned => {
-                (&[turned(out), turned(b), turned(a)][..], cols, rows)
+                (&[out.transposed(), b.transposed(), a.transposed()][..], cols, rows)
             }
             _ => (tracks, rows, cols),
         };

@@ -16,8 +16,6 @@ mod stepped;
 mod tests;
 mod transpose;
 
-use std::mem::MaybeUninit;
-
 use wide::bytemuck::Pod;
 
 use self::block::Block;
@@ -25,7 +23,7 @@ pub use super::grid::Grid;
 use super::grid::Matrix;
 use super::{Kernel, Track};
 use crate::element::{Primitive, with_size};
-use crate::simd::{Isa, Portable, Tier};
+use crate::simd::{Isa, Portable, Room, Tier};
 
 /// Choosing a routine takes as long as copying this many elements.
 const FEW: usize = 16;
@@ -107,27 +105,20 @@ fn route<I: Isa, T: Pod>(isa: I, block: &Block<T>) {
     }
 }
 
-/// Room on the stack for a dense copy of a matrix.
-#[repr(align(64))]
-pub(super) struct Buffer<const BYTES: usize>(MaybeUninit<[u8; BYTES]>);
-
-impl<const BYTES: usize> Buffer<BYTES> {
-    #[inline(always)]
-    pub fn new() -> Self {
-        Self(MaybeUninit::uninit())
-    }
-
-    /// A row-major copy of `matrix`. Panics if that is empty or does not fit.
-    #[inline(always)]
-    pub fn hold<T: Primitive>(&mut self, tier: Tier, matrix: &Matrix<'_, T>) -> Matrix<'_, T> {
-        const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8)) };
-        let (rows, cols) = (matrix.rows(), matrix.cols());
-        assert!((1..=BYTES / size_of::<T>()).contains(&rows.saturating_mul(cols)));
-        let dense = Grid { ptr: self.0.as_mut_ptr().cast(), row: cols as isize, col: 1 };
-        // SAFETY: the buffer is aligned and has room, and the result borrows it. The copy initialises each element.
-        unsafe {
-            copy(tier, size_of::<T>(), rows, cols, matrix.grid(), dense);
-            Matrix::new(dense, rows, cols)
-        }
+/// A row-major copy of `matrix` in `room`. Panics if that is empty or does not fit.
+#[inline(always)]
+pub(super) fn densely<'r, T: Primitive, const BYTES: usize>(
+    tier: Tier,
+    matrix: &Matrix<'_, T>,
+    room: &'r mut Room<BYTES>,
+) -> Matrix<'r, T> {
+    const { assert!(matches!(size_of::<T>(), 1 | 2 | 4 | 8)) };
+    let (rows, cols) = (matrix.rows(), matrix.cols());
+    assert!((1..=BYTES / size_of::<T>()).contains(&rows.saturating_mul(cols)));
+    let dense = Grid { ptr: room.first(), row: cols as isize, col: 1 };
+    // SAFETY: the room is aligned and large enough, and the result borrows it. The copy initialises each element.
+    unsafe {
+        copy(tier, size_of::<T>(), rows, cols, matrix.grid(), dense);
+        Matrix::new(dense, rows, cols)
     }
 }

@@ -7,20 +7,7 @@ use std::arch::x86_64::*;
 use wide::bytemuck::cast;
 
 use super::quick::Orders;
-use crate::simd::{Avx2, Avx512};
-
-/// For each byte, the numbers of its set bits and then those of the others.
-static SET_FIRST: [[u8; 8]; 256] = {
-    let (mut table, mut at) = ([[0; 8]; 256], 0_usize);
-    while at < 256 * 8 {
-        let (byte, bit) = (at / 8, at % 8);
-        let before = (byte & ((1 << bit) - 1)).count_ones() as usize;
-        let place = if byte >> bit & 1 == 1 { before } else { byte.count_ones() as usize + bit - before };
-        table[byte][place] = bit as u8;
-        at += 1;
-    }
-    table
-};
+use crate::simd::{Avx2, Avx512, SET_FIRST};
 
 const WORDS: [[u32; 8]; 2] = [[0, 1, 2, 3, 4, 5, 6, 7], [8, 9, 10, 11, 12, 13, 14, 15]];
 
