@@ -94,12 +94,14 @@ impl<T: Primitive + PartialOrd> Ordered for T {}
 /// Truncates and saturates as `as` does. `as` itself stays scalar in a loop; these comparisons vectorise.
 macro_rules! truncate {
     ($x:ident: $float:ty => $int:ty, via $via:ty) => {{
-        if size_of::<$int>() > 4 {
+        if const { size_of::<$int>() > 4 } {
             return $x as $int;
         }
-        let (low, rounded) = (<$int>::MIN as $float, <$int>::MAX as $float);
-        let exact = rounded as i128 == <$int>::MAX as i128;
-        let high = if exact { rounded } else { rounded.next_down() };
+        let (low, high, exact) = const {
+            let rounded = <$int>::MAX as $float;
+            let exact = rounded as i128 == <$int>::MAX as i128;
+            (<$int>::MIN as $float, if exact { rounded } else { rounded.next_down() }, exact)
+        };
         let inside = if $x > low { $x } else { low };
         let inside = if inside < high { inside } else { high };
         // SAFETY: `inside` is not NaN, and lies within the limits of `$int`, which `$via` holds.

@@ -156,7 +156,7 @@ impl<T: Primitive, const INPUT: usize> Formula for Leaf<T, INPUT> {
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
         // SAFETY: the caller's promise.
-        unsafe { *at.of(1 + INPUT) }
+        unsafe { at.read(1 + INPUT) }
     }
 }
 
@@ -177,7 +177,7 @@ impl<List: Formula, T: Primitive, Claims: Literals> Formula for ListLeaf<List, T
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
         // SAFETY: the caller's promise.
-        unsafe { *at.of(const { 1 + Self::SUMMARY.first_input() }) }
+        unsafe { at.read(const { 1 + Self::SUMMARY.first_input() }) }
     }
 }
 
@@ -201,10 +201,18 @@ impl<T: Primitive, Known: Literals> Formula for Splat<T, Known> {
 }
 
 impl<T: Primitive, Known: Literals> Splat<T, Known> {
+    /// The literal, if it is an integer that a debug build converts without a call.
+    const SMALL: Option<i64> = match Known::VALUE {
+        Some(Number::Int(value)) if value as i64 as i128 == value => Some(value as i64),
+        _ => None,
+    };
+
     #[inline(always)]
     fn get(&self) -> T {
         if const { Known::VALUE.is_none() } {
             self.0
+        } else if const { Self::SMALL.is_some() } {
+            T::of_i64(const { if let Some(value) = Self::SMALL { value } else { 0 } })
         } else {
             const { if let Some(literal) = Known::VALUE { literal } else { Number::Int(0) } }.cast()
         }
@@ -404,7 +412,8 @@ macro_rules! arities {
                 if const { F::TRAPS } {
                     *fault |= arguments.$last == Primitive::of_i64(0);
                 }
-                self.function.call(arguments, Facts { native: at.rounds_natively, lane: at.lane, ..Self::FACTS })
+                let (literal, wrapped) = (const { Self::FACTS.literal }, const { Self::FACTS.wrapped });
+                self.function.call(arguments, Facts { native: at.rounds_natively, literal, wrapped, lane: at.lane })
             }
         }
     )*};

@@ -11,7 +11,7 @@ use super::chains::{GROUPED_CHAIN, in_chains};
 use super::flat::Flat;
 use super::fold::{Fold, Totals};
 use super::form::{MAX_LANES, MAX_UNROLLED};
-use super::position::Position;
+use super::position::{Position, stepped};
 use super::{Expect, Form, Formed, Formula, MAX_INPUTS, Stretched};
 use crate::routine::{Copying, Kernel, Track};
 use crate::simd::SimdLevel::{Avx2, Avx512, Baseline};
@@ -329,7 +329,7 @@ impl<F: Formula, S: Formed> Row<F, S> {
                         if const { $lane < S::FORM.width } {
                             let place = $line.as_mut_ptr().cast::<F::Value>();
                             // SAFETY: the caller's promise, and that is the line of this lane.
-                            unsafe { Row::<F, S>::put(formula, &mut Position { lane: $lane, ..at }, place.offset(at.col), &mut fault) };
+                            unsafe { Row::<F, S>::put(formula, &mut Position { lane: $lane, ..at }, stepped(place, at.col), &mut fault) };
                         }
                     )*};
                 }
@@ -388,8 +388,13 @@ impl<F: Formula, S: Formed> Row<F, S> {
                 let col = at.col + 2 * pair as isize;
                 // SAFETY: the caller's promise, and the row is contiguous.
                 unsafe {
-                    Self::put(formula, &mut Position { col, ..at }, row.offset(col), &mut fault);
-                    Self::put(formula, &mut Position { col: col + 1, ..at }, row.offset(col + 1), &mut fault);
+                    Self::put(formula, &mut Position { col, ..at }, stepped(row, col), &mut fault);
+                    Self::put(
+                        formula,
+                        &mut Position { col: col + 1, ..at },
+                        stepped(row, col + 1),
+                        &mut fault,
+                    );
                 }
                 pair += 1;
             }
@@ -401,8 +406,7 @@ impl<F: Formula, S: Formed> Row<F, S> {
                 // SAFETY: the caller's promise, and the output of a form that updates is initialised.
                 unsafe {
                     let place = if const { is_contiguous::<S>() } {
-                        let offset = at.col * lanes + at.lane;
-                        if cfg!(debug_assertions) { row.wrapping_offset(offset) } else { row.offset(offset) }
+                        stepped(row, at.col.wrapping_mul(lanes).wrapping_add(at.lane))
                     } else {
                         at.of(0)
                     };
@@ -436,7 +440,7 @@ impl<F: Formula, S: Formed> Row<F, S> {
                         at.lane = $lane;
                         // SAFETY: the caller's promise, and the row is contiguous.
                         unsafe {
-                            let place = row.offset(at.col * const { S::FORM.width as isize } + $lane);
+                            let place = stepped(row, at.col * const { S::FORM.width as isize } + $lane);
                             Self::put(formula, &mut at, place, &mut fault);
                         }
                     }

@@ -230,7 +230,11 @@ impl<T: Primitive> Function<(bool, T, T)> for Choose {
     type Value = T;
     #[inline(always)]
     fn call(&self, (condition, a, b): (bool, T, T), _: Facts) -> T {
-        std::hint::select_unpredictable(condition, a, b)
+        match cfg!(debug_assertions) {
+            true if condition => a,
+            true => b,
+            false => std::hint::select_unpredictable(condition, a, b),
+        }
     }
 }
 
@@ -255,17 +259,23 @@ closures!([A a] [A a B b] [A a B b C c] [A a B b C c D d]);
 pub struct ByLane;
 
 macro_rules! by_lane {
-    ($($arguments:ty),*) => {$(
-        impl<T: Primitive> Function<$arguments> for ByLane {
+    ($([$($lane:literal $name:ident)*] $last:ident;)*) => {$(
+        impl<T: Primitive> Function<($(argument!($name),)* T)> for ByLane {
             type Value = T;
 
             #[inline(always)]
-            fn call(&self, arguments: $arguments, facts: Facts) -> T {
-                let lanes: [T; _] = arguments.into();
-                lanes[(facts.lane as usize).min(lanes.len() - 1)]
+            fn call(&self, ($($name,)* $last): ($(argument!($name),)* T), facts: Facts) -> T {
+                match facts.lane {
+                    $($lane => $name,)*
+                    _ => $last,
+                }
             }
         }
     )*};
 }
 
-by_lane!((T, T), (T, T, T), (T, T, T, T));
+by_lane! {
+    [0 a] b;
+    [0 a 1 b] c;
+    [0 a 1 b 2 c] d;
+}

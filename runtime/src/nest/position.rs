@@ -5,7 +5,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::{Expect, Form};
+use super::Form;
 use crate::element::{Largest, Primitive};
 use crate::routine::Track;
 use crate::simd::SimdLevel;
@@ -58,18 +58,48 @@ impl Position {
     #[inline(always)]
     pub unsafe fn of<T>(&self, operand: usize) -> *mut T {
         // SAFETY: the caller's promise.
-        unsafe {
-            let track = &*self.tracks.wrapping_add(operand);
-            let expect = &*(&raw const self.form.operands as *const Expect).wrapping_add(operand);
-            let row =
-                if matches!(expect, Expect { taps: None, .. }) { self.row * track.row } else { self.row };
-            let col = self.col * if let Some(step) = expect.col { step } else { track.col };
-            let lane = self.lane * if let Some(step) = expect.lane { step } else { track.lane };
-            if cfg!(debug_assertions) {
-                return (track.ptr as *mut T).wrapping_offset(row + col + lane);
-            }
-            // LLVM follows a constant step only through offsets that cannot wrap.
-            (track.ptr as *mut T).offset(row).offset(col).offset(lane)
+        let (track, expect) =
+            (unsafe { borrowed(self.tracks.wrapping_add(operand)) }, &self.form.operands[operand]);
+        let row = if let None = expect.taps { track.row } else { 1 };
+        let col = if let Some(step) = expect.col { step } else { track.col };
+        let lane = if let Some(step) = expect.lane { step } else { track.lane };
+        let (row, col, lane) =
+            (self.row.wrapping_mul(row), self.col.wrapping_mul(col), self.lane.wrapping_mul(lane));
+        if cfg!(debug_assertions) {
+            return (track.ptr as *mut T).wrapping_offset(row.wrapping_add(col).wrapping_add(lane));
         }
+        // SAFETY: the caller's promise. The reason for three steps is that of `stepped`.
+        unsafe { (track.ptr as *mut T).offset(row).offset(col).offset(lane) }
     }
+
+    /// The value of that element.
+    ///
+    /// # Safety
+    /// As for [`Position::of`], and it is initialised.
+    #[inline(always)]
+    pub unsafe fn read<T: Copy>(&self, operand: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { if cfg!(debug_assertions) { *borrowed(self.of(operand)) } else { *self.of(operand) } }
+    }
+}
+
+/// `ptr.offset(count)`, which is a call in a debug build. LLVM follows a constant step only through offsets that cannot wrap.
+///
+/// # Safety
+/// As for that.
+#[inline(always)]
+pub unsafe fn stepped<T>(ptr: *mut T, count: isize) -> *mut T {
+    // SAFETY: the caller's promise.
+    if cfg!(debug_assertions) { ptr.wrapping_offset(count) } else { unsafe { ptr.offset(count) } }
+}
+
+/// `&*ptr`, without the tests of null and of alignment that a debug build would add.
+///
+/// # Safety
+/// As for that.
+#[inline(always)]
+#[allow(clippy::transmute_ptr_to_ref, reason = "that is its purpose")]
+unsafe fn borrowed<'a, T>(ptr: *const T) -> &'a T {
+    // SAFETY: the caller's promise.
+    unsafe { std::mem::transmute::<*const T, &T>(ptr) }
 }

@@ -24,7 +24,7 @@ fn minus<T: Primitive>(a: T, b: T) -> T {
 #[inline(always)]
 unsafe fn input<T: Primitive>(at: &Position, number: usize, factor: Option<T>) -> T {
     // SAFETY: the caller's promise.
-    let value = unsafe { *at.of(1 + number) };
+    let value = unsafe { at.read(1 + number) };
     if let Some(factor) = factor { Prod::combine(value, factor) } else { value }
 }
 

@@ -5,10 +5,16 @@
 //! AVX-512 compares into mask registers. A comparison spreads its mask over a vector, and whatever uses it gathers it
 //! again. LLVM cancels the two, so the mask stays in its register.
 
+#![allow(
+    clippy::missing_transmute_annotations,
+    clippy::useless_transmute,
+    reason = "each intrinsic has types of its own"
+)]
+
 use std::arch::x86_64::*;
 use std::convert::identity;
-
-use wide::bytemuck::cast;
+// A checked cast would take a third of the time of a debug build.
+use std::mem::transmute as cast;
 
 use super::register::Register;
 use crate::simd::{Avx2, Avx512};
@@ -18,7 +24,8 @@ macro_rules! methods {
         #[inline(always)]
         fn $name($this $(, $arg: $type)*) -> Self {
             // SAFETY: `self` proves its tier (`Register` invariant 2), and no intrinsic of a register needs more.
-            Self(cast(unsafe { $body }))
+            // Vectors of one size hold any bits.
+            Self(unsafe { cast($body) })
         }
     )*};
 }
@@ -72,7 +79,7 @@ macro_rules! register {
 
             #[inline(always)]
             fn all(self) -> bool {
-                // SAFETY: `self` proves its tier.
+                // SAFETY: `self` proves its tier, and vectors of one size hold any bits.
                 unsafe { $signs(cast(self.0)) as u32 == (1 << Self::WIDTH) - 1 }
             }
         }
