@@ -5,7 +5,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::Form;
+use super::{Expect, Form};
 use crate::element::{Largest, Primitive};
 use crate::routine::Track;
 use crate::simd::SimdLevel;
@@ -60,7 +60,7 @@ impl Position {
         // SAFETY: the caller's promise.
         let (track, expect) =
             (unsafe { borrowed(self.tracks.wrapping_add(operand)) }, &self.form.operands[operand]);
-        let row = if let None = expect.taps { track.row } else { 1 };
+        let row = if matches!(expect, Expect { taps: None, .. }) { track.row } else { 1 };
         let col = if let Some(step) = expect.col { step } else { track.col };
         let lane = if let Some(step) = expect.lane { step } else { track.lane };
         let (row, col, lane) =

@@ -2,9 +2,9 @@
 
 use std::slice;
 
-use super::{Buffer, Grid, Matrix, copy};
+use super::{Grid, Matrix, copy, densely};
 use crate::routine::testing::{Fenced, Random};
-use crate::simd::Tier;
+use crate::simd::{Room, Tier};
 
 #[cfg(feature = "complex")]
 const SIZES: [usize; 5] = [1, 2, 4, 8, 16];
@@ -212,22 +212,22 @@ fn repeated_row(row: &[u32; 3]) -> Matrix<'_, u32> {
 }
 
 #[test]
-fn a_buffer_holds_a_dense_copy_that_just_fits() {
-    let mut buffer = Buffer::<24>::new();
-    let copy = buffer.hold(Tier::current(), &repeated_row(&[1, 2, 3]).transposed());
+fn a_room_holds_a_dense_copy_that_just_fits() {
+    let mut room = Room::<24>::UNINIT;
+    let copy = densely(Tier::current(), &repeated_row(&[1, 2, 3]).transposed(), &mut room);
     assert_eq!([0, 1, 2].map(|row| copy.row(row).as_slice().unwrap()), [[1, 1], [2, 2], [3, 3]]);
     let rows = [[1_u32, 2, 3], [4, 5, 6]];
     let last = rows.as_ptr().wrapping_add(1).cast_mut().cast();
     // SAFETY: these are the borrowed rows, from the last to the first.
-    let copy = buffer
-        .hold(Tier::current(), &unsafe { Matrix::<u32>::new(Grid { ptr: last, row: -3, col: 1 }, 2, 3) });
+    let flipped = unsafe { Matrix::<u32>::new(Grid { ptr: last, row: -3, col: 1 }, 2, 3) };
+    let copy = densely(Tier::current(), &flipped, &mut room);
     assert_eq!([0, 1].map(|row| copy.row(row).as_slice().unwrap()), [[4, 5, 6], [1, 2, 3]]);
 }
 
 #[test]
 #[should_panic(expected = "assertion failed")]
-fn a_buffer_refuses_a_matrix_that_does_not_fit() {
-    Buffer::<23>::new().hold(Tier::current(), &repeated_row(&[1, 2, 3]));
+fn a_room_refuses_a_matrix_that_does_not_fit() {
+    densely(Tier::current(), &repeated_row(&[1, 2, 3]), &mut { Room::<23>::UNINIT });
 }
 
 #[test]
