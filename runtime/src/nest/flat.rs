@@ -63,10 +63,7 @@ impl<S: Formed> Formed for Flat<S> {
 #[inline(always)]
 fn ask_ahead(track: &Track, row: isize, len: usize, size: usize) {
     if len * size <= ASKED_BYTES && track.row.unsigned_abs() > len {
-        prefetch(
-            track.ptr.wrapping_offset((row + 2).wrapping_mul(track.row).wrapping_mul(size as isize)),
-            len * size + LINE - 1,
-        );
+        prefetch(track.moved((row + 2).wrapping_mul(track.row), size).ptr, len * size + LINE - 1);
     }
 }
 

@@ -149,7 +149,7 @@ impl<B: Body<Operand = Track>, S: Formed> Body for Planes<B, S> {
                 }
                 let mut k = 0;
                 while k < count {
-                    own[k].ptr = own[k].ptr.wrapping_offset(own[k].plane * S::FORM.operands[k].size as isize);
+                    own[k].ptr = own[k].moved(own[k].plane, S::FORM.operands[k].size).ptr;
                     k += 1;
                 }
             }

@@ -59,7 +59,7 @@ impl Expect {
     #[inline]
     pub fn address(&self, track: &Track, row: usize, col: usize) -> *mut u8 {
         let offset = row as isize * track.row + col as isize * self.col.unwrap_or(track.col);
-        track.ptr.wrapping_offset(offset * self.size as isize)
+        track.moved(offset, self.size).ptr
     }
 
     /// Whether these strides have the expected steps, if the columns are the slot `col` and there are `width` lanes.
@@ -182,7 +182,7 @@ pub fn each_block(
         for (at, &(slot, len)) in index.iter_mut().zip(outer) {
             let step = if *at + 1 < len { 1 } else { -(*at as isize) };
             for (track, walk) in tracks.iter_mut().zip(walks) {
-                track.ptr = track.ptr.wrapping_offset(step * walk.strides[slot] * walk.size as isize);
+                track.ptr = track.moved(step * walk.strides[slot], walk.size).ptr;
             }
             *at = at.wrapping_add_signed(step);
             if step == 1 {

@@ -198,8 +198,7 @@ impl<'a> Contraction<'_, 'a> {
                 (0..outer as isize).flat_map(|outer| (0..inner as isize).map(move |inner| (outer, inner)))
             {
                 for ((track, own), walk) in tracks.iter_mut().zip(stack).zip(&walks) {
-                    track.ptr =
-                        own.ptr.wrapping_offset((outer * own.row + inner * own.col) * walk.size as isize);
+                    track.ptr = own.moved(outer * own.row + inner * own.col, walk.size).ptr;
                     (track.plane, track.planes) = (own.col, planes);
                 }
                 // SAFETY: the caller's promise, and each block lies within the tile. No such kernel divides.

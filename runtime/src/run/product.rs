@@ -281,9 +281,7 @@ pub(super) fn multiply<'a>(
     for _ in 0..if product.method == Method::Tiny { 1 } else { count } {
         // SAFETY: these are the extents of both operands, none is 0, and the temporary is new.
         unsafe { product.run(&tracks, m, n) };
-        tracks
-            .iter_mut()
-            .for_each(|track| track.ptr = track.ptr.wrapping_offset(track.plane * a.size as isize));
+        tracks.iter_mut().for_each(|track| *track = track.moved(track.plane, a.size));
     }
     Ok(out)
 }

@@ -1,5 +1,7 @@
 //! Hints to the CPU and to LLVM, which change no result.
 
+use std::sync::LazyLock;
+
 /// The bytes of a cache line.
 pub const LINE: usize = 64;
 /// The bytes of a page. The CPU's own prefetcher stops at the end of each.
@@ -13,6 +15,27 @@ pub fn one_turn_at_a_time() {
     unsafe {
         std::arch::asm!("", options(nomem, nostack, preserves_flags))
     };
+}
+
+/// Whether the CPU's own prefetcher runs so far ahead that asking for what follows in memory, or is in a cache, only takes
+/// time. A Zen 5 loses a tenth by such requests, where an Ice Lake gains.
+#[inline]
+pub fn prefetches_eagerly() -> bool {
+    is_amd()
+}
+
+#[inline]
+pub(super) fn is_amd() -> bool {
+    // In a virtual machine the instruction takes microseconds.
+    static IS_AMD: LazyLock<bool> = LazyLock::new(|| {
+        // SAFETY: every x86-64 CPU has this instruction and its first leaf.
+        #[cfg(all(target_arch = "x86_64", not(miri)))]
+        #[allow(unused_unsafe, reason = "later versions of Rust know that")]
+        return unsafe { std::arch::x86_64::__cpuid(0) }.ebx == u32::from_le_bytes(*b"Auth");
+        #[cfg(not(all(target_arch = "x86_64", not(miri))))]
+        false
+    });
+    *IS_AMD
 }
 
 /// Asks the CPU to bring `bytes` from `ptr` into its first cache. Any address is allowed.

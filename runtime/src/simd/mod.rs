@@ -12,7 +12,7 @@ mod proof;
 mod room;
 mod tier;
 
-pub use hint::{LINE, PAGE, one_turn_at_a_time, prefetch, prefetch_far};
+pub use hint::{LINE, PAGE, one_turn_at_a_time, prefetch, prefetch_far, prefetches_eagerly};
 pub use isa::{HALF, Isa};
 #[cfg(target_arch = "x86_64")]
 pub use orders::{RANKS, SET_FIRST};

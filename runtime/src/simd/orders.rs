@@ -15,7 +15,7 @@ pub static SET_FIRST: [[u8; 8]; 256] = {
     let (mut table, mut at) = ([[0; 8]; 256], 0_usize);
     while at < 256 * 8 {
         let (byte, bit) = (at / 8, at % 8);
-        let before = (byte & ((1 << bit) - 1)).count_ones() as usize;
+        let before = RANKS[byte][bit] as usize;
         let place = if byte >> bit & 1 == 1 { before } else { byte.count_ones() as usize + bit - before };
         table[byte][place] = bit as u8;
         at += 1;

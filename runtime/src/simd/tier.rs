@@ -89,11 +89,8 @@ static MET: AtomicU8 = AtomicU8::new(0);
 
 #[cfg(target_arch = "x86_64")]
 fn needs_met() -> u8 {
-    // SAFETY: every x86-64 CPU has this instruction and its first leaf.
-    #[allow(unused_unsafe, reason = "later versions of Rust know that")]
-    let is_amd = unsafe { std::arch::x86_64::__cpuid(0) }.ebx == u32::from_le_bytes(*b"Auth");
     let has_vbmi = std::arch::is_x86_feature_detected!("avx512vbmi");
-    u8::from(has_vbmi) * Need::BytePermutes as u8 + u8::from(is_amd) * Need::CheapSplits as u8
+    u8::from(has_vbmi) * Need::BytePermutes as u8 + u8::from(super::hint::is_amd()) * Need::CheapSplits as u8
 }
 
 impl Tier {

@@ -72,7 +72,7 @@ impl<T: Primitive + Float> Kernel for Adding<'_, T> {
                 })
             };
             for (track, size) in own.iter_mut().zip(sizes.clone()) {
-                track.ptr = track.ptr.wrapping_offset(track.plane.wrapping_mul(size as isize));
+                *track = track.moved(track.plane, size);
             }
         }
         false

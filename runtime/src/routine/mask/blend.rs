@@ -12,7 +12,7 @@ use crate::element::{Largest, Primitive, with_size};
 use crate::routine::combine::{Combine, combine_row, fills_a_window};
 use crate::routine::grid::{Line, pieces};
 use crate::routine::{Copying, Kernel, Track};
-use crate::simd::{PAGE, Tier, one_turn_at_a_time, prefetch};
+use crate::simd::{PAGE, Tier, one_turn_at_a_time, prefetch, prefetches_eagerly};
 
 /// A line of this many elements is likely to come from memory, and is asked for a [`PAGE`] ahead.
 const LONG_LINE: usize = 32 << 10;
@@ -49,7 +49,7 @@ pub unsafe fn blend_in_turn(
     let (mut room, mut taken) = ([MaybeUninit::<Largest>::uninit(); PIECE], 0);
     for (number, flags) in flags.chunks(PIECE).enumerate().filter(|(_, flags)| !is_blank(flags)) {
         let spread = room.as_mut_ptr().cast::<u8>();
-        let out = Track { ptr: out.ptr.wrapping_offset((number * PIECE * size) as isize * out.col), ..out };
+        let out = out.moved((number * PIECE) as isize * out.col, size);
         // SAFETY: the caller's promise. There is room for a piece of any type, all of which is written.
         unsafe {
             taken += with_size!(T = size => expand::<T>(
@@ -74,10 +74,7 @@ unsafe fn blend_pixels(blend: &dyn Kernel, size: usize, tracks: &[Track], rows: 
         ([MaybeUninit::<bool>::uninit(); PIECE + SHORT], [MaybeUninit::<Largest>::uninit(); PIECE]);
     let is_flat = matches!(values.col, 0 | 1) && values.continues(cols);
     for part in pieces(rows, PIECE / cols) {
-        let from = |track: &Track| Track {
-            ptr: track.ptr.wrapping_offset((part.start * size) as isize * track.row),
-            ..*track
-        };
+        let from = |track: &Track| track.moved(part.start as isize * track.row, size);
         let packed = Track { row: cols as isize, ..Track::of(room.as_mut_ptr().cast()) };
         // SAFETY: the caller's promise. There is room for a piece of values, and each flag is written before it is read.
         unsafe {
@@ -168,12 +165,17 @@ impl<T: Primitive, C: Combine<T>> Blend<T, C> {
                     // If the compiler sees the old element stored back, it uses a masked store. On AMD that is up to twice as slow.
                     let zero = black_box(T::of_i64(0));
                     let (first, flags) = (*new, from_raw_parts(flags, cols));
-                    for (start, line) in (0..).step_by(PIECE).zip(line.chunks_mut(PIECE)) {
-                        let flags = &flags[start..start + line.len()];
+                    // A piece of a known length would be unrolled whole, which is a tenth slower outside the first caches.
+                    let (piece, asks) = (black_box(PIECE), cols >= LONG_LINE && !prefetches_eagerly());
+                    let mut end = 0;
+                    while end < cols {
+                        let start = end;
+                        end = cols.min(start + piece);
+                        let (line, flags) = (&mut line[start..end], &flags[start..end]);
                         if is_blank(flags) {
                             continue;
                         }
-                        if cols >= LONG_LINE {
+                        if asks {
                             prefetch(line.as_ptr().cast::<u8>().wrapping_add(PAGE), PIECE * size_of::<T>());
                             prefetch(flags.as_ptr().cast::<u8>().wrapping_add(PAGE), PIECE);
                         }

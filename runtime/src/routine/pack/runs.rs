@@ -34,7 +34,7 @@ pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
 fn copy<I: Isa, T: Pod, const STEP: isize>(isa: I, block: &Block<T>) {
     // Behind a `const` guard, rustc makes no code for an arm that cannot be taken.
     compiled_for!(isa, {
-        match (block.grids().1 * size_of::<T>()).min(const { widest::<I, STEP>() }) {
+        match block.grids().1 * size_of::<T>() {
             // Without an arm of its own, the test for a second move stays in the loop.
             2 if const { size_of::<T>() < 2 } => in_moves::<I, T, STEP, 2>(isa, block),
             // Three single bytes are faster than two reversed pairs.
