@@ -235,6 +235,7 @@ impl<'a> Deferred<'a> {
         let each = if is_ordered { tiles.len() } else { count(&task) / count(&tile) };
         let (room, looks_ahead) =
             (cx.scratch(needs_room && !is_medium, room), self.profile.get().looks_ahead());
+        let is_map = matches!(&self.work, Work::Nest(Nest { folding: None, .. }));
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
         let shared = unsafe { Shared::new((self, sink, cut)) };
         cx.threads.share(tiles.len().div_ceil(each), cost, &|turns| {
@@ -251,7 +252,7 @@ impl<'a> Deferred<'a> {
             };
             Scratch::with(room, &mut |scratch| {
                 let mut tapes = ArrayVec::<_, 2>::new();
-                for tile in tiles.common(TAPED).filter(|_| needs_room && cut.is_none()) {
+                for tile in tiles.common(TAPED).filter(|_| (needs_room || is_map) && cut.is_none()) {
                     let mut tape = Tape::default();
                     if !tape.record(sizes, &tile, &|ptr| scratch.holds(ptr), &mut |start, calls| {
                         compute(start, &tile, &mut scratch.rehearsing(calls))

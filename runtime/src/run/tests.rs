@@ -559,3 +559,15 @@ fn only_a_mean_or_a_spread_that_leaves_its_range_is_rescued() {
     let ways = ways();
     assert!(ways.contains(&"rescue") && ways.contains(&"tape"), "{ways:?}");
 }
+
+#[test]
+fn the_calls_of_one_task_of_a_plain_map_serve_the_others() {
+    for [rows, cols] in [[1, 900_001], [1201, 751], [3, 300_007]] {
+        let (a, mut out) = (matrix(rows + 1, cols + 1), Matrix::zeros([rows, cols]));
+        ways();
+        tensor_expr!(#![serial] out = a[1:, 1:] + a[:-1, :-1]);
+        assert_eq!(ways(), ["adapter", "tape"]);
+        tensor_expr!(out += a[1:, :-1] - a[:-1, 1:]);
+        assert_elements(&out, [rows, cols], |i, j| 2 * a[[i, j]] + 2000);
+    }
+}

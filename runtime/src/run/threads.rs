@@ -1,11 +1,17 @@
 //! Shares tasks with the threads of the caller's rayon pool.
 //!
-//! The caller takes tasks from a counter itself, and asks the pool to join in. It waits only for helpers that have
-//! started, and runs none of the pool's other jobs meanwhile. So it finishes even if it holds a lock that those jobs
-//! want, or if no helper ever comes.
+//! The caller takes tasks itself, and asks the pool to join in. It waits only for helpers that have started, and runs
+//! none of the pool's other jobs meanwhile. So it finishes even if it holds a lock that those jobs want, or if no helper
+//! ever comes.
+//!
+//! Each thread begins with a stretch of its own, and then helps with the others. So the next statement on the same arrays
+//! mostly finds them in the cache of the core that had them, which may share none with another.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
+
+use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
 use crate::schedule::limits::PARALLEL_COST;
@@ -30,8 +36,8 @@ impl Threads {
     /// Does `count` tasks, whose cost together is `cost`. The error is that of the first that fails.
     pub fn share(self, count: usize, cost: usize, worker: &Worker<'_>) -> Result<()> {
         let threads = self.for_cost(cost).min(count).max(1);
-        let tasks = Tasks { count, threads, next: AtomicUsize::new(0), failure: Mutex::new(None), worker };
-        worker(&Turns { tasks: &tasks, helpers: Some(threads - 1) })?;
+        let tasks = Tasks::new(count, threads, worker);
+        worker(&Turns { tasks: &tasks, is_caller: true })?;
         tasks
             .failure
             .into_inner()
@@ -40,48 +46,85 @@ impl Threads {
     }
 }
 
-struct Tasks<'w> {
-    count: usize,
-    threads: usize,
+/// The tasks that one thread begins with.
+struct Stretch {
     next: AtomicUsize,
+    end: usize,
+    has_helper: AtomicBool,
+}
+
+struct Tasks<'w> {
+    stretches: SmallVec<[Stretch; 8]>,
+    /// The number of the first task that has failed, or else of all. No later one is needed.
+    needed: AtomicUsize,
     failure: Mutex<Option<(usize, Error)>>,
     worker: &'w Worker<'w>,
+}
+
+impl<'w> Tasks<'w> {
+    fn new(count: usize, threads: usize, worker: &'w Worker<'w>) -> Self {
+        let start = |thread: usize| count / threads * thread + (count % threads).min(thread);
+        let stretch =
+            |thread| Stretch { next: start(thread).into(), end: start(thread + 1), has_helper: false.into() };
+        Self {
+            stretches: (0..threads).map(stretch).collect(),
+            needed: count.into(),
+            failure: Mutex::new(None),
+            worker,
+        }
+    }
+
+    /// The stretch of the helper with that number in its pool: the same each time, unless another has come to it first.
+    fn home(&self, thread: usize) -> usize {
+        let helpers = self.stretches.len() - 1;
+        let mut homes = (thread..thread + helpers).map(|at| 1 + at % helpers);
+        homes
+            .find(|&home| !self.stretches[home].has_helper.swap(true, Relaxed))
+            .expect("each helper has a stretch")
+    }
+
+    /// The next tasks of a stretch. Neighbours share pages and cache lines, so these are several while many are left.
+    fn claim(&self, stretch: &Stretch) -> Option<Range<usize>> {
+        let end = self.needed.load(Relaxed).min(stretch.end);
+        let after = |first: usize| first + ((end - first) / 4).max(1);
+        let first =
+            stretch.next.fetch_update(Relaxed, Relaxed, |first| (first < end).then(|| after(first))).ok()?;
+        Some(first..after(first))
+    }
+
+    /// Takes from each stretch in turn, until none has a task left or one fails. The caller starts at the first, so every
+    /// task before its failure has been taken, and it does those before a helper's.
+    fn work(&self, home: usize, task: &mut dyn FnMut(usize) -> Result<()>) {
+        let (earlier, later) = self.stretches.split_at(home);
+        let claims = later.iter().chain(earlier).flat_map(|own| std::iter::from_fn(|| self.claim(own)));
+        for number in claims.flatten() {
+            if let Err(error) = task(number) {
+                self.needed.fetch_min(number, Relaxed);
+                let mut first = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+                *first = first.take().filter(|(earlier, _)| *earlier < number).or(Some((number, error)));
+                return;
+            }
+        }
+    }
 }
 
 /// One thread's access to the tasks.
 pub struct Turns<'t> {
     tasks: &'t Tasks<'t>,
-    /// How many helpers the caller asks for. `None` on a helper.
-    helpers: Option<usize>,
+    is_caller: bool,
 }
 
 impl Turns<'_> {
     /// Does tasks until none is left. No task starts on any thread before the caller is here.
     pub fn take(&self, task: &mut dyn FnMut(usize) -> Result<()>) -> Result<()> {
-        let tasks = self.tasks;
-        let mut work = || {
-            // Neighbouring tasks share pages and cache lines, so a thread takes several while many are left.
-            let end = |next: usize| next + ((tasks.count - next) / (4 * tasks.threads)).max(1);
-            let claim =
-                || tasks.next.fetch_update(Relaxed, Relaxed, |next| (next < tasks.count).then(|| end(next)));
-            for number in std::iter::from_fn(|| claim().ok()).flat_map(|first| first..end(first)) {
-                if let Err(error) = task(number) {
-                    // Every earlier task has been taken, and may still fail.
-                    tasks.next.store(tasks.count, Relaxed);
-                    let mut first = tasks.failure.lock().unwrap_or_else(PoisonError::into_inner);
-                    *first = first.take().filter(|(earlier, _)| *earlier < number).or(Some((number, error)));
-                    break;
-                }
-            }
-        };
-        match self.helpers {
-            Some(0) => return (0..tasks.count).try_for_each(task),
-            Some(helpers) => pool::with_helpers(
-                helpers,
-                &|| _ = (tasks.worker)(&Turns { tasks, helpers: None }),
-                &mut work,
-            ),
-            None => work(),
+        let (tasks, helpers) = (self.tasks, self.tasks.stretches.len() - 1);
+        if helpers == 0 {
+            return (0..tasks.stretches[0].end).try_for_each(task);
+        } else if self.is_caller {
+            let help = || _ = (tasks.worker)(&Turns { tasks, is_caller: false });
+            pool::with_helpers(helpers, &help, &mut || tasks.work(0, task));
+        } else {
+            tasks.work(tasks.home(pool::thread()), task);
         }
         Ok(())
     }
@@ -91,6 +134,10 @@ impl Turns<'_> {
 mod pool {
     pub fn size() -> usize {
         1
+    }
+
+    pub fn thread() -> usize {
+        0
     }
 
     pub fn with_helpers(_: usize, _: &(dyn Fn() + Sync), work: &mut dyn FnMut()) {
@@ -123,6 +170,11 @@ mod pool {
         } else {
             1
         }
+    }
+
+    /// The number of this thread in its pool.
+    pub fn thread() -> usize {
+        rayon::current_thread_index().unwrap_or(0)
     }
 
     /// What a caller and its helpers share. A helper may start long after the caller has gone.
@@ -205,5 +257,44 @@ impl<X> Shared<X> {
 
     pub fn get(&self) -> &X {
         &self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::error;
+
+    /// Lets threads with these homes work one after another, and gives how often each task ran, and the failure.
+    fn outcome(count: usize, homes: &[usize], failing: &[usize]) -> (Vec<usize>, Option<usize>) {
+        let (tasks, mut runs) = (Tasks::new(count, 3, &|_| Ok(())), vec![0; count]);
+        for &home in homes {
+            tasks.work(home, &mut |number| {
+                runs[number] += 1;
+                if failing.contains(&number) { Err(error!(Index, "{number}")) } else { Ok(()) }
+            });
+        }
+        let failure = tasks.failure.into_inner().unwrap();
+        (runs, failure.map(|(_, error)| error.to_string().parse().unwrap()))
+    }
+
+    #[test]
+    fn each_task_runs_once_and_the_first_failure_is_kept_whoever_comes() {
+        for homes in [&[0][..], &[1, 0], &[2, 2, 0], &[2, 1, 0], &[0, 1, 2]] {
+            for count in [3, 4, 50] {
+                assert_eq!(outcome(count, homes, &[]), (vec![1; count], None));
+                for first in 0..count {
+                    let (runs, failure) = outcome(count, homes, &[first, count / 2, count - 1]);
+                    let wanted = first.min(count / 2);
+                    assert_eq!((&runs[..=wanted], failure), (&vec![1; wanted + 1][..], Some(wanted)));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn no_two_helpers_begin_with_one_stretch() {
+        let tasks = Tasks::new(50, 4, &|_| Ok(()));
+        assert_eq!([1, 3, 0].map(|thread| tasks.home(thread)), [2, 1, 3]);
     }
 }

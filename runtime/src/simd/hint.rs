@@ -1,7 +1,5 @@
 //! Hints to the CPU and to LLVM, which change no result.
 
-use std::sync::LazyLock;
-
 /// The bytes of a cache line.
 pub const LINE: usize = 64;
 /// The bytes of a page. The CPU's own prefetcher stops at the end of each.
@@ -26,16 +24,20 @@ pub fn prefetches_eagerly() -> bool {
 
 #[inline]
 pub(super) fn is_amd() -> bool {
-    // In a virtual machine the instruction takes microseconds.
-    static IS_AMD: LazyLock<bool> = LazyLock::new(|| {
-        // SAFETY: every x86-64 CPU has this instruction and its first leaf.
-        #[cfg(all(target_arch = "x86_64", not(miri)))]
-        #[allow(unused_unsafe, reason = "later versions of Rust know that")]
-        return unsafe { std::arch::x86_64::__cpuid(0) }.ebx == u32::from_le_bytes(*b"Auth");
-        #[cfg(not(all(target_arch = "x86_64", not(miri))))]
-        false
-    });
-    *IS_AMD
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    {
+        use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+        /// The start of the maker's name, once it is known. In a virtual machine it takes microseconds to ask.
+        static MAKER: AtomicU32 = AtomicU32::new(0);
+        if MAKER.load(Relaxed) == 0 {
+            // SAFETY: every x86-64 CPU has this instruction and its first leaf.
+            #[allow(unused_unsafe, reason = "later versions of Rust know that")]
+            MAKER.store(unsafe { std::arch::x86_64::__cpuid(0) }.ebx, Relaxed);
+        }
+        MAKER.load(Relaxed) == u32::from_le_bytes(*b"Auth")
+    }
+    #[cfg(not(all(target_arch = "x86_64", not(miri))))]
+    false
 }
 
 /// Asks the CPU to bring `bytes` from `ptr` into its first cache. Any address is allowed.
