@@ -5,18 +5,16 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use super::ahead::ask_for_cropped;
 use super::position::Position;
 use super::{Expect, Form, Formed, MAX_LANES};
 use crate::routine::Track;
-use crate::simd::{LINE, prefetch};
 
 /// The bytes of each lane that a group of columns writes.
 const GROUP_BYTES: usize = 32;
 /// The most operands, and the most of them that are repeated. A longer formula hides the shuffles.
 const MOST_OPERANDS: usize = 8;
 const MOST_REPEATED: usize = 4;
-/// The most bytes in a row that is asked for ahead.
-const ASKED_BYTES: usize = 1 << 10;
 
 impl Form {
     /// Whether it is a map with lanes, in which each operand is contiguous or the same in every column.
@@ -59,14 +57,6 @@ impl<S: Formed> Formed for Flat<S> {
     };
 }
 
-/// Asks for the next row but one, if it is short and has gaps around it, as in a crop. The CPU would foresee too little of it.
-#[inline(always)]
-fn ask_ahead(track: &Track, row: isize, len: usize, size: usize) {
-    if len * size <= ASKED_BYTES && track.row.unsigned_abs() > len {
-        prefetch(track.moved((row + 2).wrapping_mul(track.row), size).ptr, len * size + LINE - 1);
-    }
-}
-
 /// The tracks of a flat row, and the inputs that it repeats.
 pub struct Repeats {
     tracks: [Track; MOST_OPERANDS],
@@ -91,7 +81,7 @@ impl<S: Formed> Flat<S> {
                         tracks.add($k).write(*at.tracks.add($k));
                     }
                     if const { $k > 0 && $k < S::FORM.count && S::FORM.loops > 1 && !matches!(S::FORM.operands[$k].col, Some(0)) } {
-                        ask_ahead(&*at.tracks.add($k), at.row, cols * S::FORM.width, const { S::FORM.operands[$k].size });
+                        ask_for_cropped(&*at.tracks.add($k), at.row, cols * S::FORM.width, const { S::FORM.operands[$k].size });
                     }
                     if const { $k < S::FORM.count && matches!(Self::FORM.operands[$k], Expect { col: Some(0), lane: Some(1), .. }) } {
                         match const { S::FORM.operands[$k].size } {

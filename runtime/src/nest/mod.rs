@@ -4,6 +4,7 @@
 //! the patterns, rustc works out a [`Form`]: which axis each loop walks, and each operand's step along it. A
 //! [`Nest`] is a formula in loops of one form.
 
+mod ahead;
 mod align;
 mod chains;
 mod choice;
