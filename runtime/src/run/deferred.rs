@@ -15,7 +15,6 @@ use crate::schedule::Located;
 use crate::schedule::limits::{
     FETCHED_AHEAD, FOLDS_FETCHED_AHEAD, LEAST_JOINED_TILE, LEAST_TILE, MOST_SCRATCH, SCRATCH, SMALL,
 };
-use crate::simd::prefetches_eagerly;
 use crate::strided::{Extents, LAST, Layout, Slots};
 
 /// The cells change only between loops, and on one thread.
@@ -85,14 +84,8 @@ impl Profile {
         })
     }
 
-    /// Whether each tile asks for the memory of the next, on this CPU.
+    /// Whether each tile should ask for the memory of the next. A gather waits for memory itself, and is slowed by that.
     pub fn looks_ahead(&self) -> bool {
-        self.may_look_ahead() && !(self.has_fold && prefetches_eagerly())
-    }
-
-    /// Whether it does on any. Only this may decide a tile, so that all give the same bits. A gather waits for memory
-    /// itself, and is slowed by more requests.
-    pub fn may_look_ahead(&self) -> bool {
         let is_worth = |(cost, footprint)| self.cost >= cost && self.footprint >= footprint;
         !self.has_table && (is_worth(FETCHED_AHEAD) || self.has_fold && is_worth(FOLDS_FETCHED_AHEAD))
     }

@@ -158,7 +158,7 @@ impl<'a> Deferred<'a> {
                 _ => limits::TILE_BYTES,
             };
             // The requests for a large next tile would come in bursts, which stall the core.
-            let least = if profile.may_look_ahead() && !operands.is_folded { 8 } else { 2 };
+            let least = if profile.looks_ahead() && !operands.is_folded { 8 } else { 2 };
             elements = (bytes / (weight + profile.weight).max(least)).max(profile.least_tile());
         }
         if let Some(folding) = &nest.folding {

@@ -15,8 +15,8 @@ pub fn one_turn_at_a_time() {
     };
 }
 
-/// Whether the CPU's own prefetcher runs so far ahead that asking for what follows in memory, or is in a cache, only takes
-/// time. A Zen 5 loses a tenth by such requests, where an Ice Lake gains.
+/// Whether the CPU's own prefetcher runs so far ahead of a loop that updates one line that requests only take time. A
+/// Zen 5 loses a tenth by them.
 #[inline]
 pub fn prefetches_eagerly() -> bool {
     is_amd()
