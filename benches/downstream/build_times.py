@@ -54,7 +54,11 @@ class Crate:
 
     def cargo(self, *arguments: str) -> str:
         # Incremental state would make a figure depend on what was built before it.
-        inherited = {name: value for name, value in os.environ.items() if "RUSTFLAGS" not in name}
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if "RUSTFLAGS" not in name and not name.startswith("CARGO_PROFILE_")
+        }
         environment = inherited | {
             "CARGO_TARGET_DIR": str(self.directory / "target"),
             "CARGO_INCREMENTAL": "0",
