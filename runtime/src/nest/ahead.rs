@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::Form;
+use super::position::Position;
+use super::{Expect, Form, Formed};
 use crate::routine::Track;
 use crate::simd::{LINE, prefetch};
 
@@ -33,11 +34,18 @@ pub fn ask_for_cropped(track: &Track, row: isize, len: usize, size: usize) {
     }
 }
 
-/// Asks for the next row, which reaches back over `len` elements. The CPU finds each such row anew.
+/// Asks for the next row of the [mirrored](Form::mirrored) input. The CPU finds each such row anew.
+///
+/// # Safety
+/// `at` has the form `S`.
 #[inline(always)]
-pub fn ask_for_mirrored(track: &Track, row: isize, len: usize, size: usize) {
+pub unsafe fn ask_for_mirrored<S: Formed>(at: &Position, cols: usize) {
+    let Some(input) = (const { S::FORM.mirrored() }) else { return };
+    let Expect { col, size, .. } = S::FORM.operands[input];
+    // SAFETY: the caller's promise, and each operand has a track.
+    let (track, len) = (unsafe { &*at.tracks.add(input) }, cols * col.map_or(0, isize::unsigned_abs));
     if MIRRORED_BYTES.contains(&(len * size)) {
-        let last = (row + 1).wrapping_mul(track.row).wrapping_sub(len as isize);
+        let last = (at.row + 1).wrapping_mul(track.row).wrapping_sub(len as isize);
         prefetch(track.moved(last, size).ptr, len * size + LINE);
     }
 }

@@ -231,15 +231,8 @@ pub(super) unsafe fn store<F: Formula, S: Formed>(
     let ([rows, cols], mut fault) = (block::<S>(rows, cols), false);
     while at.row < rows as isize {
         if const { S::FORM.mirrored().is_some() } {
-            let k = const { if let Some(k) = S::FORM.mirrored() { k } else { 0 } };
-            let Expect { col, size, .. } = S::FORM.operands[k];
-            // SAFETY: the caller's promise, and that operand has a track.
-            ask_for_mirrored(
-                unsafe { &*at.tracks.add(k) },
-                at.row,
-                cols * col.map_or(0, isize::unsigned_abs),
-                size,
-            );
+            // SAFETY: the caller's promise.
+            unsafe { ask_for_mirrored::<S>(&at, cols) };
         }
         // SAFETY: the caller's promise.
         fault |= unsafe { Row::<F, S>::ANY(formula, at, cols) };

@@ -21,7 +21,7 @@ use crate::schedule::limits::{
     DIRECT, FEW_TASKS, FEW_TOTALS, FUSED_ROW, JOINED_TASK_COST, MEDIUM, PARALLEL_COST, SCRATCH, SMALL,
     SMALL_SCRATCH, TAPED, TASK_COST,
 };
-use crate::schedule::{Part, Tiles, count, grow};
+use crate::schedule::{Part, Tiles, count, grow, portion};
 use crate::simd::LINE;
 use crate::strided::{LAST, MAX_RANK, Memory, Sizes, Strides};
 use crate::tensor::Storage;
@@ -305,7 +305,6 @@ impl<'a> Deferred<'a> {
         let shared = unsafe { Shared::new((tree, storage.as_mut_ptr())) };
         let totals =
             |tile: usize, segment: usize| shared.get().1.wrapping_add((tile * segments + segment) * bytes);
-        let begin = |segment: usize| terms / segments * segment + (terms % segments).min(segment);
         let is_answered = [const { AtomicBool::new(false) }; FEW_TASKS];
         cx.threads.share(tiles * segments, cost, &|turns| {
             let tree = shared.get().0;
@@ -313,7 +312,7 @@ impl<'a> Deferred<'a> {
                 let mark = scratch.mark();
                 turns.take(&mut |number| {
                     let (tile, segment) = (number % tiles, number / tiles);
-                    let range = begin(segment)..begin(segment + 1);
+                    let range = portion(terms, segments, segment);
                     let (own, totals) = (&tree.kept.get(tile), totals(tile, segment));
                     // SAFETY: the caller's promise, and these totals have room for any tile.
                     unsafe {

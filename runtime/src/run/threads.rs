@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
 use crate::schedule::limits::PARALLEL_COST;
+use crate::schedule::portion;
 
 /// Whether a statement may leave the caller's thread.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,9 +64,10 @@ struct Tasks<'w> {
 
 impl<'w> Tasks<'w> {
     fn new(count: usize, threads: usize, worker: &'w Worker<'w>) -> Self {
-        let start = |thread: usize| count / threads * thread + (count % threads).min(thread);
-        let stretch =
-            |thread| Stretch { next: start(thread).into(), end: start(thread + 1), has_helper: false.into() };
+        let stretch = |thread| {
+            let Range { start, end } = portion(count, threads, thread);
+            Stretch { next: start.into(), end, has_helper: false.into() }
+        };
         Self {
             stretches: (0..threads).map(stretch).collect(),
             needed: count.into(),

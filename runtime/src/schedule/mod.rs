@@ -8,4 +8,4 @@ mod part;
 mod tiles;
 
 pub use part::{Located, Part};
-pub use tiles::{Series, Tiles, count, grow};
+pub use tiles::{Series, Tiles, count, grow, portion};

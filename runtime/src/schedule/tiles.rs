@@ -30,6 +30,12 @@ fn even(total: usize, most: usize) -> usize {
     total.div_ceil(total.div_ceil(most)).next_multiple_of(if most >= 64 { 64 } else { 1 })
 }
 
+/// The part with that number of `0..len`, cut into `parts` whose lengths differ by at most one.
+pub fn portion(len: usize, parts: usize, number: usize) -> Range<usize> {
+    let start = |number: usize| len / parts * number + (len % parts).min(number);
+    start(number)..start(number + 1)
+}
+
 /// The tiles of some extents, numbered in row-major order.
 #[derive(Clone, Copy)]
 pub struct Tiles {
