@@ -35,24 +35,51 @@ impl Form {
         let mut form =
             all.form(dtype, Slots(0), if has_lanes { all.before(LAST) } else { col }, has_lanes, None);
         form.updates = summary.current != 0;
-        if summary.copies && !form.is_unrolled && !form.moves_pixels(&inputs[summary.first_input()], out) {
-            // The library copies with any strides.
-            form = all.form(dtype, Slots(0), col, false, None);
-            (form.cols, form.is_routine, form.is_tight, form.has_planes, slot) =
-                (None, true, false, false, 0);
-            while slot <= inputs.len() {
-                (form.operands[slot].col, slot) = (None, slot + 1);
-            }
+        if summary.copies
+            && !form.is_unrolled
+            && !form.moves_pixels(&inputs[summary.first_input()], out)
+            && !form.splits_stack()
+        {
+            form = all.form(dtype, Slots(0), col, false, None).left_to_library();
         }
         form
     }
 
-    /// Whether a copy has contiguous lanes, in pixels that follow each other by known steps or have gaps between them.
+    /// The same copy, which has no lanes, as the library makes it with any strides.
+    #[inline]
+    pub const fn left_to_library(self) -> Self {
+        let (mut form, mut at) =
+            (Self { cols: None, is_routine: true, is_tight: false, has_planes: false, ..self }, 0);
+        while at < form.count {
+            (form.operands[at].col, at) = (None, at + 1);
+        }
+        form
+    }
+
+    /// Whether a copy writes pixels with contiguous lanes, and takes them from planes or from others like them. Those follow each
+    /// other by known steps, or have gaps between them.
     #[inline]
     const fn moves_pixels(&self, input: &Pattern, out: &Pattern) -> bool {
         let (to, from) = (self.operands[0], self.operands[1 + self.summary.first_input()]);
-        (to.col.is_some() && from.col.is_some() || self.has_gaps(input) || self.has_gaps(out))
-            && matches!((to.lane, from.lane), (Some(1), Some(1)))
+        match (to.lane, from.lane) {
+            (Some(1), Some(1)) => {
+                to.col.is_some() && from.col.is_some() || self.has_gaps(input) || self.has_gaps(out)
+            }
+            (Some(1), None) => to.col.is_some() && matches!(from.col, Some(1)),
+            _ => false,
+        }
+    }
+
+    /// Whether it is a copy that splits each of a stack of pixel rows into planes. The library would be called for each.
+    #[inline]
+    pub const fn splits_stack(&self) -> bool {
+        self.summary.copies
+            && self.has_planes
+            && self.width == 1
+            && matches!(
+                (self.operands[0].col, self.operands[1 + self.summary.first_input()].col, self.domain.extents[self.order[1]]),
+                (Some(1), Some(step @ 2..), Some(rows)) if step as usize == rows
+            )
     }
 
     /// Whether the columns of an operand are known to lie further apart than their lanes reach.
@@ -472,5 +499,19 @@ mod tests {
         };
         let cases = [(DType::U8, None), (DType::U8, Some(-4)), (DType::F32, Some(8)), (DType::U8, Some(-16))];
         assert_eq!(cases.map(is_routine), [true, false, false, false]);
+    }
+
+    #[test]
+    fn a_stack_of_pixel_rows_is_split_and_merged_by_nests_of_its_own() {
+        let pixels = Pattern::dense(3, [Some(1), Some(1), Some(1), None, None, Some(3)]);
+        let planes = Pattern::dense(3, [Some(1), Some(1), Some(1), None, Some(3), None]);
+        let copy = |from: Pattern, to: Pattern| {
+            let (mut turned, summary) =
+                (Pattern { extents: to.extents, ..from }, Summary { copies: true, ..READS });
+            turned.steps.swap(LAST - 1, LAST);
+            let form = Form::map(summary, DType::F32, &[turned], &to);
+            (form.is_routine, form.splits_stack())
+        };
+        assert_eq!([copy(pixels, planes), copy(planes, pixels)], [(false, true), (false, false)]);
     }
 }

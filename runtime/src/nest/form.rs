@@ -413,6 +413,13 @@ impl Form {
     }
 }
 
+/// The copy `S`, as the library makes it.
+pub struct Copied<S>(S);
+
+impl<S: Formed> Formed for Copied<S> {
+    const FORM: &'static Form = &S::FORM.left_to_library();
+}
+
 /// The form `S`, in which its likely [columns](Form::columns) are.
 pub struct Stretched<S>(S);
 

@@ -11,7 +11,7 @@ use super::align::{aligned, wants_cutting};
 use super::chains::{GROUPED_CHAIN, in_chains};
 use super::flat::Flat;
 use super::fold::{Fold, Totals};
-use super::form::{MAX_LANES, MAX_UNROLLED};
+use super::form::{Copied, MAX_LANES, MAX_UNROLLED};
 use super::position::{Position, stepped};
 use super::{Expect, Form, Formed, Formula, MAX_INPUTS, Stretched};
 use crate::routine::{Copying, Kernel, Track};
@@ -23,7 +23,7 @@ pub trait Compiled: Kernel {
     type Form: Formed;
 
     /// The same work in a form that suits some large inputs better: [`Stretched`], which only a tier that
-    /// [has](Tier::has_common) it can run, or a contraction.
+    /// [has](Tier::has_common) it can run, [`Copied`], or a contraction.
     const VARIANT: Option<Variant<Self>> = None;
 
     /// Like [`Kernel::run`], but inlined if it is a nest.
@@ -163,6 +163,11 @@ impl<F: Formula, S: Formed> MapNest<F, S> {
     fn stretched(&self) -> &dyn Kernel {
         MapNest::<F, Stretched<S>>::of(&self.0)
     }
+
+    #[inline(always)]
+    fn copied(&self) -> &dyn Kernel {
+        MapNest::<F, Copied<S>>::of(&self.0)
+    }
 }
 
 impl<F: Formula, S: Formed> Body for MapNest<F, S> {
@@ -183,8 +188,11 @@ impl<F: Formula, S: Formed> Body for MapNest<F, S> {
 impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
     type Form = S;
 
-    const VARIANT: Option<Variant<Self>> =
-        if S::FORM.columns() == 0 { None } else { Some((Self::stretched, Stretched::<S>::FORM)) };
+    const VARIANT: Option<Variant<Self>> = match S::FORM.columns() {
+        _ if S::FORM.splits_stack() => Some((Self::copied, Copied::<S>::FORM)),
+        0 => None,
+        _ => Some((Self::stretched, Stretched::<S>::FORM)),
+    };
 
     #[inline(always)]
     unsafe fn run_unrolled(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
@@ -460,7 +468,24 @@ impl<F: Formula, S: Formed> Row<F, S> {
 
 #[cfg(test)]
 mod tests {
+    use crate::schedule::limits::LONG_SPLIT;
     use crate::{Fixed, Tensor, tensor_expr};
+
+    #[test]
+    fn channels_are_split_and_merged_at_each_length() {
+        macro_rules! check {
+            ($($lanes:literal $T:ident)*) => {$(for (count, len) in [(1, 1), (16, 8), (3, 70), (9000, 5), (40, LONG_SPLIT - 1), (40, LONG_SPLIT)] {
+                let value = |n: usize, at: usize, c: usize| ((7 * n + at + 91 * c) % 251) as $T;
+                let pixels = Tensor::from_fn((count, len, Fixed::<$lanes>), |[n, at, c]| value(n, at, c));
+                let planes = Tensor::from_fn((count, Fixed::<$lanes>, len), |[n, c, at]| value(n, at, c));
+                let mut split = Tensor::full((count, Fixed::<$lanes>, len), 255 as $T);
+                let mut merged = Tensor::full((count, len, Fixed::<$lanes>), 255 as $T);
+                tensor_expr!(split = pixels.mT; merged = planes.mT);
+                assert_eq!((split, merged), (planes, pixels), "{count} by {len} by {}", $lanes);
+            })*};
+        }
+        check!(2 f32 3 u8 4 i16);
+    }
 
     #[test]
     fn pairs_of_columns_leave_none_out() {

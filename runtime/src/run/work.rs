@@ -11,7 +11,7 @@ use crate::routine::indexed::{Axis, Scatter};
 use crate::routine::range::Rescue;
 use crate::routine::{Accumulator, Kernel, Scale};
 use crate::schedule::Part;
-use crate::schedule::limits::FEW_TILED;
+use crate::schedule::limits::{FEW_TILED, LONG_SPLIT};
 use crate::simd::Tier;
 use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, Slots};
 use crate::tensor::check_type;
@@ -74,6 +74,7 @@ impl<'o, 'a> Typed<'o, 'a> {
             |(input, expect): (&Value<'_>, &Expect)| expect.col != Some(0) || input.size(LAST) == 1;
         let size = |slot: usize| inputs.iter().map(|input| input.size(slot)).max().unwrap_or(1);
         let suits = |(_, form): &(_, &Form)| match form.tile {
+            None if form.is_routine => size(form.col()) >= LONG_SPLIT,
             None => Tier::current().has_common() && inputs.iter().zip(&form.operands[1..]).all(is_column),
             Some(_) => {
                 let (cols, rows) = (size(form.order[0]), size(form.order[1]));

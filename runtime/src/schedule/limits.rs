@@ -110,6 +110,8 @@ pub const TRANSPOSED: usize = 128;
 pub const SHORT_ROW: usize = 16;
 /// The same for a math function.
 pub const SHORT_PADDED_ROW: usize = 128;
+/// From this many pixels in a row, one call that splits all their channels beats a nest that passes over each.
+pub const LONG_SPLIT: usize = 1 << 10;
 /// The ends of an order are found without a sort if they are at most one in this many.
 pub const FEW_RANKS: usize = 32;
 /// A mask that covers at least this many elements with each flag is written through as a list.
