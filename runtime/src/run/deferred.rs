@@ -90,6 +90,12 @@ impl Profile {
         !self.has_table && (is_worth(FETCHED_AHEAD) || self.has_fold && is_worth(FOLDS_FETCHED_AHEAD))
     }
 
+    /// The same for an operand whose tiles each run forwards but follow each other backwards, as under `(a * b)[::-1]`. The CPU
+    /// foresees none of those, however light the work.
+    pub fn looks_back(&self) -> bool {
+        !self.has_table && self.footprint >= FETCHED_AHEAD.1
+    }
+
     /// The scratch memory with which it can have its [least tile](Profile::least_tile).
     pub fn scratch(&self) -> usize {
         let tiles = 2 * self.least_tile() * self.weight;

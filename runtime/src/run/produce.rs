@@ -233,8 +233,7 @@ impl<'a> Deferred<'a> {
         let tile: Sizes = std::array::from_fn(|slot| tile[slot].min(task[slot]).min(sizes[slot]));
         let tiles = Tiles::new(sizes, &tile);
         let each = if is_ordered { tiles.len() } else { count(&task) / count(&tile) };
-        let (room, looks_ahead) =
-            (cx.scratch(needs_room && !is_medium, room), self.profile.get().looks_ahead());
+        let (room, profile) = (cx.scratch(needs_room && !is_medium, room), &self.profile.get());
         let is_map = matches!(&self.work, Work::Nest(Nest { folding: None, .. }));
         // SAFETY: the tasks only read the deferred values, whose kernels are `Sync`, and each writes its own elements.
         let shared = unsafe { Shared::new((self, sink, cut)) };
@@ -267,7 +266,7 @@ impl<'a> Deferred<'a> {
                         let series = &tiles.series(numbers.clone());
                         if let Some((_, tape)) = tapes.iter_mut().find(|(tile, _)| *tile == series.sizes) {
                             // SAFETY: as above, and the tape was recorded in this scratch memory.
-                            let Some((done, made)) = (unsafe { tape.play(series, looks_ahead)? }) else {
+                            let Some((done, made)) = (unsafe { tape.play(series, profile)? }) else {
                                 numbers.start += series.len;
                                 continue;
                             };

@@ -4,6 +4,7 @@
 
 use arrayvec::ArrayVec;
 
+use super::deferred::Profile;
 use super::outline::divided_by_zero;
 use crate::error::Result;
 use crate::routine::{Accumulator, Kernel, Scale, Track};
@@ -126,20 +127,23 @@ impl<'k> Tape<'k> {
     /// Computes a `series` of tiles. If it stops at a result that is in doubt, it gives the number of tiles that are done,
     /// and of the calls that it has made for the next.
     ///
-    /// If it `looks_ahead`, it asks for a share of the next tile's memory before each call. The CPU's own prefetcher
+    /// Where the `profile` says so, it asks for a share of the next tile's memory before each call. The CPU's own prefetcher
     /// rests while a call works in the cache.
     ///
     /// # Safety
     /// It has been recorded with success. The calls for those tiles, which have the same size, could be made now.
-    pub unsafe fn play(&mut self, series: &Series, looks_ahead: bool) -> Result<Option<(usize, usize)>> {
+    pub unsafe fn play(&mut self, series: &Series, profile: &Profile) -> Result<Option<(usize, usize)>> {
         let (Calls { calls, tracks, .. }, &Series { start, sizes, slot, len }) = (&mut self.calls, series);
         let step = |moves: &Strides| moves[slot] * sizes[slot] as isize;
         let mut ahead = ArrayVec::<_, MOST_STREAMS>::new();
         for (track, (ptr, moves)) in tracks.iter_mut().zip(&self.moves) {
             track.ptr =
                 ptr.wrapping_offset((0..MAX_RANK).map(|slot| start[slot] as isize * moves[slot]).sum());
-            if let (true, step @ 1..=LONGEST_STEP) = (looks_ahead, step(moves) as usize) {
-                let stream = (track.ptr, step, step.div_ceil(calls.len()));
+            let (step, bytes) = (step(moves), step(moves).unsigned_abs());
+            let is_asked_for =
+                if step > 0 { profile.looks_ahead() } else { profile.looks_back() && track.col > 0 };
+            if is_asked_for && (1..=LONGEST_STEP).contains(&bytes) {
+                let stream = (track.ptr, step, bytes.div_ceil(calls.len()));
                 if !ahead.contains(&stream) {
                     _ = ahead.try_push(stream);
                 }
@@ -147,7 +151,7 @@ impl<'k> Tape<'k> {
         }
         for done in 0..len {
             super::took("tape");
-            ahead.iter_mut().for_each(|(next, step, _)| *next = next.wrapping_add(*step));
+            ahead.iter_mut().for_each(|(next, step, _)| *next = next.wrapping_offset(*step));
             let mut left = &tracks[..];
             for (made, (action, [rows, cols, count])) in calls.iter().enumerate() {
                 ahead.iter().for_each(|&(next, _, share)| prefetch(next.wrapping_add(share * made), share));
