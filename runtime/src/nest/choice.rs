@@ -216,17 +216,14 @@ impl Operands<'_> {
     }
 
     /// The columns of a fold whose lanes are kept. A few static terms just before those are better as its taps, as in
-    /// points times a matrix.
+    /// points times a matrix. The rows of a stack of tiny matrices are such points.
     #[inline]
     const fn beside_lanes(&self, reduced: Slots) -> usize {
         let near = self.before(LAST);
         let far = self.before(near);
         let is_short = matches!(self.domain.extents[near], Some(..=MAX_LANES));
-        if reduced.0 == 1 << near && is_short && far < near && self.domain.extents[far].is_none() {
-            far
-        } else {
-            near
-        }
+        let is_long = self.domain.extents[far].is_none() || self.continues(far);
+        if reduced.0 == 1 << near && is_short && far < near && is_long { far } else { near }
     }
 
     /// The slot of the rows, if the totals are one tiny static matrix whose terms lie between its rows and its columns.
@@ -458,6 +455,7 @@ const fn at_most(step: Option<isize>, most: usize) -> Option<isize> {
 mod tests {
     use super::*;
     use crate::simd::Need;
+    use crate::{Fixed, Tensor, tensor_expr};
 
     const READS: Summary = Summary { reads: DType::F32 as u64 + 1, ..Summary::NOTHING };
 
@@ -466,6 +464,21 @@ mod tests {
         let blocks = Pattern::dense(4, [Some(1), Some(1), None, Some(2), None, Some(2)]);
         let form = Form::fold(READS, DType::F32, &[blocks], &blocks, Slots(0b101000));
         assert_eq!((form.taps(), form.width, form.has_planes, form.updates), (2, 2, true, false));
+    }
+
+    #[test]
+    fn each_row_of_a_stack_meets_the_one_matrix() {
+        macro_rules! check {
+            ($($side:literal)*) => {$(for count in [1, 3, 70, 30_000] {
+                let side = Fixed::<$side>;
+                let stack = Tensor::from_fn((count, side, side), |[n, i, k]| (n % 97 + 5 * i) as f32 / 8.0 - k as f32);
+                let matrix = Tensor::from_fn((side, side), |[k, j]| (1 + k + 3 * j) as f32 / 4.0);
+                let wanted = |[n, i, j]: [usize; 3]| (0..$side).map(|k| stack[[n, i, k]] * matrix[[k, j]]).sum::<f32>();
+                assert_eq!(tensor_expr!(stack @ matrix), Tensor::from_fn((count, side, side), wanted));
+                assert_eq!(tensor_expr!(stack[::-1] @ matrix), tensor_expr!((stack @ matrix)[::-1]));
+            })*};
+        }
+        check!(2 3 4);
     }
 
     #[test]

@@ -261,6 +261,14 @@ fn the_calls_of_one_tile_serve_the_others() {
 }
 
 #[test]
+fn a_tape_serves_large_tiles_that_go_backwards() {
+    let a = matrix(60, 9001);
+    let turned = tensor_expr!(#![serial] (a * 2)[::-1, ::-1] + 1);
+    assert_elements(&turned, [60, 9001], |i, j| 2 * a[[59 - i, 9000 - j]] + 1);
+    assert!(ways().contains(&"tape"));
+}
+
+#[test]
 fn the_tiles_at_the_ends_of_rows_have_a_tape_of_their_own() {
     let a = matrix(60, 5003);
     let sums = tensor_expr!(#![serial] let b = a * 2; b[1:] + b[:-1]);
