@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::nest::{Form, Walk};
 use crate::routine::combine::Merge;
 use crate::routine::indexed::Scatter;
-use crate::schedule::limits::{DISTANT_TABLE, PRIVATE_TABLE, SCRATCH};
+use crate::schedule::limits::{DISTANT_TABLE, LEAST_STREAMED, PRIVATE_TABLE, SCRATCH, SHARED_ROW};
 use crate::schedule::{Part, Tiles};
 use crate::strided::{MAX_RANK, reach_of};
 use crate::tensor::Storage;
@@ -47,9 +47,9 @@ impl<'a> Deferred<'a> {
             (others().map(|(size, _)| size).product(), indexed().map(|(size, _)| size).product()),
         );
         let is_private = len == rows * row && len <= PRIVATE_TABLE.min(self.domain.count() / (4 * threads));
-        // Each share checks every index, which costs about as much as to write a cache line that is near.
-        let shares =
-            threads.min(rows).min((row * size / 32).max(if len * size >= DISTANT_TABLE { 4 } else { 1 }));
+        let is_streamed = self.domain.count().saturating_mul(size) >= LEAST_STREAMED;
+        let repaid = row * size / if is_streamed { SHARED_ROW.1 } else { SHARED_ROW.0 };
+        let shares = threads.min(rows).min(repaid.max(if len * size >= DISTANT_TABLE { 4 } else { 1 }));
         // SAFETY: the caller's promise. A table that has as many places as elements has no gaps.
         unsafe {
             match scatter.merge {

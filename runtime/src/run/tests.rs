@@ -547,12 +547,14 @@ fn threads_share_a_scatter_and_keep_its_order() {
         tensor_expr!(#![serial] alone[::-1][ids] -= [1, 2]);
         assert_eq!(counts, alone);
 
-        let rows = Tensor::from_fn([9000, 40], |[i, j]| 1.0 / (1 + i + j) as f32);
-        let (mut sums, mut alone) = (Tensor::full([50, 40], 0.1_f32), Tensor::full([50, 40], 0.1_f32));
+        let rows = Tensor::from_fn([9000, 200], |[i, j]| 1.0 / (1 + i + j) as f32);
+        let (mut sums, mut alone) = (Tensor::full([50, 200], 0.1_f32), Tensor::full([50, 200], 0.1_f32));
         tensor_expr!(sums[::-1][dropped(ids[:9000])] += rows);
         assert!(ways().contains(&"shares"));
         tensor_expr!(#![serial] alone[::-1][dropped(ids[:9000])] += rows);
         assert_eq!(sums, alone);
+        tensor_expr!(sums[:, :40][ids[:9000]] += rows[:, :40]);
+        assert!(!ways().contains(&"shares"));
     });
 }
 

@@ -118,7 +118,10 @@ pub const FEW_RANKS: usize = 32;
 pub const LONG_MASKED: usize = 256;
 /// The most elements of a table that each thread of a scatter fills for itself.
 pub const PRIVATE_TABLE: usize = 64 << 10;
-/// A scatter of single elements gains from threads only by their cache misses, in a table of this many bytes.
+/// Each thread of a scatter checks every index, and skips through the values. To repay that, a row needs this many bytes for
+/// each: if the values are in a cache, and if they are [streamed](LEAST_STREAMED).
+pub const SHARED_ROW: (usize, usize) = (256, 128);
+/// A scatter of shorter rows gains from threads only by their cache misses, in a table of this many bytes.
 pub const DISTANT_TABLE: usize = 4 << 20;
 /// The shortest rows of bytes that are looked up in a table of their values.
 pub const TABLED_ROW: usize = 64;
