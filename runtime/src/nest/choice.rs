@@ -37,15 +37,16 @@ impl Form {
         form.updates = summary.current != 0;
         if summary.copies
             && !form.is_unrolled
-            && !form.moves_pixels(&inputs[summary.first_input()], out)
-            && !form.splits_stack()
+            && let input = &inputs[summary.first_input()]
+            && !form.moves_pixels(input, out)
+            && !(form.splits_stack() && matches!(input.steps[form.order[1]], Some(1)))
         {
             form = all.form(dtype, Slots(0), col, false, None).left_to_library();
         }
         form
     }
 
-    /// The same copy, which has no lanes, as the library makes it with any strides.
+    /// The same copy as the library makes it, with any strides. The form must have no lanes.
     #[inline]
     pub const fn left_to_library(self) -> Self {
         let (mut form, mut at) =
@@ -56,8 +57,8 @@ impl Form {
         form
     }
 
-    /// Whether a copy writes pixels with contiguous lanes, and takes them from planes or from others like them. Those follow each
-    /// other by known steps, or have gaps between them.
+    /// Whether a copy writes pixels with contiguous lanes. It reads contiguous planes, or else pixels too, with known steps or
+    /// with gaps.
     #[inline]
     const fn moves_pixels(&self, input: &Pattern, out: &Pattern) -> bool {
         let (to, from) = (self.operands[0], self.operands[1 + self.summary.first_input()]);
@@ -70,7 +71,8 @@ impl Form {
         }
     }
 
-    /// Whether it is a copy that splits each of a stack of pixel rows into planes. The library would be called for each.
+    /// Whether it is a copy with the loops that split each of a stack of pixel rows into planes. The library would be called
+    /// for each.
     #[inline]
     pub const fn splits_stack(&self) -> bool {
         self.summary.copies
@@ -222,8 +224,9 @@ impl Operands<'_> {
         let near = self.before(LAST);
         let far = self.before(near);
         let is_short = matches!(self.domain.extents[near], Some(..=MAX_LANES));
-        let is_long = self.domain.extents[far].is_none() || self.continues(far);
-        if reduced.0 == 1 << near && is_short && far < near && is_long { far } else { near }
+        // A static slot that continues the one before it is one loop with that.
+        let is_open = self.domain.extents[far].is_none() || self.continues(far);
+        if reduced.0 == 1 << near && is_short && far < near && is_open { far } else { near }
     }
 
     /// The slot of the rows, if the totals are one tiny static matrix whose terms lie between its rows and its columns.

@@ -481,7 +481,8 @@ mod tests {
                 let mut split = Tensor::full((count, Fixed::<$lanes>, len), 255 as $T);
                 let mut merged = Tensor::full((count, len, Fixed::<$lanes>), 255 as $T);
                 tensor_expr!(split = pixels.mT; merged = planes.mT);
-                assert_eq!((split, merged), (planes, pixels), "{count} by {len} by {}", $lanes);
+                assert_eq!((&split, &merged), (&planes, &pixels), "{count} by {len} by {}", $lanes);
+                assert_eq!((tensor_expr!(pixels.mT), tensor_expr!(planes.mT)), (planes, pixels));
             })*};
         }
         check!(2 f32 3 u8 4 i16);

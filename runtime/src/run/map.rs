@@ -237,7 +237,15 @@ fn adapt_tensor<'a, T: AnyElement, S: Shape>(
 fn adapt_result<'a>(cx: Cx<'a>, typed: &Typed<'_, 'a>, inputs: &mut [Value<'a>]) -> Result<Buffer> {
     let ((domain, layout), nest) = (typed.domain(cx, inputs)?, typed.nest(inputs));
     if nest.form.summary.copies {
-        return inputs[nest.form.summary.first_input()].into_buffer(cx);
+        let (form, first) = (nest.form, nest.form.summary.first_input());
+        let (input, expect) = (inputs[first], &form.operands[1 + first]);
+        // A nest gains only where it reads memory as it lies.
+        if form.is_routine
+            || input.deferred.is_some()
+            || !expect.accepts(&input.strides, domain.slots(), form.col(), form.width)
+        {
+            return input.into_buffer(cx);
+        }
     }
     admit(cx, Some(nest.form), inputs)?;
     let (dtype, lookup) = (nest.form.dtype(), tabulated(cx, &nest, inputs, &domain, nest.form.dtype())?);

@@ -533,6 +533,8 @@ fn zeros_come_from_the_allocator() {
     let rows = 200;
     assert_elements(&tensor_expr!(zeros::<i32>([rows, 300])).into_dyn(), [200, 300], |_, _| 0);
     assert_eq!(ways(), ["zeroed"]);
+    assert_eq!(tensor_expr!(zeros::<u8>([rows, 300, 3]))[[9, 9, 2]], 0);
+    assert_eq!(ways(), ["zeroed"]);
     assert!(tensor_expr!(full([rows, 300], -0.0))[[9, 9]].is_sign_negative() && !ways().contains(&"zeroed"));
 }
 

@@ -110,7 +110,7 @@ pub const TRANSPOSED: usize = 128;
 pub const SHORT_ROW: usize = 16;
 /// The same for a math function.
 pub const SHORT_PADDED_ROW: usize = 128;
-/// From this many pixels in a row, one call that splits all their channels beats a nest that passes over each.
+/// In large work with this many pixels in a row, one call that splits all their channels beats a nest that passes over each.
 pub const LONG_SPLIT: usize = 1 << 10;
 /// The ends of an order are found without a sort if they are at most one in this many.
 pub const FEW_RANKS: usize = 32;
@@ -119,7 +119,7 @@ pub const LONG_MASKED: usize = 256;
 /// The most elements of a table that each thread of a scatter fills for itself.
 pub const PRIVATE_TABLE: usize = 64 << 10;
 /// Each thread of a scatter checks every index, and skips through the values. To repay that, a row needs this many bytes for
-/// each: if the values are in a cache, and if they are [streamed](LEAST_STREAMED).
+/// each thread: the first number if the values are in a cache, and the second if they are [streamed](LEAST_STREAMED).
 pub const SHARED_ROW: (usize, usize) = (256, 128);
 /// A scatter of shorter rows gains from threads only by their cache misses, in a table of this many bytes.
 pub const DISTANT_TABLE: usize = 4 << 20;
