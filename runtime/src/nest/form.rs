@@ -15,7 +15,7 @@ pub const MAX_LANES: usize = 4;
 pub const MAX_HELD: usize = 16;
 /// The most additions that a float total takes in sequence. Longer sums are joined as a tree.
 pub const CHAIN: usize = 64;
-/// The rows that a sum adds to their totals together, if it [groups](Form::groups_rows) them.
+/// The rows that a fold adds to their totals together, if it [groups](Form::groups_rows) them.
 pub const GROUP: isize = 4;
 /// A static shape of up to this many elements is computed in the caller, with no dispatch.
 pub const MAX_UNROLLED: usize = 32;
@@ -244,7 +244,7 @@ impl Form {
         self.is_unrolled || count <= MAX_HELD
     }
 
-    /// Whether a sum adds its rows to their totals several at a time. A longer formula gains too little for a second loop.
+    /// Whether a fold may add its rows to their totals several at a time. A longer formula gains too little for a second loop.
     pub const fn groups_rows(&self) -> bool {
         let (mut tensors, mut at) = (0, 1);
         while at < self.count {

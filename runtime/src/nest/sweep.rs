@@ -154,9 +154,9 @@ pub fn each_block(
             (fixed..count)
                 .find(|&at| is_term(at) && !is_term(0) && loops[0].1 * loops[at].1 >= SMALL_BLOCK / 8)
         };
-        let is_small = loops[0].1 * form.rows * loops[fixed].1 < SMALL_BLOCK;
-        let longest = || (fixed..count).rev().max_by_key(|&at| loops[at].1).filter(|_| is_small);
-        let next = across.or_else(terms).or_else(longest).unwrap_or(fixed);
+        // The nearest that is long enough, since the rows of a far one may all compete for one set of the cache.
+        let block = |&at: &usize| (loops[0].1 * form.rows * loops[at].1).min(SMALL_BLOCK);
+        let next = across.or_else(terms).or_else(|| (fixed..count).rev().max_by_key(block)).unwrap_or(fixed);
         loops.swap(fixed, next);
     }
 
@@ -223,5 +223,22 @@ pub unsafe fn copy(from: &Walk, to: &Walk, sizes: &Sizes) {
             let (order, count) = by_stride(sizes, &to.strides);
             sweep(Copying::of(to.size), Form::COPY, &order[..count], sizes, &[*to, *from]);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rows_of_a_small_block_are_the_nearest_loop_that_is_long_enough() {
+        let rows_of = |sizes: Sizes| {
+            // Its gaps keep the loops from merging.
+            let (walk, mut found) = (Walk::dense(std::ptr::null_mut(), 4, &sizes.map(|size| size + 1)), 0);
+            each_block(&Form::ANY, &Form::ANY.order, &sizes, &[walk], |_, rows, _| found = rows);
+            found
+        };
+        let cases = [[1, 1, 64, 20, 16, 16], [1, 1, 64, 20, 4, 16], [1, 1, 64, 20, 4, 2]];
+        assert_eq!(cases.map(rows_of), [16, 20, 64]);
     }
 }

@@ -21,7 +21,7 @@ impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
         true => (Baseline, Baseline),
         false => (
             Baseline,
-            if Self::IS_GROUPED && S::FORM.cols.is_none() && !S::FORM.reduced.has(S::FORM.col()) {
+            if O::ADDS && Self::IS_GROUPED && S::FORM.cols.is_none() && !S::FORM.reduced.has(S::FORM.col()) {
                 Avx512
             } else {
                 Avx2
@@ -132,8 +132,9 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     const OVERLAPS: bool = O::SELECTS && Self::LONG > Self::SHORT && !F::SUMMARY.is_opaque;
     /// Whether its totals are joined by swapping the parts of their register, which LLVM does by itself only for a sum.
     const SWAPS: bool = O::SELECTS && Self::SHORT == 1;
-    /// Whether rows are added a [`GROUP`] at a time. A rescue has the form of its fold, and must keep its chains as short.
-    const IS_GROUPED: bool = O::ADDS && S::FORM.groups_rows();
+    /// Whether rows are folded a [`GROUP`] at a time. A rescue has the form of its fold, and must keep its chains as short. An
+    /// extreme of floats would wait for its own last total.
+    const IS_GROUPED: bool = (O::ADDS || O::SELECTS && F::Value::DTYPE.is_inexact()) && S::FORM.groups_rows();
     /// Whether the totals of its rows are [held](super::Form::holds_rows). An extreme has no chains to keep short.
     const HOLDS_ROWS: bool = S::FORM.holds_rows && !O::SELECTS;
     /// Whether a row ends at its answer. One that may divide by zero must go on, to report that.
@@ -459,5 +460,28 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
             }
         }
         fault
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Tensor, tensor_expr};
+
+    #[test]
+    fn an_extreme_of_grouped_rows_keeps_each_nan_and_the_first_zero() {
+        for rows in 1..11 {
+            // Each row has a column of its own for a NaN, and one for the first zero.
+            let x = Tensor::from_fn([rows, 2 * rows], |[row, col]| match col.checked_sub(rows) {
+                None if row == col => f32::NAN,
+                Some(first) if row == first => -0.0,
+                Some(first) if row > first => 0.0,
+                _ => 1.0,
+            });
+            for found in [tensor_expr!(min(x, axis = 0)), tensor_expr!(-max(-x, axis = 0))] {
+                let (nans, zeros) = found.as_slice().split_at(rows);
+                assert!(nans.iter().all(|value| value.is_nan()), "{found}");
+                assert!(zeros.iter().all(|value| value.to_bits() == (-0.0_f32).to_bits()), "{found}");
+            }
+        }
     }
 }
