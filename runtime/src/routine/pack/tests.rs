@@ -28,9 +28,9 @@ struct Checker {
 
 impl Checker {
     fn new() -> Self {
-        let (mut source, mut random) = (Fenced::new(1, 1 << 19), Random::new(2));
+        let (mut source, mut random) = (Fenced::new(1, 1 << 20), Random::new(2));
         source.bytes().fill_with(|| random.bits() as u8);
-        Self { source, target: Fenced::new(1, 1 << 19) }
+        Self { source, target: Fenced::new(1, 1 << 20) }
     }
 
     /// Copies between two layouts for every size and tier, with each side against each of its fences.
@@ -145,6 +145,10 @@ fn transposes_are_exact_at_every_edge() {
         checker.pack_and_unpack(rows, cols, (1, -160));
     }
     checker.pack_and_unpack(20, 37, (2, 100));
+    // Such strides cut the block into patches.
+    for (rows, cols, from, to) in [(17, 65, 512, 512), (35, 131, 41, -1024), (70, 33, 512, 256)] {
+        checker.check(rows, cols, (1, from), (to, 1));
+    }
 }
 
 #[test]

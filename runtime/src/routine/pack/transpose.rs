@@ -8,8 +8,13 @@ use wide::u8x16;
 
 use super::block::{Block, load_halves};
 use super::{channels, scalar};
-use crate::routine::grid::{cover, windows};
-use crate::simd::{HALF, Isa, Portable, compiled_for};
+use crate::routine::grid::{cover, pieces, windows};
+use crate::simd::{HALF, Isa, PAGE, Portable, compiled_for};
+
+/// The lines in a set of the first cache, at least. Addresses a [`PAGE`] apart share a set.
+const WAYS: usize = 8;
+/// Rows that are a multiple of this many bytes apart crowd that cache.
+const CROWDED_PERIOD: usize = 512;
 
 /// Copies a block whose source has a row stride of 1, of either sign, if registers can.
 #[inline(always)]
@@ -79,6 +84,25 @@ unsafe fn copy_tile<I: Isa, T: Pod>(isa: I, block: &Block<T>, (row, col): (usize
     }
 }
 
+/// The rows and the columns of the patches in which a block is covered, with tiles of `side` by `width`.
+///
+/// A tile leaves lines of the destination half written. If those are a power of two apart, they compete for a few sets of the
+/// cache and are gone before the next column of tiles. So a patch has few rows, and as many columns as the source keeps in it.
+#[inline(always)]
+fn patch<T: Pod>(block: &Block<T>, side: usize, width: usize) -> (usize, usize) {
+    let (rows, cols, from, to) = block.grids();
+    let period =
+        |stride: isize| 1 << (stride.unsigned_abs().wrapping_mul(size_of::<T>()) | PAGE).trailing_zeros();
+    match period(to.row) {
+        own if own < CROWDED_PERIOD || rows <= WAYS * PAGE / own => (rows, cols),
+        own => {
+            // Where all rows share one set, longer runs repay reading the source again.
+            let least = if own == PAGE { 64 } else { 2 * width };
+            (side.max(WAYS), (WAYS * PAGE / period(from.col)).min(128).max(least))
+        }
+    }
+}
+
 /// Covers a block that has room for a whole tile.
 #[inline(always)]
 fn try_whole_tiles<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
@@ -87,19 +111,34 @@ fn try_whole_tiles<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
     if !((from.row, to.col) == (1, 1) && rows >= side && cols >= width) {
         return false;
     }
+    let (high, wide) = patch(block, side, width);
+    for band in pieces(cols, wide) {
+        for slab in pieces(rows, high) {
+            let part = block
+                .part(slab.start.min(slab.end - side)..slab.end, band.start.min(band.end - width)..band.end);
+            // SAFETY: the strides have been tested, and the part has room for a tile.
+            unsafe { in_tiles(isa, &part) };
+        }
+    }
+    true
+}
+
+/// # Safety
+/// The block has room for a tile, and has a source row stride and a destination column stride of 1.
+#[inline(always)]
+unsafe fn in_tiles<I: Isa, T: Pod>(isa: I, block: &Block<T>) {
     compiled_for!(isa, {
-        let (block, side) = (*block, HALF / size_of::<T>());
+        let (block, side, (rows, cols, ..)) = (*block, HALF / size_of::<T>(), block.grids());
         for col in windows(cols, I::BYTES / size_of::<T>()) {
             cover(
                 rows,
                 side,
                 #[inline(always)]
-                // SAFETY: the strides have been tested, and `windows` and `cover` keep each tile within the block.
+                // SAFETY: the caller's promise, and `windows` and `cover` keep each tile within the block.
                 |row| unsafe { copy_tile(isa, &block, (row, col), side) },
             );
         }
     });
-    true
 }
 
 /// If `count` dense pixels of `channels` each are shorter than a tile, yet worth one: how many of them, at the highest
