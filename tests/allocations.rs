@@ -88,6 +88,15 @@ fn gathers_make_no_full_size_temporary() {
 }
 
 #[test]
+fn a_medium_sum_of_a_selection_keeps_only_its_mask_on_the_heap() {
+    let (len, mut total) = (160_000, 0.0);
+    let x = Tensor::from_fn([len], |[at]| (at % 4) as f32 - 2.0);
+    let Usage { peak, .. } = usage(|| total = tensor_expr!(#![serial] sum(x[x < 0.0])).item());
+    assert_eq!(total, -120_000.0);
+    assert!((len..len + len / 8).contains(&(peak as usize)), "{peak} bytes");
+}
+
+#[test]
 fn scatters_and_blends_make_no_list_of_positions() {
     let (mut t, mut counts, img) = (matrix(), [0_u32; 256], Tensor::full([SIDE, SIDE], 9_u8));
     assert_needs!(0, { t[t > 0] = 1 });
