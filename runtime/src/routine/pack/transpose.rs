@@ -13,8 +13,9 @@ use crate::simd::{HALF, Isa, PAGE, Portable, compiled_for};
 
 /// The lines in a set of the first cache, at least. Addresses a [`PAGE`] apart share a set.
 const WAYS: usize = 8;
-/// Rows that are a multiple of this many bytes apart crowd that cache.
-const CROWDED_PERIOD: usize = 512;
+/// Rows that are a multiple of this many bytes apart crowd that cache. Those of a packed tile are closer: its source
+/// comes from memory, and patches would read that a third more slowly.
+const CROWDED_PERIOD: usize = 1024;
 
 /// Copies a block whose source has a row stride of 1, of either sign, if registers can.
 #[inline(always)]
@@ -88,13 +89,14 @@ unsafe fn copy_tile<I: Isa, T: Pod>(isa: I, block: &Block<T>, (row, col): (usize
 ///
 /// A tile leaves lines of the destination half written. If those are a power of two apart, they compete for a few sets of the
 /// cache and are gone before the next column of tiles. So a patch has few rows, and as many columns as the source keeps in it.
+/// That gains nothing if the source is the more crowded.
 #[inline(always)]
 fn patch<T: Pod>(block: &Block<T>, side: usize, width: usize) -> (usize, usize) {
     let (rows, cols, from, to) = block.grids();
     let period =
         |stride: isize| 1 << (stride.unsigned_abs().wrapping_mul(size_of::<T>()) | PAGE).trailing_zeros();
     match period(to.row) {
-        own if own < CROWDED_PERIOD || rows <= WAYS * PAGE / own => (rows, cols),
+        own if own < CROWDED_PERIOD.max(period(from.col)) || rows <= WAYS * PAGE / own => (rows, cols),
         own => {
             // Where all rows share one set, longer runs repay reading the source again.
             let least = if own == PAGE { 64 } else { 2 * width };
