@@ -11,7 +11,7 @@ use super::{Facts, Formed, Formula, Function, Summary};
 use crate::element::Primitive;
 use crate::routine::Track;
 use crate::simd::SimdLevel::{Avx2, Avx512, Baseline};
-use crate::simd::{Body, PAGE, SimdLevel, prefetch};
+use crate::simd::{Body, PAGE, SimdLevel, prefetch, spurns_requests};
 use std::hint::black_box;
 
 impl<F: Formula, S: Formed, O: Fold> Body for FoldNest<F, S, O> {
@@ -304,7 +304,9 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
                     $a.combine_numbers::<F::Value, O>($b, at.level)
                 };
             }
-            let is_streamed = const { Self::STREAMS } && cols >= (STREAMED / size_of::<F::Value>()) as isize;
+            let is_streamed = const { Self::STREAMS }
+                && cols >= (STREAMED / size_of::<F::Value>()) as isize
+                && !spurns_requests();
             let stride = const { Self::columns(Self::LONG) };
             while cols - at.col >= stride {
                 let (end, mut chain) = (cols.min(at.col + stride * CHAIN as isize), nothing);

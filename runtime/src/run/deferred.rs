@@ -87,7 +87,8 @@ impl Profile {
     /// Whether each tile should ask for the memory of the next. A gather waits for memory itself, and is slowed by that.
     pub fn looks_ahead(&self) -> bool {
         let is_worth = |(cost, footprint)| self.cost >= cost && self.footprint >= footprint;
-        !self.has_table && (is_worth(FETCHED_AHEAD) || self.has_fold && is_worth(FOLDS_FETCHED_AHEAD))
+        !self.has_table
+            && (is_worth(FETCHED_AHEAD) || self.has_fold && FOLDS_FETCHED_AHEAD.into_iter().any(is_worth))
     }
 
     /// The same for an operand whose tiles each run forwards but follow each other backwards, as under `(a * b)[::-1]`. The CPU

@@ -10,7 +10,7 @@ use super::store::new_walk;
 use super::tiling::Tiling;
 use super::work::Nest;
 use crate::nest::MAX_LANES;
-use crate::schedule::limits::{HIDING_COST, LEAST_STREAMED, STREAMED_PER_STAGE, UNCACHED};
+use crate::schedule::limits::{HIDING_COST, LEAST_STREAMED, STAGES_PER_FOLD, STREAMED_PER_STAGE, UNCACHED};
 use crate::schedule::{count, grow};
 use crate::strided::{LAST, Sizes};
 
@@ -60,7 +60,7 @@ impl Deferred<'_> {
     /// stream is transposed, since a short tile would use little of each cache line.
     fn list_streams(&self, walk: u64, streams: &mut Streams) -> Option<usize> {
         self.profile.update(|profile| Profile { walk, ..profile });
-        let mut stages = 1;
+        let mut stages = if self.domain == self.extents { 1 } else { STAGES_PER_FOLD };
         for input in self.inputs {
             let bytes = input.own_extents().count().saturating_mul(input.dtype.size());
             let base = input.deferred.and_then(Deferred::stored).unwrap_or(input.base);

@@ -61,11 +61,13 @@ pub const TAPED: usize = 4;
 /// From this cost for each element, and this many elements in an operand, a tile asks for the memory of the next.
 pub const FETCHED_AHEAD: (usize, usize) = (HEAVY, 512 << 10);
 /// The same over folds, which read a tile several times. Less work on less memory runs up to a third slower for it.
-pub const FOLDS_FETCHED_AHEAD: (usize, usize) = (HEAVY / 2, 3 << 19);
+pub const FOLDS_FETCHED_AHEAD: [(usize, usize); 2] = [(HEAVY / 2, 3 << 19), (0, LEAST_STREAMED / 8)];
 /// A statement of several stages that moves this many bytes takes them from memory. From a cache, short tiles lose up to a third.
 pub const LEAST_STREAMED: usize = 16 << 20;
 /// What one of its tiles should move for each stage, of which at least four are counted. Each has a fixed cost.
 pub const STREAMED_PER_STAGE: usize = 1 << 10;
+/// A fold counts as this many of those. Its totals are joined and finished while all that follows waits.
+pub const STAGES_PER_FOLD: usize = 4;
 /// Work of this cost for each byte that it moves does not wait for memory.
 pub const HIDING_COST: usize = 8;
 /// A map of joins is cut at their seams into at most this many boxes.

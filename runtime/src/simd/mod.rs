@@ -21,4 +21,4 @@ pub(crate) use proof::compiled_for;
 pub use proof::{Avx2, Avx512};
 pub use proof::{Portable, Proof};
 pub use room::Room;
-pub use tier::{Body, Need, SimdLevel, Tier, simd_level};
+pub use tier::{Body, Need, SimdLevel, Tier, simd_level, spurns_requests};

@@ -1,7 +1,9 @@
 //! Detects the instruction tier once, and runs code that was compiled for it.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
+
+use super::hint::is_amd;
 
 /// An instruction tier. Later tiers compare greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,6 +74,14 @@ impl Default for Tier {
 /// The position of the tier in `LEVELS`, once it is known.
 static CURRENT: AtomicU8 = AtomicU8::new(u8::MAX);
 
+static SPURNS_REQUESTS: AtomicBool = AtomicBool::new(false);
+
+/// Whether a loop that only reads one line is known to be slower for asking ahead, as on AMD's CPUs from before AVX-512.
+#[inline(always)]
+pub fn spurns_requests() -> bool {
+    SPURNS_REQUESTS.load(Ordering::Relaxed)
+}
+
 /// What a loop of 512 bits needs beyond its tier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
@@ -90,7 +100,7 @@ static MET: AtomicU8 = AtomicU8::new(0);
 #[cfg(target_arch = "x86_64")]
 fn needs_met() -> u8 {
     let has_vbmi = std::arch::is_x86_feature_detected!("avx512vbmi");
-    u8::from(has_vbmi) * Need::BytePermutes as u8 + u8::from(super::hint::is_amd()) * Need::CheapSplits as u8
+    u8::from(has_vbmi) * Need::BytePermutes as u8 + u8::from(is_amd()) * Need::CheapSplits as u8
 }
 
 impl Tier {
@@ -109,7 +119,9 @@ impl Tier {
     fn detect() -> Self {
         let wanted = std::env::var("TENSOR_EXPR_SIMD").unwrap_or_default();
         let cap = LEVELS.into_iter().find(|level| wanted.trim().eq_ignore_ascii_case(level.name()));
-        let level = SimdLevel::of_this_cpu().min(cap.unwrap_or(SimdLevel::Avx512));
+        let best = SimdLevel::of_this_cpu();
+        let level = best.min(cap.unwrap_or(SimdLevel::Avx512));
+        SPURNS_REQUESTS.store(best < SimdLevel::Avx512 && is_amd(), Ordering::Relaxed);
         #[cfg(target_arch = "x86_64")]
         if level == SimdLevel::Avx512 {
             MET.store(needs_met(), Ordering::Relaxed);
