@@ -272,7 +272,7 @@ impl<X: Input, S: Selector, const SAME: bool> Select<X, S, SAME> {
             cx.refuse(error, text);
             return Value::zero(from.dtype(), R::SLOTS);
         }
-        *view
+        view.reread()
     }
 }
 

@@ -70,6 +70,7 @@ impl<S: Source> Erased for S {
         place.write(self.read_as(cx, dtype))
     }
 
+    #[inline]
     fn as_constant(&self) -> Option<Number> {
         self.constant()
     }

@@ -6,6 +6,7 @@ use super::chains::{GROUPED_CHAIN, JOINED_CHAINS};
 use super::form::{CHAIN, Expect, Form, MAX_HELD, MAX_LANES, MAX_UNROLLED};
 use super::{MAX_INPUTS, Pattern, Summary};
 use crate::element::DType;
+use crate::simd::HALF;
 use crate::strided::{LAST, MAX_RANK, Slots};
 
 /// The most lanes that are reduced.
@@ -57,14 +58,17 @@ impl Form {
         form
     }
 
-    /// Whether a copy writes pixels with contiguous lanes. It reads contiguous planes, or else pixels too, with known steps or
-    /// with gaps.
+    /// Whether a copy writes pixels with contiguous lanes. It reads contiguous planes, or else pixels too: with known steps, with
+    /// gaps, or each of a vector's width.
     #[inline]
     const fn moves_pixels(&self, input: &Pattern, out: &Pattern) -> bool {
         let (to, from) = (self.operands[0], self.operands[1 + self.summary.first_input()]);
         match (to.lane, from.lane) {
             (Some(1), Some(1)) => {
-                to.col.is_some() && from.col.is_some() || self.has_gaps(input) || self.has_gaps(out)
+                let is_wide = self.width * to.size >= HALF;
+                to.col.is_some() && (from.col.is_some() || is_wide)
+                    || self.has_gaps(input)
+                    || self.has_gaps(out)
             }
             (Some(1), None) => to.col.is_some() && matches!(from.col, Some(1)),
             _ => false,
@@ -515,6 +519,19 @@ mod tests {
         };
         let cases = [(DType::U8, None), (DType::U8, Some(-4)), (DType::F32, Some(8)), (DType::U8, Some(-16))];
         assert_eq!(cases.map(is_routine), [true, false, false, false]);
+        assert!(!is_routine((DType::F32, None)));
+    }
+
+    #[test]
+    fn wide_pixels_are_permuted_whole() {
+        for [count, rows, cols] in [[1, 1, 1], [3, 5, 3], [2, 300, 70]] {
+            let value = |[n, y, x, c]: [usize; 4]| (((n * rows + y) * cols + x) * 4 + c) as f32;
+            let stack = Tensor::from_fn((count, rows, cols, Fixed::<4>), value);
+            let wanted = Tensor::from_fn((count, cols, rows, Fixed::<4>), |[n, x, y, c]| value([n, y, x, c]));
+            let mut out = Tensor::full((count, cols, rows, Fixed::<4>), -1.0_f32);
+            tensor_expr!(out = permute(stack, [0, 2, 1, 3]));
+            assert_eq!((&out, &tensor_expr!(permute(stack, [0, 2, 1, 3]))), (&wanted, &wanted));
+        }
     }
 
     #[test]

@@ -16,7 +16,7 @@ use super::position::{Position, stepped};
 use super::{Expect, Form, Formed, Formula, MAX_INPUTS, Stretched};
 use crate::routine::{Copying, Kernel, Track};
 use crate::simd::SimdLevel::{Avx2, Avx512, Baseline};
-use crate::simd::{Body, Need, SimdLevel, Tier, one_turn_at_a_time};
+use crate::simd::{Body, HALF, Need, SimdLevel, Tier, one_turn_at_a_time};
 
 /// A kernel with the form `Self::Form`.
 pub trait Compiled: Kernel {
@@ -82,7 +82,8 @@ macro_rules! nests {
                 // SAFETY: the caller's promise.
                 unsafe {
                     if const { S::FORM.is_routine } {
-                        Copying(size_of::<F::Value>()).run(&[tracks[0], tracks[1 + F::SUMMARY.first_input()]], rows, cols)
+                        Copying(size_of::<F::Value>()).between(&tracks[0], &tracks[1 + F::SUMMARY.first_input()], rows, cols);
+                        false
                     } else if const { S::FORM.is_unrolled } {
                         Body::run(self, Baseline, tracks, rows, cols)
                     } else if const { S::FORM.writes_lines() } && wants_cutting(&tracks[0], rows, cols, size_of::<F::Value>()) {
@@ -439,7 +440,8 @@ impl<F: Formula, S: Formed> Row<F, S> {
     }
 
     /// The same with each lane written out. Given a loop, LLVM would take a condition that all lanes share out of it,
-    /// and then branch on that or gather by it.
+    /// and then branch on that or gather by it. A pixel that fills a vector is computed whole before it is stored, one at a
+    /// time. Below AVX-512, shuffling several apart and together again takes twice as long.
     ///
     /// # Safety
     /// As for [`Row::store`]. The form [spreads over its lanes](Form::spreads_over_lanes), and the row is contiguous.
@@ -447,20 +449,33 @@ impl<F: Formula, S: Formed> Row<F, S> {
     unsafe fn store_spread(formula: &F, mut at: Position, cols: usize, row: Line<F::Value>) -> bool {
         let (row, mut fault) = (row.as_mut_ptr().cast::<F::Value>(), false);
         while at.col < cols as isize {
+            // SAFETY: the caller's promise, and the row is contiguous.
+            let pixel = unsafe { stepped(row, at.col * const { S::FORM.width as isize }) };
+            let mut values = [MaybeUninit::<F::Value>::uninit(); MAX_LANES];
             macro_rules! each {
                 ($($lane:literal)*) => {$(
                     if const { $lane < S::FORM.width } {
                         at.lane = $lane;
-                        // SAFETY: the caller's promise, and the row is contiguous.
+                        // SAFETY: the caller's promise, and the pixel has that lane.
                         unsafe {
-                            let place = stepped(row, at.col * const { S::FORM.width as isize } + $lane);
-                            Self::put(formula, &mut at, place, &mut fault);
+                            if const { S::FORM.updates } {
+                                at.overwrites(*stepped(pixel, $lane));
+                            }
+                            values[$lane] = MaybeUninit::new(formula.value(&at, &mut fault));
                         }
+                    }
+                )*$(
+                    if const { $lane < S::FORM.width } {
+                        // SAFETY: the same.
+                        unsafe { *stepped(pixel, $lane).cast() = values[$lane] };
                     }
                 )*};
             }
             each!(0 1 2 3);
             at.col += 1;
+            if const { S::FORM.width * size_of::<F::Value>() >= HALF } && !matches!(at.level, Avx512) {
+                one_turn_at_a_time();
+            }
         }
         fault
     }
@@ -486,6 +501,20 @@ mod tests {
             })*};
         }
         check!(2 f32 3 u8 4 i16);
+    }
+
+    #[test]
+    fn each_lane_meets_the_one_value_of_its_pixel() {
+        macro_rules! check {
+            ($($lanes:literal $T:ident)*) => {$(for len in [1, 9, 9001] {
+                let pixels = Tensor::from_fn((len, Fixed::<$lanes>), |[at, c]| (at % 50 + 3 * c) as $T);
+                let (weights, mut out) = (Tensor::from_fn([len], |[at]| (at % 7) as $T), pixels.clone());
+                tensor_expr!(out -= pixels * weights[:, None]);
+                let wanted = |[at, c]: [usize; 2]| pixels[[at, c]] - pixels[[at, c]] * weights[[at]];
+                assert_eq!(out, Tensor::from_fn((len, Fixed::<$lanes>), wanted));
+            })*};
+        }
+        check!(2 f32 2 f64 3 f64 4 f32 4 i16);
     }
 
     #[test]

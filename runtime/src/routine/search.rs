@@ -90,10 +90,18 @@ impl<T: Primitive, const GREATEST: bool> Search<T, GREATEST> {
     /// The place and the value of the extreme in a line.
     #[inline(always)]
     fn in_line(line: Line<'_, T>) -> (usize, T) {
-        (1..line.len()).fold((0, line[0]), |(place, best), at| {
-            let wins = Self::beats(line[at], best);
-            (select(wins, at, place), select(wins, line[at], best))
-        })
+        // With a NaN noted apart, each step waits for only one instruction of the step before.
+        let (mut place, mut best, mut has_nan) = (0, line[0], line[0].is_unordered());
+        for at in 1..line.len() {
+            let (new, old) = (line[at].in_order(), best.in_order());
+            let wins = if GREATEST { new > old } else { new < old };
+            (place, best) = (select(wins, at, place), if wins { line[at] } else { best });
+            has_nan |= line[at].is_unordered();
+        }
+        if has_nan {
+            place = (0..line.len()).take_while(|&at| !line[at].is_unordered()).count();
+        }
+        (place, line[place])
     }
 
     /// The same for each of a block's `lines`, which are at least [`LINES`] rows. A `u32` can count their elements.

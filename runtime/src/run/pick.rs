@@ -71,14 +71,16 @@ impl<'a, R: Rank> Picker<'a> for Picks<'a, R> {
             self.mask = Some(Mask::new(source, index, from, end)?);
             return Ok(());
         }
-        let axis = Axis { dtype: index.dtype, bounds, size: source.size(from), stride: source.stride(from) };
+        // One that is also passed to a call would be copied from memory.
+        let axis =
+            || Axis { dtype: index.dtype, bounds, size: source.size(from), stride: source.stride(from) };
         let count = index.shape().count();
         let is_plain = count <= SMALL && index.is_dense();
         // SAFETY: these are the elements of the index.
-        if is_plain && unsafe { are_positions(index.dtype, index.first(), count, axis.size) } {
-            return self.lay(index, axis, end);
+        if is_plain && unsafe { are_positions(index.dtype, index.first(), count, source.size(from)) } {
+            return self.lay(index, axis(), end);
         }
-        self.check(cx, &mut { *index }, axis, from + source.rank() - MAX_RANK, end)
+        self.check(cx, &mut { *index }, axis(), from + source.rank() - MAX_RANK, end)
     }
 }
 
@@ -224,8 +226,7 @@ impl<'a, R: Rank> Picks<'a, R> {
         }
         // SAFETY: the kernels are for the type of the target and of the values, and the inputs broadcast to the view.
         unsafe {
-            self.inputs[0] = values.first_as(R::SLOTS);
-            each_slot!(slot in R::SLOTS => self.inputs[0].set(slot, values.size(slot), values.stride(slot)));
+            self.inputs[0] = values.reread_as(R::SLOTS);
             let scatter = &Scatter::new::<T, C>(&self.axes);
             let nest = &Nest { indexing: Some(Indexing::Scatter(scatter)), ..Nest::new(scatter, SCATTER) };
             combine(cx, nest, &self.inputs, view, how)

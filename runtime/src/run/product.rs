@@ -27,6 +27,7 @@ use crate::routine::{Instance, Kernel, Scale, Track};
 use crate::schedule::limits::{DIRECT, LIGHT_PRODUCT};
 use crate::shape::axes::Axes;
 use crate::shape::nat::Nat;
+use crate::shape::rank::Rank;
 use crate::simd::Tier;
 use crate::strided::{Extents, LAST, MAX_RANK, Slots};
 
@@ -163,13 +164,7 @@ impl<'a, A: Formula, B: Formula<Value = A::Value>, Own: Patterns + 'a, Left: Axe
             map::value::<A, Own, Dense<Left>, Left::Len, I>(cx, &factors.arguments.0, inputs, &outlines[0]);
         let b =
             map::value::<B, Own, Dense<Right>, Right::Len, I>(cx, &factors.arguments.1, inputs, &outlines[1]);
-        Value::<R>::settled(
-            cx,
-            text,
-            A::Value::DTYPE,
-            multiply(cx, &a.ranked(), &b.ranked(), Multiplier::of::<A::Value>(), text),
-        )
-        .computed()
+        multiply_ranked(cx, &a, &b, Multiplier::of::<A::Value>(), text).computed()
     }
 }
 
@@ -235,7 +230,7 @@ fn joined(parts: [&[usize]; 3]) -> Result<Extents> {
     Extents::new(&sizes[..rank])
 }
 
-/// The library's product of two values of one type. Small matrices in memory, or one row of them, are multiplied at once.
+/// The library's product of two values of one type.
 pub(super) fn multiply<'a>(
     cx: Cx<'a>,
     a: &Value<'a>,
@@ -248,28 +243,57 @@ pub(super) fn multiply<'a>(
     if a.dtype.is_complex() {
         return multiply_complex(cx, a, b, text);
     }
+    at_once(cx, a, b, multiplier).map_or_else(|| adapt_library(cx, a, b, multiplier, text), Ok)
+}
+
+/// The same for a statement. Its ranks spare a tiny product a quarter of its time.
+#[inline(never)]
+fn multiply_ranked<'a, Left: Rank, Right: Rank, R: Rank>(
+    cx: Cx<'a>,
+    a: &Value<'a, Left>,
+    b: &Value<'a, Right>,
+    multiplier: Multiplier,
+    text: &'static str,
+) -> Value<'a, R> {
+    if !cx.has_failed() & !a.dtype.is_complex()
+        && let Some(product) = at_once(cx, a, b, multiplier)
+    {
+        return product;
+    }
+    Value::settled(cx, text, a.dtype, multiply(cx, &a.untyped(), &b.untyped(), multiplier, text))
+}
+
+/// The real product of small matrices in memory, or of one row of them.
+#[inline(always)]
+fn at_once<'a, Left: Rank, Right: Rank, R: Rank>(
+    cx: Cx<'a>,
+    a: &Value<'a, Left>,
+    b: &Value<'a, Right>,
+    multiplier: Multiplier,
+) -> Option<Value<'a, R>> {
     let (dtype, ranks) = (a.dtype, [a.rank(), b.rank()]);
     assert!(
         dtype == b.dtype && !matches!(dtype, DType::Bool | DType::F16 | DType::Bf16),
         "the element type of a product"
     );
-    let ([.., count, m, k], [.., theirs, inner, n]) = (*a.sizes(), *b.sizes());
+    let (left, right) = (a.shape(), b.shape());
+    let ([.., count, m, k], [.., theirs, inner, n]) = (*left.slots(), *right.slots());
     let is_admitted = matches!(ranks, [2 | 3, 2] | [3, 3])
         && (a.deferred.is_none()
             & b.deferred.is_none()
             & (k == inner)
             & ((theirs == count) | (ranks[1] == 2)))
-        && guard::is_small(&a.extents) & guard::is_small(&b.extents)
-        && (count * m * n <= DIRECT / 2) & (a.extents.count() * n <= LIGHT_PRODUCT);
+        && guard::is_small(&left) & guard::is_small(&right)
+        && (count * m * n <= DIRECT / 2) & (left.count() * n <= LIGHT_PRODUCT);
     if !is_admitted {
-        return adapt_library(cx, a, b, multiplier, text);
+        return None;
     }
-    let out = Value::temporary(cx, dtype, Extents::of_slots([1, 1, 1, count, m, n], ranks[0]))?;
+    let (first, sizes) = (cx.try_allocate(count * m * n, dtype.size())?.as_ptr(), [1, 1, 1, count, m, n]);
     let (a, b) = (a.walk_now(), b.walk_now());
     let is_tall = ranks == [3, 2] && a.strides[ROW - 1] == a.strides[ROW].wrapping_mul(m as isize);
     let (count, m) = if is_tall { (1, count * m) } else { (count, m) };
     let mut tracks = [
-        Track { row: n as isize, lane: Depth { len: k, adds: false }.lane(), ..Track::of(out.base) },
+        Track { row: n as isize, lane: Depth { len: k, adds: false }.lane(), ..Track::of(first) },
         Track { row: a.strides[ROW], col: 0, lane: a.strides[LAST], ..Track::of(a.ptr) },
         Track { col: b.strides[LAST], lane: b.strides[ROW], ..Track::of(b.ptr) },
     ];
@@ -283,7 +307,8 @@ pub(super) fn multiply<'a>(
         unsafe { product.run(&tracks, m, n) };
         tracks.iter_mut().for_each(|track| *track = track.moved(track.plane, a.size));
     }
-    Ok(out)
+    // SAFETY: the products have filled that memory, whose extents are small.
+    Some(unsafe { Value::dense(first, dtype, &sizes, ranks[0]) })
 }
 
 /// One real product. The parts of a row of `a` meet each row of `b`, and that row times i, in turn.

@@ -229,11 +229,17 @@ impl<'a, R: Rank> Value<'a, R> {
     /// for its stores to reach the cache, which takes longer than a small stage.
     #[inline(always)]
     pub(crate) fn reread<To: Rank>(&self) -> Value<'a, To> {
+        self.reread_as(self.rank())
+    }
+
+    /// The same with that many axes, which are no fewer than its own.
+    #[inline(always)]
+    pub(super) fn reread_as<To: Rank>(&self, rank: usize) -> Value<'a, To> {
         fn field<X: Copy>(field: &X) -> X {
             // SAFETY: it is a reference.
             unsafe { ptr::read_volatile(field) }
         }
-        let mut value = self.first_as::<To>(self.rank());
+        let mut value = self.first_as::<To>(rank);
         (value.base, value.offset, value.deferred) =
             (field(&self.base), field(&self.offset), field(&self.deferred));
         value.target_of = field(&self.target_of);

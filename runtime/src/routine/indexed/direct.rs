@@ -1,4 +1,4 @@
-//! Follows one contiguous index as it stands.
+//! Follows a contiguous index as it stands.
 
 use std::hint::black_box;
 use std::slice;
@@ -8,7 +8,7 @@ use crate::element::DType;
 use crate::routine::Track;
 use crate::strided::Bounds;
 
-/// The one index of a block, where it needs no offsets beforehand.
+/// An index of a block, where it needs no offsets beforehand.
 #[derive(Clone, Copy)]
 pub struct Direct {
     pub(super) first: *const u8,
@@ -44,10 +44,45 @@ impl Direct {
         Self::new(axis, index.ptr)
     }
 
+    /// The same for two indices of 4 or 8 bytes, as in `at(table, rows, cols)`.
+    #[inline(always)]
+    pub(super) fn pair(axes: &[Axis], indices: &[Track], table: &Track) -> Option<[Self; 2]> {
+        let own =
+            |k: usize| Self::along_rows(&axes[k..=k], &indices[k..=k], table).filter(|own| own.width > 1);
+        if axes.len() == 2 { Some([own(0)?, own(1)?]) } else { None }
+    }
+
     /// The indices that many elements further.
     #[inline(always)]
     pub(super) fn moved(self, offset: isize) -> Self {
         Self { first: self.first.wrapping_offset(offset * self.width as isize), ..self }
+    }
+
+    /// Some position of the axis, which is that of the `index` if it has one. Clears `are_plain` unless the two are equal.
+    #[inline(always)]
+    fn position(self, index: i64, are_plain: &mut bool) -> isize {
+        // A call would push the loop's variables out of their registers.
+        #[cold]
+        #[inline]
+        fn from_the_end(index: i64, size: usize, are_plain: &mut bool) -> usize {
+            *are_plain = false;
+            // LLVM would compute this for every index, if it could see that one.
+            size.saturating_sub(black_box(index).unsigned_abs() as usize).min(size - 1)
+        }
+        match (index as u64) < self.size as u64 {
+            true => index as isize,
+            false => from_the_end(index, self.size, are_plain) as isize,
+        }
+    }
+
+    /// The position of the index with that number, as [`Direct::each`] gives it.
+    ///
+    /// # Safety
+    /// There is such an index, which has the width of `I`, and the axis is not empty.
+    #[inline(always)]
+    pub(super) unsafe fn get<I: Copy + Into<i64>>(self, at: usize) -> isize {
+        // SAFETY: the caller's promise.
+        self.position(unsafe { *self.first.cast::<I>().add(at) }.into(), &mut true)
     }
 
     /// Calls `transfer` with the number and the position of each of `len` indices, of which it reads a `GROUP` at a time.
@@ -62,19 +97,8 @@ impl Direct {
         len: usize,
         mut transfer: impl FnMut(usize, isize),
     ) -> bool {
-        // A call would push the loop's variables out of their registers.
-        #[cold]
-        #[inline]
-        fn from_the_end(index: i64, size: usize, are_plain: &mut bool) -> usize {
-            *are_plain = false;
-            // LLVM would compute this for every index, if it could see that one.
-            size.saturating_sub(black_box(index).unsigned_abs() as usize).min(size - 1)
-        }
-        let (size, mut are_plain) = (self.size, true);
-        let mut position = |index: i64| match (index as u64) < size as u64 {
-            true => index as isize,
-            false => from_the_end(index, size, &mut are_plain) as isize,
-        };
+        let mut are_plain = true;
+        let mut position = |index: i64| self.position(index, &mut are_plain);
         macro_rules! each {
             ($I:ty, $position:expr) => {{
                 // SAFETY: the caller's promise.

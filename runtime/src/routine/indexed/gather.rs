@@ -64,6 +64,23 @@ impl Gather<'_> {
                 && (cols * self.size <= MOVED_BYTES || rows == 1 || self.axes[0].reach() < FAR)
             {
                 take(&self.axes[0], out.row, cols).run(direct, rows);
+            } else if let (Some([a, b]), 1) = (Direct::pair(self.axes, indices, table), out.col) {
+                let run = with_size!(T = self.size => match (a.width, b.width) {
+                    (4, 4) => Self::run_paired::<T, i32, i32>,
+                    (4, _) => Self::run_paired::<T, i32, i64>,
+                    (_, 4) => Self::run_paired::<T, i64, i32>,
+                    _ => Self::run_paired::<T, i64, i64>,
+                });
+                for row in 0..rows as isize {
+                    let [table, out] = [table, out].map(|track| track.moved(row * track.row, self.size).ptr);
+                    run(
+                        self,
+                        table,
+                        [a.moved(row * indices[0].row), b.moved(row * indices[1].row)],
+                        out,
+                        cols,
+                    );
+                }
             } else {
                 with_size!(T = self.size => self.run_as::<T>(tracks, rows, cols));
             }
@@ -83,6 +100,25 @@ impl Gather<'_> {
             unsafe { self.run_plainly(&own, cols, part.len()) };
         }
         false
+    }
+
+    /// # Safety
+    /// These are the table, `len` of each index, which have the widths of `A` and `B`, and the contiguous output of one row.
+    unsafe fn run_paired<T: Copy, A: Copy + Into<i64>, B: Copy + Into<i64>>(
+        &self,
+        table: *mut u8,
+        [a, b]: [Direct; 2],
+        out: *mut u8,
+        len: usize,
+    ) {
+        let (table, out, strides) =
+            (table.cast::<T>(), out.cast::<T>(), [self.axes[0].stride, self.axes[1].stride]);
+        for at in 0..len {
+            // SAFETY: the caller's promise, and each position is on its axis.
+            unsafe {
+                *out.add(at) = *table.offset(a.get::<A>(at) * strides[0] + b.get::<B>(at) * strides[1])
+            };
+        }
     }
 
     /// # Safety
@@ -121,5 +157,26 @@ impl Gather<'_> {
                 }
             });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Tensor, tensor_expr};
+
+    #[test]
+    fn two_indices_of_any_widths_pick_their_element_from_either_end() {
+        macro_rules! check {
+            ($($T:ident $A:ident $B:ident)*) => {$(for len in [1, 7, 9001] {
+                let table = Tensor::from_fn([11, 5], |[row, col]| (5 * row + col) as $T);
+                let rows = Tensor::from_fn([3, len], |[line, at]| ((line + 7 * at) % 22) as $A - 11);
+                let cols = Tensor::from_fn([len], |[at]| (at % 5) as $B);
+                let place = |[line, at]: [usize; 2]| [(line + 7 * at) % 11, at % 5];
+                let wanted = Tensor::from_fn([3, len], |index| table[place(index)]);
+                assert_eq!(tensor_expr!(at(table, rows, cols)), wanted);
+                assert_eq!(tensor_expr!(at(table[::-1].T, cols, -1 - rows)), wanted);
+            })*};
+        }
+        check!(u8 i32 u32 i16 i32 usize f32 i64 i32 f64 i64 i64 f32 i32 u8);
     }
 }

@@ -1,6 +1,6 @@
 //! Gather and scatter over one block.
 //!
-//! The table's track is that of position 0 on each indexed axis. One contiguous index is followed [directly](Direct).
+//! The table's track is that of position 0 on each indexed axis. One or two contiguous indices are followed [directly](Direct).
 //! Others are first turned into offsets, a few hundred at a time, so only that step depends on their types. A kernel's
 //! indices have been checked, for the error. These loops still bound every position, since a `map` closure may give
 //! another value the second time.
@@ -39,6 +39,7 @@ pub struct Axis {
 
 impl Axis {
     /// No less than its size, nor than the distance of any offset.
+    #[inline]
     fn reach(self) -> usize {
         self.size.saturating_mul(self.stride.unsigned_abs().max(1))
     }

@@ -37,12 +37,11 @@ impl Copying {
     pub fn of(size: usize) -> &'static Self {
         &[Self(1), Self(2), Self(4), Self(8), Self(16)][size.trailing_zeros() as usize]
     }
-}
 
-impl Kernel for Copying {
+    /// # Safety
+    /// As for [`Kernel::run`], with these two tracks.
     #[inline]
-    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        let (to, from) = (&tracks[0], &tracks[1]);
+    pub unsafe fn between(&self, to: &Track, from: &Track, rows: usize, cols: usize) {
         // SAFETY: the caller's promise is that of `copy`.
         unsafe {
             if (rows == 1) & (to.col == 1) & (from.col == 1) {
@@ -51,6 +50,14 @@ impl Kernel for Copying {
                 copy(Tier::current(), self.0, rows, cols, from.grid(), to.grid());
             }
         }
+    }
+}
+
+impl Kernel for Copying {
+    #[inline]
+    unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { self.between(&tracks[0], &tracks[1], rows, cols) };
         false
     }
 }
