@@ -157,21 +157,33 @@ impl<'r> Context<'r> {
 
     #[inline(always)]
     pub(super) fn try_allocate(&self, count: usize, size: usize) -> Option<NonNull<u8>> {
-        let (next, left) = self.room.get();
-        if count.checked_mul(size).is_none_or(|bytes| bytes > left) {
-            return self.allocate_on_heap(count, size);
+        match count.checked_mul(size) {
+            Some(bytes) if bytes <= self.room.get().1 => self.take(bytes),
+            _ => self.allocate_on_heap(count, size),
         }
-        let bytes = (count * size).next_multiple_of(size_of::<Word>());
+    }
+
+    /// Takes from the room, which has that many bytes left.
+    #[inline(always)]
+    fn take(&self, bytes: usize) -> Option<NonNull<u8>> {
+        let ((next, left), bytes) = (self.room.get(), bytes.next_multiple_of(size_of::<Word>()));
         self.room.set((next.wrapping_add(bytes), left - bytes));
         NonNull::new(next)
     }
 
     /// The same for a temporary of at most [`DIRECT`](crate::schedule::limits::DIRECT) elements, unless that is better
-    /// computed in tiles.
+    /// computed in tiles. If it has totals, their terms have `folded` bytes.
     #[inline(always)]
-    pub(super) fn try_store(&self, count: usize, size: usize) -> Option<NonNull<u8>> {
-        let fits = count * size <= SMALL_BYTES || count * size + self.taken() * size_of::<Word>() <= ROOMY;
-        if fits { self.try_allocate(count, size) } else { None }
+    pub(super) fn try_store(&self, bytes: usize, folded: usize) -> Option<NonNull<u8>> {
+        if bytes <= self.room.get().1 { self.take(bytes) } else { self.store_on_heap(bytes, folded) }
+    }
+
+    #[inline(never)]
+    fn store_on_heap(&self, bytes: usize, folded: usize) -> Option<NonNull<u8>> {
+        let held = bytes + self.taken() * size_of::<Word>();
+        // A result as large as the terms may follow.
+        let is_trimmed = (ROOMY..2 * ROOMY).contains(&folded) && folded + held > 2 * ROOMY;
+        if (bytes <= SMALL_BYTES || held <= ROOMY) && !is_trimmed { self.allocate_on_heap(bytes, 1) } else { None }
     }
 
     /// The block's record is at its own start, and its elements at the next cache line.

@@ -119,7 +119,7 @@ pub(super) fn computed<'a, K: Compiled + 'a, R: Rank>(
     let (form, dtype, mut sizes) = const { (K::Form::FORM, K::Form::FORM.dtype(), K::Form::SIZES) };
     if const { !K::Form::FORM.summary.is_opaque }
         && guard::admits(cx, form, inputs, &mut sizes, false) & !may_fault
-        && let Some(first) = cx.try_store(count(&sizes), form.operands[0].size)
+        && let Some(first) = cx.try_store(count(&sizes) * form.operands[0].size, 0)
     {
         // SAFETY: the guard has admitted the inputs, and the nest fills the temporary, which is new and has the
         // steps of the form: dense, or in planes. It cannot fail.

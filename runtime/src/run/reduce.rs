@@ -114,7 +114,8 @@ pub fn fold<'o, 'a, F: Formula, S: Formed + 'a, O: Fold, R: Rank>(
     let mut kept = sizes;
     let terms = collapse(&mut kept, S::FORM);
     'direct: {
-        let room = if is_admitted { cx.try_store(count(&kept), size_of::<F::Value>()) } else { None };
+        let size = size_of::<F::Value>();
+        let room = if is_admitted { cx.try_store(count(&kept) * size, count(&sizes) * size) } else { None };
         let Some(first) = room else { break 'direct };
         let (first, len) = (first.as_ptr(), count(&kept));
         // SAFETY: the guard has admitted the inputs. The totals are new and dense, and are started if the nest adds to them.
