@@ -323,9 +323,9 @@ impl Form {
         if is_open && bits.count_ones() <= 3 { bits & bits.wrapping_sub(1) } else { 0 }
     }
 
-    /// Whether it is one block without lanes, and takes a dense copy for any operand.
+    /// Whether it is one call without lanes, and takes a dense copy for any operand.
     pub const fn is_plain(&self) -> bool {
-        let (mut is_plain, mut at) = (self.loops <= 2 && self.width == 1, 0);
+        let (mut is_plain, mut at) = (self.loops <= 2 + self.has_planes as usize && self.width == 1, 0);
         while at < self.count {
             (is_plain, at) = (is_plain && matches!(self.operands[at].col, None | Some(0 | 1)), at + 1);
         }

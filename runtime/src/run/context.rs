@@ -183,7 +183,11 @@ impl<'r> Context<'r> {
         let held = bytes + self.taken() * size_of::<Word>();
         // A result as large as the terms may follow.
         let is_trimmed = (ROOMY..2 * ROOMY).contains(&folded) && folded + held > 2 * ROOMY;
-        if (bytes <= SMALL_BYTES || held <= ROOMY) && !is_trimmed { self.allocate_on_heap(bytes, 1) } else { None }
+        if (bytes <= SMALL_BYTES || held <= ROOMY) && !is_trimmed {
+            self.allocate_on_heap(bytes, 1)
+        } else {
+            None
+        }
     }
 
     /// The block's record is at its own start, and its elements at the next cache line.

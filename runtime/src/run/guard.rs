@@ -179,7 +179,8 @@ fn planes_as_rows(tracks: &mut [Track]) {
     }
 }
 
-/// Runs a kernel on copies of the inputs that overlap its output, or into a copy of that, whichever is less.
+/// Runs a kernel on copies of the inputs that overlap its output, or into a copy of that if it is less or has
+/// several planes.
 ///
 /// # Safety
 /// As for [`Kernel::run`], but for those inputs, which have the output's type. The form is plain.
@@ -196,23 +197,30 @@ unsafe fn run_apart(
     let own = |track: &Track| [if track.row == 0 { 1 } else { rows }, if track.col == 0 { 1 } else { cols }];
     let numbers = || (1..).take(tracks.len() - 1).filter(|k| overlaps >> k & 1 == 1);
     let stale: usize = numbers().map(|k| own(&tracks[k])).map(|[rows, cols]| rows * cols).sum();
-    let copied = if stale <= rows * cols { overlaps } else { 1 };
+    let planes = if form.has_planes { target.planes } else { 1 };
+    let copied = if stale <= rows * cols && planes == 1 { overlaps } else { 1 };
+    let copy_planes = |to: &Track, from: &Track, [rows, cols]: [usize; 2]| {
+        for plane in 0..planes as isize {
+            let [to, from] =
+                [to.moved(plane * to.plane, copying.0), from.moved(plane * from.plane, copying.0)];
+            // SAFETY: one is an operand, and the other its copy.
+            unsafe { copying.between(&to, &from, rows, cols) };
+        }
+    };
     // SAFETY: the caller's promise. Each copy is new, has the steps of a plain form, and is filled before it is read.
     unsafe {
         for (k, track) in tracks.iter_mut().enumerate().filter(|(k, _)| copied >> k & 1 == 1) {
             let [rows, cols] = own(track);
             let (row, col) = (if rows > 1 { cols as isize } else { 0 }, (track.col != 0).into());
-            let old = std::mem::replace(
-                track,
-                Track { row, col, ..Track::of(cx.allocate(rows * cols, copying.0)?) },
-            );
+            let (ptr, plane) = (cx.allocate(planes * rows * cols, copying.0)?, (rows * cols) as isize);
+            let old = std::mem::replace(track, Track { ptr, row, col, lane: 0, plane, planes });
             if k > 0 || form.updates {
-                copying.run(&[*track, old], rows, cols);
+                copy_planes(track, &old, [rows, cols]);
             }
         }
         let fault = kernel.run(tracks, rows, cols);
         if copied == 1 {
-            copying.run(&[target, tracks[0]], rows, cols);
+            copy_planes(&target, &tracks[0], [rows, cols]);
         }
         Ok(fault)
     }

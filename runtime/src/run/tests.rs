@@ -220,6 +220,20 @@ fn a_small_write_copies_the_inputs_that_it_overlaps() {
 }
 
 #[test]
+fn a_small_stencil_in_place_reads_only_old_planes() {
+    for extents in [[3, 3, 3], [5, 3, 3], [3, 6, 3], [4, 3, 7], [4, 5, 3], [5, 4, 6]] {
+        let old = Tensor::from_fn(extents, |[i, j, k]| (100 * i * i + 10 * j * j + k * k) as i32);
+        let (mut wanted, mut cube) = (old.clone(), old.clone());
+        tensor_expr!(wanted[1:-1, 1:-1, 1:-1] += old[:-2, 1:-1, 1:-1] - old[1:-1, 2:, :-2]);
+        tensor_expr!(cube[1:-1, 1:-1, 1:-1] += cube[:-2, 1:-1, 1:-1] - cube[1:-1, 2:, :-2]);
+        assert_eq!(cube, wanted);
+        let before = cube.clone();
+        tensor_expr!(wanted[1:] = before[:-1] + before[0, :, 1, None]; cube[1:] = cube[:-1] + cube[0, :, 1, None]);
+        assert_eq!((cube, ways()), (wanted, vec!["apart"]));
+    }
+}
+
+#[test]
 fn operands_that_turn_out_to_be_columns_are_not_packed() {
     let (a, column) = (matrix(70, 50), matrix(70, 1));
     assert_elements(&tensor_expr!(a - column), [70, 50], |_, j| j as i32);
