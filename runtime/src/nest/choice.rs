@@ -59,7 +59,7 @@ impl Form {
     }
 
     /// Whether a copy writes pixels with contiguous lanes. It reads contiguous planes, or else pixels too: with known steps, with
-    /// gaps, or each of a vector's width.
+    /// gaps, or of at least 16 bytes.
     #[inline]
     const fn moves_pixels(&self, input: &Pattern, out: &Pattern) -> bool {
         let (to, from) = (self.operands[0], self.operands[1 + self.summary.first_input()]);

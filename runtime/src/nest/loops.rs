@@ -440,8 +440,8 @@ impl<F: Formula, S: Formed> Row<F, S> {
     }
 
     /// The same with each lane written out. Given a loop, LLVM would take a condition that all lanes share out of it,
-    /// and then branch on that or gather by it. A pixel that fills a vector is computed whole before it is stored, one at a
-    /// time. Below AVX-512, shuffling several apart and together again takes twice as long.
+    /// and then branch on that or gather by it. A pixel is computed whole before it is stored, so that its lanes can be one vector.
+    /// Below AVX-512, pixels of 16 bytes or more go one at a time: shuffling several apart and together takes twice as long.
     ///
     /// # Safety
     /// As for [`Row::store`]. The form [spreads over its lanes](Form::spreads_over_lanes), and the row is contiguous.

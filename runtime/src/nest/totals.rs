@@ -133,7 +133,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     /// Whether its totals are joined by swapping the parts of their register, which LLVM does by itself only for a sum.
     const SWAPS: bool = O::SELECTS && Self::SHORT == 1;
     /// Whether rows are folded a [`GROUP`] at a time. A rescue has the form of its fold, and must keep its chains as short. An
-    /// extreme of floats would wait for its own last total.
+    /// extreme of floats would otherwise wait for its own last total.
     const IS_GROUPED: bool = (O::ADDS || O::SELECTS && F::Value::DTYPE.is_inexact()) && S::FORM.groups_rows();
     /// Whether the totals of its rows are [held](super::Form::holds_rows). An extreme has no chains to keep short.
     const HOLDS_ROWS: bool = S::FORM.holds_rows && !O::SELECTS;

@@ -171,7 +171,7 @@ impl<'r> Context<'r> {
         NonNull::new(next)
     }
 
-    /// The same for a temporary of at most [`DIRECT`](crate::schedule::limits::DIRECT) elements, unless that is better
+    /// Memory for a temporary of at most [`DIRECT`](crate::schedule::limits::DIRECT) elements, unless that is better
     /// computed in tiles. If it has totals, their terms have `folded` bytes.
     #[inline(always)]
     pub(super) fn try_store(&self, bytes: usize, folded: usize) -> Option<NonNull<u8>> {
@@ -181,7 +181,8 @@ impl<'r> Context<'r> {
     #[inline(never)]
     fn store_on_heap(&self, bytes: usize, folded: usize) -> Option<NonNull<u8>> {
         let held = bytes + self.taken() * size_of::<Word>();
-        // A result as large as the terms may follow.
+        // A result as large as the terms may follow. With it, an allocator would give pages back after each statement, unless
+        // the result alone is large enough to raise its threshold for that.
         let is_trimmed = (ROOMY..2 * ROOMY).contains(&folded) && folded + held > 2 * ROOMY;
         if (bytes <= SMALL_BYTES || held <= ROOMY) && !is_trimmed {
             self.allocate_on_heap(bytes, 1)

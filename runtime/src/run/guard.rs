@@ -179,8 +179,8 @@ fn planes_as_rows(tracks: &mut [Track]) {
     }
 }
 
-/// Runs a kernel on copies of the inputs that overlap its output, or into a copy of that if it is less or has
-/// several planes.
+/// Runs a kernel on copies of the inputs that overlap its output, or into a copy of that if it is smaller. Inputs are
+/// copied only where there is one plane.
 ///
 /// # Safety
 /// As for [`Kernel::run`], but for those inputs, which have the output's type. The form is plain.

@@ -71,7 +71,7 @@ impl<'a, R: Rank> Picker<'a> for Picks<'a, R> {
             self.mask = Some(Mask::new(source, index, from, end)?);
             return Ok(());
         }
-        // One that is also passed to a call would be copied from memory.
+        // Each use makes its own axis. One that a call also takes would live in memory, and its copy would stall.
         let axis =
             || Axis { dtype: index.dtype, bounds, size: source.size(from), stride: source.stride(from) };
         let count = index.shape().count();

@@ -6,7 +6,7 @@
 pub const SMALL: usize = 8 << 10;
 /// Up to this many are still entered directly, if no temporary is that large and the adapter would pack nothing.
 pub const DIRECT: usize = 64 << 10;
-/// A temporary of up to this many bytes is computed where it stands.
+/// A temporary of up to this many bytes is computed where it stands, unless it has totals that would crowd a result.
 pub const SMALL_BYTES: usize = 4 * SMALL;
 /// A larger one is too, while all fill no more bytes than this. Beside a result of the same size, more would make an
 /// allocator give pages back after each statement.
@@ -60,7 +60,8 @@ pub const FUSED_ROW: (usize, usize) = (16 << 10, SCRATCH / 4 * 3);
 pub const TAPED: usize = 4;
 /// From this cost for each element, and this many elements in an operand, a tile asks for the memory of the next.
 pub const FETCHED_AHEAD: (usize, usize) = (HEAVY, 512 << 10);
-/// The same over folds, which read a tile several times. Less work on less memory runs up to a third slower for it.
+/// The same over folds, which read a tile several times. Less work on less memory runs up to a third slower for it, but any
+/// work gains where an `f32` operand and its result are [streamed](LEAST_STREAMED). Either pair is enough.
 pub const FOLDS_FETCHED_AHEAD: [(usize, usize); 2] = [(HEAVY / 2, 3 << 19), (0, LEAST_STREAMED / 8)];
 /// A statement of several stages that moves this many bytes takes them from memory. From a cache, short tiles lose up to a third.
 pub const LEAST_STREAMED: usize = 16 << 20;

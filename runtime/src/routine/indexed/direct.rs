@@ -58,7 +58,7 @@ impl Direct {
         Self { first: self.first.wrapping_offset(offset * self.width as isize), ..self }
     }
 
-    /// Some position of the axis, which is that of the `index` if it has one. Clears `are_plain` unless the two are equal.
+    /// Some position of the axis, which is that of the `index` if it has one. Clears `are_plain` if it is negative or too large.
     #[inline(always)]
     fn position(self, index: i64, are_plain: &mut bool) -> isize {
         // A call would push the loop's variables out of their registers.
