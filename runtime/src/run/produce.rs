@@ -143,7 +143,7 @@ impl<'a> Deferred<'a> {
         let is_long_line = cols == self.domain.count() && cols > FUSED_ROW.0;
         let has_short_rows = cols <= SMALL_SCRATCH / 5 / size || is_long_line;
         let has_light_folds = !profile.has_table && has_short_rows && profile.footprint <= MEDIUM;
-        // The mask or the indices of a selection may be on the heap, as a result would be.
+        // The mask or the indices of a selection may be on the heap, as a result would be. Scratch memory beside them would be trimmed.
         let folds_selection = is_long_line && profile.has_table;
         let has_light_inputs =
             (nest.folding.is_none() || folds_selection) && (!profile.has_fold || has_light_folds);

@@ -76,7 +76,8 @@ static CURRENT: AtomicU8 = AtomicU8::new(u8::MAX);
 
 static SPURNS_REQUESTS: AtomicBool = AtomicBool::new(false);
 
-/// Whether a loop that only reads one line is known to be slower for asking ahead, as on AMD's CPUs from before AVX-512.
+/// Whether asking for memory ahead is known to gain little, as on AMD's CPUs from before AVX-512. A Zen 3 loses by it where
+/// it reads one line or a cached table, and elsewhere does best with half the distance.
 #[inline(always)]
 pub fn spurns_requests() -> bool {
     SPURNS_REQUESTS.load(Ordering::Relaxed)

@@ -1,9 +1,9 @@
 //! Gather and scatter over one block.
 //!
 //! The table's track is that of position 0 on each indexed axis. One contiguous index, or two in a gather, is followed
-//! [directly](Direct). Others are first turned into offsets, a few hundred at a time, so only that step depends on their types. A kernel's
-//! indices have been checked, for the error. These loops still bound every position, since a `map` closure may give
-//! another value the second time.
+//! [directly](Direct). Others are first turned into offsets, a few hundred at a time, so only that step depends on their
+//! types. A kernel's indices have been checked, for the error. These loops still bound every position, since a `map`
+//! closure may give another value the second time.
 
 mod bag;
 mod check;

@@ -8,7 +8,7 @@ use super::{Axis, Direct, FAR};
 use crate::element::{Primitive, with_primitive};
 use crate::routine::Track;
 use crate::routine::grid::Line;
-use crate::simd::Tier;
+use crate::simd::{Tier, spurns_requests};
 use crate::strided::Bounds;
 
 /// The offsets that are worked out in one step. A byte numbers them.
@@ -102,8 +102,9 @@ impl Picked<'_> {
         transfer: impl Fn(usize, isize),
     ) {
         let (len, bytes) = (self.kept.map_or(self.offsets.len(), <[u8]>::len), bytes.clamp(1, AHEAD.0 / 4));
+        let distance = if spurns_requests() { AHEAD.0 / 2 } else { AHEAD.0 };
         let ahead =
-            if self.is_far || self.kept.is_some() { (AHEAD.0 / bytes).min(AHEAD.1).min(len) } else { 0 };
+            if self.is_far || self.kept.is_some() { (distance / bytes).min(AHEAD.1).min(len) } else { 0 };
         let number = |at: usize| self.kept.map_or(at, |kept| kept[at].into());
         for at in 0..len + ahead {
             if ahead > 0 && at < len {

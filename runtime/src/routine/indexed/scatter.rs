@@ -5,13 +5,14 @@ use super::{Axis, Direct, FAR};
 use crate::element::Primitive;
 use crate::routine::combine::{Combine, Merge, combine_row, fills_a_window};
 use crate::routine::{Kernel, Track};
-use crate::simd::{Tier, one_turn_at_a_time, prefetch};
+use crate::simd::{Tier, one_turn_at_a_time, prefetch, spurns_requests};
 
 /// Fewer elements than this are written before offsets and vectors would be ready.
 const FEW: usize = 64;
 /// The CPU reaches ahead to several rows of up to this many bytes, so nothing is gained by asking for them.
 const SHORT_BYTES: usize = 128;
-/// The same for longer rows in a table that is mostly in a cache: the bytes of a row, and of the table.
+/// The same for longer rows in a table that is mostly in a cache: the bytes of a row, and of the table. A CPU that
+/// [spurns requests](spurns_requests) gains nothing there with rows of any length.
 const CACHED_BYTES: (usize, usize) = (448, 4 << 20);
 
 /// Combines values into the picked elements, in row-major order. Its output is the table, and its inputs are the
@@ -73,7 +74,8 @@ impl<'a> Scatter<'a> {
             if let (Some(direct), None) = (Direct::of_rows(self.axes, indices, table, rows), self.share) {
                 let (table, values, stride) = (*table, *values, self.axes[0].stride);
                 let (reach, bytes) = (self.axes[0].reach(), cols * size_of::<T>());
-                let is_cached = bytes <= CACHED_BYTES.0 && reach < CACHED_BYTES.1 / size_of::<T>();
+                let is_cached =
+                    (bytes <= CACHED_BYTES.0 || spurns_requests()) && reach < CACHED_BYTES.1 / size_of::<T>();
                 let is_near = reach < FAR || bytes <= SHORT_BYTES || is_cached;
                 if fills_a_window::<T>(&table, &values, cols) && is_near {
                     return Tier::current().run_common(
