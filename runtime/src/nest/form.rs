@@ -244,6 +244,12 @@ impl Form {
         self.is_unrolled || count <= MAX_HELD
     }
 
+    /// Whether it is a fold with one byte as the total of each column, of which there are any number.
+    pub const fn has_byte_totals(&self) -> bool {
+        let keeps_columns = self.reduced.0 != 0 && !self.reduced.has(self.col());
+        keeps_columns && self.cols.is_none() && self.width == 1 && self.operands[0].size == 1
+    }
+
     /// Whether a fold may add its rows to their totals several at a time. A longer formula gains too little for a second loop.
     pub const fn groups_rows(&self) -> bool {
         let (mut tensors, mut at) = (0, 1);

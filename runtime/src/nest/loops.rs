@@ -95,7 +95,7 @@ macro_rules! nests {
                     {
                         in_chains(self, S::FORM, Totals::<F::Value, $fold>::ACCUMULATOR, tracks, rows, cols)
                     })? else {
-                        (const { if S::FORM.has_planes { Planes::<Self, S>::enter } else { enter } })(self, tracks, rows, cols)
+                        (const { if S::FORM.has_planes { Planes::<Self, S>::enter } else { enter::<Self, S> } })(self, tracks, rows, cols)
                     }
                 }
             }
@@ -108,12 +108,26 @@ nests! {
     FoldNest [O];
 }
 
+/// With AVX2, LLVM leaves fewer bytes than this to a scalar loop, in which an extreme becomes a branch. The baseline takes
+/// four at a time.
+const FEW_BYTES: usize = 8;
+
 /// # Safety
-/// As `nest` asks.
+/// As `nest` asks, whose form is `S`.
 #[inline(always)]
-unsafe fn enter<B: Body<Operand = Track>>(nest: &B, tracks: &[Track], rows: usize, cols: usize) -> bool {
+unsafe fn enter<B: Body<Operand = Track>, S: Formed>(
+    nest: &B,
+    tracks: &[Track],
+    rows: usize,
+    cols: usize,
+) -> bool {
+    let tier = if const { S::FORM.has_byte_totals() } && cols < FEW_BYTES {
+        Tier::BASELINE
+    } else {
+        Tier::current()
+    };
     // SAFETY: the caller's promise.
-    unsafe { Tier::current().enter(nest, tracks, rows, cols) }
+    unsafe { tier.enter(nest, tracks, rows, cols) }
 }
 
 /// The nest `B`, whose form is `S`, inside a loop over planes.
@@ -126,7 +140,7 @@ impl<B: Body<Operand = Track>, S: Formed> Planes<B, S> {
     #[inline(always)]
     unsafe fn enter(nest: &B, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise, and this type is transparent.
-        unsafe { enter(&*std::ptr::from_ref(nest).cast::<Self>(), tracks, rows, cols) }
+        unsafe { enter::<_, S>(&*std::ptr::from_ref(nest).cast::<Self>(), tracks, rows, cols) }
     }
 }
 

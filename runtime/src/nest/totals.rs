@@ -470,6 +470,19 @@ mod tests {
     use crate::{Tensor, tensor_expr};
 
     #[test]
+    fn bytes_are_pooled_with_any_number_of_channels() {
+        for channels in 1..10 {
+            let image = Tensor::from_fn([6, 9, channels], |[y, x, c]| ((y * 9 + x) * 37 + c * 101) as u8);
+            let wanted = |[y, x, c]: [usize; 3]| {
+                (0..9).fold(0, |most, k| image[[3 * y + k / 3, 3 * x + k % 3, c]].max(most))
+            };
+            let (rows, cols) = (2, 3);
+            let pooled = tensor_expr!(max(reshape(image, [rows, 3, cols, 3, channels]), axis = [1, 3]));
+            assert_eq!(pooled, Tensor::from_fn([rows, cols, channels], wanted));
+        }
+    }
+
+    #[test]
     fn an_extreme_of_grouped_rows_keeps_each_nan_and_the_first_zero() {
         for rows in 1..11 {
             // Each row has a column of its own for a NaN, and one for the first zero.

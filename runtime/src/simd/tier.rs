@@ -105,6 +105,9 @@ fn needs_met() -> u8 {
 }
 
 impl Tier {
+    /// The tier that every CPU has.
+    pub const BASELINE: Self = Self(SimdLevel::Baseline);
+
     /// The tier that this process uses.
     #[inline]
     pub fn current() -> Self {
