@@ -5,6 +5,8 @@
 use std::marker::PhantomData;
 use std::ptr;
 
+#[cfg(debug_assertions)]
+use super::strips::{self, Loop};
 use super::{Facts, Function};
 use crate::element::{DType, Primitive};
 use crate::routine::range::End;
@@ -158,7 +160,32 @@ const FEW: usize = 16;
 /// The totals of the fold `O` in the type `T`.
 pub struct Totals<T, O>(PhantomData<(T, O)>);
 
+#[cfg(debug_assertions)]
+impl<T: Primitive, O: Fold> Function<(T, T)> for Totals<T, O> {
+    type Value = T;
+
+    #[inline(always)]
+    fn call(&self, (a, b): (T, T), _: Facts) -> T {
+        O::combine(a, b)
+    }
+}
+
+#[cfg(debug_assertions)]
+macro_rules! loops {
+    ($($O:ident: $($T:ident)*;)*) => { strips::precompiled!($($(Totals::<$T, $O>::COMBINE,)*)*); };
+}
+#[cfg(debug_assertions)]
+loops! {
+    Sum: i64 u64 f32 f64;
+    Mean: f32 f64;
+    Least: bool u8 i16 i32 i64 f32 f64;
+    Greatest: bool u8 i16 i32 i64 f32 f64;
+}
+
 impl<T: Primitive, O: Fold> Totals<T, O> {
+    #[cfg(debug_assertions)]
+    pub(super) const COMBINE: Loop = strips::binary::<Self, T, T>;
+
     pub const ACCUMULATOR: &'static Accumulator = &Accumulator {
         size: size_of::<T>(),
         rounds: T::DTYPE.is_inexact() && !O::SELECTS,

@@ -3,9 +3,14 @@
 //! A formula holds only its run-time constants and closures. Its inputs are numbered, and come from a [`Position`].
 
 use std::marker::PhantomData;
+#[cfg(debug_assertions)]
+use std::mem::offset_of;
 
 use super::MAX_INPUTS;
+use super::function::{Facts, Function};
 use super::position::Position;
+#[cfg(debug_assertions)]
+use super::strips::{self, Kind, Node};
 use crate::element::{DType, Literals, Number, Primitive};
 use crate::routine::range::End;
 
@@ -99,6 +104,9 @@ pub trait Formula: Sync {
     /// The literals that it stands for, if any.
     type Literals: Literals;
     const SUMMARY: Summary;
+    /// Itself, for a debug build to compute in [`strips`].
+    #[cfg(debug_assertions)]
+    const NODE: Node = Node::FUSED;
 
     /// Its value, if that is plainly the same everywhere.
     #[inline(always)]
@@ -142,6 +150,16 @@ pub trait Formula: Sync {
     }
 }
 
+/// The node of a formula that is [uniform](Formula::uniform).
+#[cfg(debug_assertions)]
+const fn constant<F: Formula>() -> Node {
+    unsafe fn write<F: Formula>(formula: *const u8, out: *mut u8) {
+        // SAFETY: a node is given its own formula, and room for a value.
+        unsafe { *out.cast() = (*formula.cast::<F>()).uniform().expect("it is uniform") };
+    }
+    Node::of::<F::Value>(Kind::Constant(write::<F>))
+}
+
 /// The input with this number.
 pub struct Leaf<T, const INPUT: usize>(pub(crate) PhantomData<T>);
 
@@ -152,6 +170,8 @@ impl<T: Primitive, const INPUT: usize> Formula for Leaf<T, INPUT> {
         assert!(INPUT < MAX_INPUTS && size_of::<T>() == T::DTYPE.size());
         Summary { reads: (T::DTYPE as u64 + 1) << (4 * INPUT), copies: true, ..Summary::NOTHING }
     };
+    #[cfg(debug_assertions)]
+    const NODE: Node = Node::of::<T>(Kind::Operand(1 + INPUT));
 
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
@@ -173,6 +193,8 @@ impl<List: Formula, T: Primitive, Claims: Literals> Formula for ListLeaf<List, T
         assert!(List::SUMMARY.copies && size_of::<T>() == T::DTYPE.size(), "a list is one input");
         Summary { reads: (T::DTYPE as u64 + 1) << (4 * List::SUMMARY.first_input()), ..List::SUMMARY }
     };
+    #[cfg(debug_assertions)]
+    const NODE: Node = Node::of::<T>(Kind::Operand(1 + Self::SUMMARY.first_input()));
 
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
@@ -188,6 +210,8 @@ impl<T: Primitive, Known: Literals> Formula for Splat<T, Known> {
     type Value = T;
     type Literals = Known;
     const SUMMARY: Summary = Summary::NOTHING;
+    #[cfg(debug_assertions)]
+    const NODE: Node = constant::<Self>();
 
     #[inline(always)]
     fn uniform(&self) -> Option<T> {
@@ -239,6 +263,8 @@ impl<T: Primitive, const IS_OPERAND: bool> Formula for Current<T, IS_OPERAND> {
     type Value = T;
     type Literals = ();
     const SUMMARY: Summary = Summary { current: 1 << T::DTYPE as u16, ..Summary::NOTHING };
+    #[cfg(debug_assertions)]
+    const NODE: Node = Node::of::<T>(Kind::Operand(0));
 
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
@@ -260,22 +286,52 @@ union Relabelled<From: Copy, To: Copy> {
     to: To,
 }
 
+/// Converts a value to `T`.
+struct Convert<T, const SATURATES: bool>(PhantomData<T>);
+
+impl<From: Primitive, T: Primitive, const SATURATES: bool> Function<(From,)> for Convert<T, SATURATES> {
+    type Value = T;
+
+    #[inline(always)]
+    fn call(&self, (value,): (From,), _: Facts) -> T {
+        // Only generic code gets this far.
+        const {
+            assert!(T::DTYPE.is_complex() || !From::DTYPE.is_complex(), "a complex number is cast to a real type")
+        };
+        if const { SATURATES } { value.saturate_to() } else { value.cast_to() }
+    }
+}
+
+#[cfg(debug_assertions)]
+macro_rules! conversions {
+    ($all:tt) => { conversions!($all $all); };
+    ([$($From:ident)*] $all:tt) => { $(conversions!($From $all);)* };
+    ($From:ident [$($T:ident)*]) => { strips::precompiled!($(strips::unary::<Convert<$T, false>, $From>),*); };
+}
+#[cfg(debug_assertions)]
+conversions!([bool u8 i16 i32 i64 u64 f32 f64]);
+#[cfg(debug_assertions)]
+strips::precompiled!(
+    strips::unary::<Convert<u8, true>, f32>,
+    strips::unary::<Convert<u8, true>, i32>,
+    strips::unary::<Convert<i16, true>, f32>,
+);
+
 pub struct Cast<Inner, T, const HOW: u8>(pub(crate) Inner, pub(crate) PhantomData<T>);
 
 impl<Inner: Formula, T: Primitive, const HOW: u8> Cast<Inner, T, HOW> {
     const IS_NEEDLESS: bool =
         Inner::Value::DTYPE as u8 == T::DTYPE as u8 && size_of::<Inner::Value>() == size_of::<T>();
+    #[cfg(debug_assertions)]
+    const ARGUMENTS: &[Node] = &[Inner::NODE.at(offset_of!(Self, 0))];
 
     #[inline(always)]
     fn convert(value: Inner::Value) -> T {
-        // Only generic code gets this far.
-        const {
-            assert!(
-                T::DTYPE.is_complex() || !Inner::Value::DTYPE.is_complex(),
-                "a complex number is cast to a real type"
-            )
-        };
-        if const { HOW == SATURATING } { value.saturate_to() } else { value.cast_to() }
+        if const { HOW == SATURATING } {
+            Convert::<T, true>(PhantomData).call((value,), Facts::NONE)
+        } else {
+            Convert::<T, false>(PhantomData).call((value,), Facts::NONE)
+        }
     }
 }
 
@@ -292,6 +348,13 @@ impl<Inner: Formula, T: Primitive, const HOW: u8> Formula for Cast<Inner, T, HOW
             _ => false,
         },
         ..Inner::SUMMARY
+    };
+    #[cfg(debug_assertions)]
+    const NODE: Node = match () {
+        _ if Self::IS_NEEDLESS => Self::ARGUMENTS[0],
+        _ if Inner::NODE.is_constant() => constant::<Self>(),
+        _ if HOW == SATURATING => Node::plain::<T>(strips::unary::<Convert<T, true>, Inner::Value>, Self::ARGUMENTS),
+        _ => Node::plain::<T>(strips::unary::<Convert<T, false>, Inner::Value>, Self::ARGUMENTS),
     };
 
     #[inline(always)]
@@ -335,37 +398,6 @@ impl<Inner: Formula, T: Primitive, const HOW: u8> Formula for Cast<Inner, T, HOW
     }
 }
 
-/// What an operator may know of its loop and its arguments. All of it is constant after inlining.
-#[derive(Clone, Copy)]
-pub struct Facts {
-    /// Whether the tier has a rounding instruction.
-    pub native: bool,
-    /// Whether the last argument is a literal.
-    pub literal: bool,
-    /// A bit for each argument that [is wrapped](Summary::is_wrapped).
-    pub wrapped: u8,
-    /// The lane that it computes.
-    pub lane: isize,
-}
-
-impl Facts {
-    /// What holds anywhere.
-    pub const NONE: Self = Self { native: false, literal: false, wrapped: 0, lane: 0 };
-}
-
-/// A function of a tuple of values.
-pub trait Function<Arguments>: Sync {
-    type Value: Primitive;
-    /// Whether a zero as the last argument is an error.
-    const TRAPS: bool = false;
-    /// Whether it is the user's closure.
-    const OPAQUE: bool = false;
-    /// Whether it adds or subtracts its last argument.
-    const ADDS: bool = false;
-
-    fn call(&self, arguments: Arguments, facts: Facts) -> Self::Value;
-}
-
 /// A function applied to a tuple of formulas.
 pub struct Apply<F, Arguments> {
     pub(crate) function: F,
@@ -373,16 +405,18 @@ pub struct Apply<F, Arguments> {
 }
 
 macro_rules! arities {
-    ($($Last:ident $last:tt [$($Node:ident $k:tt),*];)*) => {$(
-        impl<F, $($Node: Formula),*> Apply<F, ($($Node,)*)> {
+    ($($each:ident $Last:ident $last:tt [$($Own:ident $k:tt),*];)*) => {$(
+        impl<F, $($Own: Formula),*> Apply<F, ($($Own,)*)> {
             const FACTS: Facts = Facts {
                 literal: $Last::Literals::VALUE.is_some(),
-                wrapped: $(($Node::SUMMARY.is_wrapped as u8) << $k)|*,
+                wrapped: $(($Own::SUMMARY.is_wrapped as u8) << $k)|*,
                 ..Facts::NONE
             };
+            #[cfg(debug_assertions)]
+            const ARGUMENTS: &[Node] = &[$($Own::NODE.at(offset_of!(Self, arguments.$k))),*];
         }
 
-        impl<F: Function<($($Node::Value,)*)>, $($Node: Formula),*> Formula for Apply<F, ($($Node,)*)> {
+        impl<F: Function<($($Own::Value,)*)>, $($Own: Formula),*> Formula for Apply<F, ($($Own,)*)> {
             type Value = F::Value;
             type Literals = ();
             const SUMMARY: Summary = Summary {
@@ -392,7 +426,14 @@ macro_rules! arities {
                 traps: F::TRAPS,
                 is_wary: F::OPAQUE || F::TRAPS && $Last::Literals::VALUE.is_none(),
                 ..Summary::NOTHING
-            }$(.and($Node::SUMMARY))*;
+            }$(.and($Own::SUMMARY))*;
+            #[cfg(debug_assertions)]
+            const NODE: Node = Node::of::<F::Value>(Kind::Applied {
+                each: strips::$each::<F, $($Own::Value),*>,
+                offset: offset_of!(Self, function),
+                facts: Self::FACTS,
+                arguments: Self::ARGUMENTS,
+            });
 
             #[inline(always)]
             fn uniform(&self) -> Option<F::Value> {
@@ -402,7 +443,7 @@ macro_rules! arities {
             #[inline(always)]
             fn may_fault(&self) -> bool {
                 (const { F::TRAPS }) && self.arguments.$last.uniform().is_none_or(|divisor| divisor == Primitive::of_i64(0))
-                    $(|| const { $Node::SUMMARY.traps } && self.arguments.$k.may_fault())*
+                    $(|| const { $Own::SUMMARY.traps } && self.arguments.$k.may_fault())*
             }
 
             #[inline(always)]
@@ -420,8 +461,8 @@ macro_rules! arities {
 }
 
 arities! {
-    A 0 [A 0];
-    B 1 [A 0, B 1];
-    C 2 [A 0, B 1, C 2];
-    D 3 [A 0, B 1, C 2, D 3];
+    unary A 0 [A 0];
+    binary B 1 [A 0, B 1];
+    ternary C 2 [A 0, B 1, C 2];
+    quaternary D 3 [A 0, B 1, C 2, D 3];
 }

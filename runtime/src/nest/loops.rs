@@ -13,6 +13,8 @@ use super::flat::Flat;
 use super::fold::{Fold, Totals};
 use super::form::{Copied, MAX_LANES, MAX_UNROLLED};
 use super::position::{Position, stepped};
+#[cfg(debug_assertions)]
+use super::strips;
 use super::{Expect, Form, Formed, Formula, MAX_INPUTS, Stretched};
 use crate::routine::{Copying, Kernel, Track};
 use crate::simd::SimdLevel::{Avx2, Avx512, Baseline};
@@ -74,6 +76,13 @@ macro_rules! nests {
                 // SAFETY: the nest is transparent.
                 unsafe { &*std::ptr::from_ref(formula).cast() }
             }
+
+            const LOOPS: unsafe fn(&Self, &[Track], usize, usize) -> bool = match () {
+                #[cfg(debug_assertions)]
+                _ if strips::replace(&F::NODE) => Self::in_strips,
+                _ if S::FORM.has_planes => Planes::<Self, S>::enter,
+                _ => enter::<Self, S>,
+            };
         }
 
         impl<F: Formula, S: Formed $(, $fold: Fold)?> Kernel for $name<F, S $(, $fold)?> {
@@ -95,7 +104,11 @@ macro_rules! nests {
                     {
                         in_chains(self, S::FORM, Totals::<F::Value, $fold>::ACCUMULATOR, tracks, rows, cols)
                     })? else {
-                        (const { if S::FORM.has_planes { Planes::<Self, S>::enter } else { enter::<Self, S> } })(self, tracks, rows, cols)
+                        #[cfg(all(test, debug_assertions))]
+                        if strips::are_asked_for(&F::NODE) {
+                            return self.in_strips(tracks, rows, cols);
+                        }
+                        Self::LOOPS(self, tracks, rows, cols)
                     }
                 }
             }
@@ -174,6 +187,14 @@ impl<B: Body<Operand = Track>, S: Formed> Body for Planes<B, S> {
 }
 
 impl<F: Formula, S: Formed> MapNest<F, S> {
+    /// # Safety
+    /// As for [`Kernel::run`], and the formula fits.
+    #[cfg(debug_assertions)]
+    unsafe fn in_strips(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { strips::store((&raw const self.0).cast(), &F::NODE, S::FORM, tracks, block::<S>(rows, cols)) }
+    }
+
     #[inline(always)]
     fn stretched(&self) -> &dyn Kernel {
         MapNest::<F, Stretched<S>>::of(&self.0)

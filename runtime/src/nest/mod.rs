@@ -14,6 +14,7 @@ mod flat;
 pub mod fold;
 mod form;
 pub mod formula;
+mod function;
 pub mod in_order;
 mod loops;
 pub mod operator;
@@ -23,13 +24,16 @@ mod register;
 mod rescue;
 pub mod route;
 pub mod spread;
+#[cfg(debug_assertions)]
+mod strips;
 mod sweep;
 mod tiled;
 mod totals;
 mod true_values;
 
 pub use form::{CHAIN, Expect, Form, Formed, MAX_LANES, Stretched, Tile};
-pub use formula::{Facts, Formula, Function, Summary};
+pub use formula::{Formula, Summary};
+pub use function::{Facts, Function};
 pub use loops::{Compiled, FoldNest, MapNest, Routine};
 pub use pattern::{Dense, OfTarget, Pattern, Patterned, Patterns};
 pub use sweep::{Walk, Walks, by_stride, copy, each_block, sweep};

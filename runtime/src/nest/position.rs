@@ -8,7 +8,19 @@ use std::mem::MaybeUninit;
 use super::{Expect, Form};
 use crate::element::{Largest, Primitive};
 use crate::routine::Track;
-use crate::simd::SimdLevel;
+use crate::simd::{SimdLevel, borrowed};
+
+impl Expect {
+    /// The steps along the rows, the columns and the lanes, for an operand with this track.
+    #[inline(always)]
+    pub(super) fn steps(&self, track: &Track) -> (isize, isize, isize) {
+        (
+            if matches!(self, Self { taps: None, .. }) { track.row } else { 1 },
+            if let Some(step) = self.col { step } else { track.col },
+            if let Some(step) = self.lane { step } else { track.lane },
+        )
+    }
+}
 
 /// After inlining, the form and the level are constants.
 #[derive(Clone, Copy)]
@@ -58,11 +70,8 @@ impl Position {
     #[inline(always)]
     pub unsafe fn of<T>(&self, operand: usize) -> *mut T {
         // SAFETY: the caller's promise.
-        let (track, expect) =
-            (unsafe { borrowed(self.tracks.wrapping_add(operand)) }, &self.form.operands[operand]);
-        let row = if matches!(expect, Expect { taps: None, .. }) { track.row } else { 1 };
-        let col = if let Some(step) = expect.col { step } else { track.col };
-        let lane = if let Some(step) = expect.lane { step } else { track.lane };
+        let track = unsafe { borrowed(self.tracks.wrapping_add(operand)) };
+        let (row, col, lane) = self.form.operands[operand].steps(track);
         let (row, col, lane) =
             (self.row.wrapping_mul(row), self.col.wrapping_mul(col), self.lane.wrapping_mul(lane));
         if cfg!(debug_assertions) {
@@ -91,15 +100,4 @@ impl Position {
 pub unsafe fn stepped<T>(ptr: *mut T, count: isize) -> *mut T {
     // SAFETY: the caller's promise.
     if cfg!(debug_assertions) { ptr.wrapping_offset(count) } else { unsafe { ptr.offset(count) } }
-}
-
-/// `&*ptr`, without the tests of null and of alignment that a debug build would add.
-///
-/// # Safety
-/// As for that.
-#[inline(always)]
-#[allow(clippy::transmute_ptr_to_ref, reason = "that is its purpose")]
-unsafe fn borrowed<'a, T>(ptr: *const T) -> &'a T {
-    // SAFETY: the caller's promise.
-    unsafe { std::mem::transmute::<*const T, &T>(ptr) }
 }

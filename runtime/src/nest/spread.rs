@@ -8,6 +8,8 @@ use std::marker::PhantomData;
 use super::fold::{DIFFERENCE, Fold, Pair, Prod, QUOTIENT, Sum};
 use super::formula::Leaf;
 use super::position::Position;
+#[cfg(debug_assertions)]
+use super::strips::{self, Node};
 use super::{Facts, Formula, Function, Summary};
 use crate::element::Primitive;
 use crate::routine::range::End;
@@ -37,7 +39,16 @@ impl<T: Primitive> HalfOffset<T> {
     #[inline(always)]
     unsafe fn of(at: &Position, factor: Option<T>) -> T {
         // SAFETY: the caller's promise.
-        Prod::combine(unsafe { minus(input(at, 0, factor), input(at, 1, factor)) }, T::of_f32(0.5))
+        Self(PhantomData).call(unsafe { (input(at, 0, factor), input(at, 1, factor)) }, Facts::NONE)
+    }
+}
+
+impl<T: Primitive> Function<(T, T)> for HalfOffset<T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn call(&self, (x, pivot): (T, T), _: Facts) -> T {
+        Prod::combine(minus(x, pivot), T::of_f32(0.5))
     }
 }
 
@@ -45,6 +56,8 @@ impl<T: Primitive> Formula for HalfOffset<T> {
     type Value = T;
     type Literals = ();
     const SUMMARY: Summary = Leaf::<T, 0>::SUMMARY.and(Leaf::<T, 1>::SUMMARY);
+    #[cfg(debug_assertions)]
+    const NODE: Node = Node::plain::<T>(strips::binary::<Self, T, T>, &[Leaf::<T, 0>::NODE, Leaf::<T, 1>::NODE]);
 
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
@@ -90,10 +103,33 @@ impl<T: Primitive, const IN_LANES: bool> SquaredDistance<T, IN_LANES> {
             );
         }
         // SAFETY: the caller's promise.
-        let (x, pivot, half) = unsafe { (input(at, 0, factor), input(at, 1, factor), input(at, 2, factor)) };
-        minus(minus(x, pivot), Sum::combine(half, half))
+        unsafe { from_mean(input(at, 0, factor), input(at, 1, factor), input(at, 2, factor)) }
     }
 }
+
+#[inline(always)]
+fn from_mean<T: Primitive>(x: T, pivot: T, half: T) -> T {
+    minus(minus(x, pivot), Sum::combine(half, half))
+}
+
+#[cfg(debug_assertions)]
+impl<T: Primitive> Function<(T, T, T)> for SquaredDistance<T> {
+    type Value = T;
+
+    #[inline(always)]
+    fn call(&self, (x, pivot, half): (T, T, T), _: Facts) -> T {
+        let distance = from_mean(x, pivot, half);
+        Prod::combine(distance, distance)
+    }
+}
+
+#[cfg(debug_assertions)]
+strips::precompiled!(
+    strips::binary::<HalfOffset<f32>, f32, f32>,
+    strips::binary::<HalfOffset<f64>, f64, f64>,
+    strips::ternary::<SquaredDistance<f32>, f32, f32, f32>,
+    strips::ternary::<SquaredDistance<f64>, f64, f64, f64>,
+);
 
 impl<T: Primitive, const IN_LANES: bool> Formula for SquaredDistance<T, IN_LANES> {
     type Value = T;
@@ -101,6 +137,14 @@ impl<T: Primitive, const IN_LANES: bool> Formula for SquaredDistance<T, IN_LANES
     const SUMMARY: Summary = Summary {
         is_square: true,
         ..if IN_LANES { Leaf::<T, 0>::SUMMARY } else { HalfOffset::<T>::SUMMARY.and(Leaf::<T, 2>::SUMMARY) }
+    };
+    #[cfg(debug_assertions)]
+    const NODE: Node = match IN_LANES {
+        true => Node::FUSED,
+        false => Node::plain::<T>(
+            strips::ternary::<SquaredDistance<T>, T, T, T>,
+            &[Leaf::<T, 0>::NODE, Leaf::<T, 1>::NODE, Leaf::<T, 2>::NODE],
+        ),
     };
 
     #[inline(always)]

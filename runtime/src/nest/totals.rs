@@ -7,6 +7,8 @@ use super::formula::Current;
 use super::loops::{Compiled, FoldNest, Variant, block, store};
 use super::position::Position;
 use super::register::Register;
+#[cfg(debug_assertions)]
+use super::strips::{self, Order};
 use super::{Facts, Formed, Formula, Function, Summary};
 use crate::element::Primitive;
 use crate::routine::Track;
@@ -168,6 +170,33 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         } else {
             None
         };
+
+    /// All of that, for [`strips`].
+    #[cfg(debug_assertions)]
+    pub(super) const ORDER: Order = Order {
+        combine: Totals::<F::Value, O>::COMBINE,
+        accumulator: Totals::<F::Value, O>::ACCUMULATOR,
+        lanes: S::FORM.width / Self::LANES,
+        steps: match Totals::<F::Value, O>::ACCUMULATOR.rounds {
+            _ if S::FORM.holds_totals || !S::FORM.reduced.has(S::FORM.col()) => None,
+            false => Some(Order::ANY_STEPS),
+            true if Self::IS_SPREAD => Some([Self::columns(Self::SHORT) as usize, Self::columns(Self::LONG) as usize]),
+            true => Some([usize::MAX; 2]),
+        },
+        groups: Self::IS_GROUPED && !S::FORM.holds_totals && !S::FORM.reduced.has(S::FORM.col()),
+        holds: S::FORM.holds_totals || Self::HOLDS_ROWS,
+        updates: S::FORM.updates,
+        divisor: Self::DIVISOR,
+    };
+
+    /// # Safety
+    /// As for [`Kernel::run`], and the formula fits.
+    #[cfg(debug_assertions)]
+    pub(super) unsafe fn in_strips(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
+        let formula = (&raw const self.0).cast();
+        // SAFETY: the caller's promise.
+        unsafe { strips::fold(formula, &F::NODE, S::FORM, &Self::ORDER, tracks, block::<S>(rows, cols)) }
+    }
 
     #[inline(always)]
     fn finished(total: F::Value) -> F::Value {

@@ -1,7 +1,7 @@
 //! The operators that work on the true values of their arguments, where no promoted type holds both: a `u64` that has
 //! wrapped into an `i64`, and an integer beside a constant.
 
-use super::formula::Facts;
+use super::function::Facts;
 use crate::element::{Arithmetic, DType, Primitive};
 
 /// A value, and whether it is a `u64` that has wrapped to a negative number.

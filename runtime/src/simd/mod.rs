@@ -3,6 +3,7 @@
 //! `isa` has the instruction sets that copies and products are written over, and `lanes` the registers of the math
 //! functions.
 
+mod debug;
 mod hint;
 mod isa;
 pub mod lanes;
@@ -12,6 +13,7 @@ mod proof;
 mod room;
 mod tier;
 
+pub use debug::{IS_DEBUG, borrowed, vacant};
 pub use hint::{LINE, PAGE, one_turn_at_a_time, prefetch, prefetch_far, prefetches_eagerly};
 pub use isa::{HALF, Isa};
 #[cfg(target_arch = "x86_64")]

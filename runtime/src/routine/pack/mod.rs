@@ -23,10 +23,10 @@ pub use super::grid::Grid;
 use super::grid::Matrix;
 use super::{Kernel, Track};
 use crate::element::{Primitive, with_size};
-use crate::simd::{Isa, Portable, Room, Tier};
+use crate::simd::{IS_DEBUG, Isa, Portable, Room, Tier};
 
 /// Choosing a routine takes as long as copying this many elements.
-const FEW: usize = 16;
+const FEW: usize = if IS_DEBUG { 4 << 10 } else { 16 };
 
 /// Copies its one input, whose elements have this size, with any steps.
 pub struct Copying(pub usize);
@@ -81,7 +81,7 @@ unsafe fn copy_as<T: Pod>(tier: Tier, rows: usize, cols: usize, from: Grid, to: 
     // SAFETY: the caller's promise is what a block asks.
     let block = unsafe { Block::<T>::new(rows, cols, from, to) };
     if rows * cols <= FEW {
-        return scalar::singly(&block);
+        return if IS_DEBUG { scalar::plainly(&block) } else { scalar::singly(&block) };
     }
     let block = &block.canonical();
     match tier.avx2() {

@@ -5,7 +5,7 @@ use wide::bytemuck::Pod;
 use super::Grid;
 use super::block::Block;
 use crate::routine::grid::windows;
-use crate::simd::LINE;
+use crate::simd::{LINE, borrowed, vacant};
 
 /// How many source lines a transposing copy keeps in use. At strides of a power of two they all compete
 /// for one set of the cache.
@@ -33,6 +33,26 @@ pub fn copy<T: Pod>(block: &Block<T>) {
 #[inline(always)]
 pub fn singly<T: Pod>(block: &Block<T>) {
     in_groups::<T, 1>(block);
+}
+
+/// The same for a debug build, in which an iterator takes longer than the copy.
+pub fn plainly<T: Pod>(block: &Block<T>) {
+    let (mut rows, cols, from, to) = block.grids();
+    while rows > 0 {
+        rows -= 1;
+        let (mut source, mut target, mut left) = (from.at::<T>(rows, 0), to.at::<T>(rows, 0), cols);
+        // SAFETY: the pointers are at the next element of the row, of which `left` remain.
+        unsafe {
+            if from.col == 1 && to.col == 1 {
+                target.copy_from_nonoverlapping(source, cols);
+                continue;
+            }
+            while left > 0 {
+                vacant(target).write(*borrowed(source));
+                (source, target, left) = (source.wrapping_offset(from.col), target.wrapping_offset(to.col), left - 1);
+            }
+        }
+    }
 }
 
 /// Copies `COUNT` elements of a row at a time, and the rest singly.

@@ -1,0 +1,267 @@
+//! Computes a formula on one strip of a block, and stores the strips of a map.
+
+use std::mem::MaybeUninit;
+
+use super::node::{Kind, LEAST, Node, ROOM};
+use crate::nest::function::Facts;
+use crate::nest::{Form, MAX_INPUTS};
+use crate::routine::Track;
+use crate::routine::pack::{Grid, copy};
+use crate::simd::{Room, SimdLevel, Tier};
+
+/// The strips of longer formulas are shorter, to fit their room.
+const LONGEST: usize = 1024;
+
+/// Some rows and columns in one plane and one lane.
+#[derive(Clone, Copy)]
+pub(super) struct Strip {
+    pub plane: usize,
+    pub lane: usize,
+    pub row: usize,
+    pub col: usize,
+    pub rows: usize,
+    pub cols: usize,
+    /// Whether its values lie column by column.
+    pub is_turned: bool,
+}
+
+/// One call of a nest. All its methods ask that it be as [`Block::new`] was promised, that each strip lie within it and have at
+/// most `len` elements, and that each room be one of its own.
+pub(super) struct Block {
+    formula: *const u8,
+    pub root: &'static Node,
+    /// With the steps of the form.
+    tracks: [MaybeUninit<Track>; 1 + MAX_INPUTS],
+    pub planes: usize,
+    pub rows: usize,
+    pub cols: usize,
+    /// The most elements in a strip.
+    pub len: usize,
+    pub fault: bool,
+}
+
+impl Block {
+    /// It leaves room for `spare` strips of the formula's type. The taps of a fold become its planes.
+    ///
+    /// # Safety
+    /// As for [`store`].
+    pub unsafe fn new(
+        formula: *const u8,
+        root: &'static Node,
+        form: &Form,
+        tracks: &[Track],
+        [rows, cols]: [usize; 2],
+        spare: usize,
+    ) -> Self {
+        let (out, most) = (&tracks[0], ROOM / (spare * root.size + root.room) / LEAST * LEAST);
+        let planes = if form.has_planes { out.planes } else { 1 };
+        // A strip has one plane. Only the order of a total's terms must stay.
+        let swaps = form.taps() > 1 || planes > rows && out.plane != 0 && (rows == 1 || out.row != 0);
+        let (planes, rows) = if swaps { (rows, planes) } else { (planes, rows) };
+        let (own, len) = ([MaybeUninit::uninit(); 1 + MAX_INPUTS], most.min(LONGEST));
+        let (mut block, mut k) = (Self { formula, root, tracks: own, planes, rows, cols, len, fault: false }, 0);
+        while k < form.count {
+            let track = block.tracks[k].write(tracks[k]);
+            (track.row, track.col, track.lane) = form.operands[k].steps(track);
+            if swaps {
+                (track.plane, track.row) = (track.row, track.plane);
+            }
+            k += 1;
+        }
+        block
+    }
+
+    #[inline(always)]
+    pub unsafe fn track(&self, operand: usize) -> &Track {
+        // SAFETY: each operand has one.
+        unsafe { self.tracks[operand].assume_init_ref() }
+    }
+
+    /// Where an operand's elements of that size are, in the order of the strip's values.
+    unsafe fn place(&self, operand: usize, size: usize, strip: &Strip) -> Place {
+        // SAFETY: the caller's promise.
+        let &Track { ptr, plane, row, col, lane, .. } = unsafe { self.track(operand) };
+        // An axis of extent 1 may have any stride, but has only the position 0.
+        let offset = strip.plane as isize * plane
+            + strip.row as isize * row
+            + strip.col as isize * col
+            + strip.lane as isize * lane;
+        let (ptr, row, col) = (
+            ptr.wrapping_offset(offset * size as isize),
+            if strip.rows > 1 { row } else { 0 },
+            if strip.cols > 1 { col } else { 0 },
+        );
+        if strip.is_turned || strip.cols == 1 {
+            Place { grid: Grid { ptr, row: col, col: row }, rows: strip.cols, cols: strip.rows }
+        } else {
+            Place { grid: Grid { ptr, row, col }, rows: strip.rows, cols: strip.cols }
+        }
+    }
+
+    /// The contiguous elements of an operand: in place, or else copied to `room`.
+    pub unsafe fn read(&self, operand: usize, size: usize, strip: &Strip, room: *mut u8) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let from = self.place(operand, size, strip);
+            if from.is_dense() {
+                return from.grid.ptr;
+            }
+            if from.grid.row == 0 && from.grid.col == 0 {
+                room.copy_from_nonoverlapping(from.grid.ptr, size);
+                repeat_first(room, size, strip.rows * strip.cols);
+            } else {
+                copy(Tier::current(), size, from.rows, from.cols, from.grid, from.dense_at(room));
+            }
+        }
+        room
+    }
+
+    /// Makes these the elements of the output, unless they are.
+    pub unsafe fn write(&self, values: *mut u8, strip: &Strip) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let to = self.place(0, self.root.size, strip);
+            if to.grid.ptr != values {
+                copy(Tier::current(), self.root.size, to.rows, to.cols, to.dense_at(values), to.grid);
+            }
+        }
+    }
+
+    /// The formula's values. They are put at `out`, unless they are an operand's own. `room` is the formula's.
+    #[inline(always)]
+    pub unsafe fn values(&mut self, strip: &Strip, room: *mut u8, out: *mut u8) -> *mut u8 {
+        // SAFETY: the caller's promise.
+        unsafe { self.values_of(self.root, self.formula, strip, room, out) }
+    }
+
+    /// The same for a node of the formula `above`.
+    unsafe fn values_of(
+        &mut self,
+        node: &Node,
+        above: *const u8,
+        strip: &Strip,
+        room: *mut u8,
+        out: *mut u8,
+    ) -> *mut u8 {
+        let (formula, count) = (above.wrapping_add(node.offset), strip.rows * strip.cols);
+        // SAFETY: the caller's promise. A node describes its formula, and its room holds those of its arguments.
+        unsafe {
+            match node.kind {
+                Kind::Operand(operand) => return self.read(operand, node.size, strip, out),
+                Kind::Constant(write) => {
+                    write(formula, out);
+                    repeat_first(out, node.size, count);
+                }
+                Kind::Applied { each, offset, facts, arguments } => {
+                    let (mut own, mut start, mut k) = ([out; 4], node.start_of_arguments(arguments), 0);
+                    while k < arguments.len() {
+                        let room = room.wrapping_add(start * self.len);
+                        own[k] = self.values_of(&arguments[k], formula, strip, room, room);
+                        (start, k) = (start + arguments[k].size, k + 1);
+                    }
+                    let native = const { SimdLevel::Baseline.rounds_natively() };
+                    let facts = Facts { native, lane: strip.lane as isize, ..facts };
+                    self.fault |= each(formula.wrapping_add(offset), facts, out, &own, count);
+                }
+            }
+        }
+        out
+    }
+}
+
+/// The elements of one operand in a strip. The stride along an axis of extent 1 is 0.
+struct Place {
+    grid: Grid,
+    rows: usize,
+    cols: usize,
+}
+
+impl Place {
+    #[inline(always)]
+    fn is_dense(&self) -> bool {
+        (self.cols == 1 || self.grid.col == 1) && (self.rows == 1 || self.grid.row == self.cols as isize)
+    }
+
+    #[inline(always)]
+    fn dense_at(&self, ptr: *mut u8) -> Grid {
+        Grid { ptr, row: self.cols as isize, col: 1 }
+    }
+}
+
+/// # Safety
+/// There is room for `count` elements of that size, of which the first is initialised.
+unsafe fn repeat_first(first: *mut u8, size: usize, count: usize) {
+    let (mut done, all) = (size, size * count);
+    while done < all {
+        let more = if all - done < done { all - done } else { done };
+        // SAFETY: the caller's promise.
+        unsafe { first.wrapping_add(done).copy_from_nonoverlapping(first, more) };
+        done += more;
+    }
+}
+
+/// Stores a formula's values in a block, and tells whether it met a zero divisor.
+///
+/// # Safety
+/// As for [`Kernel::run`](crate::routine::Kernel::run) of the nest with that form. `root` is the node of `formula`, and
+/// [fits](Node::fits).
+pub unsafe fn store(
+    formula: *const u8,
+    root: &'static Node,
+    form: &Form,
+    tracks: &[Track],
+    extents: [usize; 2],
+) -> bool {
+    let mut room = Room::<ROOM>::UNINIT;
+    // SAFETY: the caller's promise. Each strip lies within the block, and only the last operation writes the output.
+    unsafe {
+        let (mut block, room) = (Block::new(formula, root, form, tracks, extents, 0), room.first());
+        let cols = block.cols.min(block.len);
+        let mut strips = Strips::of(&block, block.len / cols, cols, form.width);
+        while let Some(strip) = strips.next() {
+            let place = block.place(0, root.size, strip);
+            let values = block.values(strip, room, if place.is_dense() { place.grid.ptr } else { room });
+            block.write(values, strip);
+        }
+        block.fault
+    }
+}
+
+/// Cuts a box into strips, with the lanes innermost and the planes outermost.
+pub(super) struct Strips {
+    strip: Strip,
+    /// The planes, the rows, the columns and the lanes.
+    all: [usize; 4],
+    /// The rows and the columns of a whole strip.
+    most: [usize; 2],
+}
+
+impl Strips {
+    #[inline(always)]
+    pub fn new(all: [usize; 4], most: [usize; 2]) -> Self {
+        Self { strip: Strip { plane: 0, lane: 0, row: 0, col: 0, rows: 0, cols: 0, is_turned: false }, all, most }
+    }
+
+    #[inline(always)]
+    fn of(block: &Block, rows: usize, cols: usize, lanes: usize) -> Self {
+        Self::new([block.planes, block.rows, block.cols, lanes], [rows, cols])
+    }
+
+    pub fn next(&mut self) -> Option<&Strip> {
+        let (strip, [planes, rows, cols, lanes]) = (&mut self.strip, self.all);
+        if strip.rows > 0 {
+            strip.lane += 1;
+        }
+        if strip.lane == lanes {
+            (strip.lane, strip.col) = (0, strip.col + strip.cols);
+        }
+        if strip.col == cols {
+            (strip.col, strip.row) = (0, strip.row + strip.rows);
+        }
+        if strip.row == rows {
+            (strip.row, strip.plane) = (0, strip.plane + 1);
+        }
+        (strip.rows, strip.cols) = (self.most[0].min(rows - strip.row), self.most[1].min(cols - strip.col));
+        if strip.plane < planes { Some(strip) } else { None }
+    }
+}

@@ -1,0 +1,29 @@
+//! What keeps a loop quick in a debug build, where nothing may be optimised.
+
+use std::mem::{MaybeUninit, transmute};
+
+/// Whether plain loops take the place of those that are quick only when optimised. The library's own tests are of the latter, and
+/// so are any with `--cfg tensor_expr_fuses`.
+pub const IS_DEBUG: bool = cfg!(all(debug_assertions, not(test), not(tensor_expr_fuses)));
+
+/// `&*ptr`, without the tests of null and of alignment that a debug build would add.
+///
+/// # Safety
+/// As for that.
+#[inline(always)]
+#[allow(clippy::transmute_ptr_to_ref, reason = "that is its purpose")]
+pub unsafe fn borrowed<'a, T>(ptr: *const T) -> &'a T {
+    // SAFETY: the caller's promise.
+    unsafe { transmute::<*const T, &T>(ptr) }
+}
+
+/// The same for a place that is to be written.
+///
+/// # Safety
+/// As for `&mut *ptr`, but it may be uninitialised.
+#[inline(always)]
+#[allow(clippy::transmute_ptr_to_ref, reason = "that is its purpose")]
+pub unsafe fn vacant<'a, T>(ptr: *mut T) -> &'a mut MaybeUninit<T> {
+    // SAFETY: the caller's promise.
+    unsafe { transmute::<*mut T, &mut MaybeUninit<T>>(ptr) }
+}
