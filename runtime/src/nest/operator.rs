@@ -184,6 +184,13 @@ macro_rules! comparisons {
 
         #[cfg(debug_assertions)]
         loops!($name Ordered a b);
+        #[cfg(debug_assertions)]
+        strips::precompiled!(
+            strips::binary::<$name, u8, i128>,
+            strips::binary::<$name, i16, i128>,
+            strips::binary::<$name, i32, i128>,
+            strips::binary::<$name, i64, i128>,
+        );
     )*};
 }
 

@@ -3,6 +3,7 @@
 
 use super::function::Facts;
 use crate::element::{Arithmetic, DType, Primitive};
+use crate::simd::IS_DEBUG;
 
 /// A value, and whether it is a `u64` that has wrapped to a negative number.
 type Wrapped<T> = (T, bool);
@@ -84,9 +85,9 @@ pub fn compare<C: Comparison, A: Primitive, B: Primitive>(a: A, b: B, facts: Fac
 /// The loop compares in the integer's own type, with a neighbour of the constant. The rest does not change in it.
 #[inline(always)]
 fn with_constant<C: Comparison, T: Primitive, Full: Primitive>(integer: T, constant: Full) -> bool {
-    // The items of a list do change, and a `bool` has no neighbours.
+    // The items of a list do change, a `bool` has no neighbours, and a debug build would find them for each element.
     if const {
-        size_of::<T>() < 8 && size_of::<Full>() == 8 && !Full::DTYPE.is_float()
+        (size_of::<Full>() == 8 || IS_DEBUG) && size_of::<T>() < size_of::<Full>() && !Full::DTYPE.is_float()
             || matches!(T::DTYPE, DType::Bool)
     } {
         return C::holds(integer.cast_to(), constant);

@@ -1,6 +1,6 @@
 //! What keeps a loop quick in a debug build, where nothing may be optimised.
 
-use std::mem::{MaybeUninit, transmute};
+use std::mem::transmute;
 
 /// Whether plain loops take the place of those that are quick only when optimised. The library's own tests are of the latter, and
 /// so are any with `--cfg tensor_expr_fuses`.
@@ -17,13 +17,20 @@ pub unsafe fn borrowed<'a, T>(ptr: *const T) -> &'a T {
     unsafe { transmute::<*const T, &T>(ptr) }
 }
 
-/// The same for a place that is to be written.
+/// A `MaybeUninit` that is written without a call.
+#[repr(C)]
+pub union Vacant<T: Copy> {
+    pub value: T,
+    nothing: (),
+}
+
+/// The same as [`borrowed`], for that many elements that are to be written.
 ///
 /// # Safety
-/// As for `&mut *ptr`, but it may be uninitialised.
+/// As for `&mut *ptr` of each, but it may be uninitialised.
 #[inline(always)]
 #[allow(clippy::transmute_ptr_to_ref, reason = "that is its purpose")]
-pub unsafe fn vacant<'a, T>(ptr: *mut T) -> &'a mut MaybeUninit<T> {
+pub unsafe fn vacant<'a, T: Copy, const COUNT: usize>(ptr: *mut T) -> &'a mut [Vacant<T>; COUNT] {
     // SAFETY: the caller's promise.
-    unsafe { transmute::<*mut T, &mut MaybeUninit<T>>(ptr) }
+    unsafe { transmute::<*mut T, &mut [Vacant<T>; COUNT]>(ptr) }
 }

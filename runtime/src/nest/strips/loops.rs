@@ -32,28 +32,34 @@ macro_rules! loops {
             unsafe {
                 let function = borrowed(function.cast::<F>());
                 while len >= 4 {
-                    {
+                    let (w, x, y, z) = {
                         $(let $own = borrowed($own as *const [$T; 4]);)*
                         if const { F::TRAPS } {
                             let zero = Primitive::of_i64(0);
                             fault |= ($last[0] == zero) | ($last[1] == zero) | ($last[2] == zero) | ($last[3] == zero);
                         }
-                        let values = [
+                        (
                             function.call(($($own[0],)*), facts),
                             function.call(($($own[1],)*), facts),
                             function.call(($($own[2],)*), facts),
                             function.call(($($own[3],)*), facts),
-                        ];
-                        vacant(out as *mut [F::Value; 4]).write(values);
-                    }
-                    $($own = $own.wrapping_add(4);)*
-                    (out, len) = (out.wrapping_add(4), len - 4);
+                        )
+                    };
+                    let places = vacant::<_, 4>(out);
+                    places[0].value = w;
+                    places[1].value = x;
+                    places[2].value = y;
+                    places[3].value = z;
+                    $($own = $own.wrapping_offset(4);)*
+                    out = out.wrapping_offset(4);
+                    len -= 4;
                 }
                 while len > 0 {
                     len -= 1;
                     $(let $own = *borrowed($own.wrapping_add(len));)*
                     fault |= const { F::TRAPS } && $last == Primitive::of_i64(0);
-                    vacant(out.wrapping_add(len)).write(function.call(($($own,)*), facts));
+                    let value = function.call(($($own,)*), facts);
+                    vacant::<_, 1>(out.wrapping_add(len))[0].value = value;
                 }
             }
             fault

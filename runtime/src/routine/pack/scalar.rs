@@ -38,20 +38,39 @@ pub fn singly<T: Pod>(block: &Block<T>) {
 /// The same for a debug build, in which an iterator takes longer than the copy.
 pub fn plainly<T: Pod>(block: &Block<T>) {
     let (mut rows, cols, from, to) = block.grids();
+    let (mut first_source, mut first_target) = (from.ptr as *mut T, to.ptr as *mut T);
     while rows > 0 {
-        rows -= 1;
-        let (mut source, mut target, mut left) = (from.at::<T>(rows, 0), to.at::<T>(rows, 0), cols);
         // SAFETY: the pointers are at the next element of the row, of which `left` remain.
         unsafe {
-            if from.col == 1 && to.col == 1 {
+            let mut source = first_source;
+            let mut target = first_target;
+            let mut left = cols;
+            if from.col == 1 && to.col == 1 && cols >= STRIP {
                 target.copy_from_nonoverlapping(source, cols);
-                continue;
+                left = 0;
+            }
+            while left >= 4 && to.col == 1 {
+                let places = vacant::<_, 4>(target);
+                macro_rules! each {
+                    ($($k:literal)*) => {$(
+                        places[$k].value = *borrowed(source);
+                        source = source.wrapping_offset(from.col);
+                    )*};
+                }
+                each!(0 1 2 3);
+                target = target.wrapping_offset(4);
+                left -= 4;
             }
             while left > 0 {
-                vacant(target).write(*borrowed(source));
-                (source, target, left) = (source.wrapping_offset(from.col), target.wrapping_offset(to.col), left - 1);
+                vacant::<_, 1>(target)[0].value = *borrowed(source);
+                source = source.wrapping_offset(from.col);
+                target = target.wrapping_offset(to.col);
+                left -= 1;
             }
         }
+        first_source = first_source.wrapping_offset(from.row);
+        first_target = first_target.wrapping_offset(to.row);
+        rows -= 1;
     }
 }
 
