@@ -16,8 +16,8 @@ pub type Quad<R> = Pair<Pair<R>>;
 macro_rules! on_both_halves {
     ($($name:ident($($arg:ident),*);)*) => {$(
         #[inline(always)]
-        fn $name(self $(, $arg: Self)*) -> Self {
-            Self(self.0.$name($($arg.0),*), self.1.$name($($arg.1),*))
+        fn $name(&self $(, $arg: &Self)*) -> Self {
+            Self(self.0.$name($(&$arg.0),*), self.1.$name($(&$arg.1),*))
         }
     )*};
 }
@@ -36,23 +36,23 @@ unsafe impl<R: Register> Register for Pair<R> {
     }
 
     #[inline(always)]
-    fn splat(self, value: f64) -> Self {
+    fn splat(&self, value: f64) -> Self {
         let half = self.0.splat(value);
         Self(half, half)
     }
 
     #[inline(always)]
-    fn all(self) -> bool {
-        self.0.and(self.1).all()
+    fn all(&self) -> bool {
+        self.0.and(&self.1).all()
     }
 
     #[inline(always)]
-    fn shl(self, count: u32) -> Self {
+    fn shl(&self, count: u32) -> Self {
         Self(self.0.shl(count), self.1.shl(count))
     }
 
     #[inline(always)]
-    fn shr(self, count: u32) -> Self {
+    fn shr(&self, count: u32) -> Self {
         Self(self.0.shr(count), self.1.shr(count))
     }
 }

@@ -9,9 +9,10 @@ use crate::simd::Portable;
 const X86: bool = cfg!(target_feature = "sse2");
 
 macro_rules! methods {
-    ($($name:ident($this:ident $(, $arg:ident: $type:ty)*) => $body:expr;)*) => {$(
+    ($($name:ident($this:ident $(, $arg:ident)* $(; $number:ident: $type:ty)?) => $body:expr;)*) => {$(
         #[inline(always)]
-        fn $name($this $(, $arg: $type)*) -> Self {
+        fn $name(&self $(, &$arg: &Self)* $(, $number: $type)?) -> Self {
+            let $this = *self;
             $body
         }
     )*};
@@ -26,43 +27,43 @@ macro_rules! register {
             const FUSED: bool = cfg!(all(target_arch = "aarch64", target_feature = "neon"));
 
             methods! {
-                splat(self, value: f64) => $vector::splat(value as $scalar);
-                add(self, other: Self) => self + other;
-                sub(self, other: Self) => self - other;
-                mul(self, other: Self) => self * other;
-                div(self, other: Self) => self / other;
-                mul_add(self, factor: Self, term: Self) => if Self::FUSED {
+                splat(_proof; value: f64) => $vector::splat(value as $scalar);
+                add(own, other) => own + other;
+                sub(own, other) => own - other;
+                mul(own, other) => own * other;
+                div(own, other) => own / other;
+                mul_add(own, factor, term) => if Self::FUSED {
                     // `wide` does not promise to round once, and `FUSED` does.
-                    let (mut lanes, factor, term) = (self.to_array(), factor.to_array(), term.to_array());
+                    let (mut lanes, factor, term) = (own.to_array(), factor.to_array(), term.to_array());
                     for i in 0..Self::WIDTH {
                         lanes[i] = lanes[i].mul_add(factor[i], term[i]);
                     }
                     Self::from(lanes)
                 } else {
-                    self * factor + term
+                    own * factor + term
                 };
-                sqrt(self) => $vector::sqrt(self);
-                at_most(self, limit: Self) =>
-                    if X86 { limit.fast_min(self) } else { limit.simd_lt(self).select(limit, self) };
-                at_least(self, limit: Self) =>
-                    if X86 { limit.fast_max(self) } else { self.simd_lt(limit).select(limit, self) };
-                lt(self, other: Self) => self.simd_lt(other);
-                le(self, other: Self) => self.simd_le(other);
-                eq(self, other: Self) => self.simd_eq(other);
-                select(self, yes: Self, no: Self) => $vector::select(self, yes, no);
-                and(self, other: Self) => self & other;
-                and_not(self, other: Self) => self & !other;
-                or(self, other: Self) => self | other;
-                xor(self, other: Self) => self ^ other;
-                add_bits(self, other: Self) => Self::from_bits(self.to_bits() + other.to_bits());
-                sub_bits(self, other: Self) => Self::from_bits(self.to_bits() - other.to_bits());
-                shl(self, count: u32) => Self::from_bits(self.to_bits() << count);
-                shr(self, count: u32) => Self::from_bits(self.to_bits() >> count);
+                sqrt(own) => $vector::sqrt(own);
+                at_most(own, limit) =>
+                    if X86 { limit.fast_min(own) } else { limit.simd_lt(own).select(limit, own) };
+                at_least(own, limit) =>
+                    if X86 { limit.fast_max(own) } else { own.simd_lt(limit).select(limit, own) };
+                lt(own, other) => own.simd_lt(other);
+                le(own, other) => own.simd_le(other);
+                eq(own, other) => own.simd_eq(other);
+                select(own, yes, no) => $vector::select(own, yes, no);
+                and(own, other) => own & other;
+                and_not(own, other) => own & !other;
+                or(own, other) => own | other;
+                xor(own, other) => own ^ other;
+                add_bits(own, other) => Self::from_bits(own.to_bits() + other.to_bits());
+                sub_bits(own, other) => Self::from_bits(own.to_bits() - other.to_bits());
+                shl(own; count: u32) => Self::from_bits(own.to_bits() << count);
+                shr(own; count: u32) => Self::from_bits(own.to_bits() >> count);
             }
 
             #[inline(always)]
-            fn all(self) -> bool {
-                $vector::all(self)
+            fn all(&self) -> bool {
+                $vector::all(*self)
             }
         }
     };

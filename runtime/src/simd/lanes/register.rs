@@ -38,6 +38,8 @@ impl<T: Copy> PerType<T> {
 
 /// A SIMD register of floats. A comparison gives a mask: all ones in a lane where it holds, else zeros.
 ///
+/// Its operands are borrowed, since a debug build would copy them at each layer.
+///
 /// # Safety
 ///
 /// 1. The type is laid out as `WIDTH` scalars with no padding, and every bit pattern is valid.
@@ -54,49 +56,49 @@ pub unsafe trait Register: Copy {
     const FUSED: bool;
 
     /// `value`, rounded to the scalar type, in every lane. `self` is only the proof of the tier.
-    fn splat(self, value: f64) -> Self;
+    fn splat(&self, value: f64) -> Self;
     /// The sum.
-    fn add(self, other: Self) -> Self;
+    fn add(&self, other: &Self) -> Self;
     /// The difference.
-    fn sub(self, other: Self) -> Self;
+    fn sub(&self, other: &Self) -> Self;
     /// The product.
-    fn mul(self, other: Self) -> Self;
+    fn mul(&self, other: &Self) -> Self;
     /// The quotient.
-    fn div(self, other: Self) -> Self;
+    fn div(&self, other: &Self) -> Self;
     /// `self * factor + term`; see `FUSED`.
-    fn mul_add(self, factor: Self, term: Self) -> Self;
+    fn mul_add(&self, factor: &Self, term: &Self) -> Self;
     /// The square root.
-    fn sqrt(self) -> Self;
+    fn sqrt(&self) -> Self;
     /// `limit` where `self` is above it, else `self`, so a NaN stays.
-    fn at_most(self, limit: Self) -> Self;
+    fn at_most(&self, limit: &Self) -> Self;
     /// `limit` where `self` is below it, else `self`, so a NaN stays.
-    fn at_least(self, limit: Self) -> Self;
+    fn at_least(&self, limit: &Self) -> Self;
 
     /// The mask of `self < other`.
-    fn lt(self, other: Self) -> Self;
+    fn lt(&self, other: &Self) -> Self;
     /// The mask of `self <= other`.
-    fn le(self, other: Self) -> Self;
+    fn le(&self, other: &Self) -> Self;
     /// The mask of `self == other`.
-    fn eq(self, other: Self) -> Self;
+    fn eq(&self, other: &Self) -> Self;
     /// `yes` where the mask `self` is set, else `no`.
-    fn select(self, yes: Self, no: Self) -> Self;
+    fn select(&self, yes: &Self, no: &Self) -> Self;
     /// Whether the mask `self` is set in every lane.
-    fn all(self) -> bool;
+    fn all(&self) -> bool;
 
     /// `self & other`.
-    fn and(self, other: Self) -> Self;
+    fn and(&self, other: &Self) -> Self;
     /// `self & !other`.
-    fn and_not(self, other: Self) -> Self;
+    fn and_not(&self, other: &Self) -> Self;
     /// `self | other`.
-    fn or(self, other: Self) -> Self;
+    fn or(&self, other: &Self) -> Self;
     /// `self ^ other`.
-    fn xor(self, other: Self) -> Self;
+    fn xor(&self, other: &Self) -> Self;
     /// The wrapping sum of the bit patterns.
-    fn add_bits(self, other: Self) -> Self;
+    fn add_bits(&self, other: &Self) -> Self;
     /// The wrapping difference of the bit patterns.
-    fn sub_bits(self, other: Self) -> Self;
+    fn sub_bits(&self, other: &Self) -> Self;
     /// Each bit pattern shifted left.
-    fn shl(self, count: u32) -> Self;
+    fn shl(&self, count: u32) -> Self;
     /// Each bit pattern shifted right, filling with zeros.
-    fn shr(self, count: u32) -> Self;
+    fn shr(&self, count: u32) -> Self;
 }

@@ -15,20 +15,20 @@ pub struct Mask<R>(R);
 /// A vector, or an `f64` that stands for a vector of that constant.
 pub trait Operand<R>: Copy {
     /// The operand as a register; `proof` shows that the CPU has the tier.
-    fn register(self, proof: R) -> R;
+    fn register(&self, proof: &R) -> R;
 }
 
 impl<R: Register> Operand<R> for Lanes<R> {
     #[inline(always)]
-    fn register(self, _: R) -> R {
+    fn register(&self, _: &R) -> R {
         self.0
     }
 }
 
 impl<R: Register> Operand<R> for f64 {
     #[inline(always)]
-    fn register(self, proof: R) -> R {
-        proof.splat(self)
+    fn register(&self, proof: &R) -> R {
+        proof.splat(*self)
     }
 }
 
@@ -37,7 +37,7 @@ macro_rules! forward {
         #[doc = concat!("See [`Register::", stringify!($name), "`].")]
         #[inline(always)]
         pub fn $name(self $(, $arg: impl Operand<R>)*) -> $result<R> {
-            $result(self.0.$name($($arg.register(self.0)),*))
+            $result(self.0.$name($(&$arg.register(&self.0)),*))
         }
     )*};
 }
@@ -59,13 +59,13 @@ impl<R: Register> Lanes<R> {
     /// The mask of `self > other`.
     #[inline(always)]
     pub fn gt(self, other: impl Operand<R>) -> Mask<R> {
-        Mask(other.register(self.0).lt(self.0))
+        Mask(other.register(&self.0).lt(&self.0))
     }
 
     /// The mask of `self >= other`.
     #[inline(always)]
     pub fn ge(self, other: impl Operand<R>) -> Mask<R> {
-        Mask(other.register(self.0).le(self.0))
+        Mask(other.register(&self.0).le(&self.0))
     }
 
     /// `value` in every lane of a vector like this one.
@@ -102,13 +102,13 @@ impl<R: Register> Mask<R> {
     /// `value` where the mask is set, else +0. Cheaper than `select`.
     #[inline(always)]
     pub fn keep(self, value: impl Operand<R>) -> Lanes<R> {
-        Lanes(self.0.and(value.register(self.0)))
+        Lanes(self.0.and(&value.register(&self.0)))
     }
 
     /// Set where `self` is and `other` is not.
     #[inline(always)]
     pub fn unless(self, other: Self) -> Self {
-        Self(self.0.and_not(other.0))
+        Self(self.0.and_not(&other.0))
     }
 
     /// Whether every lane is set.
@@ -125,7 +125,7 @@ macro_rules! operators {
 
             #[inline(always)]
             fn $method(self, other: Rhs) -> Self {
-                Self(self.0.$operation(other.register(self.0)))
+                Self(self.0.$operation(&other.register(&self.0)))
             }
         }
 
@@ -134,7 +134,7 @@ macro_rules! operators {
 
             #[inline(always)]
             fn $method(self, other: Lanes<R>) -> Lanes<R> {
-                Lanes(other.0.splat(self).$operation(other.0))
+                Lanes(other.0.splat(self).$operation(&other.0))
             }
         }
     )*};
@@ -175,7 +175,7 @@ impl<R: Register> BitAnd for Mask<R> {
 
     #[inline(always)]
     fn bitand(self, other: Self) -> Self {
-        Self(self.0.and(other.0))
+        Self(self.0.and(&other.0))
     }
 }
 
@@ -184,6 +184,6 @@ impl<R: Register> BitOr for Mask<R> {
 
     #[inline(always)]
     fn bitor(self, other: Self) -> Self {
-        Self(self.0.or(other.0))
+        Self(self.0.or(&other.0))
     }
 }

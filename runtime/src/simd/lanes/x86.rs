@@ -22,7 +22,7 @@ use crate::simd::{Avx2, Avx512};
 macro_rules! methods {
     ($($name:ident($this:ident $(, $arg:ident: $type:ty)*) => $body:expr;)*) => {$(
         #[inline(always)]
-        fn $name($this $(, $arg: $type)*) -> Self {
+        fn $name(&$this $(, $arg: $type)*) -> Self {
             // SAFETY: `self` proves its tier (`Register` invariant 2), and no intrinsic of a register needs more.
             // Vectors of one size hold any bits.
             Self(unsafe { cast($body) })
@@ -52,33 +52,33 @@ macro_rules! register {
 
             methods! {
                 splat(self, value: f64) => $splat(value as $scalar);
-                add(self, other: Self) => $add(self.0, other.0);
-                sub(self, other: Self) => $sub(self.0, other.0);
-                mul(self, other: Self) => $mul(self.0, other.0);
-                div(self, other: Self) => $div(self.0, other.0);
-                mul_add(self, factor: Self, term: Self) => $mul_add(self.0, factor.0, term.0);
+                add(self, other: &Self) => $add(self.0, other.0);
+                sub(self, other: &Self) => $sub(self.0, other.0);
+                mul(self, other: &Self) => $mul(self.0, other.0);
+                div(self, other: &Self) => $div(self.0, other.0);
+                mul_add(self, factor: &Self, term: &Self) => $mul_add(self.0, factor.0, term.0);
                 sqrt(self) => $sqrt(self.0);
-                at_most(self, limit: Self) => $min(limit.0, self.0);
-                at_least(self, limit: Self) => $max(limit.0, self.0);
-                lt(self, other: Self) => $spread($cmp::<_CMP_LT_OQ>(self.0, other.0));
-                le(self, other: Self) => $spread($cmp::<_CMP_LE_OQ>(self.0, other.0));
-                eq(self, other: Self) => $spread($cmp::<_CMP_EQ_OQ>(self.0, other.0));
-                select(self, yes: Self, no: Self) => {
+                at_most(self, limit: &Self) => $min(limit.0, self.0);
+                at_least(self, limit: &Self) => $max(limit.0, self.0);
+                lt(self, other: &Self) => $spread($cmp::<_CMP_LT_OQ>(self.0, other.0));
+                le(self, other: &Self) => $spread($cmp::<_CMP_LE_OQ>(self.0, other.0));
+                eq(self, other: &Self) => $spread($cmp::<_CMP_EQ_OQ>(self.0, other.0));
+                select(self, yes: &Self, no: &Self) => {
                     let ($mask, $yes, $no) = (cast(self.0), yes.0, no.0);
                     $select
                 };
-                and(self, other: Self) => $and(self.0, other.0);
-                and_not(self, other: Self) => $not_and(other.0, self.0);
-                or(self, other: Self) => $or(self.0, other.0);
-                xor(self, other: Self) => $xor(self.0, other.0);
-                add_bits(self, other: Self) => $add_bits(cast(self.0), cast(other.0));
-                sub_bits(self, other: Self) => $sub_bits(cast(self.0), cast(other.0));
+                and(self, other: &Self) => $and(self.0, other.0);
+                and_not(self, other: &Self) => $not_and(other.0, self.0);
+                or(self, other: &Self) => $or(self.0, other.0);
+                xor(self, other: &Self) => $xor(self.0, other.0);
+                add_bits(self, other: &Self) => $add_bits(cast(self.0), cast(other.0));
+                sub_bits(self, other: &Self) => $sub_bits(cast(self.0), cast(other.0));
                 shl(self, count: u32) => $shl(cast(self.0), _mm_cvtsi32_si128(count as i32));
                 shr(self, count: u32) => $shr(cast(self.0), _mm_cvtsi32_si128(count as i32));
             }
 
             #[inline(always)]
-            fn all(self) -> bool {
+            fn all(&self) -> bool {
                 // SAFETY: `self` proves its tier, and vectors of one size hold any bits.
                 unsafe { $signs(cast(self.0)) as u32 == (1 << Self::WIDTH) - 1 }
             }
