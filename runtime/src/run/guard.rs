@@ -39,7 +39,7 @@ fn merges<'a>(form: &Form, inputs: &impl Inputs<'a>, sizes: &Sizes) -> bool {
 }
 
 /// Whether nothing has failed, and there are few elements but some, and no long chain of additions.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool, merges: bool) -> bool {
     let (mut count, mut chain, mut fits) = (1_usize, 1_usize, !cx.has_failed());
     let most = most_at_once(form, sizes, merges);
@@ -162,7 +162,7 @@ pub unsafe fn enter<'a, K: Compiled, R: Rank>(
 }
 
 /// The turns that the loops whose bits are set take together.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn turns(form: &Form, loops: u8, sizes: &Sizes) -> usize {
     let mut turns = 1;
     each_slot!(own in MAX_RANK => if own < form.loops && loops >> own & 1 == 1 {

@@ -97,7 +97,7 @@ each_arity!(inputs);
 impl<R: Rank> Value<'_, R> {
     /// Whether it is in memory, has no names to check, and has the expected type, extents and steps. It sets the
     /// `sizes` that it is the first to have.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn suits(&self, form: &Form, expect: &Expect, sizes: &mut Sizes, must_be_apart: bool) -> bool {
         let Some(dtype) = expect.dtype else { return true };
         let mut suits = self.deferred.is_none()
@@ -129,7 +129,7 @@ impl<R: Rank> Value<'_, R> {
         self.base.wrapping_offset(self.offset.wrapping_mul(expect.size as isize))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn span(&self, expect: &Expect) -> Span {
         let (mut low, mut high) = (self.start(expect).addr(), self.start(expect).addr());
         each_slot!(slot in R::SLOTS => {
@@ -148,7 +148,7 @@ impl<R: Rank> Value<'_, R> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn track(&self, expect: &Expect) -> Track {
         Track {
             ptr: self.start(expect),
@@ -162,7 +162,7 @@ impl<R: Rank> Value<'_, R> {
     }
 
     /// Whether each of the loops whose bits are set goes on where the one before it ends.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn joins(&self, form: &Form, expect: &Expect, loops: u8, sizes: &Sizes) -> bool {
         let (mut inner, mut joins) = (form.order[loops.trailing_zeros() as usize], true);
         each_slot!(own in MAX_RANK => if (loops & (loops - 1)) >> own & 1 == 1 {
@@ -175,7 +175,7 @@ impl<R: Rank> Value<'_, R> {
         joins
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn walk_in(&self, expect: &Expect) -> Walk {
         let mut strides = [0; MAX_RANK];
         each_slot!(slot in MAX_RANK => strides[slot] = self.stride(expect.own(slot)));

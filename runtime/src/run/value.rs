@@ -76,7 +76,7 @@ impl<'a, R: Rank> Value<'a, R> {
     /// # Safety
     /// They are initialised by the time that they are read, and nothing else writes them for `'a`. The last `rank` of
     /// `sizes` pass [`Extents::new`].
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn dense(base: *mut u8, dtype: DType, sizes: &Sizes, rank: usize) -> Self {
         let (mut value, mut step) = (Self::zero(dtype, rank), 1);
         value.base = base;
@@ -91,7 +91,7 @@ impl<'a, R: Rank> Value<'a, R> {
     ///
     /// # Safety
     /// As for [`Value::dense`], and `extents` agree with `S`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn lent<S: Shape>(
         base: *const u8,
         dtype: DType,
@@ -188,7 +188,7 @@ impl<'a, R: Rank> Value<'a, R> {
     }
 
     /// Keeps a run of one axis, which lies within that.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn narrow(&mut self, slot: usize, run: Run) {
         // An empty slice may start past the end, and the stride of a single element is arbitrary. Neither is followed.
         let stride = self.stride(slot);
@@ -233,7 +233,7 @@ impl<'a, R: Rank> Value<'a, R> {
     }
 
     /// The same with that many axes, which are no fewer than its own.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn reread_as<To: Rank>(&self, rank: usize) -> Value<'a, To> {
         fn field<X: Copy>(field: &X) -> X {
             // SAFETY: it is a reference.
@@ -287,7 +287,7 @@ impl<'a, R: Rank> Value<'a, R> {
     }
 
     /// Where the elements are, as they broadcast, if the value is not deferred.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn walk_now(&self) -> Walk {
         let mut strides = [0; MAX_RANK];
         each_slot!(slot in R::SLOTS => strides[slot] = if self.size(slot) > 1 { self.stride(slot) } else { 0 });
