@@ -1,8 +1,9 @@
 //! The loop of one operation over contiguous elements.
 
+use std::ptr::slice_from_raw_parts_mut;
+
 use crate::element::Primitive;
 use crate::nest::function::{Facts, Function};
-use crate::simd::{borrowed, vacant};
 
 /// Writes a function of its arguments to `len` elements, and tells whether it met a zero divisor.
 ///
@@ -24,42 +25,33 @@ macro_rules! loops {
             facts: Facts,
             out: *mut u8,
             arguments: &[*mut u8; 4],
-            mut len: usize,
+            len: usize,
         ) -> bool {
-            let (mut out, mut fault) = (out.cast::<F::Value>(), false);
-            $(let mut $own = arguments[$k].cast::<$T>();)*
+            let (groups, mut at, mut fault) = (len / 4, 0, false);
             // SAFETY: the caller's promise. Each turn reads its arguments before it writes.
             unsafe {
-                let function = borrowed(function.cast::<F>());
-                while len >= 4 {
-                    let (w, x, y, z) = {
-                        $(let $own = borrowed($own as *const [$T; 4]);)*
-                        if const { F::TRAPS } {
-                            let zero = Primitive::of_i64(0);
-                            fault |= ($last[0] == zero) | ($last[1] == zero) | ($last[2] == zero) | ($last[3] == zero);
-                        }
-                        (
-                            function.call(($($own[0],)*), facts),
-                            function.call(($($own[1],)*), facts),
-                            function.call(($($own[2],)*), facts),
-                            function.call(($($own[3],)*), facts),
-                        )
-                    };
-                    let places = vacant::<_, 4>(out);
-                    places[0].value = w;
-                    places[1].value = x;
-                    places[2].value = y;
-                    places[3].value = z;
-                    $($own = $own.wrapping_offset(4);)*
-                    out = out.wrapping_offset(4);
-                    len -= 4;
+                let (function, results) = (&*(function as *const F), slice_from_raw_parts_mut(out as *mut [F::Value; 4], groups));
+                $(let $own = slice_from_raw_parts_mut(arguments[$k] as *mut [$T; 4], groups);)*
+                while at < groups {
+                    $(let $own = &(*$own)[at];)*
+                    if const { F::TRAPS } {
+                        let zero = Primitive::of_i64(0);
+                        fault |= ($last[0] == zero) | ($last[1] == zero) | ($last[2] == zero) | ($last[3] == zero);
+                    }
+                    (*results)[at] = [
+                        function.call(($($own[0],)*), facts),
+                        function.call(($($own[1],)*), facts),
+                        function.call(($($own[2],)*), facts),
+                        function.call(($($own[3],)*), facts),
+                    ];
+                    at += 1;
                 }
-                while len > 0 {
-                    len -= 1;
-                    $(let $own = *borrowed($own.wrapping_add(len));)*
+                at *= 4;
+                while at < len {
+                    $(let $own = *($own as *mut $T).wrapping_add(at);)*
                     fault |= const { F::TRAPS } && $last == Primitive::of_i64(0);
-                    let value = function.call(($($own,)*), facts);
-                    vacant::<_, 1>(out.wrapping_add(len))[0].value = value;
+                    *(results as *mut F::Value).wrapping_add(at) = function.call(($($own,)*), facts);
+                    at += 1;
                 }
             }
             fault

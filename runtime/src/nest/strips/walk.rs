@@ -110,7 +110,7 @@ impl Block {
                 room.copy_from_nonoverlapping(from.grid.ptr, size);
                 repeat_first(room, size, strip.rows * strip.cols);
             } else {
-                copy(Tier::current(), size, from.rows, from.cols, from.grid, from.dense_at(room));
+                copy(Tier::BASELINE, size, from.rows, from.cols, from.grid, from.dense_at(room));
             }
         }
         room
@@ -122,7 +122,7 @@ impl Block {
         unsafe {
             let to = self.place(0, self.root.size, strip);
             if to.grid.ptr != values {
-                copy(Tier::current(), self.root.size, to.rows, to.cols, to.dense_at(values), to.grid);
+                copy(Tier::BASELINE, self.root.size, to.rows, to.cols, to.dense_at(values), to.grid);
             }
         }
     }
