@@ -90,8 +90,8 @@ calls! {
     Nonzero(flags: Arg<'a>) => mask::nonzero(cx, flags.value(cx));
     BroadcastTo(x: Arg<'a>, sizes: &'a [Arg<'a>]) => x.put(cx, dtype, &mut MaybeUninit::uninit()).broadcast_to(extents(sizes, cx)?);
     Zeros(sizes: &'a [Arg<'a>]) => Ok(Value::zeros(dtype, extents(sizes, cx)?));
-    Concat<N>(parts: &'a [Arg<'a>; N], number: i32) => join::concat(cx, read(cx, parts, &mut [MaybeUninit::uninit(); N]), number);
-    Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => join::stack(cx, read(cx, parts, &mut [MaybeUninit::uninit(); N]), number);
+    Concat<N>(parts: &'a [Arg<'a>; N], number: i32) => join::concat(cx, read(cx, parts, &mut [const { MaybeUninit::uninit() }; N]), number);
+    Stack<N>(parts: &'a [Arg<'a>; N], number: i32) => join::stack(cx, read(cx, parts, &mut [const { MaybeUninit::uninit() }; N]), number);
     Repeat(x: Arg<'a>, count: Arg<'a>, number: i32, tiles: bool) =>
         join::repeat(cx, *x.put(cx, dtype, &mut MaybeUninit::uninit()), size(count, cx, "the count")?, number, tiles);
     Uniform(seed: Arg<'a>, stream: u32, generator: random::Generator, sizes: &'a [Arg<'a>]) => {

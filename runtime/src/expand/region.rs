@@ -141,7 +141,7 @@ operations! {
     };
 
     [T: Primitive, const N: usize] Einsum<'_, T, N> => {
-        let room = &mut [MaybeUninit::uninit(); N];
+        let room = &mut [const { MaybeUninit::uninit() }; N];
         Value::settled(cx, text, dtype, crate::run::einsum::einsum::<T>(cx, self.0, read(cx, self.1, room), text))
     };
 

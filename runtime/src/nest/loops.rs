@@ -232,7 +232,7 @@ impl<F: Formula, S: Formed> Compiled for MapNest<F, S> {
 
     #[inline(always)]
     unsafe fn run_unrolled(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
-        let (mut values, mut fault) = ([MaybeUninit::uninit(); MAX_UNROLLED], false);
+        let (mut values, mut fault) = ([const { MaybeUninit::uninit() }; MAX_UNROLLED], false);
         let (first, width) = (Position::first(S::FORM, Baseline, tracks.as_ptr()), S::FORM.width);
         let position = |at: usize| Position {
             row: (at / width / cols) as isize,
@@ -486,7 +486,7 @@ impl<F: Formula, S: Formed> Row<F, S> {
         while at.col < cols as isize {
             // SAFETY: the caller's promise, and the row is contiguous.
             let pixel = unsafe { stepped(row, at.col * const { S::FORM.width as isize }) };
-            let mut values = [MaybeUninit::<F::Value>::uninit(); MAX_LANES];
+            let mut values = [const { MaybeUninit::<F::Value>::uninit() }; MAX_LANES];
             macro_rules! each {
                 ($($lane:literal)*) => {$(
                     if const { $lane < S::FORM.width } {

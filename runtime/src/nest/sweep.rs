@@ -162,7 +162,7 @@ pub fn each_block(
 
     let own = 2 + usize::from(form.has_planes);
     let ([(col, cols), (row, rows), (plane, planes), ..], outer) = (loops, &loops[own..count.max(own)]);
-    let mut tracks = [MaybeUninit::uninit(); 1 + MAX_INPUTS];
+    let mut tracks = [const { MaybeUninit::uninit() }; 1 + MAX_INPUTS];
     for (track, Walk { ptr, strides, .. }) in tracks.iter_mut().zip(walks) {
         track.write(Track {
             ptr: *ptr,

@@ -67,7 +67,7 @@ unsafe fn in_windows<T: Copy, C: Combine<T>, const BYTES: usize>(
         let window = {
             #[inline(always)]
             |first: usize| {
-                let mut own = [MaybeUninit::<T>::uninit(); BYTES];
+                let mut own = [const { MaybeUninit::<T>::uninit() }; BYTES];
                 // Given `first + k`, LLVM may rewrite each sum in a way that hides that the elements are neighbours.
                 for (k, own) in own[..len].iter_mut().enumerate() {
                     own.write(C::combine(*old.add(first).add(k), new(first, k)));

@@ -127,6 +127,6 @@ mod tests {
     #[test]
     #[should_panic(expected = "one byte for each index")]
     fn unequal_lengths_are_refused() {
-        bytes(Tier::current(), &[0; 256], &[0; 3], &mut [MaybeUninit::uninit(); 2]);
+        bytes(Tier::current(), &[0; 256], &[0; 3], &mut [const { MaybeUninit::uninit() }; 2]);
     }
 }

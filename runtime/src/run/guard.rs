@@ -298,7 +298,7 @@ pub unsafe fn enter_routine<R: Rank>(
                 &walks[..=inputs.len()],
             );
         } else {
-            let mut tracks = [MaybeUninit::uninit(); 2 + MAX_RANK];
+            let mut tracks = [const { MaybeUninit::uninit() }; 2 + MAX_RANK];
             let mut continues = tracks[0].write(out.track()).continues(cols);
             for (track, input) in tracks[1..].iter_mut().zip(inputs) {
                 continues &= track.write(input.walk_now().track()).continues(cols);

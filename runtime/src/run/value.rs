@@ -10,6 +10,7 @@ use crate::nest::Walk;
 use crate::shape::Shape;
 use crate::shape::axes::Axes;
 use crate::shape::rank::Rank;
+use crate::simd::{borrowed, vacant};
 use crate::strided::{Extents, LAST, Layout, MAX_RANK, Memory, Run, Sizes, Strides, each_slot, flat_stride};
 use crate::tensor::RawView;
 
@@ -65,6 +66,9 @@ impl<R: Rank> Copy for Value<'_, R> {}
 /// What expansions inline. Each slot is a constant there, and nothing gives a `Result` of a value: either would cost
 /// the optimiser many times the work.
 impl<'a, R: Rank> Value<'a, R> {
+    /// The first slot that it stores.
+    const FIRST: usize = MAX_RANK - R::SLOTS;
+
     /// One zero with that many axes.
     #[inline(always)]
     pub(crate) fn zero(dtype: DType, rank: usize) -> Self {
@@ -150,39 +154,25 @@ impl<'a, R: Rank> Value<'a, R> {
     }
 
     #[inline(always)]
-    fn axis(&self, slot: usize) -> (usize, isize) {
-        let at = (slot + R::SLOTS).wrapping_sub(MAX_RANK);
-        if at >= R::SLOTS {
-            return (1, 0);
-        }
-        // SAFETY: each has that many slots, as `Rank` promises.
-        unsafe {
-            (
-                *(&raw const self.extents as *const usize).wrapping_add(at),
-                *(&raw const self.strides as *const isize).wrapping_add(at),
-            )
-        }
-    }
-
-    #[inline(always)]
     pub(crate) fn size(&self, slot: usize) -> usize {
-        self.axis(slot).0
+        // SAFETY: it has that many slots, as `Rank` promises.
+        if slot >= Self::FIRST && slot < MAX_RANK { unsafe { *borrowed((&raw const self.extents as *const usize).wrapping_add(slot - Self::FIRST)) } } else { 1 }
     }
 
     #[inline(always)]
     pub(super) fn stride(&self, slot: usize) -> isize {
-        self.axis(slot).1
+        // SAFETY: as for the size.
+        if slot >= Self::FIRST && slot < MAX_RANK { unsafe { *borrowed((&raw const self.strides as *const isize).wrapping_add(slot - Self::FIRST)) } } else { 0 }
     }
 
     /// Whoever calls this keeps the invariants.
     #[inline(always)]
     pub(super) fn set(&mut self, slot: usize, size: usize, stride: isize) {
-        let at = (slot + R::SLOTS).wrapping_sub(MAX_RANK);
-        if at < R::SLOTS {
+        if slot >= Self::FIRST && slot < MAX_RANK {
             // SAFETY: each has that many slots, as `Rank` promises.
             unsafe {
-                *(&raw mut self.extents as *mut usize).wrapping_add(at) = size;
-                *(&raw mut self.strides as *mut isize).wrapping_add(at) = stride;
+                vacant::<_, 1>((&raw mut self.extents as *mut usize).wrapping_add(slot - Self::FIRST))[0].value = size;
+                vacant::<_, 1>((&raw mut self.strides as *mut isize).wrapping_add(slot - Self::FIRST))[0].value = stride;
             }
         }
     }

@@ -49,7 +49,7 @@ impl Storage {
     #[inline(always)]
     pub fn new(count: usize, element: Layout) -> Result<Self> {
         if count.saturating_mul(element.size()) <= INLINE_BYTES {
-            return Ok(Self::Inline([MaybeUninit::uninit(); INLINE_BYTES / 8]));
+            return Ok(Self::Inline([const { MaybeUninit::uninit() }; INLINE_BYTES / 8]));
         }
         Self::on_heap(count, element, false)
     }
@@ -89,7 +89,7 @@ impl Storage {
 
     pub fn from_vec<T: AnyElement>(elements: Vec<T>) -> Self {
         if elements.capacity() == 0 {
-            return Self::Inline([MaybeUninit::uninit(); INLINE_BYTES / 8]);
+            return Self::Inline([const { MaybeUninit::uninit() }; INLINE_BYTES / 8]);
         }
         let mut elements = ManuallyDrop::new(elements);
         let layout = Layout::array::<T>(elements.capacity()).expect("the Vec has this layout");

@@ -58,7 +58,7 @@ impl Block {
         // A strip has one plane. Only the order of a total's terms must stay.
         let swaps = form.taps() > 1 || planes > rows && out.plane != 0 && (rows == 1 || out.row != 0);
         let (planes, rows) = if swaps { (rows, planes) } else { (planes, rows) };
-        let (own, len) = ([MaybeUninit::uninit(); 1 + MAX_INPUTS], most.min(LONGEST));
+        let (own, len) = ([const { MaybeUninit::uninit() }; 1 + MAX_INPUTS], most.min(LONGEST));
         let (mut block, mut k) = (Self { formula, root, tracks: own, planes, rows, cols, len, fault: false }, 0);
         while k < form.count {
             let track = block.tracks[k].write(tracks[k]);

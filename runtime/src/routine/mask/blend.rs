@@ -46,7 +46,7 @@ pub unsafe fn blend_in_turn(
     count: usize,
     out: Track,
 ) {
-    let (mut room, mut taken) = ([MaybeUninit::<Largest>::uninit(); PIECE], 0);
+    let (mut room, mut taken) = ([const { MaybeUninit::<Largest>::uninit() }; PIECE], 0);
     for (number, flags) in flags.chunks(PIECE).enumerate().filter(|(_, flags)| !is_blank(flags)) {
         let spread = room.as_mut_ptr().cast::<u8>();
         let out = out.moved((number * PIECE) as isize * out.col, size);
@@ -71,7 +71,7 @@ pub unsafe fn blend_in_turn(
 unsafe fn blend_pixels(blend: &dyn Kernel, size: usize, tracks: &[Track], rows: usize, cols: usize) {
     let (out, values, mask) = (&tracks[0], &tracks[1], &tracks[2]);
     let (mut flags, mut room) =
-        ([MaybeUninit::<bool>::uninit(); PIECE + SHORT], [MaybeUninit::<Largest>::uninit(); PIECE]);
+        ([const { MaybeUninit::<bool>::uninit() }; PIECE + SHORT], [MaybeUninit::<Largest>::uninit(); PIECE]);
     let is_flat = matches!(values.col, 0 | 1) && values.continues(cols);
     for part in pieces(rows, PIECE / cols) {
         let from = |track: &Track| track.moved(part.start as isize * track.row, size);

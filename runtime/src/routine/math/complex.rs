@@ -34,7 +34,7 @@ pub fn apply<T: Float + Real>(
 }
 
 fn room<T: Copy>() -> Room<T> {
-    [MaybeUninit::uninit(); STEP]
+    [const { MaybeUninit::uninit() }; STEP]
 }
 
 /// Writes `value` of each element to the start of `out`, and gives those.

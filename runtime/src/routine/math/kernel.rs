@@ -152,7 +152,7 @@ const REPEATED: usize = 512;
 /// As for [`Kernel::run`], with rows of `T` as [`Math`] asks.
 #[inline(never)]
 unsafe fn each_row<T: Copy>(([out, a, b], rows, cols): Block<'_>, apply: &Slices<'_, T>) {
-    let (mut copies, is_repeated) = ([MaybeUninit::uninit(); REPEATED], b.col == 0 && cols > 1);
+    let (mut copies, is_repeated) = ([const { MaybeUninit::uninit() }; REPEATED], b.col == 0 && cols > 1);
     // SAFETY: the caller's promise, and no piece is longer than the copies that are written.
     unsafe {
         if is_repeated {

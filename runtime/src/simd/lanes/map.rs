@@ -110,7 +110,7 @@ fn with_tail<T: Real, const N: usize>(
         return;
     }
     // Padding of 1 sends few functions down their slower paths.
-    let (mut padded, mut results) = ([[T::one(); MAX_STEP]; N], [MaybeUninit::uninit(); MAX_STEP]);
+    let (mut padded, mut results) = ([[T::one(); MAX_STEP]; N], [const { MaybeUninit::uninit() }; MAX_STEP]);
     for (buffer, input) in padded.iter_mut().zip(inputs) {
         buffer[..input.len()].copy_from_slice(input);
     }
