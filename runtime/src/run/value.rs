@@ -103,12 +103,13 @@ impl<'a, R: Rank> Value<'a, R> {
         strides: Option<&S::Strides>,
         layout: Layout,
     ) -> Self {
-        let (mut value, mut step) = (Self::zero(dtype, const { S::STATIC.len() }), 1);
+        let mut value = Self::zero(dtype, const { S::STATIC.len() });
+        let mut step = 1;
         (value.base, value.layout) = (base.cast_mut(), layout);
         each_slot!(turn in const { S::STATIC.len() } => {
             let axis = LAST - turn;
             let slot = axis + MAX_RANK - const { S::STATIC.len() };
-            let size = if let Some(size) = <S::Axes as Axes>::SLOTS[slot] { size } else { extents.as_ref()[axis] };
+            let size = if let Some(size) = const { &<S::Axes as Axes>::SLOTS }[slot] { size } else { extents.as_ref()[axis] };
             value.set(slot, size, if let Some(strides) = strides { strides.as_ref()[axis] } else { advance(&mut step, size) });
         });
         value
@@ -208,7 +209,7 @@ impl<'a, R: Rank> Value<'a, R> {
     pub(crate) fn ranked<To: Rank>(&self) -> Value<'a, To> {
         if const { R::SLOTS == To::SLOTS && size_of::<Self>() == size_of::<Value<'a, To>>() } {
             // SAFETY: no two ranks have the same slots and the same size, so these types are one.
-            return unsafe { ptr::from_ref(self).cast::<Value<'a, To>>().read() };
+            return unsafe { *borrowed(self as *const Self as *const Value<'a, To>) };
         }
         let mut value = self.first_as(self.rank());
         each_slot!(slot in R::SLOTS => value.set(slot, self.size(slot), self.stride(slot)));
