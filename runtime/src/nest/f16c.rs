@@ -43,7 +43,8 @@ pub unsafe fn store_narrowed<F: Formula>(
     cols: usize,
     row: *mut MaybeUninit<f16>,
 ) -> bool {
-    let (mut piece, width, mut fault) = ([const { MaybeUninit::<f32>::uninit() }; PIECE], at.form.width, false);
+    let (mut piece, width, mut fault) =
+        ([const { MaybeUninit::<f32>::uninit() }; PIECE], at.form.width, false);
     for first in (at.col as usize..cols).step_by(PIECE / width) {
         let (count, wide) = ((PIECE / width).min(cols - first), piece.as_mut_ptr().cast::<f32>());
         // SAFETY: the caller's promise. The piece has room for these columns, and each is written before it is read.

@@ -296,7 +296,10 @@ impl<From: Primitive, T: Primitive, const SATURATES: bool> Function<(From,)> for
     fn call(&self, (value,): (From,), _: Facts) -> T {
         // Only generic code gets this far.
         const {
-            assert!(T::DTYPE.is_complex() || !From::DTYPE.is_complex(), "a complex number is cast to a real type")
+            assert!(
+                T::DTYPE.is_complex() || !From::DTYPE.is_complex(),
+                "a complex number is cast to a real type"
+            )
         };
         if const { SATURATES } { value.saturate_to() } else { value.cast_to() }
     }
@@ -353,7 +356,9 @@ impl<Inner: Formula, T: Primitive, const HOW: u8> Formula for Cast<Inner, T, HOW
     const NODE: Node = match () {
         _ if Self::IS_NEEDLESS => Self::ARGUMENTS[0],
         _ if Inner::NODE.is_constant() => constant::<Self>(),
-        _ if HOW == SATURATING => Node::plain::<T>(strips::unary::<Convert<T, true>, Inner::Value>, Self::ARGUMENTS),
+        _ if HOW == SATURATING => {
+            Node::plain::<T>(strips::unary::<Convert<T, true>, Inner::Value>, Self::ARGUMENTS)
+        }
         _ => Node::plain::<T>(strips::unary::<Convert<T, false>, Inner::Value>, Self::ARGUMENTS),
     };
 

@@ -192,7 +192,9 @@ impl<F: Formula, S: Formed> MapNest<F, S> {
     #[cfg(debug_assertions)]
     unsafe fn in_strips(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise.
-        unsafe { strips::store((&raw const self.0).cast(), &F::NODE, S::FORM, tracks, block::<S>(rows, cols)) }
+        unsafe {
+            strips::store((&raw const self.0).cast(), &F::NODE, S::FORM, tracks, block::<S>(rows, cols))
+        }
     }
 
     #[inline(always)]

@@ -57,7 +57,8 @@ impl<T: Primitive> Formula for HalfOffset<T> {
     type Literals = ();
     const SUMMARY: Summary = Leaf::<T, 0>::SUMMARY.and(Leaf::<T, 1>::SUMMARY);
     #[cfg(debug_assertions)]
-    const NODE: Node = Node::plain::<T>(strips::binary::<Self, T, T>, &[Leaf::<T, 0>::NODE, Leaf::<T, 1>::NODE]);
+    const NODE: Node =
+        Node::plain::<T>(strips::binary::<Self, T, T>, &[Leaf::<T, 0>::NODE, Leaf::<T, 1>::NODE]);
 
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {

@@ -131,7 +131,9 @@ impl<F: Formula, S: Formed, O: Fold, B: Copy> TileNest<F, S, O, B> {
         let (Depth { len, adds }, order) = (Depth::of(&tracks[0]), FoldNest::<F, S, O>::ORDER);
         let order = &Order { lanes: len, steps: None, groups: false, holds: false, updates: adds, ..order };
         // SAFETY: the caller's promise. The terms are the lanes, and no two rows have the same totals.
-        unsafe { strips::fold((&raw const self.0).cast(), &F::NODE, Self::FORM, order, tracks, [rows, cols]) };
+        unsafe {
+            strips::fold((&raw const self.0).cast(), &F::NODE, Self::FORM, order, tracks, [rows, cols])
+        };
     }
 
     /// # Safety

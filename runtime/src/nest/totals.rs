@@ -180,7 +180,9 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         steps: match Totals::<F::Value, O>::ACCUMULATOR.rounds {
             _ if S::FORM.holds_totals || !S::FORM.reduced.has(S::FORM.col()) => None,
             false => Some(Order::ANY_STEPS),
-            true if Self::IS_SPREAD => Some([Self::columns(Self::SHORT) as usize, Self::columns(Self::LONG) as usize]),
+            true if Self::IS_SPREAD => {
+                Some([Self::columns(Self::SHORT) as usize, Self::columns(Self::LONG) as usize])
+            }
             true => Some([usize::MAX; 2]),
         },
         groups: Self::IS_GROUPED && !S::FORM.holds_totals && !S::FORM.reduced.has(S::FORM.col()),

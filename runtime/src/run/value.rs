@@ -157,13 +157,21 @@ impl<'a, R: Rank> Value<'a, R> {
     #[inline(always)]
     pub(crate) fn size(&self, slot: usize) -> usize {
         // SAFETY: it has that many slots, as `Rank` promises.
-        if slot >= Self::FIRST && slot < MAX_RANK { unsafe { *borrowed((&raw const self.extents as *const usize).wrapping_add(slot - Self::FIRST)) } } else { 1 }
+        if slot >= Self::FIRST && slot < MAX_RANK {
+            unsafe { *borrowed((&raw const self.extents as *const usize).wrapping_add(slot - Self::FIRST)) }
+        } else {
+            1
+        }
     }
 
     #[inline(always)]
     pub(super) fn stride(&self, slot: usize) -> isize {
         // SAFETY: as for the size.
-        if slot >= Self::FIRST && slot < MAX_RANK { unsafe { *borrowed((&raw const self.strides as *const isize).wrapping_add(slot - Self::FIRST)) } } else { 0 }
+        if slot >= Self::FIRST && slot < MAX_RANK {
+            unsafe { *borrowed((&raw const self.strides as *const isize).wrapping_add(slot - Self::FIRST)) }
+        } else {
+            0
+        }
     }
 
     /// Whoever calls this keeps the invariants.
@@ -172,8 +180,10 @@ impl<'a, R: Rank> Value<'a, R> {
         if slot >= Self::FIRST && slot < MAX_RANK {
             // SAFETY: each has that many slots, as `Rank` promises.
             unsafe {
-                vacant::<_, 1>((&raw mut self.extents as *mut usize).wrapping_add(slot - Self::FIRST))[0].value = size;
-                vacant::<_, 1>((&raw mut self.strides as *mut isize).wrapping_add(slot - Self::FIRST))[0].value = stride;
+                vacant::<_, 1>((&raw mut self.extents as *mut usize).wrapping_add(slot - Self::FIRST))[0]
+                    .value = size;
+                vacant::<_, 1>((&raw mut self.strides as *mut isize).wrapping_add(slot - Self::FIRST))[0]
+                    .value = stride;
             }
         }
     }

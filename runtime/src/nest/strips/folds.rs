@@ -73,7 +73,8 @@ pub unsafe fn fold(
     // SAFETY: the caller's promise, and each strip lies within the block.
     unsafe {
         let block = Block::new(formula, root, form, tracks, extents, TOTALS);
-        let (Block { planes, rows, cols, len, .. }, is_shared) = (&block, block.track(0).row == 0 && block.rows > 1);
+        let (Block { planes, rows, cols, len, .. }, is_shared) =
+            (&block, block.track(0).row == 0 && block.rows > 1);
         let (planes, rows, cols, len) = (*planes, *rows, *cols, *len);
         let mut folding = Folding { block, order, taps: form.taps(), size: root.size, rooms: room.first() };
         let group = if order.groups && is_shared { GROUP as usize } else { 1 };
@@ -143,14 +144,19 @@ impl Folding<'_> {
         // SAFETY: the caller's promise, and the block has those lanes and taps.
         unsafe {
             while at.plane < strip.plane + self.taps {
-                let (room, formula) = (self.room(if at.plane == strip.plane { OF_TAPS } else { OF_LANES }), self.room(TOTALS));
+                let (room, formula) =
+                    (self.room(if at.plane == strip.plane { OF_TAPS } else { OF_LANES }), self.room(TOTALS));
                 let mut own = self.block.values(&at, formula, room);
                 while at.lane + 1 < strip.lane + self.order.lanes {
                     at.lane += 1;
                     let values = self.block.values(&at, formula, formula);
                     own = self.combine(room, own, values, count);
                 }
-                terms = if at.plane == strip.plane { own } else { self.combine(self.room(OF_TAPS), terms, own, count) };
+                terms = if at.plane == strip.plane {
+                    own
+                } else {
+                    self.combine(self.room(OF_TAPS), terms, own, count)
+                };
                 (at.plane, at.lane) = (at.plane + 1, strip.lane);
             }
         }
@@ -163,7 +169,8 @@ impl Folding<'_> {
         unsafe {
             let Some([short, long]) = self.order.steps else { return self.terms(strip) };
             let (rows, cols) = (strip.rows, self.block.cols);
-            let mut row = Row { strip: Strip { cols: 0, is_turned: rows > 1, ..*strip }, terms: self.rooms, col: 0 };
+            let mut row =
+                Row { strip: Strip { cols: 0, is_turned: rows > 1, ..*strip }, terms: self.rooms, col: 0 };
             let mut totals = self.partial(OF_ROW);
             while cols - row.col >= long {
                 let chain = self.chain(&mut row, CHAIN, long);

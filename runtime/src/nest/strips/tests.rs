@@ -31,7 +31,8 @@ macro_rules! same_bits {
 
 /// Values whose sum rounds differently in nearly any other order.
 fn rough<const RANK: usize>(index: [usize; RANK]) -> f32 {
-    let hash = index.iter().fold(1_u32, |hash, &at| (hash ^ at as u32).wrapping_mul(0x9e37_79b1).rotate_left(13));
+    let hash =
+        index.iter().fold(1_u32, |hash, &at| (hash ^ at as u32).wrapping_mul(0x9e37_79b1).rotate_left(13));
     hash as i32 as f32 / (1 << (20 + hash % 8)) as f32
 }
 

@@ -7,7 +7,7 @@ use crate::nest::function::Facts;
 use crate::nest::{Form, MAX_INPUTS};
 use crate::routine::Track;
 use crate::routine::pack::{Grid, copy};
-use crate::simd::{Room, SimdLevel, Tier};
+use crate::simd::{Room, SimdLevel, Tier, vacant};
 
 /// The strips of longer formulas are shorter, to fit their room.
 const LONGEST: usize = 1024;
@@ -59,7 +59,8 @@ impl Block {
         let swaps = form.taps() > 1 || planes > rows && out.plane != 0 && (rows == 1 || out.row != 0);
         let (planes, rows) = if swaps { (rows, planes) } else { (planes, rows) };
         let (own, len) = ([const { MaybeUninit::uninit() }; 1 + MAX_INPUTS], most.min(LONGEST));
-        let (mut block, mut k) = (Self { formula, root, tracks: own, planes, rows, cols, len, fault: false }, 0);
+        let (mut block, mut k) =
+            (Self { formula, root, tracks: own, planes, rows, cols, len, fault: false }, 0);
         while k < form.count {
             let track = block.tracks[k].write(tracks[k]);
             (track.row, track.col, track.lane) = form.operands[k].steps(track);
@@ -127,7 +128,8 @@ impl Block {
         }
     }
 
-    /// The formula's values. They are put at `out`, unless they are an operand's own. `room` is the formula's.
+    /// The formula's values. They are put at `out`, unless they are an operand's own. `room` is the formula's. So is `out`, or
+    /// else it is another room, or the formula ends in a function.
     #[inline(always)]
     pub unsafe fn values(&mut self, strip: &Strip, room: *mut u8, out: *mut u8) -> *mut u8 {
         // SAFETY: the caller's promise.
@@ -188,15 +190,27 @@ impl Place {
     }
 }
 
+/// Repeats the first element of a room, at least `count` times.
+///
 /// # Safety
-/// There is room for `count` elements of that size, of which the first is initialised.
-unsafe fn repeat_first(first: *mut u8, size: usize, count: usize) {
-    let (mut done, all) = (size, size * count);
-    while done < all {
-        let more = if all - done < done { all - done } else { done };
-        // SAFETY: the caller's promise.
-        unsafe { first.wrapping_add(done).copy_from_nonoverlapping(first, more) };
-        done += more;
+/// That element has this size, and is initialised.
+unsafe fn repeat_first(room: *mut u8, size: usize, count: usize) {
+    // SAFETY: the caller's promise. A room is aligned, and is whole pairs of these.
+    unsafe {
+        let repeated = match size {
+            1 => *room as u128 * (u128::MAX / u8::MAX as u128),
+            2 => *(room as *const u16) as u128 * (u128::MAX / u16::MAX as u128),
+            4 => *(room as *const u32) as u128 * (u128::MAX / u32::MAX as u128),
+            8 => *(room as *const u64) as u128 * (u128::MAX / u64::MAX as u128),
+            _ => *(room as *const u128),
+        };
+        let (mut pair, end) = (room as *mut u128, room.wrapping_add(size * count) as *mut u128);
+        while pair < end {
+            let places = vacant::<_, 2>(pair);
+            places[0].value = repeated;
+            places[1].value = repeated;
+            pair = pair.wrapping_offset(2);
+        }
     }
 }
 
@@ -220,8 +234,12 @@ pub unsafe fn store(
         let mut strips = Strips::of(&block, block.len / cols, cols, form.width);
         while let Some(strip) = strips.next() {
             let place = block.place(0, root.size, strip);
-            let values = block.values(strip, room, if place.is_dense() { place.grid.ptr } else { room });
-            block.write(values, strip);
+            if place.is_dense() && matches!(root.kind, Kind::Applied { .. }) {
+                block.values(strip, room, place.grid.ptr);
+            } else {
+                let values = block.values(strip, room, room);
+                block.write(values, strip);
+            }
         }
         block.fault
     }
@@ -239,7 +257,11 @@ pub(super) struct Strips {
 impl Strips {
     #[inline(always)]
     pub fn new(all: [usize; 4], most: [usize; 2]) -> Self {
-        Self { strip: Strip { plane: 0, lane: 0, row: 0, col: 0, rows: 0, cols: 0, is_turned: false }, all, most }
+        Self {
+            strip: Strip { plane: 0, lane: 0, row: 0, col: 0, rows: 0, cols: 0, is_turned: false },
+            all,
+            most,
+        }
     }
 
     #[inline(always)]
