@@ -2,9 +2,8 @@
 
 use std::mem::transmute;
 
-/// Whether plain loops take the place of those that are quick only when optimised. The library's own tests are of the latter, and
-/// so are any with `--cfg tensor_expr_fuses`.
-pub const IS_DEBUG: bool = cfg!(all(debug_assertions, not(test), not(tensor_expr_fuses)));
+/// Whether plain loops take the place of those that are quick only when optimised. The library's own tests are of the latter.
+pub const IS_DEBUG: bool = cfg!(all(debug_assertions, not(test)));
 
 /// `&*ptr`, without the tests of null and of alignment that a debug build would add.
 ///
