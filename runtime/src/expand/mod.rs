@@ -25,6 +25,8 @@ mod input;
 mod list;
 mod operand;
 mod place;
+#[cfg(debug_assertions)]
+mod prebuilt;
 mod probe;
 mod region;
 mod reindex;

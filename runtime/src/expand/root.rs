@@ -220,7 +220,7 @@ where
 }
 
 /// An operator, as a scatter applies it to values that may be [`WRAPPED`](crate::nest::Summary::is_wrapped).
-struct Combining<O, const WRAPPED: bool>(O);
+pub(super) struct Combining<O, const WRAPPED: bool>(O);
 
 impl<T: Primitive, O: Function<(T, T), Value = T> + Default, const WRAPPED: bool> Combine<T>
     for Combining<O, WRAPPED>

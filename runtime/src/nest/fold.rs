@@ -170,21 +170,9 @@ impl<T: Primitive, O: Fold> Function<(T, T)> for Totals<T, O> {
     }
 }
 
-#[cfg(debug_assertions)]
-macro_rules! loops {
-    ($($O:ident: $($T:ident)*;)*) => { strips::precompiled!($($(Totals::<$T, $O>::COMBINE,)*)*); };
-}
-#[cfg(debug_assertions)]
-loops! {
-    Sum: i64 u64 f32 f64;
-    Mean: f32 f64;
-    Least: bool u8 i16 i32 i64 f32 f64;
-    Greatest: bool u8 i16 i32 i64 f32 f64;
-}
-
 impl<T: Primitive, O: Fold> Totals<T, O> {
     #[cfg(debug_assertions)]
-    pub(super) const COMBINE: Loop = strips::binary::<Self, T, T>;
+    pub const COMBINE: Loop = strips::binary::<Self, T, T>;
 
     pub const ACCUMULATOR: &'static Accumulator = &Accumulator {
         size: size_of::<T>(),

@@ -10,7 +10,7 @@ use super::MAX_INPUTS;
 use super::function::{Facts, Function};
 use super::position::Position;
 #[cfg(debug_assertions)]
-use super::strips::{self, Kind, Node};
+use super::strips::{self, Action, Node};
 use crate::element::{DType, Literals, Number, Primitive};
 use crate::routine::range::End;
 
@@ -157,7 +157,7 @@ const fn constant<F: Formula>() -> Node {
         // SAFETY: a node is given its own formula, and room for a value.
         unsafe { *out.cast() = (*formula.cast::<F>()).uniform().expect("it is uniform") };
     }
-    Node::of::<F::Value>(Kind::Constant(write::<F>))
+    Node::of::<F::Value>(Action::Constant(write::<F>))
 }
 
 /// The input with this number.
@@ -171,7 +171,7 @@ impl<T: Primitive, const INPUT: usize> Formula for Leaf<T, INPUT> {
         Summary { reads: (T::DTYPE as u64 + 1) << (4 * INPUT), copies: true, ..Summary::NOTHING }
     };
     #[cfg(debug_assertions)]
-    const NODE: Node = Node::of::<T>(Kind::Operand(1 + INPUT));
+    const NODE: Node = Node::of::<T>(Action::Operand(1 + INPUT));
 
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
@@ -194,7 +194,7 @@ impl<List: Formula, T: Primitive, Claims: Literals> Formula for ListLeaf<List, T
         Summary { reads: (T::DTYPE as u64 + 1) << (4 * List::SUMMARY.first_input()), ..List::SUMMARY }
     };
     #[cfg(debug_assertions)]
-    const NODE: Node = Node::of::<T>(Kind::Operand(1 + Self::SUMMARY.first_input()));
+    const NODE: Node = Node::of::<T>(Action::Operand(1 + Self::SUMMARY.first_input()));
 
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
@@ -264,7 +264,7 @@ impl<T: Primitive, const IS_OPERAND: bool> Formula for Current<T, IS_OPERAND> {
     type Literals = ();
     const SUMMARY: Summary = Summary { current: 1 << T::DTYPE as u16, ..Summary::NOTHING };
     #[cfg(debug_assertions)]
-    const NODE: Node = Node::of::<T>(Kind::Operand(0));
+    const NODE: Node = Node::of::<T>(Action::Operand(0));
 
     #[inline(always)]
     unsafe fn value(&self, at: &Position, _: &mut bool) -> T {
@@ -287,7 +287,7 @@ union Relabelled<From: Copy, To: Copy> {
 }
 
 /// Converts a value to `T`.
-struct Convert<T, const SATURATES: bool>(PhantomData<T>);
+pub struct Convert<T, const SATURATES: bool>(PhantomData<T>);
 
 impl<From: Primitive, T: Primitive, const SATURATES: bool> Function<(From,)> for Convert<T, SATURATES> {
     type Value = T;
@@ -304,21 +304,6 @@ impl<From: Primitive, T: Primitive, const SATURATES: bool> Function<(From,)> for
         if const { SATURATES } { value.saturate_to() } else { value.cast_to() }
     }
 }
-
-#[cfg(debug_assertions)]
-macro_rules! conversions {
-    ($all:tt) => { conversions!($all $all); };
-    ([$($From:ident)*] $all:tt) => { $(conversions!($From $all);)* };
-    ($From:ident [$($T:ident)*]) => { strips::precompiled!($(strips::unary::<Convert<$T, false>, $From>),*); };
-}
-#[cfg(debug_assertions)]
-conversions!([bool u8 i16 i32 i64 u64 f32 f64]);
-#[cfg(debug_assertions)]
-strips::precompiled!(
-    strips::unary::<Convert<u8, true>, f32>,
-    strips::unary::<Convert<u8, true>, i32>,
-    strips::unary::<Convert<i16, true>, f32>,
-);
 
 pub struct Cast<Inner, T, const HOW: u8>(pub(crate) Inner, pub(crate) PhantomData<T>);
 
@@ -433,7 +418,7 @@ macro_rules! arities {
                 ..Summary::NOTHING
             }$(.and($Own::SUMMARY))*;
             #[cfg(debug_assertions)]
-            const NODE: Node = Node::of::<F::Value>(Kind::Applied {
+            const NODE: Node = Node::of::<F::Value>(Action::Applied {
                 each: strips::$each::<F, $($Own::Value),*>,
                 offset: offset_of!(Self, function),
                 facts: Self::FACTS,

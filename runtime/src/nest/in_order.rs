@@ -10,6 +10,7 @@ use crate::routine::{Kernel, Track};
 pub struct InOrder<T>(pub PhantomData<T>);
 
 impl<T: Primitive> Kernel for InOrder<T> {
+    #[cfg_attr(debug_assertions, inline(never))]
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         let (totals, factors) = (tracks[0], tracks[1]);
         for row in 0..rows {

@@ -25,7 +25,7 @@ mod rescue;
 pub mod route;
 pub mod spread;
 #[cfg(debug_assertions)]
-mod strips;
+pub mod strips;
 mod sweep;
 mod tiled;
 mod totals;

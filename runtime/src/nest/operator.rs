@@ -1,8 +1,6 @@
 //! The elementwise operators that are fused into loops: for each, its types and its value.
 
 use super::function::{Facts, Function};
-#[cfg(debug_assertions)]
-use super::strips;
 use super::true_values::{Comparison, compare, divided, greater, lesser};
 use crate::element::default_float::Worked;
 use crate::element::{
@@ -68,21 +66,6 @@ macro_rules! argument {
     };
 }
 
-/// Has a debug build of the library compile the loops of an operator, for the common types that meet its bound.
-#[cfg(debug_assertions)]
-macro_rules! loops {
-    (Raise<EXPONENT> $($rest:tt)*) => { loops!([f32 f64] Raise<2>: a b); loops!([f32 f64] Raise<3>: a b); };
-    ($F:ident Real $($arg:ident)*) => { loops!([f32 f64] $F: $($arg)*); };
-    ($F:ident Divisible $($arg:ident)*) => { loops!([f32 f64] $F: $($arg)*); };
-    ($F:ident Integer $($arg:ident)*) => { loops!([u8 i32 i64] $F: $($arg)*); };
-    ($F:ident Bitwise $($arg:ident)*) => { loops!([bool u8 i32 i64] $F: $($arg)*); };
-    ($F:ident Condition $($arg:ident)*) => { loops!([bool] $F: $($arg)*); };
-    ($F:ident $bound:ident $($arg:ident)*) => { loops!([u8 i16 i32 i64 f32 f64] $F: $($arg)*); };
-    ([$($T:ident)*] $F:ty: $a:ident) => { strips::precompiled!($(strips::unary::<$F, $T>),*); };
-    ([$($T:ident)*] $F:ty: $a:ident $b:ident) => { strips::precompiled!($(strips::binary::<$F, $T, $T>),*); };
-    ([$($T:ident)*] $F:ty: $a:ident $b:ident $c:ident) => { strips::precompiled!($(strips::ternary::<$F, $T, $T, $T>),*); };
-}
-
 macro_rules! operators {
     ($facts:ident; $($name:ident $(<$exponent:ident>)?: $bound:ident, $work:ident -> $out:ident $(, $traps:ident($holds:expr))? = |$($arg:ident),*| $body:expr;)*) => {$(
         #[derive(Clone, Copy, Default)]
@@ -102,9 +85,6 @@ macro_rules! operators {
                 $body
             }
         }
-
-        #[cfg(debug_assertions)]
-        loops!($name $(<$exponent>)? $bound $($arg)*);
     )*};
 }
 
@@ -181,16 +161,6 @@ macro_rules! comparisons {
                 compare::<Self, A, B>(a, b, facts)
             }
         }
-
-        #[cfg(debug_assertions)]
-        loops!($name Ordered a b);
-        #[cfg(debug_assertions)]
-        strips::precompiled!(
-            strips::binary::<$name, u8, i128>,
-            strips::binary::<$name, i16, i128>,
-            strips::binary::<$name, i32, i128>,
-            strips::binary::<$name, i64, i128>,
-        );
     )*};
 }
 
@@ -253,9 +223,6 @@ impl<T: Primitive> Function<(T, T)> for Replace {
     }
 }
 
-#[cfg(debug_assertions)]
-loops!(Replace Primitive a b);
-
 /// `where`.
 pub struct Choose;
 
@@ -270,15 +237,6 @@ impl<T: Primitive> Function<(bool, T, T)> for Choose {
         }
     }
 }
-
-#[cfg(debug_assertions)]
-strips::precompiled!(
-    strips::ternary::<Choose, bool, u8, u8>,
-    strips::ternary::<Choose, bool, i32, i32>,
-    strips::ternary::<Choose, bool, i64, i64>,
-    strips::ternary::<Choose, bool, f32, f32>,
-    strips::ternary::<Choose, bool, f64, f64>,
-);
 
 /// The user's closure in `map`.
 pub struct Closure<F>(pub(crate) F);

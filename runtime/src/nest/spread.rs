@@ -124,14 +124,6 @@ impl<T: Primitive> Function<(T, T, T)> for SquaredDistance<T> {
     }
 }
 
-#[cfg(debug_assertions)]
-strips::precompiled!(
-    strips::binary::<HalfOffset<f32>, f32, f32>,
-    strips::binary::<HalfOffset<f64>, f64, f64>,
-    strips::ternary::<SquaredDistance<f32>, f32, f32, f32>,
-    strips::ternary::<SquaredDistance<f64>, f64, f64, f64>,
-);
-
 impl<T: Primitive, const IN_LANES: bool> Formula for SquaredDistance<T, IN_LANES> {
     type Value = T;
     type Literals = ();

@@ -219,6 +219,7 @@ impl<T: Primitive, const GREATEST: bool> ShortSearch<T, GREATEST> {
 }
 
 impl<T: Primitive, const GREATEST: bool> Kernel for ShortSearch<T, GREATEST> {
+    #[cfg_attr(debug_assertions, inline(never))]
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         let (out, from) = (tracks[0], tracks[1]);
         // SAFETY: the caller's promise. Where the steps say so, the lines and the positions are contiguous.
@@ -250,6 +251,7 @@ impl<T: Primitive, const GREATEST: bool> Kernel for ShortSearch<T, GREATEST> {
 }
 
 impl<T: Primitive, const GREATEST: bool> Kernel for Search<T, GREATEST> {
+    #[cfg_attr(debug_assertions, inline(never))]
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise. Each element of the block has a total, which is initialised.
         let (totals, values) = unsafe {

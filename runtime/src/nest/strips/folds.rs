@@ -48,7 +48,7 @@ struct Partial {
 }
 
 /// Its methods ask what those of its block do.
-struct Folding<'o> {
+struct Folder<'o> {
     block: Block,
     order: &'o Order,
     taps: usize,
@@ -76,7 +76,7 @@ pub unsafe fn fold(
         let (Block { planes, rows, cols, len, .. }, is_shared) =
             (&block, block.track(0).row == 0 && block.rows > 1);
         let (planes, rows, cols, len) = (*planes, *rows, *cols, *len);
-        let mut folding = Folding { block, order, taps: form.taps(), size: root.size, rooms: room.first() };
+        let mut folder = Folder { block, order, taps: form.taps(), size: root.size, rooms: room.first() };
         let group = if order.groups && is_shared { GROUP as usize } else { 1 };
         let (kept, width) = if order.steps.is_some() { (1, 1) } else { (cols, cols.min(len / group)) };
         let height = match order.steps {
@@ -90,17 +90,17 @@ pub unsafe fn fold(
         let mut strips = Strips::new(all, [if is_shared { most_rows } else { height }, width]);
         while let Some(strip) = strips.next() {
             if is_shared {
-                folding.add_rows(strip, height, group);
+                folder.add_rows(strip, height, group);
             } else {
-                let totals = folding.totals(strip);
-                folding.deliver(totals, strip);
+                let totals = folder.totals(strip);
+                folder.deliver(totals, strip);
             }
         }
-        folding.block.fault
+        folder.block.fault
     }
 }
 
-impl Folding<'_> {
+impl Folder<'_> {
     #[inline(always)]
     fn room(&self, number: usize) -> *mut u8 {
         self.rooms.wrapping_add(number * self.size * self.block.len)
@@ -169,8 +169,11 @@ impl Folding<'_> {
         unsafe {
             let Some([short, long]) = self.order.steps else { return self.terms(strip) };
             let (rows, cols) = (strip.rows, self.block.cols);
-            let mut row =
-                Row { strip: Strip { cols: 0, is_turned: rows > 1, ..*strip }, terms: self.rooms, col: 0 };
+            let mut row = Progress {
+                strip: Strip { cols: 0, is_turned: rows > 1, ..*strip },
+                terms: self.rooms,
+                col: 0,
+            };
             let mut totals = self.partial(OF_ROW);
             while cols - row.col >= long {
                 let chain = self.chain(&mut row, CHAIN, long);
@@ -193,7 +196,7 @@ impl Folding<'_> {
     }
 
     /// The totals of up to `most` steps of that many columns, of which there is at least one.
-    unsafe fn chain(&mut self, row: &mut Row, mut most: usize, cols: usize) -> *mut u8 {
+    unsafe fn chain(&mut self, row: &mut Progress, mut most: usize, cols: usize) -> *mut u8 {
         let mut chain = self.partial(OF_CHAIN);
         while most > 0 && self.block.cols - row.col >= cols {
             // SAFETY: the caller's promise.
@@ -207,7 +210,7 @@ impl Folding<'_> {
     }
 
     /// The terms of the next columns.
-    unsafe fn take(&mut self, row: &mut Row, cols: usize) -> *mut u8 {
+    unsafe fn take(&mut self, row: &mut Progress, cols: usize) -> *mut u8 {
         if row.col == row.strip.col + row.strip.cols {
             (row.strip.col, row.strip.cols) = (row.col, self.block.len.min(self.block.cols - row.col));
             // SAFETY: the caller's promise.
@@ -272,7 +275,7 @@ impl Folding<'_> {
 }
 
 /// How far the columns of some rows have been taken.
-struct Row {
+struct Progress {
     /// The strip whose terms are at hand.
     strip: Strip,
     terms: *mut u8,

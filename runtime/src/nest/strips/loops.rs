@@ -65,13 +65,3 @@ loops! {
     ternary c [A a 0, B b 1, C c 2];
     quaternary d [A a 0, B b 1, C c 2, D d 3];
 }
-
-/// Has the library compile these loops. rustc shares them with the user's crate, since they are never inlined.
-macro_rules! precompiled {
-    ($($each:expr),* $(,)?) => {
-        const _: () = {
-            static _LOOPS: &[$crate::nest::strips::Loop] = &[$($each),*];
-        };
-    };
-}
-pub(in crate::nest) use precompiled;

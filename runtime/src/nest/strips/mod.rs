@@ -14,9 +14,8 @@ mod tests;
 mod walk;
 
 pub use folds::{Order, fold};
-pub(super) use loops::precompiled;
 pub use loops::{Loop, binary, quaternary, ternary, unary};
-pub use node::{Kind, Node};
+pub use node::{Action, Node};
 #[cfg(test)]
 pub use tests::are_asked_for;
 pub use walk::store;

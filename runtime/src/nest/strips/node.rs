@@ -13,7 +13,7 @@ pub(super) const TOTALS: usize = 5;
 /// One operation, and all that is under it.
 #[derive(Clone, Copy)]
 pub struct Node {
-    pub(super) kind: Kind,
+    pub(super) action: Action,
     /// Where it lies within the formula above it.
     pub(super) offset: usize,
     /// The size of its value.
@@ -23,7 +23,7 @@ pub struct Node {
 }
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum Action {
     /// The elements of an operand, of which the output is number 0.
     Operand(usize),
     /// One value, which this writes from the formula at its first argument to its second.
@@ -34,12 +34,12 @@ pub enum Kind {
 
 impl Node {
     /// What only a nest can compute. It [fits](Node::fits) no room.
-    pub const FUSED: Self = Self { kind: Kind::Operand(0), offset: 0, size: 0, room: ROOM };
+    pub const FUSED: Self = Self { action: Action::Operand(0), offset: 0, size: 0, room: ROOM };
 
     /// One whose value is a `T`.
-    pub const fn of<T>(kind: Kind) -> Self {
-        let mut node = Self { kind, offset: 0, size: size_of::<T>(), room: size_of::<T>() };
-        if let Kind::Applied { arguments, .. } = kind {
+    pub const fn of<T>(action: Action) -> Self {
+        let mut node = Self { action, offset: 0, size: size_of::<T>(), room: size_of::<T>() };
+        if let Action::Applied { arguments, .. } = action {
             let (mut start, mut k) = (node.start_of_arguments(arguments), 0);
             while k < arguments.len() {
                 if start + arguments[k].room > node.room {
@@ -53,7 +53,7 @@ impl Node {
 
     /// The same for a function that has no size, and needs no facts.
     pub const fn plain<T>(each: Loop, arguments: &'static [Self]) -> Self {
-        Self::of::<T>(Kind::Applied { each, offset: 0, facts: Facts::NONE, arguments })
+        Self::of::<T>(Action::Applied { each, offset: 0, facts: Facts::NONE, arguments })
     }
 
     /// The same as a field of another formula.
@@ -62,7 +62,7 @@ impl Node {
     }
 
     pub const fn is_constant(&self) -> bool {
-        matches!(self.kind, Kind::Constant(_))
+        matches!(self.action, Action::Constant(_))
     }
 
     /// Whether there is room for the shortest strips.

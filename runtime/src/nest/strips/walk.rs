@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use super::node::{Kind, LEAST, Node, ROOM};
+use super::node::{Action, LEAST, Node, ROOM};
 use crate::nest::function::Facts;
 use crate::nest::{Form, MAX_INPUTS};
 use crate::routine::Track;
@@ -79,7 +79,7 @@ impl Block {
     }
 
     /// Where an operand's elements of that size are, in the order of the strip's values.
-    unsafe fn place(&self, operand: usize, size: usize, strip: &Strip) -> Place {
+    unsafe fn place(&self, operand: usize, size: usize, strip: &Strip) -> Spot {
         // SAFETY: the caller's promise.
         let &Track { ptr, plane, row, col, lane, .. } = unsafe { self.track(operand) };
         // An axis of extent 1 may have any stride, but has only the position 0.
@@ -93,9 +93,9 @@ impl Block {
             if strip.cols > 1 { col } else { 0 },
         );
         if strip.is_turned || strip.cols == 1 {
-            Place { grid: Grid { ptr, row: col, col: row }, rows: strip.cols, cols: strip.rows }
+            Spot { grid: Grid { ptr, row: col, col: row }, rows: strip.cols, cols: strip.rows }
         } else {
-            Place { grid: Grid { ptr, row, col }, rows: strip.rows, cols: strip.cols }
+            Spot { grid: Grid { ptr, row, col }, rows: strip.rows, cols: strip.cols }
         }
     }
 
@@ -148,13 +148,13 @@ impl Block {
         let (formula, count) = (above.wrapping_add(node.offset), strip.rows * strip.cols);
         // SAFETY: the caller's promise. A node describes its formula, and its room holds those of its arguments.
         unsafe {
-            match node.kind {
-                Kind::Operand(operand) => return self.read(operand, node.size, strip, out),
-                Kind::Constant(write) => {
+            match node.action {
+                Action::Operand(operand) => return self.read(operand, node.size, strip, out),
+                Action::Constant(write) => {
                     write(formula, out);
                     repeat_first(out, node.size, count);
                 }
-                Kind::Applied { each, offset, facts, arguments } => {
+                Action::Applied { each, offset, facts, arguments } => {
                     let (mut own, mut start, mut k) = ([out; 4], node.start_of_arguments(arguments), 0);
                     while k < arguments.len() {
                         let room = room.wrapping_add(start * self.len);
@@ -172,13 +172,13 @@ impl Block {
 }
 
 /// The elements of one operand in a strip. The stride along an axis of extent 1 is 0.
-struct Place {
+struct Spot {
     grid: Grid,
     rows: usize,
     cols: usize,
 }
 
-impl Place {
+impl Spot {
     #[inline(always)]
     fn is_dense(&self) -> bool {
         (self.cols == 1 || self.grid.col == 1) && (self.rows == 1 || self.grid.row == self.cols as isize)
@@ -234,7 +234,7 @@ pub unsafe fn store(
         let mut strips = Strips::of(&block, block.len / cols, cols, form.width);
         while let Some(strip) = strips.next() {
             let place = block.place(0, root.size, strip);
-            if place.is_dense() && matches!(root.kind, Kind::Applied { .. }) {
+            if place.is_dense() && matches!(root.action, Action::Applied { .. }) {
                 block.values(strip, room, place.grid.ptr);
             } else {
                 let values = block.values(strip, room, room);

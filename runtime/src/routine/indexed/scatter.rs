@@ -52,6 +52,7 @@ impl<'a> Scatter<'a> {
 
     /// # Safety
     /// As for [`Kernel::run`], with elements of `T`.
+    #[cfg_attr(debug_assertions, inline(never))]
     unsafe fn run_as<T: Primitive, C: Combine<T>>(&self, tracks: &[Track], rows: usize, cols: usize) {
         let (table, values, indices) = (&tracks[0], &tracks[1], &tracks[2..]);
         // SAFETY: every offset that is not dropped is that of a position on its axis.

@@ -99,6 +99,7 @@ unsafe fn blend_pixels(blend: &dyn Kernel, size: usize, tracks: &[Track], rows: 
 pub struct Blend<T, C>(pub PhantomData<(T, C)>);
 
 impl<T: Primitive, C: Combine<T>> Kernel for Blend<T, C> {
+    #[cfg_attr(debug_assertions, inline(never))]
     unsafe fn run(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise.
         unsafe {
