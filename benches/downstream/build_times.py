@@ -30,13 +30,14 @@ tensor-expr = {{ path = "{(ROOT / "runtime").as_posix()}" }}
 [workspace]
 """
 
+LIBRARY = "[profile.dev.package.tensor-expr]\n"
 # The settings of each build, on top of the profile that it names.
 PROFILES = {
     "release": ("release", ""),
     "debug": ("dev", ""),
-    '`[profile.dev.package."*"] opt-level = 3`': ("dev", '[profile.dev.package."*"]\nopt-level = 3\n'),
-    "`[profile.dev] opt-level = 1`": ("dev", "[profile.dev]\nopt-level = 1\n"),
-    "both settings": ("dev", '[profile.dev]\nopt-level = 1\n[profile.dev.package."*"]\nopt-level = 3\n'),
+    "debug, the library optimised": ("dev", LIBRARY + "opt-level = 3\n"),
+    "all optimised": ("dev", "[profile.dev]\nopt-level = 3\n"),
+    "all optimised, and fused": ("dev", "[profile.dev]\nopt-level = 3\n" + LIBRARY + "debug-assertions = false\n"),
 }
 
 

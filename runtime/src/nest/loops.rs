@@ -79,7 +79,7 @@ macro_rules! nests {
 
             const LOOPS: unsafe fn(&Self, &[Track], usize, usize) -> bool = match () {
                 #[cfg(debug_assertions)]
-                _ if strips::replace(&F::NODE) => Self::in_strips,
+                _ if strips::take_over(&F::NODE) => Self::in_strips,
                 _ if S::FORM.has_planes => Planes::<Self, S>::enter,
                 _ => enter::<Self, S>,
             };

@@ -112,7 +112,7 @@ impl<F: Formula, S: Formed, O: Fold, B: Copy> TileNest<F, S, O, B> {
     };
     const LOOPS: unsafe fn(&Self, &[Track], usize, usize) = match () {
         #[cfg(debug_assertions)]
-        _ if strips::replace(&F::NODE) => Self::in_strips,
+        _ if strips::take_over(&F::NODE) => Self::in_strips,
         _ => Self::enter,
     };
 

@@ -179,12 +179,13 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
         lanes: S::FORM.width / Self::LANES,
         steps: match Totals::<F::Value, O>::ACCUMULATOR.rounds {
             _ if S::FORM.holds_totals || !S::FORM.reduced.has(S::FORM.col()) => None,
-            false => Some(Order::ANY_STEPS),
+            false => Order::ANY_STEPS,
             true if Self::IS_SPREAD => {
-                Some([Self::columns(Self::SHORT) as usize, Self::columns(Self::LONG) as usize])
+                Order::steps(Self::columns(Self::SHORT) as usize, Self::columns(Self::LONG) as usize)
             }
-            true => Some([usize::MAX; 2]),
+            true => Order::NO_STEPS,
         },
+        answer: if Self::STOPS { Totals::<F::Value, O>::ACCUMULATOR.answer } else { None },
         groups: Self::IS_GROUPED && !S::FORM.holds_totals && !S::FORM.reduced.has(S::FORM.col()),
         holds: S::FORM.holds_totals || Self::HOLDS_ROWS,
         updates: S::FORM.updates,

@@ -156,8 +156,8 @@ impl<'a, R: Rank> Value<'a, R> {
 
     #[inline(always)]
     pub(crate) fn size(&self, slot: usize) -> usize {
-        // SAFETY: it has that many slots, as `Rank` promises.
         if slot >= Self::FIRST && slot < MAX_RANK {
+            // SAFETY: it has that many slots, as `Rank` promises.
             unsafe { *borrowed((&raw const self.extents as *const usize).wrapping_add(slot - Self::FIRST)) }
         } else {
             1
@@ -166,8 +166,8 @@ impl<'a, R: Rank> Value<'a, R> {
 
     #[inline(always)]
     pub(super) fn stride(&self, slot: usize) -> isize {
-        // SAFETY: as for the size.
         if slot >= Self::FIRST && slot < MAX_RANK {
+            // SAFETY: as for the size.
             unsafe { *borrowed((&raw const self.strides as *const isize).wrapping_add(slot - Self::FIRST)) }
         } else {
             0
@@ -178,12 +178,11 @@ impl<'a, R: Rank> Value<'a, R> {
     #[inline(always)]
     pub(super) fn set(&mut self, slot: usize, size: usize, stride: isize) {
         if slot >= Self::FIRST && slot < MAX_RANK {
+            let at = slot - Self::FIRST;
             // SAFETY: each has that many slots, as `Rank` promises.
             unsafe {
-                vacant::<_, 1>((&raw mut self.extents as *mut usize).wrapping_add(slot - Self::FIRST))[0]
-                    .value = size;
-                vacant::<_, 1>((&raw mut self.strides as *mut isize).wrapping_add(slot - Self::FIRST))[0]
-                    .value = stride;
+                vacant::<_, 1>((&raw mut self.extents as *mut usize).wrapping_add(at))[0].value = size;
+                vacant::<_, 1>((&raw mut self.strides as *mut isize).wrapping_add(at))[0].value = stride;
             }
         }
     }

@@ -13,7 +13,7 @@ pub const IS_DEBUG: bool = cfg!(all(debug_assertions, not(test)));
 #[allow(clippy::transmute_ptr_to_ref, reason = "that is its purpose")]
 pub unsafe fn borrowed<'a, T>(ptr: *const T) -> &'a T {
     // SAFETY: the caller's promise.
-    unsafe { transmute::<*const T, &T>(ptr) }
+    unsafe { if cfg!(debug_assertions) { transmute::<*const T, &T>(ptr) } else { &*ptr } }
 }
 
 /// A `MaybeUninit` that is written without a call.
@@ -31,5 +31,5 @@ pub union Vacant<T: Copy> {
 #[allow(clippy::transmute_ptr_to_ref, reason = "that is its purpose")]
 pub unsafe fn vacant<'a, T: Copy, const COUNT: usize>(ptr: *mut T) -> &'a mut [Vacant<T>; COUNT] {
     // SAFETY: the caller's promise.
-    unsafe { transmute::<*mut T, &mut [Vacant<T>; COUNT]>(ptr) }
+    unsafe { if cfg!(debug_assertions) { transmute::<*mut T, &mut _>(ptr) } else { &mut *(ptr as *mut _) } }
 }

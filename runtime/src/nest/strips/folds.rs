@@ -1,7 +1,9 @@
 //! Folds strips in the order of the nest in `totals.rs`, so that a sum has the same bits.
 
+use std::slice::from_raw_parts;
+
 use super::loops::Loop;
-use super::node::{LEAST, Node, ROOM, TOTALS};
+use super::node::{FOLD_ROOMS, LEAST, Node, ROOM};
 use super::walk::{Block, Strip, Strips};
 use crate::nest::form::GROUP;
 use crate::nest::function::Facts;
@@ -12,13 +14,15 @@ use crate::simd::Room;
 /// The order in which a nest takes its terms.
 #[derive(Clone, Copy)]
 pub struct Order {
-    /// The loop of the fold's operator, which has no size.
+    /// The loop of the fold's operator, which has the size 0 and the alignment 1.
     pub combine: Loop,
     pub accumulator: &'static Accumulator,
-    /// The lanes that are folded within each column.
+    /// The lanes that are folded within each column. Those of a contraction are its depth.
     pub lanes: usize,
-    /// If each row is folded: the columns of a short and of a long step, which are powers of two. No row has `usize::MAX`.
+    /// If each row is folded: the columns of a short and of a long step, which come from [`Order::steps`].
     pub steps: Option<[usize; 2]>,
+    /// The byte of a total at which such a row ends.
+    pub answer: Option<u8>,
     /// Whether rows with the same totals are added a [`GROUP`] at a time.
     pub groups: bool,
     /// Whether such rows are added a [`CHAIN`] at a time.
@@ -30,16 +34,25 @@ pub struct Order {
 }
 
 impl Order {
-    /// The steps of a fold that has the same result in any order.
-    pub const ANY_STEPS: [usize; 2] = [4, LEAST];
+    /// The steps of a fold that does not round.
+    pub const ANY_STEPS: Option<[usize; 2]> = Self::steps(4, LEAST);
+    /// Those of a row that is added in sequence, since it is too short for either.
+    pub const NO_STEPS: Option<[usize; 2]> = Some([usize::MAX; 2]);
+
+    pub const fn steps(short: usize, long: usize) -> Option<[usize; 2]> {
+        assert!(long.is_multiple_of(short) && LEAST.is_multiple_of(long), "a strip holds whole steps");
+        Some([short, long])
+    }
 }
 
-/// The rooms of a fold. That of its formula comes last.
+/// The rooms of a fold.
 const OF_TAPS: usize = 0;
 const OF_LANES: usize = 1;
 const OF_CHAIN: usize = 2;
 const OF_ROW: usize = 3;
-const OF_ROWS: usize = 4;
+const OF_ROWS: usize = FOLD_ROOMS - 1;
+const OF_FORMULA: usize = FOLD_ROOMS;
+const _: () = assert!(OF_ROW < OF_ROWS && GROUP == 4);
 
 /// Partial totals in a room, which the first terms are copied to.
 struct Partial {
@@ -72,10 +85,9 @@ pub unsafe fn fold(
     let mut room = Room::<ROOM>::UNINIT;
     // SAFETY: the caller's promise, and each strip lies within the block.
     unsafe {
-        let block = Block::new(formula, root, form, tracks, extents, TOTALS);
-        let (Block { planes, rows, cols, len, .. }, is_shared) =
-            (&block, block.track(0).row == 0 && block.rows > 1);
-        let (planes, rows, cols, len) = (*planes, *rows, *cols, *len);
+        let block = Block::new(formula, root, form, tracks, extents, FOLD_ROOMS);
+        let Block { planes, rows, cols, len, .. } = block;
+        let is_shared = block.track(0).row == 0 && rows > 1;
         let mut folder = Folder { block, order, taps: form.taps(), size: root.size, rooms: room.first() };
         let group = if order.groups && is_shared { GROUP as usize } else { 1 };
         let (kept, width) = if order.steps.is_some() { (1, 1) } else { (cols, cols.min(len / group)) };
@@ -112,7 +124,7 @@ impl Folder<'_> {
     }
 
     unsafe fn combine(&self, out: *mut u8, a: *mut u8, b: *mut u8, count: usize) -> *mut u8 {
-        // SAFETY: the caller's promise, and any address will do for the operator.
+        // SAFETY: the caller's promise, and any address will do for an operator of no size.
         unsafe { (self.order.combine)(out, Facts::NONE, out, &[a, b, a, b], count) };
         out
     }
@@ -144,8 +156,10 @@ impl Folder<'_> {
         // SAFETY: the caller's promise, and the block has those lanes and taps.
         unsafe {
             while at.plane < strip.plane + self.taps {
-                let (room, formula) =
-                    (self.room(if at.plane == strip.plane { OF_TAPS } else { OF_LANES }), self.room(TOTALS));
+                let (room, formula) = (
+                    self.room(if at.plane == strip.plane { OF_TAPS } else { OF_LANES }),
+                    self.room(OF_FORMULA),
+                );
                 let mut own = self.block.values(&at, formula, room);
                 while at.lane + 1 < strip.lane + self.order.lanes {
                     at.lane += 1;
@@ -179,6 +193,11 @@ impl Folder<'_> {
                 let chain = self.chain(&mut row, CHAIN, long);
                 self.halve(chain, long * rows, short * rows);
                 self.add(&mut totals, chain, short * rows);
+                if let (Some(answer), 1) = (self.order.answer, rows)
+                    && from_raw_parts(totals.room, short).contains(&answer)
+                {
+                    row.col = cols;
+                }
             }
             while cols - row.col >= short {
                 let terms = self.take(&mut row, short);

@@ -1,10 +1,10 @@
-//! How a debug build runs a nest: one operation at a time, over a *strip* of some hundred elements.
+//! How a debug build runs a nest: one operation at a time, over a *strip* of up to 1,024 elements.
 //!
 //! Unoptimised, a fused loop works out each address anew and takes five times as long as a plain one. And it is compiled in the
-//! user's crate, which a profile cannot optimise without losing the user's own debugging. A strip needs only one short loop for
-//! each operation and type, most of which the library holds.
+//! user's crate, which a profile cannot optimise without the user's own code. A strip needs only one short loop for each operation
+//! and type, and the library holds the common ones.
 //!
-//! The results have the same bits as the nest's.
+//! The results are the nest's, bit for bit, but for what is unspecified: which NaN it is, and the sign of an extreme that is zero.
 
 mod folds;
 mod loops;
@@ -21,6 +21,6 @@ pub use tests::are_asked_for;
 pub use walk::store;
 
 /// Whether they take the place of that formula's nest.
-pub const fn replace(root: &Node) -> bool {
+pub const fn take_over(root: &Node) -> bool {
     crate::simd::IS_DEBUG && root.fits()
 }

@@ -8,7 +8,7 @@ pub(super) const ROOM: usize = 32 << 10;
 /// The length of a whole strip is a multiple of this. That keeps each room aligned, and holds whole steps of a fold.
 pub(super) const LEAST: usize = 32;
 /// The strips that a fold needs beside those of its formula.
-pub(super) const TOTALS: usize = 5;
+pub(super) const FOLD_ROOMS: usize = 5;
 
 /// One operation, and all that is under it.
 #[derive(Clone, Copy)]
@@ -67,7 +67,7 @@ impl Node {
 
     /// Whether there is room for the shortest strips.
     pub const fn fits(&self) -> bool {
-        (TOTALS * self.size + self.room) * LEAST <= ROOM
+        (FOLD_ROOMS * self.size + self.room) * LEAST <= ROOM
     }
 
     /// Where in its room the values of its arguments start. It overwrites the first, if that has its size.

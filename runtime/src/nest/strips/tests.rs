@@ -1,4 +1,5 @@
 use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Node;
 use crate::element::Primitive;
@@ -92,6 +93,28 @@ fn taps_planes_and_contractions_keep_their_order() {
             [sum((x[0, :, None] - x[-1]) ** 2, axis = -1)] [sum(abs(x[0].T[:, None] - x[-1].T), axis = -1)]
         );
     }
+}
+
+#[test]
+fn a_deep_formula_has_shorter_strips() {
+    for extents in [[3, 700], [90, 5]] {
+        let x = Tensor::from_fn(extents, |index| f64::from(rough(index)) / 2047.0);
+        same_bits!(extents;
+            [1 + x * (2 + x * (3 + x * (4 + x * (5 + x * (6 + x * 7)))))]
+            [sum(1 + x * (2 + x * (3 + x * (4 + x * (5 + x * (6 + x * 7))))), axis = 1)]
+        );
+    }
+}
+
+#[test]
+fn a_row_of_any_ends_at_its_answer() {
+    let (x, calls) = (Tensor::from_fn([20_000], |[at]| at), AtomicUsize::new(0));
+    let is_sought = |at: usize| {
+        calls.fetch_add(1, Ordering::Relaxed);
+        at == 3000
+    };
+    compare("any", || vec![tensor_expr!(any(map(is_sought, x), keepdims = true))[[0]]]);
+    assert!(calls.into_inner() < 10_000);
 }
 
 #[test]

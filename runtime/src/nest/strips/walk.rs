@@ -79,7 +79,7 @@ impl Block {
     }
 
     /// Where an operand's elements of that size are, in the order of the strip's values.
-    unsafe fn place(&self, operand: usize, size: usize, strip: &Strip) -> Spot {
+    unsafe fn spot(&self, operand: usize, size: usize, strip: &Strip) -> Spot {
         // SAFETY: the caller's promise.
         let &Track { ptr, plane, row, col, lane, .. } = unsafe { self.track(operand) };
         // An axis of extent 1 may have any stride, but has only the position 0.
@@ -103,7 +103,7 @@ impl Block {
     pub unsafe fn read(&self, operand: usize, size: usize, strip: &Strip, room: *mut u8) -> *mut u8 {
         // SAFETY: the caller's promise.
         unsafe {
-            let from = self.place(operand, size, strip);
+            let from = self.spot(operand, size, strip);
             if from.is_dense() {
                 return from.grid.ptr;
             }
@@ -121,15 +121,17 @@ impl Block {
     pub unsafe fn write(&self, values: *mut u8, strip: &Strip) {
         // SAFETY: the caller's promise.
         unsafe {
-            let to = self.place(0, self.root.size, strip);
+            let to = self.spot(0, self.root.size, strip);
             if to.grid.ptr != values {
                 copy(Tier::BASELINE, self.root.size, to.rows, to.cols, to.dense_at(values), to.grid);
             }
         }
     }
 
-    /// The formula's values. They are put at `out`, unless they are an operand's own. `room` is the formula's. So is `out`, or
-    /// else it is another room, or the formula ends in a function.
+    /// The formula's values. They are put at `out`, unless they are an operand's own. `room` is the formula's.
+    ///
+    /// `out` is a room, perhaps the same. Only for an [`Action::Applied`] may it be the output, since any other may write past
+    /// the end of the strip.
     #[inline(always)]
     pub unsafe fn values(&mut self, strip: &Strip, room: *mut u8, out: *mut u8) -> *mut u8 {
         // SAFETY: the caller's promise.
@@ -193,9 +195,9 @@ impl Spot {
 /// Repeats the first element of a room, at least `count` times.
 ///
 /// # Safety
-/// That element has this size, and is initialised.
+/// That element has this size, and is initialised. The room is aligned to 16 bytes, and holds `count` rounded up to [`LEAST`].
 unsafe fn repeat_first(room: *mut u8, size: usize, count: usize) {
-    // SAFETY: the caller's promise. A room is aligned, and is whole pairs of these.
+    // SAFETY: the caller's promise. Each turn writes 32 bytes, and so at most `LEAST` elements.
     unsafe {
         let repeated = match size {
             1 => *room as u128 * (u128::MAX / u8::MAX as u128),
@@ -231,11 +233,12 @@ pub unsafe fn store(
     unsafe {
         let (mut block, room) = (Block::new(formula, root, form, tracks, extents, 0), room.first());
         let cols = block.cols.min(block.len);
-        let mut strips = Strips::of(&block, block.len / cols, cols, form.width);
+        let mut strips =
+            Strips::new([block.planes, block.rows, block.cols, form.width], [block.len / cols, cols]);
         while let Some(strip) = strips.next() {
-            let place = block.place(0, root.size, strip);
-            if place.is_dense() && matches!(root.action, Action::Applied { .. }) {
-                block.values(strip, room, place.grid.ptr);
+            let spot = block.spot(0, root.size, strip);
+            if spot.is_dense() && matches!(root.action, Action::Applied { .. }) {
+                block.values(strip, room, spot.grid.ptr);
             } else {
                 let values = block.values(strip, room, room);
                 block.write(values, strip);
@@ -262,11 +265,6 @@ impl Strips {
             all,
             most,
         }
-    }
-
-    #[inline(always)]
-    fn of(block: &Block, rows: usize, cols: usize, lanes: usize) -> Self {
-        Self::new([block.planes, block.rows, block.cols, lanes], [rows, cols])
     }
 
     pub fn next(&mut self) -> Option<&Strip> {

@@ -145,7 +145,8 @@ pub unsafe fn each_step(
     let is_repeated = len <= STEP && indices.iter().all(|index| index.row == 0);
     let is_far = axes.iter().any(|axis| axis.reach() >= FAR);
     let may_drop = axes.iter().any(|axis| axis.bounds == Bounds::Dropped);
-    let (mut offsets, mut others) = ([const { MaybeUninit::uninit() }; STEP], [MaybeUninit::uninit(); STEP]);
+    let (mut offsets, mut others) =
+        ([const { MaybeUninit::uninit() }; STEP], [const { MaybeUninit::uninit() }; STEP]);
     for line in 0..lines {
         for start in (0..len).step_by(STEP) {
             let ((row, col), count) =

@@ -70,8 +70,10 @@ pub unsafe fn blend_in_turn(
 #[inline(never)]
 unsafe fn blend_pixels(blend: &dyn Kernel, size: usize, tracks: &[Track], rows: usize, cols: usize) {
     let (out, values, mask) = (&tracks[0], &tracks[1], &tracks[2]);
-    let (mut flags, mut room) =
-        ([const { MaybeUninit::<bool>::uninit() }; PIECE + SHORT], [MaybeUninit::<Largest>::uninit(); PIECE]);
+    let (mut flags, mut room) = (
+        [const { MaybeUninit::<bool>::uninit() }; PIECE + SHORT],
+        [const { MaybeUninit::<Largest>::uninit() }; PIECE],
+    );
     let is_flat = matches!(values.col, 0 | 1) && values.continues(cols);
     for part in pieces(rows, PIECE / cols) {
         let from = |track: &Track| track.moved(part.start as isize * track.row, size);

@@ -26,7 +26,9 @@ use crate::element::{Primitive, with_size};
 use crate::simd::{IS_DEBUG, Isa, Portable, Room, Tier};
 
 /// Choosing a routine takes as long as copying this many elements.
-const FEW: usize = if IS_DEBUG { 4 << 10 } else { 16 };
+const FEW: usize = 16;
+/// Unoptimised, no routine beats a plain loop. A larger block is left to them, in case a profile has optimised the library.
+const PLAIN: usize = 4 << 10;
 
 /// Copies its one input, whose elements have this size, with any steps.
 pub struct Copying(pub usize);
@@ -69,6 +71,10 @@ impl Kernel for Copying {
 /// readable, those of `to` are distinct and writable, all are aligned, and the two sets are disjoint.
 pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
     debug_assert!(matches!(size, 1 | 2 | 4 | 8 | 16) && rows > 0 && cols > 0);
+    if IS_DEBUG && rows * cols <= PLAIN {
+        // SAFETY: the caller's promise is what a block asks, and the type has that size.
+        return with_size!(T = size => scalar::plainly(&unsafe { Block::<T>::new(rows, cols, from, to) }));
+    }
     let typed: unsafe fn(Tier, usize, usize, Grid, Grid) =
         with_size!(T = size => const { if size_of::<T>() > 8 { copy_wide::<T> } else { copy_as::<T> } });
     // SAFETY: the caller's promise, and the type has that size.
@@ -81,7 +87,7 @@ unsafe fn copy_as<T: Pod>(tier: Tier, rows: usize, cols: usize, from: Grid, to: 
     // SAFETY: the caller's promise is what a block asks.
     let block = unsafe { Block::<T>::new(rows, cols, from, to) };
     if rows * cols <= FEW {
-        return if IS_DEBUG { scalar::plainly(&block) } else { scalar::singly(&block) };
+        return scalar::singly(&block);
     }
     let block = &block.canonical();
     match tier.avx2() {
