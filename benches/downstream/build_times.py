@@ -37,7 +37,10 @@ PROFILES = {
     "debug": ("dev", ""),
     "debug, the library optimised": ("dev", LIBRARY + "opt-level = 3\n"),
     "all optimised": ("dev", "[profile.dev]\nopt-level = 3\n"),
-    "all optimised, and fused": ("dev", "[profile.dev]\nopt-level = 3\n" + LIBRARY + "debug-assertions = false\n"),
+    "all optimised, and fused": (
+        "dev",
+        "[profile.dev]\nopt-level = 3\n" + LIBRARY + "debug-assertions = false\n",
+    ),
 }
 
 
