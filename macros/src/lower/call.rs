@@ -7,7 +7,7 @@ use super::arguments::Arguments;
 use super::functions::{Function, StageKind, function};
 use super::graph::{Fused, Id, Op};
 use super::literal::{number, takes_sign};
-use super::value::Lowerer;
+use super::lowerer::Lowerer;
 use crate::syntax::{Call, Code, Expr, Kind, Operand, runs_code};
 
 /// The literal powers that multiplications compute within the error bound.

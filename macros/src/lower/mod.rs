@@ -12,6 +12,7 @@ mod functions;
 mod graph;
 mod inline;
 mod literal;
+mod lowerer;
 mod place;
 mod select;
 mod small;

@@ -5,9 +5,9 @@ use syn::{Error, Lit, Result};
 
 use super::arguments::{self, Arguments, axes, within_rank};
 use super::graph::{Along, Axes, Id, Item, Op, Path, Pick, Selector, ViewFunction};
+use super::lowerer::{Bound, Lowerer};
 use super::place::{Purpose, SUBSCRIPT_WORDS, base_of};
 use super::storage::Spelling;
-use super::value::{Bound, Lowerer};
 use crate::syntax::{self, Expr, Kind, MAX_RANK, NEW_AXIS};
 
 const TRANSPOSES_AND_AT: [&str; 4] = [".T", ".mT", "permute", "at"];

@@ -7,7 +7,7 @@ use super::einsum;
 use super::functions::StageKind;
 use super::graph::{Axes, Fold, Fused, Id, Lookup, Op, Reduce, Reindexing, Stage};
 use super::literal::primitive;
-use super::value::Lowerer;
+use super::lowerer::Lowerer;
 use crate::syntax::{Expr, Kind};
 
 impl Lowerer {

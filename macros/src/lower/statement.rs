@@ -5,9 +5,9 @@ use syn::Result;
 use super::functions::{Function, function};
 use super::graph::{Assignment, Fused, Graph, Id, Op, Outcome, Place, Step, Storage};
 use super::inline::{self, Library};
+use super::lowerer::{Bound, Lowerer};
 use super::place::Purpose;
 use super::storage::{self, Unit};
-use super::value::{Bound, Lowerer};
 use super::{depth, floats, small};
 use crate::syntax::{self, Binding, Expr, Kind, Program, Statement};
 

@@ -24,6 +24,7 @@ mod register;
 mod rescue;
 pub mod route;
 pub mod spread;
+mod store;
 #[cfg(debug_assertions)]
 pub mod strips;
 mod sweep;

@@ -88,7 +88,7 @@ impl Position {
     #[inline(always)]
     pub unsafe fn read<T: Copy>(&self, operand: usize) -> T {
         // SAFETY: the caller's promise.
-        unsafe { if cfg!(debug_assertions) { *borrowed(self.of(operand)) } else { *self.of(operand) } }
+        unsafe { *borrowed(self.of(operand)) }
     }
 }
 

@@ -58,8 +58,8 @@ impl Expect {
     /// Where an element of a block is, for an operand with this track.
     #[inline]
     pub fn address(&self, track: &Track, row: usize, col: usize) -> *mut u8 {
-        let offset = row as isize * track.row + col as isize * self.col.unwrap_or(track.col);
-        track.moved(offset, self.size).ptr
+        let (down, along, _) = self.steps(track);
+        track.moved(row as isize * down + col as isize * along, self.size).ptr
     }
 
     /// Whether these strides have the expected steps, if the columns are the slot `col` and there are `width` lanes.

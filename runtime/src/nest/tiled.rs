@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::fold::Fold;
 use super::form::{CHAIN, Expect, Tile};
-use super::loops::{FoldNest, Variant};
+use super::loops::{FoldNest, Loops, Variant, strips_or};
 use super::position::Position;
 use super::register::{Bits, Register};
 #[cfg(debug_assertions)]
@@ -110,30 +110,24 @@ impl<F: Formula, S: Formed, O: Fold, B: Copy> TileNest<F, S, O, B> {
         }
         sizes
     };
-    const LOOPS: unsafe fn(&Self, &[Track], usize, usize) = match () {
-        #[cfg(debug_assertions)]
-        _ if strips::take_over(&F::NODE) => Self::in_strips,
-        _ => Self::enter,
-    };
+    const LOOPS: Loops<Self> = strips_or!(F, Self::enter);
 
     /// # Safety
     /// As for its [`Body::run`], and the tier has these registers.
     #[inline(always)]
-    unsafe fn enter(&self, tracks: &[Track], rows: usize, cols: usize) {
+    unsafe fn enter(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         // SAFETY: the caller's promise.
-        unsafe { Tier::current().enter(self, tracks, rows, cols) };
+        unsafe { Tier::current().enter(self, tracks, rows, cols) }
     }
 
     /// # Safety
     /// As for its [`Body::run`], and the formula fits.
     #[cfg(debug_assertions)]
-    unsafe fn in_strips(&self, tracks: &[Track], rows: usize, cols: usize) {
+    unsafe fn in_strips(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         let (Depth { len, adds }, order) = (Depth::of(&tracks[0]), FoldNest::<F, S, O>::ORDER);
         let order = &Order { lanes: len, steps: None, groups: false, holds: false, updates: adds, ..order };
         // SAFETY: the caller's promise. The terms are the lanes, and no two rows have the same totals.
-        unsafe {
-            strips::fold((&raw const self.0).cast(), &F::NODE, Self::FORM, order, tracks, [rows, cols])
-        };
+        unsafe { strips::fold((&raw const self.0).cast(), &F::NODE, Self::FORM, order, tracks, [rows, cols]) }
     }
 
     /// # Safety
@@ -142,13 +136,7 @@ impl<F: Formula, S: Formed, O: Fold, B: Copy> TileNest<F, S, O, B> {
     unsafe fn feed(&self, tracks: &[Track], rows: usize, cols: usize) {
         // SAFETY: the caller's promise, and the tiler gives the loops what they ask.
         unsafe {
-            let kernel = &|tracks: &[Track], rows, cols| {
-                #[cfg(all(test, debug_assertions))]
-                if strips::are_asked_for(&F::NODE) {
-                    return self.in_strips(tracks, rows, cols);
-                }
-                Self::LOOPS(self, tracks, rows, cols)
-            };
+            let kernel = &|tracks: &[Track], rows, cols| _ = Self::LOOPS(self, tracks, rows, cols);
             let (sizes, rights) = (&Self::SIZES, const { Self::FORM.rights() });
             Tiler { kernel, sizes, rights, width: Self::WIDTH, chain: CHAIN, streams: false }
                 .run(tracks, rows, cols);

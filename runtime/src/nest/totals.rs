@@ -4,9 +4,10 @@
 use super::fold::{Fold, Pair, QUOTIENT, Totals};
 use super::form::{CHAIN, GROUP, MAX_HELD, MAX_LANES};
 use super::formula::Current;
-use super::loops::{Compiled, FoldNest, Variant, block, store};
+use super::loops::{Compiled, FoldNest, Variant};
 use super::position::Position;
 use super::register::Register;
+use super::store::{block, store};
 #[cfg(debug_assertions)]
 use super::strips::{self, Order};
 use super::{Facts, Formed, Formula, Function, Summary};

@@ -2,9 +2,10 @@
 
 use std::slice::from_raw_parts;
 
+use super::block::Block;
+use super::cut::{Strip, Strips};
 use super::loops::Loop;
 use super::node::{FOLD_ROOMS, LEAST, Node, ROOM};
-use super::walk::{Block, Strip, Strips};
 use crate::nest::form::GROUP;
 use crate::nest::function::Facts;
 use crate::nest::{CHAIN, Form};
@@ -65,8 +66,6 @@ struct Folder<'o> {
     block: Block,
     order: &'o Order,
     taps: usize,
-    /// The size of a total.
-    size: usize,
     rooms: *mut u8,
 }
 
@@ -88,7 +87,7 @@ pub unsafe fn fold(
         let block = Block::new(formula, root, form, tracks, extents, FOLD_ROOMS);
         let Block { planes, rows, cols, len, .. } = block;
         let is_shared = block.track(0).row == 0 && rows > 1;
-        let mut folder = Folder { block, order, taps: form.taps(), size: root.size, rooms: room.first() };
+        let mut folder = Folder { block, order, taps: form.taps(), rooms: room.first() };
         let group = if order.groups && is_shared { GROUP as usize } else { 1 };
         let (kept, width) = if order.steps.is_some() { (1, 1) } else { (cols, cols.min(len / group)) };
         let height = match order.steps {
@@ -113,9 +112,15 @@ pub unsafe fn fold(
 }
 
 impl Folder<'_> {
+    /// That of a total.
+    #[inline(always)]
+    fn size(&self) -> usize {
+        self.block.root.size
+    }
+
     #[inline(always)]
     fn room(&self, number: usize) -> *mut u8 {
-        self.rooms.wrapping_add(number * self.size * self.block.len)
+        self.rooms.wrapping_add(number * self.size() * self.block.len)
     }
 
     #[inline(always)]
@@ -133,7 +138,7 @@ impl Folder<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             if totals.is_empty {
-                totals.room.copy_from_nonoverlapping(terms, count * self.size);
+                totals.room.copy_from_nonoverlapping(terms, count * self.size());
             } else {
                 self.combine(totals.room, totals.room, terms, count);
             }
@@ -146,7 +151,7 @@ impl Folder<'_> {
         while count > left {
             count /= 2;
             // SAFETY: the caller's promise.
-            unsafe { self.combine(totals, totals, totals.wrapping_add(count * self.size), count) };
+            unsafe { self.combine(totals, totals, totals.wrapping_add(count * self.size()), count) };
         }
     }
 
@@ -237,7 +242,7 @@ impl Folder<'_> {
         }
         let skipped = (row.col - row.strip.col) * row.strip.rows;
         row.col += cols;
-        row.terms.wrapping_add(skipped * self.size)
+        row.terms.wrapping_add(skipped * self.size())
     }
 
     /// Adds rows that all have the same totals to those, `height` at a time.
@@ -247,11 +252,11 @@ impl Folder<'_> {
         // SAFETY: the caller's promise. A fold of such rows updates its totals.
         unsafe {
             if !self.order.holds {
-                self.add(&mut totals, self.block.read(0, self.size, out, self.room(OF_LANES)), cols);
+                self.add(&mut totals, self.block.read(0, self.size(), out, self.room(OF_LANES)), cols);
             }
             while strip.row < end {
                 strip.rows = height.min(end - strip.row);
-                let (first, bytes, mut at) = (self.totals(&strip), cols * self.size, 0);
+                let (first, bytes, mut at) = (self.totals(&strip), cols * self.size(), 0);
                 while at < strip.rows {
                     let row = |k: usize| first.wrapping_add((at + k) * bytes);
                     if group > 1 && strip.rows - at >= group {
@@ -278,13 +283,13 @@ impl Folder<'_> {
             // Static columns that are held apart may all have one total.
             if strip.cols > 1 && self.block.track(0).col == 0 {
                 let col = &Strip { cols: 1, ..*strip };
-                return (0..strip.cols).for_each(|k| self.deliver(totals.wrapping_add(k * self.size), col));
+                return (0..strip.cols).for_each(|k| self.deliver(totals.wrapping_add(k * self.size()), col));
             }
             if self.order.updates {
-                let old = self.block.read(0, self.size, strip, room);
+                let old = self.block.read(0, self.size(), strip, room);
                 totals = self.combine(old, old, totals, count);
             } else if let Some(terms) = self.order.divisor {
-                room.copy_from_nonoverlapping(totals, count * self.size);
+                room.copy_from_nonoverlapping(totals, count * self.size());
                 (self.order.accumulator.finish)(room, count, Scale { divisor: terms as f64, ..Scale::NONE });
                 totals = room;
             }

@@ -6,21 +6,18 @@
 //!
 //! The results are the nest's, bit for bit, but for what is unspecified: which NaN it is, and the sign of an extreme that is zero.
 
+mod block;
+mod cut;
 mod folds;
 mod loops;
+mod maps;
 mod node;
 #[cfg(test)]
 mod tests;
-mod walk;
 
 pub use folds::{Order, fold};
 pub use loops::{Loop, binary, quaternary, ternary, unary};
+pub use maps::store;
 pub use node::{Action, Node};
 #[cfg(test)]
 pub use tests::are_asked_for;
-pub use walk::store;
-
-/// Whether they take the place of that formula's nest.
-pub const fn take_over(root: &Node) -> bool {
-    crate::simd::IS_DEBUG && root.fits()
-}

@@ -1,7 +1,6 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::Node;
 use crate::element::Primitive;
 use crate::{Fixed, Tensor, tensor_expr};
 
@@ -10,10 +9,9 @@ thread_local! {
     static CALLS: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
-/// Whether the test on this thread wants that formula computed in strips.
-pub fn are_asked_for(root: &Node) -> bool {
-    let calls = CALLS.get().filter(|_| root.fits());
-    calls.inspect(|calls| CALLS.set(Some(calls + 1))).is_some()
+/// Whether the test on this thread wants its formulas computed in strips.
+pub fn are_asked_for() -> bool {
+    CALLS.get().inspect(|calls| CALLS.set(Some(calls + 1))).is_some()
 }
 
 fn compare<T: Primitive>(text: &str, compute: impl Fn() -> Vec<T>) {

@@ -72,13 +72,21 @@ impl Kernel for Copying {
 pub unsafe fn copy(tier: Tier, size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
     debug_assert!(matches!(size, 1 | 2 | 4 | 8 | 16) && rows > 0 && cols > 0);
     if IS_DEBUG && rows * cols <= PLAIN {
-        // SAFETY: the caller's promise is what a block asks, and the type has that size.
-        return with_size!(T = size => scalar::plainly(&unsafe { Block::<T>::new(rows, cols, from, to) }));
+        // SAFETY: the caller's promise.
+        return unsafe { copy_plainly(size, rows, cols, from, to) };
     }
     let typed: unsafe fn(Tier, usize, usize, Grid, Grid) =
         with_size!(T = size => const { if size_of::<T>() > 8 { copy_wide::<T> } else { copy_as::<T> } });
     // SAFETY: the caller's promise, and the type has that size.
     unsafe { typed(tier, rows, cols, from, to) }
+}
+
+/// # Safety
+/// As for [`copy`].
+#[inline(always)]
+unsafe fn copy_plainly(size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
+    // SAFETY: the caller's promise is what a block asks, and the type has that size.
+    with_size!(T = size => scalar::plainly(&unsafe { Block::<T>::new(rows, cols, from, to) }));
 }
 
 /// # Safety

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use super::{Grid, Matrix, copy, densely};
+use super::{Grid, Matrix, copy, copy_plainly, densely};
 use crate::routine::testing::{Fenced, Random};
 use crate::simd::{Room, Tier};
 
@@ -33,7 +33,7 @@ impl Checker {
         Self { source, target: Fenced::new(1, 1 << 20) }
     }
 
-    /// Copies between two layouts for every size and tier, with each side against each of its fences.
+    /// Copies between two layouts for every size, on every tier and as a debug build does, with each side against each of its fences.
     fn check(&self, rows: usize, cols: usize, from: Strides, to: Strides) {
         let ((from_len, from_first), (to_len, to_first)) = (span(rows, cols, from), span(rows, cols, to));
         for size in SIZES {
@@ -49,10 +49,13 @@ impl Checker {
                 let mut want = vec![CANARY; to_len * size];
                 // SAFETY: both layouts lie within their own stretches, and `want` is as long as the target.
                 unsafe {
-                    plain_copy(size, rows, cols, from_grid, grid(want.as_mut_ptr(), to_first, to));
-                    for tier in Tier::all() {
+                    reference_copy(size, rows, cols, from_grid, grid(want.as_mut_ptr(), to_first, to));
+                    for tier in Tier::all().map(Some).chain([None]) {
                         target.write_bytes(CANARY, want.len());
-                        copy(tier, size, rows, cols, from_grid, to_grid);
+                        match tier {
+                            Some(tier) => copy(tier, size, rows, cols, from_grid, to_grid),
+                            None => copy_plainly(size, rows, cols, from_grid, to_grid),
+                        }
                         let same = slice::from_raw_parts(target, want.len()) == want;
                         assert!(same, "{tier:?}, size {size}, {rows} by {cols}, from {from:?} to {to:?}");
                     }
@@ -73,7 +76,7 @@ impl Checker {
 
 /// # Safety
 /// As for [`copy`].
-unsafe fn plain_copy(size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
+unsafe fn reference_copy(size: usize, rows: usize, cols: usize, from: Grid, to: Grid) {
     for row in 0..rows as isize {
         for col in 0..cols as isize {
             let at = |grid: Grid| grid.ptr.wrapping_offset((row * grid.row + col * grid.col) * size as isize);

@@ -1,29 +1,17 @@
-//! Computes a formula on one strip of a block, and stores the strips of a map.
+//! Computes a formula on one strip of a block.
 
 use std::mem::MaybeUninit;
 
+use super::cut::Strip;
 use super::node::{Action, LEAST, Node, ROOM};
 use crate::nest::function::Facts;
 use crate::nest::{Form, MAX_INPUTS};
 use crate::routine::Track;
 use crate::routine::pack::{Grid, copy};
-use crate::simd::{Room, SimdLevel, Tier, vacant};
+use crate::simd::{SimdLevel, Tier, vacant};
 
 /// The strips of longer formulas are shorter, to fit their room.
 const LONGEST: usize = 1024;
-
-/// Some rows and columns in one plane and one lane.
-#[derive(Clone, Copy)]
-pub(super) struct Strip {
-    pub plane: usize,
-    pub lane: usize,
-    pub row: usize,
-    pub col: usize,
-    pub rows: usize,
-    pub cols: usize,
-    /// Whether its values lie column by column.
-    pub is_turned: bool,
-}
 
 /// One call of a nest. All its methods ask that it be as [`Block::new`] was promised, that each strip lie within it and have at
 /// most `len` elements, and that each room be one of its own.
@@ -44,7 +32,7 @@ impl Block {
     /// It leaves room for `spare` strips of the formula's type. The taps of a fold become its planes.
     ///
     /// # Safety
-    /// As for [`store`].
+    /// As for [`store`](super::store).
     pub unsafe fn new(
         formula: *const u8,
         root: &'static Node,
@@ -120,10 +108,19 @@ impl Block {
     /// Makes these the elements of the output, unless they are.
     pub unsafe fn write(&self, values: *mut u8, strip: &Strip) {
         // SAFETY: the caller's promise.
+        unsafe { self.spot(0, self.root.size, strip).fill(self.root.size, values) }
+    }
+
+    /// Makes the formula's values the elements of the output. `room` is the formula's.
+    #[inline(always)]
+    pub unsafe fn store(&mut self, strip: &Strip, room: *mut u8) {
+        // SAFETY: the caller's promise, and only the last operation writes the output.
         unsafe {
             let to = self.spot(0, self.root.size, strip);
-            if to.grid.ptr != values {
-                copy(Tier::BASELINE, self.root.size, to.rows, to.cols, to.dense_at(values), to.grid);
+            if to.is_dense() && matches!(self.root.action, Action::Applied { .. }) {
+                self.values(strip, room, to.grid.ptr);
+            } else {
+                to.fill(self.root.size, self.values(strip, room, room));
             }
         }
     }
@@ -190,6 +187,18 @@ impl Spot {
     fn dense_at(&self, ptr: *mut u8) -> Grid {
         Grid { ptr, row: self.cols as isize, col: 1 }
     }
+
+    /// Copies contiguous values of that size here, unless they are here.
+    ///
+    /// # Safety
+    /// As for [`copy`].
+    #[inline(always)]
+    unsafe fn fill(&self, size: usize, values: *mut u8) {
+        if self.grid.ptr != values {
+            // SAFETY: the caller's promise.
+            unsafe { copy(Tier::BASELINE, size, self.rows, self.cols, self.dense_at(values), self.grid) };
+        }
+    }
 }
 
 /// Repeats the first element of a room, at least `count` times.
@@ -213,75 +222,5 @@ unsafe fn repeat_first(room: *mut u8, size: usize, count: usize) {
             places[1].value = repeated;
             pair = pair.wrapping_offset(2);
         }
-    }
-}
-
-/// Stores a formula's values in a block, and tells whether it met a zero divisor.
-///
-/// # Safety
-/// As for [`Kernel::run`](crate::routine::Kernel::run) of the nest with that form. `root` is the node of `formula`, and
-/// [fits](Node::fits).
-pub unsafe fn store(
-    formula: *const u8,
-    root: &'static Node,
-    form: &Form,
-    tracks: &[Track],
-    extents: [usize; 2],
-) -> bool {
-    let mut room = Room::<ROOM>::UNINIT;
-    // SAFETY: the caller's promise. Each strip lies within the block, and only the last operation writes the output.
-    unsafe {
-        let (mut block, room) = (Block::new(formula, root, form, tracks, extents, 0), room.first());
-        let cols = block.cols.min(block.len);
-        let mut strips =
-            Strips::new([block.planes, block.rows, block.cols, form.width], [block.len / cols, cols]);
-        while let Some(strip) = strips.next() {
-            let spot = block.spot(0, root.size, strip);
-            if spot.is_dense() && matches!(root.action, Action::Applied { .. }) {
-                block.values(strip, room, spot.grid.ptr);
-            } else {
-                let values = block.values(strip, room, room);
-                block.write(values, strip);
-            }
-        }
-        block.fault
-    }
-}
-
-/// Cuts a box into strips, with the lanes innermost and the planes outermost.
-pub(super) struct Strips {
-    strip: Strip,
-    /// The planes, the rows, the columns and the lanes.
-    all: [usize; 4],
-    /// The rows and the columns of a whole strip.
-    most: [usize; 2],
-}
-
-impl Strips {
-    #[inline(always)]
-    pub fn new(all: [usize; 4], most: [usize; 2]) -> Self {
-        Self {
-            strip: Strip { plane: 0, lane: 0, row: 0, col: 0, rows: 0, cols: 0, is_turned: false },
-            all,
-            most,
-        }
-    }
-
-    pub fn next(&mut self) -> Option<&Strip> {
-        let (strip, [planes, rows, cols, lanes]) = (&mut self.strip, self.all);
-        if strip.rows > 0 {
-            strip.lane += 1;
-        }
-        if strip.lane == lanes {
-            (strip.lane, strip.col) = (0, strip.col + strip.cols);
-        }
-        if strip.col == cols {
-            (strip.col, strip.row) = (0, strip.row + strip.rows);
-        }
-        if strip.row == rows {
-            (strip.row, strip.plane) = (0, strip.plane + 1);
-        }
-        (strip.rows, strip.cols) = (self.most[0].min(rows - strip.row), self.most[1].min(cols - strip.col));
-        if strip.plane < planes { Some(strip) } else { None }
     }
 }
