@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 
 use super::root::Combining;
-use crate::nest::fold::{DIFFERENCE, Greatest, Least, Mean, Pair, Prod, QUOTIENT, Sum, Totals};
+use crate::nest::fold::{DIFFERENCE, Greatest, Least, Mean, Prod, QUOTIENT, Relative, Sum, Totals};
 use crate::nest::formula::Convert;
 use crate::nest::in_order::InOrder;
 use crate::nest::operator::*;
@@ -43,7 +43,7 @@ operators! {
         [Square, Neg, Abs, Relu] [Add, Sub, Mul, Prod, Min, Max, Eq, Ne, Lt, Le, Gt, Ge] [Clamp];
     [f32, f64] =>
         [Sqrt, Floor, Ceil, Trunc, Round, RoundEven, Sign, Fabs, Floated, IsNan, IsInf, IsFinite, NanToZero]
-        [Div, Rem, FloorMod, Copysign, Hypot, Raise<2>, Raise<3>, RaiseToHalf, Pair<DIFFERENCE>, Pair<QUOTIENT>, HalfOffset<T>]
+        [Div, Rem, FloorMod, Copysign, Hypot, Raise<2>, Raise<3>, RaiseToHalf, Relative<DIFFERENCE>, Relative<QUOTIENT>, HalfOffset<T>]
         [MulAdd, Lerp, SquaredDistance<T>];
     [u8, i32, u32, i64] => [Not] [Idiv, Rem, FloorDiv, FloorMod, BitAnd, BitOr, BitXor, Shl, Shr] [];
     [bool] => [Not] [And, Or, BitAnd, BitOr, BitXor] [];

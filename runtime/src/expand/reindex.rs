@@ -1,7 +1,7 @@
 //! The selectors that are written as functions. Each gives the elements other positions, or only checks extents.
 
 use super::input::Input;
-use super::selector::{Distinct, Plan, Selector};
+use super::selector::{Distinct, Effect, Selector};
 use super::source::{Arg, extents, integer};
 use super::subscript::Argument;
 use crate::element::DType;
@@ -14,11 +14,11 @@ use crate::run::pick::Picker;
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, LAST};
 
-/// Defines selectors. A row gives the generics, the type, its plan, and its view.
+/// Defines selectors. A row gives the generics, the type, its effect, and its view.
 macro_rules! selectors {
-    ($this:ident, $cursor:ident, $from:ident, $route:ident, $R:ident; $([$($generics:tt)*] $t:ty: $plan:expr => $view:expr;)*) => {$(
+    ($this:ident, $cursor:ident, $from:ident, $route:ident, $R:ident; $([$($generics:tt)*] $t:ty: $effect:expr => $view:expr;)*) => {$(
         impl<$($generics)*> Selector for $t {
-            const PLAN: Plan = $plan;
+            const EFFECT: Effect = $effect;
 
             #[inline(always)]
             #[allow(unused_variables, reason = "some have no route")]
@@ -59,11 +59,11 @@ impl<const AXIS: i32, const REMOVES: bool> Distinct for UnitAxis<AXIS, REMOVES> 
 impl Distinct for Diagonal {}
 impl<const N: usize> Distinct for Resized<'_, false, N> {}
 
-const UNCHANGED: Plan = Plan::Reversal(Some(0));
+const UNCHANGED: Effect = Effect::Reversal(Some(0));
 
 selectors! {
     self, cursor, from, route, R;
-    [const AXIS: i32, Size: Argument, Step: Argument] Windows<AXIS, Size, Step>: Plan::Windows(AXIS, Step::STEP) => {
+    [const AXIS: i32, Size: Argument, Step: Argument] Windows<AXIS, Size, Step>: Effect::Windows(AXIS, Step::STEP) => {
         let (size, step) = (self.0.integer(cursor.cx).unwrap_or(1), self.1.integer(cursor.cx).unwrap_or(1));
         cursor.isolate(from);
         let mut view = from.routed(route);
@@ -74,19 +74,19 @@ selectors! {
     };
 
     [const AXIS: i32, const REMOVES: bool] UnitAxis<AXIS, REMOVES>:
-    if REMOVES { Plan::Removal(AXIS) } else { Plan::Insertion(AXIS) } => {
+    if REMOVES { Effect::Removal(AXIS) } else { Effect::Insertion(AXIS) } => {
         if const { REMOVES } && let Err(error) = from.can_squeeze(slot_of(AXIS, R::SLOTS)) {
             cursor.refuse(error);
         }
         from.routed(route)
     };
 
-    [] Diagonal: Plan::Diagonal => {
+    [] Diagonal: Effect::Diagonal => {
         cursor.isolate(from);
         from.diagonal(route)
     };
 
-    [const STRETCHES: bool, const N: usize] Resized<'_, STRETCHES, N>: Plan::Unknown => {
+    [const STRETCHES: bool, const N: usize] Resized<'_, STRETCHES, N>: Effect::Unknown => {
         let (whole, cx) = (from.untyped(), cursor.cx);
         let reshaped = || {
             let mut wanted = [0; N];

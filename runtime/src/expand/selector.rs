@@ -21,7 +21,7 @@ use crate::typing::value::Type;
 /// What a selector does to the axes, whatever their number.
 #[derive(Clone, Copy)]
 #[allow(clippy::large_enum_variant, reason = "it exists only at compile time")]
-pub enum Plan {
+pub enum Effect {
     Subscript([Option<Move>; MAX_MOVES], bool),
     /// The numbers of the axes, and how many there are.
     Permutation([i32; MAX_RANK], usize),
@@ -35,7 +35,7 @@ pub enum Plan {
     Removal(i32),
 }
 
-impl Plan {
+impl Effect {
     const fn has_mask(&self) -> bool {
         let (Self::Subscript(moves, _), mut at) = (self, 0) else { return false };
         while at < MAX_MOVES && !matches!(moves[at], Some(Move::Pick { is_mask: true, .. })) {
@@ -47,11 +47,11 @@ impl Plan {
 
 /// A way to select from a value.
 pub trait Selector: Copy {
-    const PLAN: Plan;
+    const EFFECT: Effect;
     /// The number of its lists, index tensors and masks.
     const INDICES: usize = 0;
 
-    /// `route` is the plan's, for the rank of `from`, which it may change.
+    /// `route` is the effect's, for the rank of `from`, which it may change.
     #[inline(always)]
     fn select<'s, R: Rank, To: Rank>(
         self,
@@ -85,16 +85,16 @@ pub struct Selected<From, S, A>(PhantomData<(From, S, A)>);
 struct Routed<From, S>(PhantomData<(From, S)>);
 
 impl<From: Patterned, S: Selector> Routed<From, S> {
-    const ROUTE: &'static Route = &match (S::PLAN, From::PATTERN.rank) {
-        (Plan::Subscript(moves, paired), rank) => Route::subscript(&moves, rank, paired),
-        (Plan::Permutation(numbers, count), rank) => Route::permutation(numbers.split_at(count).0, rank),
-        (Plan::Reversal(Some(count)), rank) => Route::reversal(count, rank),
-        (Plan::Reversal(None), rank) => Route::reversal(rank, rank),
-        (Plan::Unknown, rank) => Route::reversal(0, rank),
-        (Plan::Diagonal, rank) => Route::diagonal(rank),
-        (Plan::Windows(axis, step), rank) => Route::windows(axis, step, rank),
-        (Plan::Insertion(axis), rank) => Route::insertion(axis, rank),
-        (Plan::Removal(axis), rank) => Route::removal(1 << slot_of(axis, rank), rank),
+    const ROUTE: &'static Route = &match (S::EFFECT, From::PATTERN.rank) {
+        (Effect::Subscript(moves, paired), rank) => Route::subscript(&moves, rank, paired),
+        (Effect::Permutation(numbers, count), rank) => Route::permutation(numbers.split_at(count).0, rank),
+        (Effect::Reversal(Some(count)), rank) => Route::reversal(count, rank),
+        (Effect::Reversal(None), rank) => Route::reversal(rank, rank),
+        (Effect::Unknown, rank) => Route::reversal(0, rank),
+        (Effect::Diagonal, rank) => Route::diagonal(rank),
+        (Effect::Windows(axis, step), rank) => Route::windows(axis, step, rank),
+        (Effect::Insertion(axis), rank) => Route::insertion(axis, rank),
+        (Effect::Removal(axis), rank) => Route::removal(1 << slot_of(axis, rank), rank),
     };
 
     #[inline(always)]
@@ -114,8 +114,8 @@ impl<From: Patterned, S: Selector> Routed<From, S> {
 }
 
 impl<From: Patterned, S: Selector, A: Axes> Patterned for Selected<From, S, A> {
-    const PATTERN: &'static Pattern = &match S::PLAN {
-        Plan::Unknown => {
+    const PATTERN: &'static Pattern = &match S::EFFECT {
+        Effect::Unknown => {
             Pattern { rank: A::Len::VALUE, extents: A::SLOTS, steps: [None; MAX_RANK], ..*From::PATTERN }
         }
         _ => Routed::<From, S>::ROUTE.pattern(From::PATTERN, A::SLOTS),
@@ -127,7 +127,7 @@ impl<From: Patterned, S: Selector, A: Axes> Patterned for Selected<From, S, A> {
 pub struct Subscript<I, const PAIRED: bool>(pub I);
 
 impl<I: Items, const PAIRED: bool> Selector for Subscript<I, PAIRED> {
-    const PLAN: Plan = Plan::Subscript(I::MOVES, PAIRED);
+    const EFFECT: Effect = Effect::Subscript(I::MOVES, PAIRED);
     const INDICES: usize = I::INDICES;
 
     #[inline(always)]
@@ -161,7 +161,7 @@ impl<I: Items, const PAIRED: bool> Selector for Subscript<I, PAIRED> {
 pub struct Reversed;
 
 impl Selector for Reversed {
-    const PLAN: Plan = Plan::Reversal(None);
+    const EFFECT: Effect = Effect::Reversal(None);
 }
 
 /// `.mT`.
@@ -169,7 +169,7 @@ impl Selector for Reversed {
 pub struct LastTwoSwapped;
 
 impl Selector for LastTwoSwapped {
-    const PLAN: Plan = Plan::Reversal(Some(2));
+    const EFFECT: Effect = Effect::Reversal(Some(2));
 }
 
 /// `permute`. Each hexadecimal digit is 8 more than the number of an axis, and the first is the lowest.
@@ -177,12 +177,12 @@ impl Selector for LastTwoSwapped {
 pub struct Permuted<const DIGITS: u32>;
 
 impl<const DIGITS: u32> Selector for Permuted<DIGITS> {
-    const PLAN: Plan = {
+    const EFFECT: Effect = {
         let (mut numbers, mut count) = ([0; MAX_RANK], 0);
         while DIGITS >> (4 * count) != 0 {
             (numbers[count], count) = ((DIGITS >> (4 * count) & 15) as i32 - 8, count + 1);
         }
-        Plan::Permutation(numbers, count)
+        Effect::Permutation(numbers, count)
     };
 }
 
@@ -191,7 +191,7 @@ impl<const DIGITS: u32> Selector for Permuted<DIGITS> {
 pub struct Named(pub &'static str);
 
 impl Selector for Named {
-    const PLAN: Plan = Plan::Unknown;
+    const EFFECT: Effect = Effect::Unknown;
 
     #[inline(always)]
     fn select<'s, R: Rank, To: Rank>(
@@ -321,7 +321,7 @@ impl<Before: Path, S: Selector, T, A: Axes, K> Path for Then<Before, S, Type<T, 
     type Pattern<From: Patterned> = Selected<Before::Pattern<From>, S, A>;
     type Rank<From: Rank> = A::Len;
     const INDICES: usize = S::INDICES;
-    const HAS_MASK: bool = S::PLAN.has_mask();
+    const HAS_MASK: bool = S::EFFECT.has_mask();
 
     #[inline(always)]
     fn follow<'s, From: Patterned, R: Rank>(

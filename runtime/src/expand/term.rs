@@ -148,7 +148,7 @@ impl<N: Formula, T: Promote<Nature: Nature>, A: ToShape, K: Kind> Term for Expr<
 }
 
 type With<X, Y> = element::With<<X as Term>::Type, <Y as Term>::Type>;
-type Join<X, Y> = <<X as Term>::Kind as Kind>::Join<<Y as Term>::Kind>;
+type JoinedKind<X, Y> = <<X as Term>::Kind as Kind>::Join<<Y as Term>::Kind>;
 /// The formula of a term at its full width, from which a cast to `T` starts.
 type Full<X, T> =
     <X as Term>::As<<Worked<<X as Term>::Type, DefaultFloat<<T as Promote>::FloatWidth>> as Promote>::Repr>;
@@ -204,7 +204,7 @@ pub fn binary<O, X, Y, W, V, A, D: Promote, Work: Computes<W>>(
     x: X,
     y: Y,
     _: (Floats<D>, Under<W>),
-) -> Expr<Apply<O, (X::As<V>, Y::As<V>)>, O::Out<W>, A, Join<X, Y>>
+) -> Expr<Apply<O, (X::As<V>, Y::As<V>)>, O::Out<W>, A, JoinedKind<X, Y>>
 where
     X: Term<Literals: FitIn<V>>,
     Y: Term<Literals: FitIn<V>>,
@@ -227,7 +227,7 @@ pub fn compare<O, X: Term, Y: Term, W, V: Primitive, A, D: Promote>(
     x: X,
     y: Y,
     _: Floats<D>,
-) -> Expr<Apply<O, (Side<X, Y, V>, Side<Y, X, V>)>, bool, A, Join<X, Y>>
+) -> Expr<Apply<O, (Side<X, Y, V>, Side<Y, X, V>)>, bool, A, JoinedKind<X, Y>>
 where
     Y::Shape: Broadcasts<X::Shape, X::Axes, Y::Axes, A>,
     With<X, Y>: Promote<Provenance: Origin<Worked<D> = W>>,
@@ -245,7 +245,7 @@ pub fn ternary<O, X, Y, Z, W, V, Two: ToShape, A, D: Promote, Work: Computes<W>>
     y: Y,
     z: Z,
     _: (Floats<D>, Under<W>),
-) -> Expr<Apply<O, (X::As<V>, Y::As<V>, Z::As<V>)>, O::Out<W>, A, <Join<X, Y> as Kind>::Join<Z::Kind>>
+) -> Expr<Apply<O, (X::As<V>, Y::As<V>, Z::As<V>)>, O::Out<W>, A, <JoinedKind<X, Y> as Kind>::Join<Z::Kind>>
 where
     X: Term<Literals: FitIn<V>>,
     Y: Term<Literals: FitIn<V>>,
@@ -268,7 +268,7 @@ pub fn choose<C, X, Y, W, V, Two: ToShape, A, D: Valued>(
     x: X,
     y: Y,
     _: Floats<D>,
-) -> Expr<Apply<Choose, (C::As<bool>, X::As<V>, Y::As<V>)>, W, A, <Join<C, X> as Kind>::Join<Y::Kind>>
+) -> Expr<Apply<Choose, (C::As<bool>, X::As<V>, Y::As<V>)>, W, A, <JoinedKind<C, X> as Kind>::Join<Y::Kind>>
 where
     C: Term<Type: Promote<Settled: Condition>>,
     X: Term<Literals: FitIn<V>>,
@@ -293,7 +293,7 @@ pub fn shift<O, X, Y, W, V, A>(
     function: O,
     x: X,
     count: Y,
-) -> Expr<Apply<O, (X::As<V>, Cast<Full<Y, f32>, V, EXPLICIT>)>, W, A, Join<X, Y>>
+) -> Expr<Apply<O, (X::As<V>, Cast<Full<Y, f32>, V, EXPLICIT>)>, W, A, JoinedKind<X, Y>>
 where
     X: Term<Literals: FitIn<V>>,
     Y: Term<Type: Promote<Settled: Integer, Nature: Nature<Keeping<Read<X::Type>, f32> = W>>>,
@@ -358,7 +358,7 @@ where
 }
 
 /// The type that a `map` closure is given.
-type Argument<X, D> = Shown<Read<<X as Term>::Type>, D>;
+type Given<X, D> = Shown<Read<<X as Term>::Type>, D>;
 /// The operator for the closure `F`. It is unknown if `Out` is, which it is for a closure that does not fit.
 type Checked<F, Out> = <<Out as Promote>::Nature as Same<Closure<F>>>::Out;
 
@@ -367,15 +367,15 @@ type Checked<F, Out> = <<Out as Promote>::Nature as Same<Closure<F>>>::Out;
 macro_rules! maps {
     ($($name:ident: $($X:ident $x:ident)*;)*) => {$(
         #[inline(always)]
-        pub fn $name<$($X: Term<Literals: FitIn<Argument<$X, D>>>,)* F, Out: AnyElement, T, A, K, D: Valued>(
+        pub fn $name<$($X: Term<Literals: FitIn<Given<$X, D>>>,)* F, Out: AnyElement, T, A, K, D: Valued>(
             cx: &Context,
             text: &'static str,
             _: (Type<T, A, K>, Floats<D>),
             ($($x,)*): ($($X,)*),
             function: F,
-        ) -> Expr<Apply<Checked<F, Out>, ($($X::As<Argument<$X, D>>,)*)>, Out, A, K>
+        ) -> Expr<Apply<Checked<F, Out>, ($($X::As<Given<$X, D>>,)*)>, Out, A, K>
         where
-            F: Fn($(Argument<$X, D>),*) -> Out + Sync,
+            F: Fn($(Given<$X, D>),*) -> Out + Sync,
         {
             expr(Apply { function: Closure(function), arguments: ($($x.convert(cx, text),)*) })
         }

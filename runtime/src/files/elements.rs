@@ -35,14 +35,14 @@ impl Left {
 
 /// How a header says that its elements are stored.
 #[derive(Clone, Copy)]
-pub struct Stored {
+pub struct Encoding {
     pub dtype: DType,
     pub extents: Extents,
     pub is_big_endian: bool,
     pub is_column_major: bool,
 }
 
-impl Stored {
+impl Encoding {
     /// In row-major order, and with the low byte first.
     pub fn new(dtype: DType, shape: &[usize]) -> Result<Self> {
         ensure!(dtype.is_enabled(), File, "it holds complex numbers, which need the feature `complex`");

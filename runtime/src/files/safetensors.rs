@@ -24,7 +24,7 @@ use ::safetensors::tensor::{Dtype, Metadata, TensorInfo};
 
 use super::Savable;
 use super::disk::{self, fault};
-use super::elements::{self, Left, Stored};
+use super::elements::{self, Encoding, Left};
 use super::savable::{Entry, with_entries};
 use crate::element::{AnyElement, DType};
 use crate::error::{Error, Result, ensure, error};
@@ -67,7 +67,7 @@ pub fn view<'a, T: AnyElement, S: Shape>(bytes: &'a [u8], name: &str) -> Result<
     let header = read_header(&mut data, Some(bytes.len() as u64))?;
     let info = header.info(name).ok_or_else(|| error!(File, "there is no tensor named {name:?}"))?;
     let borrow = || {
-        let (Stored { dtype, extents, .. }, (start, end)) = (stored(info)?, info.data_offsets);
+        let (Encoding { dtype, extents, .. }, (start, end)) = (stored(info)?, info.data_offsets);
         check_element::<T>(dtype)?;
         let (data, align) = (&data[start..end], align_of::<T>());
         assert_eq!(data.len(), extents.count() * size_of::<T>(), "the header's own check of its sizes");
@@ -121,9 +121,9 @@ fn read_header(reader: &mut dyn Read, len: Option<u64>) -> Result<Metadata> {
     Ok(header)
 }
 
-fn stored(info: &TensorInfo) -> Result<Stored> {
+fn stored(info: &TensorInfo) -> Result<Encoding> {
     let known = CODES.iter().find(|(code, _)| *code == info.dtype);
-    Stored::new(
+    Encoding::new(
         known.ok_or_else(|| error!(File, "there is no element type for {}", info.dtype))?.1,
         &info.shape,
     )

@@ -15,9 +15,9 @@ use crate::tensor::{AnyTensor, Sample, Tensor, View, ViewMut};
     message = "`{Self}` cannot be saved",
     note = "save a `Tensor`, `View`, `ViewMut` or `AnyTensor`; `tensor_expr!(&x[...])` gives a view of any operand"
 )]
-pub trait Savable: Described {}
+pub trait Savable: InMemory {}
 
-pub trait Described {
+pub trait InMemory {
     /// Valid elements, to be read while `self` is borrowed.
     fn described(&self) -> Memory;
 }
@@ -27,7 +27,7 @@ macro_rules! savable {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Savable for $t {}
 
-        impl<$($generics)*> Described for $t {
+        impl<$($generics)*> InMemory for $t {
             fn described(&self) -> Memory {
                 let $this = self;
                 $memory

@@ -9,7 +9,7 @@ use crate::tensor::{Batch, Tensor, View, ViewMut};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Tensor")]
-struct Form<Extents, Names, Elements> {
+struct Record<Extents, Names, Elements> {
     shape: Extents,
     layout: Names,
     data: Elements,
@@ -27,7 +27,7 @@ macro_rules! serialize {
     ($($container:ty),*) => {$(
         impl<T: AnyElement + Serialize, S: Shape> Serialize for $container {
             fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
-                Form { shape: self.shape().as_ref(), layout: self.layout(), data: RowMajor(self.view()) }
+                Record { shape: self.shape().as_ref(), layout: self.layout(), data: RowMajor(self.view()) }
                     .serialize(serializer)
             }
         }
@@ -38,7 +38,7 @@ serialize!(Tensor<T, S>, View<'_, T, S>, ViewMut<'_, T, S>);
 /// Checks the shape against `S` and the data, and the layout against the rank.
 impl<'de, T: AnyElement + Deserialize<'de>, S: Shape> Deserialize<'de> for Tensor<T, S> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Form { shape, layout, data } = Form::<Vec<usize>, String, Vec<T>>::deserialize(deserializer)?;
+        let Record { shape, layout, data } = Record::<Vec<usize>, String, Vec<T>>::deserialize(deserializer)?;
         Self::of_vec(&shape, data).and_then(|tensor| tensor.with_layout(&layout)).map_err(D::Error::custom)
     }
 }

@@ -137,11 +137,11 @@ impl Fold for Mean {
 }
 
 /// A difference or a quotient of floats.
-pub struct Pair<const WHICH: u8>;
+pub struct Relative<const WHICH: u8>;
 pub const DIFFERENCE: u8 = 0;
 pub const QUOTIENT: u8 = 1;
 
-impl<T: Primitive, const WHICH: u8> Function<(T, T)> for Pair<WHICH> {
+impl<T: Primitive, const WHICH: u8> Function<(T, T)> for Relative<WHICH> {
     type Value = T;
 
     #[inline(always)]
@@ -244,10 +244,12 @@ pub unsafe fn finish<T: Primitive>(totals: *mut u8, len: usize, scale: Scale) ->
 fn divide<T: Primitive>(totals: &mut [T], divisor: T) {
     // The reciprocal of a power of two is exact.
     if totals.len() > 4 && divisor.cast_to::<f64>().to_bits() << 12 == 0 {
-        let factor = Pair::<QUOTIENT>.call((T::of_i64(1), divisor), Facts::NONE);
+        let factor = Relative::<QUOTIENT>.call((T::of_i64(1), divisor), Facts::NONE);
         totals.iter_mut().for_each(|total| *total = Prod::combine(*total, factor));
     } else {
-        totals.iter_mut().for_each(|total| *total = Pair::<QUOTIENT>.call((*total, divisor), Facts::NONE));
+        totals
+            .iter_mut()
+            .for_each(|total| *total = Relative::<QUOTIENT>.call((*total, divisor), Facts::NONE));
     }
 }
 

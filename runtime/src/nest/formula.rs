@@ -181,10 +181,10 @@ impl<T: Primitive, const INPUT: usize> Formula for Leaf<T, INPUT> {
 }
 
 /// A list of constants, which is converted to `T` before any loop. `Claims` are its extreme literals.
-pub struct ListLeaf<List, T, Claims>(pub(crate) Named<(List, T, Claims)>);
+pub struct ListLeaf<List, T, Claims>(pub(crate) Marker<(List, T, Claims)>);
 
 /// Names a type without holding one, and so is always `Sync`.
-type Named<X> = PhantomData<fn() -> X>;
+type Marker<X> = PhantomData<fn() -> X>;
 
 impl<List: Formula, T: Primitive, Claims: Literals> Formula for ListLeaf<List, T, Claims> {
     type Value = T;

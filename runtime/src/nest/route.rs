@@ -26,7 +26,7 @@ pub enum Move {
 
 /// The source of one axis of a view.
 #[derive(Clone, Copy)]
-pub enum Origin {
+pub enum AxisSource {
     /// An old slot, and the step along it.
     Slot(usize, Option<isize>),
     New(Option<u8>),
@@ -36,7 +36,7 @@ pub enum Origin {
 #[derive(Clone, Copy)]
 pub struct Route {
     pub rank: usize,
-    pub origins: [Origin; MAX_RANK],
+    pub sources: [AxisSource; MAX_RANK],
     /// For each item of a subscript: the first old slot that it covers, and the new slot after the last that it gives.
     pub stands: [(usize, usize); MAX_MOVES],
     /// Whether there is a list, an index tensor or a mask, so that the result is no view.
@@ -50,7 +50,7 @@ pub struct Route {
 impl Route {
     const EMPTY: Self = Self {
         rank: 0,
-        origins: [Origin::New(None); MAX_RANK],
+        sources: [AxisSource::New(None); MAX_RANK],
         stands: [(0, 0); MAX_MOVES],
         picks: false,
         is_in_order: true,
@@ -59,21 +59,21 @@ impl Route {
 
     /// Adds a last axis.
     #[inline]
-    const fn push(&mut self, origin: Origin) {
+    const fn push(&mut self, source: AxisSource) {
         assert!(self.rank < MAX_RANK, "a tensor has at most 6 axes");
-        let [_, a, b, c, d, e] = self.origins;
-        self.is_in_order &= match (e, origin) {
-            (Origin::Slot(before, _), Origin::Slot(old, _)) => before + 1 == old,
-            (_, origin) => self.rank == 0 && matches!(origin, Origin::Slot(..)),
+        let [_, a, b, c, d, e] = self.sources;
+        self.is_in_order &= match (e, source) {
+            (AxisSource::Slot(before, _), AxisSource::Slot(old, _)) => before + 1 == old,
+            (_, source) => self.rank == 0 && matches!(source, AxisSource::Slot(..)),
         };
-        (self.origins, self.rank) = ([a, b, c, d, e, origin], self.rank + 1);
+        (self.sources, self.rank) = ([a, b, c, d, e, source], self.rank + 1);
     }
 
     /// Adds the old slots in `from..to` as they are.
     #[inline]
     const fn keep(&mut self, mut from: usize, to: usize) {
         while from < to {
-            self.push(Origin::Slot(from, Some(1)));
+            self.push(AxisSource::Slot(from, Some(1)));
             from += 1;
         }
     }
@@ -93,10 +93,10 @@ impl Route {
         {
             assert!(!paired || matches!(item, Move::Pick { .. }), "`at` takes only indices");
             match item {
-                Move::Walk(step) => route.push(Origin::Slot(slot, step)),
+                Move::Walk(step) => route.push(AxisSource::Slot(slot, step)),
                 Move::Insert(name) => {
                     route.names_an_axis |= name.is_some();
-                    route.push(Origin::New(name));
+                    route.push(AxisSource::New(name));
                 }
                 Move::Ellipsis => route.keep(slot, slot + skipped),
                 Move::Pick { covers, gives, .. } => {
@@ -106,7 +106,11 @@ impl Route {
                         covers == 1 && gives == 1 && !paired,
                     );
                     while route.rank < rank {
-                        route.push(if keeps_name { Origin::Slot(slot, None) } else { Origin::New(None) });
+                        route.push(if keeps_name {
+                            AxisSource::Slot(slot, None)
+                        } else {
+                            AxisSource::New(None)
+                        });
                     }
                 }
             }
@@ -130,7 +134,7 @@ impl Route {
         while route.rank < numbers.len() {
             let slot = slot_of(numbers[route.rank], rank);
             seen |= 1 << slot;
-            route.push(Origin::Slot(slot, Some(1)));
+            route.push(AxisSource::Slot(slot, Some(1)));
         }
         assert!(seen.count_ones() as usize == rank && route.rank == rank, "these axes are no permutation");
         route
@@ -143,7 +147,7 @@ impl Route {
         let mut route = Self::EMPTY;
         route.keep(MAX_RANK - rank, MAX_RANK - count);
         while route.rank < rank {
-            route.push(Origin::Slot(LAST - (route.rank + count - rank), Some(1)));
+            route.push(AxisSource::Slot(LAST - (route.rank + count - rank), Some(1)));
         }
         route
     }
@@ -153,7 +157,7 @@ impl Route {
     pub const fn windows(number: i32, step: Option<isize>, rank: usize) -> Self {
         let (mut route, slot) = (Self::EMPTY, slot_of(number, rank));
         route.keep(MAX_RANK - rank, slot);
-        route.push(Origin::Slot(slot, step));
+        route.push(AxisSource::Slot(slot, step));
         route.keep(slot + 1, MAX_RANK);
         route.keep(slot, slot + 1);
         route
@@ -165,7 +169,7 @@ impl Route {
         assert!(rank >= 2, "there are too few axes");
         let mut route = Self::EMPTY;
         route.keep(MAX_RANK - rank, LAST - 1);
-        route.push(Origin::Slot(LAST, None));
+        route.push(AxisSource::Slot(LAST, None));
         route
     }
 
@@ -174,7 +178,7 @@ impl Route {
     pub const fn insertion(number: i32, rank: usize) -> Self {
         let (mut route, after) = (Self::EMPTY, slot_of(number, rank + 1) + 1);
         route.keep(MAX_RANK - rank, after);
-        route.push(Origin::New(None));
+        route.push(AxisSource::New(None));
         route.keep(after, MAX_RANK);
         route
     }
@@ -199,7 +203,7 @@ impl Route {
         let (mut pattern, mut slot) =
             (Pattern { rank: self.rank, extents, steps: [Some(0); MAX_RANK], ..*from }, MAX_RANK - self.rank);
         while slot < MAX_RANK {
-            if let (Origin::Slot(old, step), true) = (self.origins[slot], pattern.varies(slot)) {
+            if let (AxisSource::Slot(old, step), true) = (self.sources[slot], pattern.varies(slot)) {
                 pattern.steps[slot] = match (from.steps[old], step) {
                     (Some(old), Some(step)) => old.checked_mul(step),
                     _ => None,
@@ -213,9 +217,9 @@ impl Route {
     /// The names of the view's axes, given those of the `rank` old ones.
     #[cold]
     pub fn layout(&self, old: Layout, rank: usize) -> Layout {
-        Layout::of_names(self.origins[MAX_RANK - self.rank..].iter().map(|origin| match *origin {
-            Origin::Slot(slot, _) => old.name(slot + rank - MAX_RANK),
-            Origin::New(name) => name,
+        Layout::of_names(self.sources[MAX_RANK - self.rank..].iter().map(|source| match *source {
+            AxisSource::Slot(slot, _) => old.name(slot + rank - MAX_RANK),
+            AxisSource::New(name) => name,
         }))
     }
 }

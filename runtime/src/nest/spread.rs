@@ -5,7 +5,7 @@
 
 use std::marker::PhantomData;
 
-use super::fold::{DIFFERENCE, Fold, Pair, Prod, QUOTIENT, Sum};
+use super::fold::{DIFFERENCE, Fold, Prod, QUOTIENT, Relative, Sum};
 use super::formula::Leaf;
 use super::position::Position;
 #[cfg(debug_assertions)]
@@ -16,7 +16,7 @@ use crate::routine::range::End;
 
 #[inline(always)]
 fn minus<T: Primitive>(a: T, b: T) -> T {
-    Pair::<DIFFERENCE>.call((a, b), Facts::NONE)
+    Relative::<DIFFERENCE>.call((a, b), Facts::NONE)
 }
 
 /// An input, times a factor if there is one.
@@ -100,7 +100,7 @@ impl<T: Primitive, const IN_LANES: bool> SquaredDistance<T, IN_LANES> {
             }
             return minus(
                 offset(at.lane),
-                Pair::<QUOTIENT>.call((total, T::of_i64(width as i64)), Facts::NONE),
+                Relative::<QUOTIENT>.call((total, T::of_i64(width as i64)), Facts::NONE),
             );
         }
         // SAFETY: the caller's promise.

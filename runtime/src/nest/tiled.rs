@@ -10,7 +10,7 @@ use super::loops::{FoldNest, Loops, Variant, strips_or};
 use super::position::Position;
 use super::register::{Bits, Register};
 #[cfg(debug_assertions)]
-use super::strips::{self, Order};
+use super::strips::{self, TermOrder};
 use super::{Form, Formed, Formula};
 use crate::routine::contraction::{BLOCK_BYTES, Depth, MOST_OPERANDS, Tiler, rows_from, vector_groups};
 use crate::routine::{Kernel, Track};
@@ -125,7 +125,8 @@ impl<F: Formula, S: Formed, O: Fold, B: Copy> TileNest<F, S, O, B> {
     #[cfg(debug_assertions)]
     unsafe fn in_strips(&self, tracks: &[Track], rows: usize, cols: usize) -> bool {
         let (Depth { len, adds }, order) = (Depth::of(&tracks[0]), FoldNest::<F, S, O>::ORDER);
-        let order = &Order { lanes: len, steps: None, groups: false, holds: false, updates: adds, ..order };
+        let order =
+            &TermOrder { lanes: len, steps: None, groups: false, holds: false, updates: adds, ..order };
         // SAFETY: the caller's promise. The terms are the lanes, and no two rows have the same totals.
         unsafe { strips::fold((&raw const self.0).cast(), &F::NODE, Self::FORM, order, tracks, [rows, cols]) }
     }

@@ -1,7 +1,7 @@
 //! The loops that fold a formula. LLVM may not reorder floats, so a fold along the columns is written out with several
 //! totals.
 
-use super::fold::{Fold, Pair, QUOTIENT, Totals};
+use super::fold::{Fold, QUOTIENT, Relative, Totals};
 use super::form::{CHAIN, GROUP, MAX_HELD, MAX_LANES};
 use super::formula::Current;
 use super::loops::{Compiled, FoldNest, Variant};
@@ -9,7 +9,7 @@ use super::position::Position;
 use super::register::Register;
 use super::store::{block, store};
 #[cfg(debug_assertions)]
-use super::strips::{self, Order};
+use super::strips::{self, TermOrder};
 use super::{Facts, Formed, Formula, Function, Summary};
 use crate::element::Primitive;
 use crate::routine::Track;
@@ -174,17 +174,17 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
 
     /// All of that, for [`strips`].
     #[cfg(debug_assertions)]
-    pub(super) const ORDER: Order = Order {
+    pub(super) const ORDER: TermOrder = TermOrder {
         combine: Totals::<F::Value, O>::COMBINE,
         accumulator: Totals::<F::Value, O>::ACCUMULATOR,
         lanes: S::FORM.width / Self::LANES,
         steps: match Totals::<F::Value, O>::ACCUMULATOR.rounds {
             _ if S::FORM.holds_totals || !S::FORM.reduced.has(S::FORM.col()) => None,
-            false => Order::ANY_STEPS,
+            false => TermOrder::ANY_STEPS,
             true if Self::IS_SPREAD => {
-                Order::steps(Self::columns(Self::SHORT) as usize, Self::columns(Self::LONG) as usize)
+                TermOrder::steps(Self::columns(Self::SHORT) as usize, Self::columns(Self::LONG) as usize)
             }
-            true => Order::NO_STEPS,
+            true => TermOrder::NO_STEPS,
         },
         answer: if Self::STOPS { Totals::<F::Value, O>::ACCUMULATOR.answer } else { None },
         groups: Self::IS_GROUPED && !S::FORM.holds_totals && !S::FORM.reduced.has(S::FORM.col()),
@@ -205,7 +205,7 @@ impl<F: Formula, S: Formed, O: Fold> FoldNest<F, S, O> {
     #[inline(always)]
     fn finished(total: F::Value) -> F::Value {
         match const { Self::DIVISOR } {
-            Some(terms) => Pair::<QUOTIENT>.call((total, F::Value::of_u64(terms as u64)), Facts::NONE),
+            Some(terms) => Relative::<QUOTIENT>.call((total, F::Value::of_u64(terms as u64)), Facts::NONE),
             None => total,
         }
     }

@@ -8,7 +8,7 @@ use super::outline::Outline;
 use super::reduce::{Finish, Folded, Reducing, fold, slots_of};
 use super::value::Value;
 use crate::element::Primitive;
-use crate::nest::fold::{DIFFERENCE, Fold, Greatest, Mean, Pair, Prod, QUOTIENT, Sum};
+use crate::nest::fold::{DIFFERENCE, Fold, Greatest, Mean, Prod, QUOTIENT, Relative, Sum};
 use crate::nest::formula::{Apply, Leaf};
 use crate::nest::spread::{HalfOffset, SquaredDistance};
 use crate::nest::{Dense, Formed, MAX_LANES, Pattern, Patterned};
@@ -19,10 +19,10 @@ use crate::shape::rank::Rank;
 use crate::strided::{LAST, MAX_RANK, Run, each_slot};
 
 /// One of the functions of a value of type `T` and a total of its row.
-type Beside<T, const WHICH: u8> = Apply<Pair<WHICH>, (Leaf<T, 0>, Leaf<T, 1>)>;
+type WithTotal<T, const WHICH: u8> = Apply<Relative<WHICH>, (Leaf<T, 0>, Leaf<T, 1>)>;
 
-const fn beside<'a, T, const WHICH: u8>() -> &'a Beside<T, WHICH> {
-    &Apply { function: Pair, arguments: (Leaf(PhantomData), Leaf(PhantomData)) }
+const fn beside<'a, T, const WHICH: u8>() -> &'a WithTotal<T, WHICH> {
+    &Apply { function: Relative, arguments: (Leaf(PhantomData), Leaf(PhantomData)) }
 }
 
 /// The totals of a reduction of the pattern `P`, with its axes kept.

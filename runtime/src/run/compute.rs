@@ -8,7 +8,7 @@ use std::ptr;
 use super::deferred::Deferred;
 use super::produce::Sink;
 use super::scratch::Scratch;
-use super::tape::Action;
+use super::tape::Call;
 use super::tiling::Tiling;
 use super::value::Value;
 use super::work::{Lines, Nest, Work};
@@ -99,7 +99,7 @@ impl<'a> Deferred<'a> {
                 let walks = [out.from(&start), fetch(input, &wide.within(&start, &sizes), scratch)?];
                 sizes[LAST] = 1;
                 scratch.sweep(
-                    Action::Run(lines.kernel, ""),
+                    Call::Run(lines.kernel, ""),
                     &Form::ANY,
                     &Form::ANY.order[1..],
                     &sizes,
@@ -237,7 +237,7 @@ impl<'a> Deferred<'a> {
                     walk
                 });
             }
-            scratch.sweep(self.action(nest), form, tiling.order(), &tile.sizes, &walks)
+            scratch.sweep(self.call(nest), form, tiling.order(), &tile.sizes, &walks)
         }
     }
 
@@ -296,8 +296,8 @@ impl<'a> Deferred<'a> {
         Ok(Some(walk))
     }
 
-    pub(super) fn action<'k>(&self, nest: &Nest<'k>) -> Action<'k> {
-        Action::Run(nest.kernel, nest.fault.unwrap_or(self.text))
+    pub(super) fn call<'k>(&self, nest: &Nest<'k>) -> Call<'k> {
+        Call::Run(nest.kernel, nest.fault.unwrap_or(self.text))
     }
 }
 

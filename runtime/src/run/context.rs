@@ -15,8 +15,8 @@ use crate::tensor::Storage;
 
 /// The unit of a context's room, to which all that it gives out is aligned.
 type Word = MaybeUninit<u128>;
-/// When the room runs out, small requests share a block of this size.
-const LEAST_BLOCK: usize = 1000;
+/// When the room runs out, small requests share an allocation of this size.
+const LEAST_ALLOCATION: usize = 1000;
 
 /// The room for a context, of that many words.
 #[inline(always)]
@@ -37,7 +37,7 @@ pub struct Context<'r> {
     /// The next free byte, and the number left.
     room: Cell<(*mut u8, usize)>,
     /// The newest of a list.
-    blocks: Cell<*const Block>,
+    allocations: Cell<*const Allocation>,
     /// Whether a loop is running, which may call the user's closure.
     is_busy: Cell<bool>,
     /// The address of its room, which no other context has.
@@ -45,11 +45,11 @@ pub struct Context<'r> {
     /// That of the macro call's context. It is not touched while its samples run.
     pub(crate) identity: Identity,
     pub(super) threads: Threads,
-    pub(super) sample: Option<&'r Sample<'r>>,
+    pub(super) sample: Option<&'r Membership<'r>>,
     borrow: PhantomData<&'r mut [Word]>,
 }
 
-// SAFETY: it owns its blocks and borrows its room, and a sample's context never leaves the function that made it.
+// SAFETY: it owns its allocations and borrows its room, and a sample's context never leaves the function that made it.
 unsafe impl Send for Context<'_> {}
 
 /// A context's flag, and what that was before.
@@ -63,15 +63,15 @@ impl Drop for Busy<'_> {
 }
 
 /// Memory that is freed with its context, if not before.
-pub(super) struct Block {
+pub(super) struct Allocation {
     pub storage: Cell<Option<Storage>>,
-    older: *const Block,
+    older: *const Allocation,
     /// The words of the heap that the context had taken for its own memory by then.
     taken: usize,
 }
 
 /// What the context of one sample knows of its batch.
-pub(super) struct Sample<'r> {
+pub(super) struct Membership<'r> {
     pub index: usize,
     /// Guards the macro call's deferred values.
     pub shared: &'r Mutex<()>,
@@ -92,7 +92,7 @@ impl<'r> Context<'r> {
             identity: address,
             error: ManuallyDrop::new(Cell::new(None)),
             room: Cell::new((room.as_mut_ptr().cast(), size_of_val(room))),
-            blocks: Cell::new(ptr::null()),
+            allocations: Cell::new(ptr::null()),
             is_busy: Cell::new(false),
             threads: if serial { Threads::Serial } else { Threads::Pool },
             sample: None,
@@ -191,24 +191,27 @@ impl<'r> Context<'r> {
         }
     }
 
-    /// The block's record is at its own start, and its elements at the next cache line.
+    /// The allocation's record is at its own start, and its elements at the next cache line.
     #[inline(never)]
     fn allocate_on_heap(&self, count: usize, size: usize) -> Option<NonNull<u8>> {
-        const HEADER: usize = size_of::<Block>() + 64;
-        let words =
-            count.saturating_mul(size).saturating_add(HEADER).max(LEAST_BLOCK).div_ceil(size_of::<Word>());
+        const HEADER: usize = size_of::<Allocation>() + 64;
+        let words = count
+            .saturating_mul(size)
+            .saturating_add(HEADER)
+            .max(LEAST_ALLOCATION)
+            .div_ceil(size_of::<Word>());
         let mut storage = Storage::on_heap(words, Layout::new::<Word>(), false).ok()?;
         let start = storage.as_mut_ptr();
-        // SAFETY: the allocation is aligned for a block, and has room for one. The context takes the storage out of
-        // the block before it frees it.
+        // SAFETY: the storage is aligned for the record, and has room for it. The context takes the storage out of
+        // the record before it frees it.
         unsafe {
-            start.cast::<Block>().write(Block {
+            start.cast::<Allocation>().write(Allocation {
                 storage: Cell::new(Some(storage)),
-                older: self.blocks.get(),
+                older: self.allocations.get(),
                 taken: self.taken() + words,
             })
         };
-        self.blocks.set(start.cast());
+        self.allocations.set(start.cast());
         self.note_heap();
         let first = start.wrapping_add(HEADER - (start.addr() + HEADER) % 64);
         let next = first.wrapping_add((count * size).next_multiple_of(size_of::<Word>()));
@@ -221,8 +224,8 @@ impl<'r> Context<'r> {
 
     #[inline]
     fn taken(&self) -> usize {
-        // SAFETY: a block lives as long as its context.
-        unsafe { self.blocks.get().as_ref() }.map_or(0, |block| block.taken)
+        // SAFETY: an allocation lives as long as its context.
+        unsafe { self.allocations.get().as_ref() }.map_or(0, |allocation| allocation.taken)
     }
 
     /// Whether it holds so many temporaries that one of `count` more elements would fall out of the cache.
@@ -282,15 +285,15 @@ impl<'r> Context<'r> {
         }
     }
 
-    /// A block that holds nothing yet.
-    pub(super) fn block(&self) -> Result<&Block> {
-        let place = self.allocate(size_of::<Block>(), 1)?.cast::<Block>();
-        // SAFETY: the place is new, is aligned for a block, and lives until the blocks after it have been freed.
+    /// An allocation that holds nothing yet.
+    pub(super) fn allocation(&self) -> Result<&Allocation> {
+        let place = self.allocate(size_of::<Allocation>(), 1)?.cast::<Allocation>();
+        // SAFETY: the place is new, is aligned for an allocation, and lives until the allocations after it have been freed.
         unsafe {
-            place.write(Block {
+            place.write(Allocation {
                 storage: Cell::new(None),
                 taken: self.taken(),
-                older: self.blocks.replace(place),
+                older: self.allocations.replace(place),
             });
             Ok(&*place)
         }
@@ -299,9 +302,9 @@ impl<'r> Context<'r> {
     #[inline(never)]
     fn free(&mut self) {
         self.error.take();
-        let mut next = self.blocks.get();
+        let mut next = self.allocations.get();
         while !next.is_null() {
-            // SAFETY: a block lies in the room, in its own storage or in that of an older block, which is still there.
+            // SAFETY: an allocation lies in the room, in its own storage or in that of an older allocation, which is still there.
             let (storage, older) = unsafe { ((*next).storage.take(), (*next).older) };
             drop(storage);
             next = older;
@@ -312,7 +315,7 @@ impl<'r> Context<'r> {
 impl Drop for Context<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.error.get_mut().is_some() || !self.blocks.get().is_null() {
+        if self.error.get_mut().is_some() || !self.allocations.get().is_null() {
             self.free();
         }
     }

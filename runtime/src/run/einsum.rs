@@ -32,14 +32,14 @@ pub fn disagreement(letter: char, first: usize, second: usize) -> Error {
 }
 
 /// An operation on two values with six axes.
-type Step<'a> = fn(Cx<'a>, [Value<'a>; 2], &'static str) -> Value<'a>;
+type Operation<'a> = fn(Cx<'a>, [Value<'a>; 2], &'static str) -> Value<'a>;
 
-/// The steps that are compiled for each element type: a product, its sums over either of the last two axes, and that of matrices.
+/// The operations that are compiled for each element type: a product, its sums over either of the last two axes, and that of matrices.
 #[derive(Clone, Copy)]
-struct Steps<'a> {
-    product: Step<'a>,
-    over_rows: Step<'a>,
-    over_columns: Step<'a>,
+struct Operations<'a> {
+    product: Operation<'a>,
+    over_rows: Operation<'a>,
+    over_columns: Operation<'a>,
     multiplier: Multiplier,
 }
 
@@ -49,14 +49,15 @@ pub fn einsum<'a, T: Primitive>(
     operands: &[Value<'a>],
     text: &'static str,
 ) -> Result<Value<'a>> {
-    let steps = Steps {
+    let operations = Operations {
         product: product_of::<T>,
         over_rows: dot_over::<T, 0b10>,
         over_columns: dot_over::<T, 0b1>,
         multiplier: Multiplier::of::<T>(),
     };
     assert!(operands.iter().all(|operand| operand.dtype == T::DTYPE), "the element type of an operand");
-    Contractor { cx, text, steps, letters: ArrayVec::new(), sizes: [None; LABELS] }.run(subscripts, operands)
+    Contractor { cx, text, operations, letters: ArrayVec::new(), sizes: [None; LABELS] }
+        .run(subscripts, operands)
 }
 
 /// An operand, or a contraction of some.
@@ -110,7 +111,7 @@ fn needed(result: Set, sets: &[Set], excepted: [usize; 2]) -> Set {
 struct Contractor<'a> {
     cx: Cx<'a>,
     text: &'static str,
-    steps: Steps<'a>,
+    operations: Operations<'a>,
     letters: ArrayVec<u8, { LABELS - MAX_RANK }>,
     sizes: [Option<usize>; LABELS],
 }
@@ -228,10 +229,15 @@ impl<'a> Contractor<'a> {
         best
     }
 
-    /// Runs a step on two factors, whose axes it is given in that order.
-    fn step(&self, step: Step<'a>, [a, b]: [&Factor<'a>; 2], order: &[usize]) -> Result<Factor<'a>> {
+    /// Runs an operation on two factors, whose axes it is given in that order.
+    fn operation(
+        &self,
+        operation: Operation<'a>,
+        [a, b]: [&Factor<'a>; 2],
+        order: &[usize],
+    ) -> Result<Factor<'a>> {
         let value =
-            step(self.cx, [self.laid(a, order, MAX_RANK)?, self.laid(b, order, MAX_RANK)?], self.text);
+            operation(self.cx, [self.laid(a, order, MAX_RANK)?, self.laid(b, order, MAX_RANK)?], self.text);
         self.cx.check().map(|()| Factor::new(value, order))
     }
 
@@ -248,8 +254,8 @@ impl<'a> Contractor<'a> {
             order.insert(order.len() - usize::from(!is_last), label);
             let one = || Value::filled(self.cx, factor.first.dtype, Extents::SCALAR, &|_| Number::Int(1));
             let weights = weights.take().map_or_else(|| one().map(|one| Factor::new(one, &[])), Ok)?;
-            let step = if is_last { self.steps.over_columns } else { self.steps.over_rows };
-            factor = self.step(step, [&factor, &weights], &order)?;
+            let operation = if is_last { self.operations.over_columns } else { self.operations.over_rows };
+            factor = self.operation(operation, [&factor, &weights], &order)?;
         }
         Ok(factor)
     }
@@ -259,7 +265,7 @@ impl<'a> Contractor<'a> {
         let (stack, inner) = (a.among(b.set() & kept), a.among(!kept));
         let (rows, cols) = (a.among(!b.set()), b.among(!a.set()));
         if inner.is_empty() {
-            return self.step(self.steps.product, [a, b], &joined(&[&a.labels, &cols]));
+            return self.operation(self.operations.product, [a, b], &joined(&[&a.labels, &cols]));
         } else if rows.is_empty() || cols.is_empty() {
             let (larger, smaller) = if cols.is_empty() { (a, b) } else { (b, a) };
             return self.summed(larger.clone(), Some(smaller.clone()), kept);
@@ -276,7 +282,7 @@ impl<'a> Contractor<'a> {
             self.cx,
             &matrices(a, [&rows, &inner])?,
             &matrices(b, [&inner, &cols])?,
-            self.steps.multiplier,
+            self.operations.multiplier,
             self.text,
         )?;
         let order = joined(&[&stack, &rows, &cols]);

@@ -10,7 +10,7 @@ use super::contraction::{Contraction, LEAF};
 use super::deferred::Deferred;
 use super::produce::Sink;
 use super::scratch::Scratch;
-use super::tape::Action;
+use super::tape::Call;
 use super::tiling::Tiling;
 use super::work::{Folding, Nest};
 use crate::element::{DType, Primitive};
@@ -83,12 +83,12 @@ impl<'t, 'a> Tree<'t, 'a> {
                 }
                 let others = scratch.take(len * accumulator.size);
                 self.total(tile, middle..range.end, others, scratch)?;
-                scratch.perform(Action::Join(accumulator), &[totals, others].map(Track::of), 1, len)?;
+                scratch.perform(Call::Join(accumulator), &[totals, others].map(Track::of), 1, len)?;
                 scratch.release(mark, true);
                 return Ok(());
             }
             if self.nest.form.updates && self.contraction.is_none() {
-                scratch.perform(Action::Start(accumulator), &[Track::of(totals)], 1, len)?;
+                scratch.perform(Call::Start(accumulator), &[Track::of(totals)], 1, len)?;
             }
             self.chain(tile, range, Walk::dense(totals, accumulator.size, &tile.1), scratch)
         }
@@ -172,7 +172,7 @@ impl<'t, 'a> Tree<'t, 'a> {
         let (Folding { accumulator, scale, .. }, out) = (*self.folding, out.from(start));
         // SAFETY: the caller's promise.
         unsafe {
-            if scratch.perform(Action::Finish(accumulator, scale), &[Track::of(totals)], 1, count(sizes))? {
+            if scratch.perform(Call::Finish(accumulator, scale), &[Track::of(totals)], 1, count(sizes))? {
                 let rescue = self.nest.rescue.expect("a watched fold has a rescue");
                 match self.deferred.dtype.part() {
                     DType::F32 => self.rescue::<f32>(rescue, tile, totals.cast(), scratch)?,

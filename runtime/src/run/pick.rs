@@ -15,7 +15,7 @@ use crate::error::{Error, Result, error};
 use crate::nest::Form;
 use crate::nest::route::Route;
 use crate::routine::combine::Combine;
-use crate::routine::indexed::{Axis, Direct, Gather, Scatter, Take, are_positions, first_outside};
+use crate::routine::indexed::{Axis, Direct, Gather, RowCopy, Scatter, are_positions, first_outside};
 use crate::schedule::limits::{INDEX_COST, SMALL};
 use crate::shape::nat::N;
 use crate::shape::rank::Rank;
@@ -260,7 +260,7 @@ pub fn take<'a, R: Rank, Own: Rank, To: Rank>(
     let (indices, out) = (Direct::new(&axis, index.first())?, cx.try_allocate(len * row, size)?.as_ptr());
     super::took("taken");
     let bytes = row * size;
-    let take = Take { table: table.first(), stride: bytes as isize, out, step: bytes as isize, bytes };
+    let take = RowCopy { table: table.first(), stride: bytes as isize, out, step: bytes as isize, bytes };
     // SAFETY: both are dense and not empty, and the rows fill the memory, which is new.
     unsafe { take.run(indices, len).then(|| Value::dense(out, table.dtype, &sizes, To::SLOTS)) }
 }

@@ -4,7 +4,7 @@ use std::alloc::Layout;
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 
-use super::tape::{Action, Calls};
+use super::tape::{Call, Calls};
 use crate::error::Result;
 use crate::nest::{Form, Walk, by_stride, each_block};
 use crate::routine::{Copying, Track};
@@ -48,12 +48,12 @@ fn allocate(room: usize) -> Result<Storage> {
 
 /// Memory from which pieces are taken in order, each from the start of a cache line, and given back together.
 #[derive(Clone, Copy)]
-struct Stack {
+struct Arena {
     next: *mut u8,
     left: usize,
 }
 
-impl Stack {
+impl Arena {
     #[inline]
     fn take(&mut self, bytes: usize) -> Option<*mut u8> {
         let (piece, bytes) = (self.next, bytes.next_multiple_of(LINE));
@@ -64,7 +64,7 @@ impl Stack {
 
 /// A part of a deferred value that has been computed for the current tile.
 #[derive(Clone, Copy)]
-struct Known {
+struct Computed {
     value: *const (),
     part: Part,
     walk: Walk,
@@ -76,20 +76,20 @@ pub struct Scratch<'t, 'k> {
     pub rehearsal: Option<&'t mut Calls<'k>>,
     /// The coming calls that a tape has already made. The last of them has left a result in doubt.
     pub made: usize,
-    own: Stack,
-    shared: Stack,
-    known: [MaybeUninit<Known>; MOST_SHARED],
+    own: Arena,
+    shared: Arena,
+    known: [MaybeUninit<Computed>; MOST_SHARED],
     count: usize,
 }
 
 /// A state to which scratch memory can go back.
 #[derive(Clone, Copy)]
-pub struct Mark(Stack, Stack, usize);
+pub struct Mark(Arena, Arena, usize);
 
 impl<'k> Scratch<'_, 'k> {
     fn new(first: *mut u8, own: usize, shared: usize) -> Self {
         let (own, shared) =
-            (Stack { next: first, left: own }, Stack { next: first.wrapping_add(own), left: shared });
+            (Arena { next: first, left: own }, Arena { next: first.wrapping_add(own), left: shared });
         Self {
             rehearsal: None,
             made: 0,
@@ -127,32 +127,32 @@ impl<'k> Scratch<'_, 'k> {
     }
 
     /// # Safety
-    /// As for [`Action::perform`].
+    /// As for [`Call::perform`].
     #[inline]
     pub unsafe fn perform(
         &mut self,
-        action: Action<'k>,
+        call: Call<'k>,
         tracks: &[Track],
         rows: usize,
         cols: usize,
     ) -> Result<bool> {
         if let Some(calls) = &mut self.rehearsal {
-            calls.push(action, tracks, rows, cols);
+            calls.push(call, tracks, rows, cols);
             Ok(false)
         } else if self.made > 0 {
             self.made -= 1;
             Ok(self.made == 0)
         } else {
             // SAFETY: the caller's promise.
-            unsafe { action.perform(tracks, rows, cols) }
+            unsafe { call.perform(tracks, rows, cols) }
         }
     }
 
     /// # Safety
-    /// As for [`sweep`](crate::nest::sweep), with the kernel of `action`.
+    /// As for [`sweep`](crate::nest::sweep), with the kernel of `call`.
     pub unsafe fn sweep(
         &mut self,
-        action: Action<'k>,
+        call: Call<'k>,
         form: &Form,
         order: &[usize],
         sizes: &Sizes,
@@ -161,7 +161,7 @@ impl<'k> Scratch<'_, 'k> {
         let mut result = Ok(());
         each_block(form, order, sizes, walks, |tracks, rows, cols| {
             // SAFETY: the caller's promise.
-            if let Err(error) = unsafe { self.perform(action, tracks, rows, cols) } {
+            if let Err(error) = unsafe { self.perform(call, tracks, rows, cols) } {
                 result = Err(error);
             }
         });
@@ -174,13 +174,7 @@ impl<'k> Scratch<'_, 'k> {
         let (order, count) = by_stride(sizes, &to.strides);
         // SAFETY: the caller's promise, and a copy takes any steps.
         unsafe {
-            self.sweep(
-                Action::Run(Copying::of(to.size), ""),
-                Form::COPY,
-                &order[..count],
-                sizes,
-                &[*to, *from],
-            )
+            self.sweep(Call::Run(Copying::of(to.size), ""), Form::COPY, &order[..count], sizes, &[*to, *from])
         }
     }
 
@@ -232,7 +226,7 @@ impl<'k> Scratch<'_, 'k> {
     /// Notes that a part of `value` is in memory from [`Scratch::take_shared`].
     pub fn remember(&mut self, value: *const (), part: &Part, walk: Walk) {
         if let Some(entry) = self.known.get_mut(self.count) {
-            entry.write(Known { value, part: *part, walk });
+            entry.write(Computed { value, part: *part, walk });
             self.count += 1;
         }
     }

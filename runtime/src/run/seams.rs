@@ -98,7 +98,7 @@ impl<'a> Deferred<'a> {
             // SAFETY: the caller's promise, and the box lies within the part.
             unsafe {
                 if walks.iter().zip(&form.operands).all(accepts) {
-                    scratch.sweep(self.action(nest), form, &form.order[..form.loops], &part.sizes, walks)?;
+                    scratch.sweep(self.call(nest), form, &form.order[..form.loops], &part.sizes, walks)?;
                 } else {
                     let mark = scratch.mark();
                     self.map(nest, part, &Sink::new(walks[0]), scratch)?;

@@ -46,8 +46,8 @@ pub(super) fn tabulated<'a>(
     if domain.count() <= DIRECT || !gains() {
         return Ok(None);
     }
-    let mut search = Search { domain, bytes: None, stages: 0 };
-    let (true, Some(bytes)) = (search.follows(nest, inputs), search.bytes) else { return Ok(None) };
+    let mut finder = Finder { domain, bytes: None, stages: 0 };
+    let (true, Some(bytes)) = (finder.follows(nest, inputs), finder.bytes) else { return Ok(None) };
     if row_of(domain, &bytes.strides) < TABLED_ROW {
         return Ok(None);
     }
@@ -84,13 +84,13 @@ fn is_uniform(value: &Value<'_>) -> bool {
 }
 
 /// Looks for the one tensor of bytes on which a value depends, element for element.
-struct Search<'s, 'a> {
+struct Finder<'s, 'a> {
     domain: &'s Extents,
     bytes: Option<Value<'a>>,
     stages: usize,
 }
 
-impl<'a> Search<'_, 'a> {
+impl<'a> Finder<'_, 'a> {
     fn follows(&mut self, nest: &Nest<'a>, inputs: &[Value<'a>]) -> bool {
         let form = nest.form;
         let is_map = !form.is_routine && nest.folding.is_none() && !nest.is_lazy() && !form.updates;
@@ -132,7 +132,7 @@ impl<'a> Search<'_, 'a> {
     }
 }
 
-/// The values of a nest that a [`Search`] has followed, for each byte.
+/// The values of a nest that a [`Finder`] has followed, for each byte.
 fn entries<'a>(cx: Cx<'a>, nest: &Nest<'a>, inputs: &[Value<'a>], dtype: DType) -> Result<*mut u8> {
     if std::ptr::eq(nest.form, &LOOKUP) {
         return Ok(inputs[0].first());

@@ -20,7 +20,7 @@ const LONGEST_STEP: usize = 16 << 10;
 
 /// What is done to one block. Totals are one row, and the first track.
 #[derive(Clone, Copy)]
-pub enum Action<'k> {
+pub enum Call<'k> {
     /// With the text of its division.
     Run(&'k dyn Kernel, &'static str),
     Start(&'static Accumulator),
@@ -28,7 +28,7 @@ pub enum Action<'k> {
     Finish(&'static Accumulator, Scale),
 }
 
-impl Action<'_> {
+impl Call<'_> {
     /// Tells whether it has finished a result that is in doubt.
     ///
     /// # Safety
@@ -56,7 +56,7 @@ impl Action<'_> {
 /// Calls in order: each with its rows, its columns and the number of its tracks.
 #[derive(Default)]
 pub struct Calls<'k> {
-    calls: Vec<(Action<'k>, [usize; 3])>,
+    calls: Vec<(Call<'k>, [usize; 3])>,
     tracks: Vec<Track>,
     /// Whether they are too many, or their memory was refused, or another tile may need other ones.
     pub is_spoilt: bool,
@@ -65,18 +65,18 @@ pub struct Calls<'k> {
 impl<'k> Calls<'k> {
     /// What tells each call from another, but for its pointers.
     fn shapes(&self) -> impl Iterator<Item = (Option<*const (dyn Kernel + 'k)>, [usize; 3])> {
-        let kernel = |action| {
-            if let Action::Run(kernel, _) = action { Some(std::ptr::from_ref(kernel)) } else { None }
+        let kernel = |call| {
+            if let Call::Run(kernel, _) = call { Some(std::ptr::from_ref(kernel)) } else { None }
         };
-        self.calls.iter().map(move |&(action, shape)| (kernel(action), shape))
+        self.calls.iter().map(move |&(call, shape)| (kernel(call), shape))
     }
 
-    pub fn push(&mut self, action: Action<'k>, tracks: &[Track], rows: usize, cols: usize) {
+    pub fn push(&mut self, call: Call<'k>, tracks: &[Track], rows: usize, cols: usize) {
         self.is_spoilt |= self.calls.len() == MOST_CALLS || self.tracks.len() + tracks.len() > MOST_TRACKS;
         self.is_spoilt |=
             self.calls.try_reserve(1).is_err() || self.tracks.try_reserve(tracks.len().max(16)).is_err();
         if !self.is_spoilt {
-            self.calls.push((action, [rows, cols, tracks.len()]));
+            self.calls.push((call, [rows, cols, tracks.len()]));
             self.tracks.extend_from_slice(tracks);
         }
     }
@@ -153,10 +153,10 @@ impl<'k> Tape<'k> {
             super::took("tape");
             ahead.iter_mut().for_each(|(next, step, _)| *next = next.wrapping_offset(*step));
             let mut left = &tracks[..];
-            for (made, (action, [rows, cols, count])) in calls.iter().enumerate() {
+            for (made, (call, [rows, cols, count])) in calls.iter().enumerate() {
                 ahead.iter().for_each(|&(next, _, share)| prefetch(next.wrapping_add(share * made), share));
                 // SAFETY: the caller's promise.
-                if unsafe { action.perform(&left[..*count], *rows, *cols)? } {
+                if unsafe { call.perform(&left[..*count], *rows, *cols)? } {
                     return Ok(Some((done, made + 1)));
                 }
                 left = &left[*count..];

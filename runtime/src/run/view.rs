@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::context::Cx;
 use super::value::Value;
 use crate::error::{Error, Result, ensure, error};
-use crate::nest::route::{Origin, Route};
+use crate::nest::route::{AxisSource, Route};
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, LAST, Layout, MAX_RANK, each_slot, flat_stride, reshaped};
 
@@ -23,7 +23,7 @@ impl<'a, R: Rank> Value<'a, R> {
     pub(crate) fn routed<To: Rank>(&self, route: &Route) -> Value<'a, To> {
         let mut view = self.first_as(route.rank);
         view.layout = Layout::NONE;
-        each_slot!(slot in To::SLOTS => if let Origin::Slot(old, _) = route.origins[slot] {
+        each_slot!(slot in To::SLOTS => if let AxisSource::Slot(old, _) = route.sources[slot] {
             view.set(slot, self.size(old), self.stride(old));
         });
         view

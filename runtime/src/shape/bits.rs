@@ -65,7 +65,8 @@ type Borrowed<A, B, Borrow> =
     <<<A as Bit>::Not as Bit>::And<<B as Bit>::Or<Borrow>> as Bit>::Or<<B as Bit>::And<Borrow>>;
 /// One step of long division: the remainder of the higher bits, with the next bit brought down.
 type BroughtDown<Low, High, Divisor> = (Low, <High as Bits>::Remainder<Divisor>);
-type Reduce<Part, Divisor> = <Below<Part, Divisor> as Bit>::Choose<Part, <Part as Bits>::Less<Divisor, No>>;
+type LessDivisor<Part, Divisor> =
+    <Below<Part, Divisor> as Bit>::Choose<Part, <Part as Bits>::Less<Divisor, No>>;
 
 impl<Low: Bit, High: Bits> Bits for (Low, High) {
     type Low = Low;
@@ -78,7 +79,7 @@ impl<Low: Bit, High: Bits> Bits for (Low, High) {
     type Below<Other: Bits, Borrow: Bit> = High::Below<Other::High, Borrowed<Low, Other::Low, Borrow>>;
     type Quotient<Divisor: Bits> =
         (<Below<BroughtDown<Low, High, Divisor>, Divisor> as Bit>::Not, High::Quotient<Divisor>);
-    type Remainder<Divisor: Bits> = Reduce<BroughtDown<Low, High, Divisor>, Divisor>;
+    type Remainder<Divisor: Bits> = LessDivisor<BroughtDown<Low, High, Divisor>, Divisor>;
 }
 
 /// [`Yes`] if `A < B`.

@@ -12,7 +12,7 @@ use crate::strided::{MAX_RANK, each_slot};
 
 /// Gives the address of each element of a valid view once.
 #[derive(Clone)]
-struct Cursor<T, S: Shape> {
+struct Addresses<T, S: Shape> {
     raw: RawView<T, S>,
     /// The row-major numbers of those that are left, and the index and the offset of the first of them.
     left: Range<usize>,
@@ -20,7 +20,7 @@ struct Cursor<T, S: Shape> {
     offset: isize,
 }
 
-impl<T: AnyElement, S: Shape> Cursor<T, S> {
+impl<T: AnyElement, S: Shape> Addresses<T, S> {
     #[inline]
     fn next(&mut self) -> Option<NonNull<T>> {
         self.left.next()?;
@@ -45,16 +45,16 @@ impl<T: AnyElement, S: Shape> Cursor<T, S> {
 }
 
 #[derive(Clone)]
-enum Walk<Slice, T, S: Shape> {
+enum Traversal<Slice, T, S: Shape> {
     Contiguous(Slice),
-    Strided(Cursor<T, S>),
+    Strided(Addresses<T, S>),
 }
 
 macro_rules! iterators {
     ($($(#[$attribute:meta])* $name:ident of $view:ident: $item:ty, $borrow:ident, $shared:ident;)*) => {$(
         #[doc = concat!("The elements of a [`", stringify!($view), "`], in row-major order.")]
         $(#[$attribute])*
-        pub struct $name<'a, T, S: Shape>(Walk<slice::$name<'a, T>, T, S>);
+        pub struct $name<'a, T, S: Shape>(Traversal<slice::$name<'a, T>, T, S>);
 
         // SAFETY: it acts as the slice's iterator does.
         unsafe impl<T: $shared, S: Shape> Send for $name<'_, T, S> {}
@@ -69,8 +69,8 @@ macro_rules! iterators {
                 let raw = self.raw;
                 $name(match raw.as_slice() {
                     // SAFETY: these are the view's own elements.
-                    Some(ref mut elements) => Walk::Contiguous(IntoIterator::into_iter(unsafe { elements.$borrow() })),
-                    None => Walk::Strided(Cursor { raw, left: 0..raw.len(), index: Default::default(), offset: 0 }),
+                    Some(ref mut elements) => Traversal::Contiguous(IntoIterator::into_iter(unsafe { elements.$borrow() })),
+                    None => Traversal::Strided(Addresses { raw, left: 0..raw.len(), index: Default::default(), offset: 0 }),
                 })
             }
         }
@@ -81,25 +81,25 @@ macro_rules! iterators {
             #[inline]
             fn next(&mut self) -> Option<$item> {
                 match &mut self.0 {
-                    Walk::Contiguous(elements) => elements.next(),
+                    Traversal::Contiguous(elements) => elements.next(),
                     // SAFETY: the view gave its elements up for `'a`, and each is met once.
-                    Walk::Strided(cursor) => Some(unsafe { cursor.next()?.$borrow() }),
+                    Traversal::Strided(addresses) => Some(unsafe { addresses.next()?.$borrow() }),
                 }
             }
 
             #[inline]
             fn size_hint(&self) -> (usize, Option<usize>) {
                 match &self.0 {
-                    Walk::Contiguous(elements) => elements.size_hint(),
-                    Walk::Strided(cursor) => cursor.left.size_hint(),
+                    Traversal::Contiguous(elements) => elements.size_hint(),
+                    Traversal::Strided(addresses) => addresses.left.size_hint(),
                 }
             }
 
             #[inline]
             fn fold<B, F: FnMut(B, $item) -> B>(mut self, first: B, step: F) -> B {
                 match self.0 {
-                    Walk::Contiguous(elements) => elements.fold(first, step),
-                    Walk::Strided(_) => std::iter::from_fn(|| self.next()).fold(first, step),
+                    Traversal::Contiguous(elements) => elements.fold(first, step),
+                    Traversal::Strided(_) => std::iter::from_fn(|| self.next()).fold(first, step),
                 }
             }
         }
@@ -108,9 +108,9 @@ macro_rules! iterators {
             #[inline]
             fn next_back(&mut self) -> Option<$item> {
                 match &mut self.0 {
-                    Walk::Contiguous(elements) => elements.next_back(),
+                    Traversal::Contiguous(elements) => elements.next_back(),
                     // SAFETY: as for `next`.
-                    Walk::Strided(cursor) => Some(unsafe { cursor.next_back()?.$borrow() }),
+                    Traversal::Strided(addresses) => Some(unsafe { addresses.next_back()?.$borrow() }),
                 }
             }
         }

@@ -11,13 +11,13 @@ use crate::shape::{Outer, Shape};
 
 /// The positions that are left on axis 0 of a valid view. The part at each is valid too.
 #[derive(Clone)]
-struct Parts<T, S: Shape> {
+struct Remaining<T, S: Shape> {
     first: RawView<T, S>,
     stride: isize,
     left: Range<usize>,
 }
 
-impl<T: AnyElement, S: Shape> Parts<T, S> {
+impl<T: AnyElement, S: Shape> Remaining<T, S> {
     #[inline]
     fn of(whole: RawView<T, impl Outer<Inner = S>>) -> Self {
         let (mut extents, mut strides) = (S::Index::default(), S::Strides::default());
@@ -40,7 +40,7 @@ macro_rules! iterators {
     ($($(#[$attribute:meta])* $name:ident of $view:ident: $shared:ident;)*) => {$(
         #[doc = concat!("A [`", stringify!($view), "`] of shape `S` for each position on axis 0.")]
         $(#[$attribute])*
-        pub struct $name<'a, T, S: Shape>(Parts<T, S>, PhantomData<$view<'a, T, S>>);
+        pub struct $name<'a, T, S: Shape>(Remaining<T, S>, PhantomData<$view<'a, T, S>>);
 
         // SAFETY: it acts as the view that it came from.
         unsafe impl<T: $shared, S: Shape> Send for $name<'_, T, S> {}
@@ -50,7 +50,7 @@ macro_rules! iterators {
         impl<'a, T: AnyElement, S: Shape> $name<'a, T, S> {
             #[inline]
             pub(super) fn of(whole: $view<'a, T, impl Outer<Inner = S>>) -> Self {
-                Self(Parts::of(whole.raw), PhantomData)
+                Self(Remaining::of(whole.raw), PhantomData)
             }
 
             #[inline]

@@ -8,7 +8,7 @@ use py_literal::Value;
 use crate::element::DType;
 use crate::error::{Result, ensure, error};
 use crate::files::disk::fault;
-use crate::files::elements::Stored;
+use crate::files::elements::Encoding;
 use crate::strided::Memory;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -23,7 +23,7 @@ const CODES: [(&str, DType); 14] = [
 ];
 
 /// What a header says, and its length.
-pub fn read(reader: &mut dyn Read) -> Result<(Stored, u64)> {
+pub fn read(reader: &mut dyn Read) -> Result<(Encoding, u64)> {
     let mut bytes = Vec::new();
     let mut extend = |bytes: &mut Vec<u8>, count: u32| {
         let (wanted, _) =
@@ -74,10 +74,10 @@ pub fn read(reader: &mut dyn Read) -> Result<(Stored, u64)> {
             "it holds {what} of type '{name}', and a tensor holds bools, integers or floats of up to 64 bits"
         )
     })?;
-    let stored = Stored {
+    let stored = Encoding {
         is_big_endian: name.starts_with('>') || cfg!(target_endian = "big") && !name.starts_with('<'),
         is_column_major: header.layout.is_fortran(),
-        ..Stored::new(dtype, &header.shape)?
+        ..Encoding::new(dtype, &header.shape)?
     };
     Ok((stored, bytes.len() as u64))
 }

@@ -19,12 +19,12 @@ pub fn data_type(dtype: DType) -> DLDataType {
 
 /// The arrays that a `DLTensor` points to.
 #[derive(Default)]
-pub struct Axes {
+pub struct Arrays {
     shape: [i64; MAX_RANK],
     strides: [i64; MAX_RANK],
 }
 
-impl Axes {
+impl Arrays {
     /// The description is valid until `self` moves.
     pub fn describe(&mut self, memory: &Memory) -> DLTensor {
         let (extents, mut step) = (memory.extents, 1);

@@ -9,7 +9,7 @@ use dlpark::ffi::{
     DLTensor,
 };
 
-use super::describe::Axes;
+use super::describe::Arrays;
 use crate::error::{Error, Result};
 use crate::nest::{Walk, copy};
 use crate::strided::Memory;
@@ -92,7 +92,7 @@ fn versioned<X>(
 #[repr(C)]
 struct Exported<Managed, X> {
     managed: MaybeUninit<Managed>,
-    axes: Axes,
+    arrays: Arrays,
     owner: X,
 }
 
@@ -102,11 +102,11 @@ fn leak<Managed, X>(
     managed: impl FnOnce(DLTensor) -> Managed,
 ) -> NonNull<Managed> {
     // A small tensor holds its elements inline, so it is described only where it will stay.
-    let exported = Exported { managed: MaybeUninit::uninit(), axes: Axes::default(), owner };
+    let exported = Exported { managed: MaybeUninit::uninit(), arrays: Arrays::default(), owner };
     let mut exported = NonNull::from(Box::leak(Box::new(exported)));
     // SAFETY: the allocation is new, and nothing else points to it.
-    let Exported { managed: place, axes, owner } = unsafe { exported.as_mut() };
-    place.write(managed(axes.describe(&memory(owner))));
+    let Exported { managed: place, arrays, owner } = unsafe { exported.as_mut() };
+    place.write(managed(arrays.describe(&memory(owner))));
     exported.cast()
 }
 

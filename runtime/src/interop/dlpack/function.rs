@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use dlpark::ffi::DLTensor;
 
-use super::describe::Axes;
+use super::describe::Arrays;
 use crate::element::AnyElement;
 use crate::error::{Error, Result, ensure};
 use crate::shape::Shape;
@@ -61,7 +61,7 @@ impl<Pointer> CFunction<Pointer> {
 
 /// Holds the description of one argument during the call.
 #[derive(Default)]
-pub struct Slot(Axes, Option<DLTensor>);
+pub struct Slot(Arrays, Option<DLTensor>);
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed as `{Parameter}`",

@@ -14,13 +14,13 @@ use crate::simd::Room;
 
 /// The order in which a nest takes its terms.
 #[derive(Clone, Copy)]
-pub struct Order {
+pub struct TermOrder {
     /// The loop of the fold's operator, which has the size 0 and the alignment 1.
     pub combine: Loop,
     pub accumulator: &'static Accumulator,
     /// The lanes that are folded within each column. Those of a contraction are its depth.
     pub lanes: usize,
-    /// If each row is folded: the columns of a short and of a long step, which come from [`Order::steps`].
+    /// If each row is folded: the columns of a short and of a long step, which come from [`TermOrder::steps`].
     pub steps: Option<[usize; 2]>,
     /// The byte of a total at which such a row ends.
     pub answer: Option<u8>,
@@ -34,7 +34,7 @@ pub struct Order {
     pub divisor: Option<usize>,
 }
 
-impl Order {
+impl TermOrder {
     /// The steps of a fold that does not round.
     pub const ANY_STEPS: Option<[usize; 2]> = Self::steps(4, LEAST);
     /// Those of a row that is added in sequence, since it is too short for either.
@@ -64,7 +64,7 @@ struct Partial {
 /// Its methods ask what those of its block do.
 struct Folder<'o> {
     block: Block,
-    order: &'o Order,
+    order: &'o TermOrder,
     taps: usize,
     rooms: *mut u8,
 }
@@ -77,7 +77,7 @@ pub unsafe fn fold(
     formula: *const u8,
     root: &'static Node,
     form: &Form,
-    order: &Order,
+    order: &TermOrder,
     tracks: &[Track],
     extents: [usize; 2],
 ) -> bool {

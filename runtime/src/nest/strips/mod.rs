@@ -15,7 +15,7 @@ mod node;
 #[cfg(test)]
 mod tests;
 
-pub use folds::{Order, fold};
+pub use folds::{TermOrder, fold};
 pub use loops::{Loop, binary, quaternary, ternary, unary};
 pub use maps::store;
 pub use node::{Action, Node};

@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 
 use super::offsets::{STEP, each_step};
 use super::take::MOVED_BYTES;
-use super::{Axis, Direct, FAR, Take};
+use super::{Axis, Direct, FAR, RowCopy};
 use crate::element::with_size;
 use crate::routine::grid::pieces;
 use crate::routine::{Kernel, Track};
@@ -43,7 +43,7 @@ impl Gather<'_> {
     unsafe fn run_plainly(&self, tracks: &[Track], rows: usize, cols: usize) {
         let (out, table, indices) = (&tracks[0], &tracks[1], &tracks[2..]);
         let size = self.size as isize;
-        let take = |axis: &Axis, step: isize, len: usize| Take {
+        let take = |axis: &Axis, step: isize, len: usize| RowCopy {
             table: table.ptr,
             stride: axis.stride.wrapping_mul(size),
             out: out.ptr,

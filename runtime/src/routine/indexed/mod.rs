@@ -22,7 +22,7 @@ pub use check::{are_positions, first_outside};
 pub use direct::Direct;
 pub use gather::Gather;
 pub use scatter::Scatter;
-pub use take::Take;
+pub use take::RowCopy;
 
 /// A table with fewer elements is likely to be in the cache.
 const FAR: usize = 64 << 10;

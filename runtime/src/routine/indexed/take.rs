@@ -18,7 +18,7 @@ const FEW_WORDS: usize = 64;
 
 /// Contiguous rows, and their way from a table to an output. All of it counts bytes.
 #[derive(Clone, Copy)]
-pub struct Take {
+pub struct RowCopy {
     /// The row at position 0, and the distance to the next.
     pub table: *const u8,
     pub stride: isize,
@@ -28,7 +28,7 @@ pub struct Take {
     pub bytes: usize,
 }
 
-impl Take {
+impl RowCopy {
     /// Copies the row of each of `len` indices. Tells whether each was a position as it stands: if not, the output is
     /// right only if they have been checked.
     ///
@@ -56,7 +56,7 @@ impl Take {
     }
 
     /// # Safety
-    /// As for [`Take::run`], with rows of one byte.
+    /// As for [`RowCopy::run`], with rows of one byte.
     #[inline(never)]
     unsafe fn bytes(&self, indices: Direct, len: usize) -> bool {
         // SAFETY: the caller's promise. A table that is looked up has an entry for each byte.
@@ -72,7 +72,7 @@ impl Take {
     }
 
     /// # Safety
-    /// As for [`Take::run`], with rows of `BYTES`, which are 4 or 8.
+    /// As for [`RowCopy::run`], with rows of `BYTES`, which are 4 or 8.
     #[inline(never)]
     unsafe fn words<const BYTES: usize>(&self, indices: Direct, len: usize) -> bool {
         // SAFETY: the caller's promise, the tier has those instructions, and what is left follows what is done.
@@ -93,7 +93,7 @@ impl Take {
     }
 
     /// # Safety
-    /// As for [`Take::run`], with rows that `MOVES` of `BYTES` cover, of which only the last overlaps another.
+    /// As for [`RowCopy::run`], with rows that `MOVES` of `BYTES` cover, of which only the last overlaps another.
     #[inline(never)]
     unsafe fn in_moves<const BYTES: usize, const MOVES: usize>(&self, indices: Direct, len: usize) -> bool {
         let Self { table, stride, out, step, bytes } = *self;
@@ -115,7 +115,7 @@ impl Take {
     }
 
     /// # Safety
-    /// As for [`Take::run`], with rows of at least 32 bytes.
+    /// As for [`RowCopy::run`], with rows of at least 32 bytes.
     #[inline(never)]
     unsafe fn long(&self, indices: Direct, len: usize) -> bool {
         let Self { table, stride, out, step, bytes } = *self;

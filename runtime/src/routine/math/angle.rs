@@ -10,7 +10,7 @@ use num_traits::Float;
 
 use super::arithmetic::{exact_product, exact_sum, round_product};
 use super::coefficients::{HALF_PI, HALF_PI_SHORT, TURNS_PER_RADIAN};
-use crate::simd::lanes::{Lanes, PerType, Real, Register};
+use crate::simd::lanes::{Floats, LaneFloat, PerType, Register};
 
 /// With fused multiply-add, the limit keeps the rounded `n` near enough for the polynomials.
 const FUSED_LIMIT: PerType<f64> = PerType { single: (1u64 << 20) as f64, double: (1u64 << 40) as f64 };
@@ -20,26 +20,26 @@ const UNFUSED_LIMIT: PerType<f64> = PerType { single: 6400.0, double: 2e8 };
 
 /// An angle of `quadrant * π/2 + high + low`, up to whole turns.
 #[derive(Clone, Copy)]
-pub struct Reduced<R> {
+pub struct Angle<R> {
     /// The quadrant, in the lowest two bits; the others are junk.
-    pub quadrant: Lanes<R>,
-    pub high: Lanes<R>,
-    pub low: Lanes<R>,
+    pub quadrant: Floats<R>,
+    pub high: Floats<R>,
+    pub low: Floats<R>,
 }
 
 /// Reduces `angle + quarter_turns * π/2`, where `angle` is not negative. Infinity leaves NaN.
 #[inline(always)]
-pub fn reduce<R: Register>(angle: Lanes<R>, quarter_turns: f64) -> Reduced<R> {
+pub fn reduce<R: Register>(angle: Floats<R>, quarter_turns: f64) -> Angle<R> {
     let n = round_product(angle, FRAC_2_PI, quarter_turns);
     let (high, low) = remainder(angle, n.value);
     let limit = if R::FUSED { FUSED_LIMIT } else { UNFUSED_LIMIT }.of::<R>();
     if angle.le(limit).all() {
-        return Reduced { quadrant: n.bits, high, low };
+        return Angle { quadrant: n.bits, high, low };
     }
     let huge = angle.gt(limit) & angle.lt(f64::INFINITY);
     let [mut quadrants, mut highs, mut lows] = [huge.keep(angle); 3];
     reduce_nonzero(highs.as_mut_slice(), lows.as_mut_slice(), quadrants.as_mut_slice());
-    Reduced {
+    Angle {
         quadrant: huge.select(round_product(quadrants, 1.0, quarter_turns).bits, n.bits),
         high: huge.select(highs, high),
         low: huge.select(lows, low),
@@ -48,7 +48,7 @@ pub fn reduce<R: Register>(angle: Lanes<R>, quarter_turns: f64) -> Reduced<R> {
 
 /// `angle - n π/2` as a sum.
 #[inline(always)]
-fn remainder<R: Register>(angle: Lanes<R>, n: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
+fn remainder<R: Register>(angle: Floats<R>, n: Floats<R>) -> (Floats<R>, Floats<R>) {
     if R::FUSED {
         let pieces = HALF_PI.of::<R>();
         let (second, second_low) = exact_product(n, n.splat(-pieces[1]));
@@ -65,7 +65,7 @@ fn remainder<R: Register>(angle: Lanes<R>, n: Lanes<R>) -> (Lanes<R>, Lanes<R>) 
 /// Replaces each nonzero angle with the high part of its remainder, and writes the rest beside it.
 #[cold]
 #[inline(never)]
-fn reduce_nonzero<T: Real>(angles: &mut [T], lows: &mut [T], quadrants: &mut [T]) {
+fn reduce_nonzero<T: LaneFloat>(angles: &mut [T], lows: &mut [T], quadrants: &mut [T]) {
     for ((angle, low), quadrant) in angles.iter_mut().zip(lows).zip(quadrants) {
         if !angle.is_zero() {
             let turn = fraction_of_turn((*angle).into());

@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use crate::simd::lanes::{Lanes, Mask, PerType, Real, Register};
+use crate::simd::lanes::{Floats, LaneFloat, Mask, PerType, Register};
 
 /// The smallest normal number.
 const MIN_NORMAL: PerType<f64> = PerType { single: f32::MIN_POSITIVE as f64, double: f64::MIN_POSITIVE };
@@ -21,7 +21,7 @@ pub const fn bias<R: Register>() -> f64 {
 /// Horner's rule in `x²` over pairs of terms halves the chain of dependent operations. The last step is
 /// plain, since its rounding matters most.
 #[inline(always)]
-pub fn polynomial<R: Register>(x: Lanes<R>, coefficients: PerType<&[f64]>) -> Lanes<R> {
+pub fn polynomial<R: Register>(x: Floats<R>, coefficients: PerType<&[f64]>) -> Floats<R> {
     let c = coefficients.of::<R>();
     let mut left = c.len() - 1;
     let mut sum = x.splat(c[left]);
@@ -45,36 +45,36 @@ pub fn polynomial<R: Register>(x: Lanes<R>, coefficients: PerType<&[f64]>) -> La
 
 /// A whole number, both as a float and as bits.
 #[derive(Clone, Copy)]
-pub struct Whole<R> {
+pub struct Integral<R> {
     /// The number.
-    pub value: Lanes<R>,
+    pub value: Floats<R>,
     /// The low bits hold the number plus the offset given to [`round_product`]; the high bits are junk.
-    pub bits: Lanes<R>,
+    pub bits: Floats<R>,
 }
 
 /// Rounds `x * factor`, which must be well below [`FIRST_WHOLE`], by adding a number with no fraction bits.
 #[inline(always)]
-pub fn round_product<R: Register>(x: Lanes<R>, factor: f64, offset: f64) -> Whole<R> {
+pub fn round_product<R: Register>(x: Floats<R>, factor: f64, offset: f64) -> Integral<R> {
     let shifter = 1.5 * FIRST_WHOLE.of::<R>() + offset;
     let bits = x.mul_add(factor, shifter);
-    Whole { value: bits - shifter, bits }
+    Integral { value: bits - shifter, bits }
 }
 
 /// Moves the low bits into the exponent field: `2^n`, if they hold `n` plus the bias.
 #[inline(always)]
-pub fn to_exponent<R: Register>(bits: Lanes<R>) -> Lanes<R> {
+pub fn to_exponent<R: Register>(bits: Floats<R>) -> Floats<R> {
     bits << R::Scalar::FRACTION_BITS
 }
 
 /// Where `x` is positive, finite and not subnormal.
 #[inline(always)]
-pub fn is_positive_normal<R: Register>(x: Lanes<R>) -> Mask<R> {
+pub fn is_positive_normal<R: Register>(x: Floats<R>) -> Mask<R> {
     x.ge(MIN_NORMAL.of::<R>()) & x.lt(f64::INFINITY)
 }
 
 /// `(m, e)` with `x = m * 2^e` and `√½ ≤ m < √2`, for a positive normal `x`.
 #[inline(always)]
-pub fn split_normal<R: Register>(x: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
+pub fn split_normal<R: Register>(x: Floats<R>) -> (Floats<R>, Floats<R>) {
     // This carries into the exponent field just when the significand reaches √2.
     let shifted = x.add_bits(x.splat(1.0).sub_bits(FRAC_1_SQRT_2));
     let field = (shifted >> R::Scalar::FRACTION_BITS) | FIRST_WHOLE.of::<R>();
@@ -84,7 +84,7 @@ pub fn split_normal<R: Register>(x: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
 
 /// [`split_normal`] for subnormals too, unless `all_normal` says that there are none.
 #[inline(always)]
-pub fn split<R: Register>(x: Lanes<R>, all_normal: bool) -> (Lanes<R>, Lanes<R>) {
+pub fn split<R: Register>(x: Floats<R>, all_normal: bool) -> (Floats<R>, Floats<R>) {
     if all_normal {
         return split_normal(x);
     }
@@ -95,14 +95,14 @@ pub fn split<R: Register>(x: Lanes<R>, all_normal: bool) -> (Lanes<R>, Lanes<R>)
 
 /// `a + b` and its rounding error, given that `|a| ≥ |b|` or that `a` is a multiple of `b`'s last place.
 #[inline(always)]
-pub fn exact_sum<R: Register>(a: Lanes<R>, b: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
+pub fn exact_sum<R: Register>(a: Floats<R>, b: Floats<R>) -> (Floats<R>, Floats<R>) {
     let sum = a + b;
     (sum, (a - sum) + b)
 }
 
 /// `a * b` and its rounding error.
 #[inline(always)]
-pub fn exact_product<R: Register>(a: Lanes<R>, b: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
+pub fn exact_product<R: Register>(a: Floats<R>, b: Floats<R>) -> (Floats<R>, Floats<R>) {
     let product = a * b;
     if R::FUSED {
         return (product, a.mul_add(b, -product));
@@ -113,7 +113,7 @@ pub fn exact_product<R: Register>(a: Lanes<R>, b: Lanes<R>) -> (Lanes<R>, Lanes<
 
 /// `a * b + c`, where the two terms nearly cancel. The product is not rounded, on any tier.
 #[inline(always)]
-pub fn cancelling_mul_add<R: Register>(a: Lanes<R>, b: Lanes<R>, c: Lanes<R>) -> Lanes<R> {
+pub fn cancelling_mul_add<R: Register>(a: Floats<R>, b: Floats<R>, c: Floats<R>) -> Floats<R> {
     if R::FUSED {
         return a.mul_add(b, c);
     }
@@ -123,14 +123,14 @@ pub fn cancelling_mul_add<R: Register>(a: Lanes<R>, b: Lanes<R>, c: Lanes<R>) ->
 
 /// `a * b + c` and nearly all of its rounding error, given that `c` is zero or about twice `a * b` or more in size.
 #[inline(always)]
-pub fn long_mul_add<R: Register>(a: Lanes<R>, b: Lanes<R>, c: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
+pub fn long_mul_add<R: Register>(a: Floats<R>, b: Floats<R>, c: Floats<R>) -> (Floats<R>, Floats<R>) {
     let sum = a.mul_add(b, c);
     (sum, cancelling_mul_add(a, b, c - sum))
 }
 
 /// `x` as a sum of two numbers with half its digits each. Masking, unlike Dekker's product, cannot overflow.
 #[inline(always)]
-fn halves<R: Register>(x: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
+fn halves<R: Register>(x: Floats<R>) -> (Floats<R>, Floats<R>) {
     let dropped = R::Scalar::FRACTION_BITS / 2 + 1;
     let high = (x >> dropped) << dropped;
     (high, x - high)

@@ -8,7 +8,7 @@ use num_complex::Complex;
 use super::{Binary, Function, Unary, binary, unary};
 use crate::element::{Algebra, Float, Primitive};
 use crate::simd::Tier;
-use crate::simd::lanes::{LaneFunction, Real, map};
+use crate::simd::lanes::{LaneFloat, LaneFunction, map};
 
 const STEP: usize = 256;
 /// Powers with a whole exponent below this are products, which are exact where they can be.
@@ -17,7 +17,7 @@ const MULTIPLIED: f64 = 100.0;
 type Room<T> = [MaybeUninit<T>; STEP];
 
 /// Fills `out` with the values of a function. One of one argument ignores the second.
-pub fn apply<T: Float + Real>(
+pub fn apply<T: Float + LaneFloat>(
     function: Function,
     tier: Tier,
     [a, b]: [&[Complex<T>]; 2],
@@ -60,7 +60,7 @@ fn mapped<'o, X: Copy, T>(
 
 /// The values of a real function.
 #[inline(never)]
-fn real<'o, F: LaneFunction<N>, T: Real, const N: usize>(
+fn real<'o, F: LaneFunction<N>, T: LaneFloat, const N: usize>(
     tier: Tier,
     _: F,
     inputs: [&[T]; N],
@@ -71,7 +71,7 @@ fn real<'o, F: LaneFunction<N>, T: Real, const N: usize>(
     unsafe { std::slice::from_raw_parts(out.as_ptr().cast(), inputs[0].len()) }
 }
 
-fn exp<T: Float + Real>(tier: Tier, z: &[Complex<T>], out: &mut [MaybeUninit<Complex<T>>]) {
+fn exp<T: Float + LaneFloat>(tier: Tier, z: &[Complex<T>], out: &mut [MaybeUninit<Complex<T>>]) {
     let [a, b, c, d, e] = &mut [room(); 5];
     // A part may be finite where the modulus is not, which is then applied in two halves.
     let (limit, zero) = (T::of_i64(if size_of::<T>() == 4 { 88 } else { 709 }), T::zero());
@@ -114,7 +114,7 @@ fn exp<T: Float + Real>(tier: Tier, z: &[Complex<T>], out: &mut [MaybeUninit<Com
 }
 
 /// The real part is that of the longer side, plus a term for the shorter. Neither overflows, nor loses digits near 1.
-fn log<T: Float + Real>(tier: Tier, z: &[Complex<T>], out: &mut [MaybeUninit<Complex<T>>]) {
+fn log<T: Float + LaneFloat>(tier: Tier, z: &[Complex<T>], out: &mut [MaybeUninit<Complex<T>>]) {
     let [a, b, c, d, e, f, g] = &mut [room(); 7];
     let x = mapped(
         tier,

@@ -9,7 +9,7 @@ use crate::element::{Algebra, Arithmetic, DType, Number, Primitive, with_primiti
 use crate::routine::grid::pieces;
 use crate::routine::{Kernel, Track};
 use crate::simd::Tier;
-use crate::simd::lanes::{LaneFunction, Real, map};
+use crate::simd::lanes::{LaneFloat, LaneFunction, map};
 
 /// A function of one or two arguments.
 #[derive(Clone, Copy)]
@@ -43,14 +43,14 @@ pub trait Elementary {
 
 /// The output, the two inputs, the rows and the columns.
 pub(super) type Block<'b> = ([&'b Track; 3], usize, usize);
-type Typed = unsafe fn(Function, Block<'_>);
+type ForType = unsafe fn(Function, Block<'_>);
 
 /// A function on inputs and an output of one type, whose rows are contiguous, unless the second input is one
 /// element. It panics on a type that the function does not take.
 #[derive(Clone, Copy)]
 pub struct Math {
     function: Function,
-    typed: Option<Typed>,
+    typed: Option<ForType>,
 }
 
 impl Math {
@@ -59,9 +59,9 @@ impl Math {
     pub(super) const fn new<F: LaneFunction<N>, const N: usize>(
         function: Function,
         dtype: DType,
-        in_f32: Typed,
+        in_f32: ForType,
     ) -> Self {
-        let typed: Option<Typed> = match (function, dtype) {
+        let typed: Option<ForType> = match (function, dtype) {
             (_, DType::F32) => Some(in_f32),
             (_, DType::F64) => Some(floats::<F, f64, N>),
             #[cfg(feature = "complex")]
@@ -107,7 +107,7 @@ impl<T: Primitive> Applied<T> {
 
 /// # Safety
 /// As for [`each_row`].
-pub(super) unsafe fn floats<F: LaneFunction<N>, T: Real, const N: usize>(_: Function, block: Block<'_>) {
+pub(super) unsafe fn floats<F: LaneFunction<N>, T: LaneFloat, const N: usize>(_: Function, block: Block<'_>) {
     // SAFETY: the caller's promise.
     unsafe {
         each_row(block, &|inputs, out| {

@@ -6,24 +6,24 @@ use super::arithmetic::{
     split_normal,
 };
 use super::coefficients::{LN_2, LOG, LOG2_E, LOG10_2, LOG10_E, LONG_LOG, TWO_THIRDS};
-use crate::simd::lanes::{Lanes, Register};
+use crate::simd::lanes::{Floats, Register};
 
 #[inline(always)]
-pub fn log<R: Register>(x: Lanes<R>) -> Lanes<R> {
+pub fn log<R: Register>(x: Floats<R>) -> Floats<R> {
     let all_normal = is_positive_normal(x).all();
     let (m, e) = split(x, all_normal);
     with_special_values(natural(m - 1.0, e), x, all_normal)
 }
 
 #[inline(always)]
-pub fn log2<R: Register>(x: Lanes<R>) -> Lanes<R> {
+pub fn log2<R: Register>(x: Floats<R>) -> Floats<R> {
     let all_normal = is_positive_normal(x).all();
     let (m, e) = split(x, all_normal);
     with_special_values(e + rebased(m - 1.0, LOG2_E.of::<R>()), x, all_normal)
 }
 
 #[inline(always)]
-pub fn log10<R: Register>(x: Lanes<R>) -> Lanes<R> {
+pub fn log10<R: Register>(x: Floats<R>) -> Floats<R> {
     let all_normal = is_positive_normal(x).all();
     let (m, e) = split(x, all_normal);
     let log10_2 = LOG10_2.of::<R>();
@@ -32,13 +32,13 @@ pub fn log10<R: Register>(x: Lanes<R>) -> Lanes<R> {
 }
 
 #[inline(always)]
-pub fn log1p<R: Register>(x: Lanes<R>) -> Lanes<R> {
+pub fn log1p<R: Register>(x: Floats<R>) -> Floats<R> {
     scaled_log1p(x, x.splat(0.0)) | x.sign_bit()
 }
 
 /// `ln((1 + x) 2^doublings)`, except that a zero result is positive.
 #[inline(always)]
-pub fn scaled_log1p<R: Register>(x: Lanes<R>, doublings: Lanes<R>) -> Lanes<R> {
+pub fn scaled_log1p<R: Register>(x: Floats<R>, doublings: Floats<R>) -> Floats<R> {
     let sum = x + 1.0;
     let (m, e) = split_normal(sum);
     // What the sum rounded away goes back into `f`, times 2^-e. That wraps to minus infinity at the
@@ -50,7 +50,7 @@ pub fn scaled_log1p<R: Register>(x: Lanes<R>, doublings: Lanes<R>) -> Lanes<R> {
 
 /// `ln(m 2^e)` as a sum, with enough extra digits to be multiplied by any exponent that `pow` can use.
 #[inline(always)]
-pub fn long_log<R: Register>(m: Lanes<R>, e: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
+pub fn long_log<R: Register>(m: Floats<R>, e: Floats<R>) -> (Floats<R>, Floats<R>) {
     let (ln_2, two_thirds) = (LN_2.of::<R>(), TWO_THIRDS.of::<R>());
     let f = m - 1.0;
     let s = f / (m + 1.0);
@@ -73,7 +73,7 @@ pub fn long_log<R: Register>(m: Lanes<R>, e: Lanes<R>) -> (Lanes<R>, Lanes<R>) {
 
 /// Corrects `log` where `x` is zero, negative, infinite or NaN, unless `all_normal` says that it never is.
 #[inline(always)]
-pub fn with_special_values<R: Register>(log: Lanes<R>, x: Lanes<R>, all_normal: bool) -> Lanes<R> {
+pub fn with_special_values<R: Register>(log: Floats<R>, x: Floats<R>, all_normal: bool) -> Floats<R> {
     if all_normal {
         return log;
     }
@@ -83,7 +83,7 @@ pub fn with_special_values<R: Register>(log: Lanes<R>, x: Lanes<R>, all_normal: 
 
 /// `ln(1 + f) - f`.
 #[inline(always)]
-fn curvature<R: Register>(f: Lanes<R>) -> Lanes<R> {
+fn curvature<R: Register>(f: Floats<R>) -> Floats<R> {
     let s = f / (f + 2.0);
     let (z, half_square) = (s * s, f * f * 0.5);
     s.mul_add(z.mul_add(polynomial(z, LOG), half_square), -half_square)
@@ -91,13 +91,13 @@ fn curvature<R: Register>(f: Lanes<R>) -> Lanes<R> {
 
 /// `ln((1 + f) 2^e)`.
 #[inline(always)]
-fn natural<R: Register>(f: Lanes<R>, e: Lanes<R>) -> Lanes<R> {
+fn natural<R: Register>(f: Floats<R>, e: Floats<R>) -> Floats<R> {
     let ln_2 = LN_2.of::<R>();
     e.mul_add(ln_2[0], f + e.mul_add(ln_2[1], curvature(f)))
 }
 
 /// `ln(1 + f)` times a factor in two pieces.
 #[inline(always)]
-fn rebased<R: Register>(f: Lanes<R>, factor: &[f64]) -> Lanes<R> {
+fn rebased<R: Register>(f: Floats<R>, factor: &[f64]) -> Floats<R> {
     f.mul_add(factor[0], curvature(f).mul_add(factor[0], f * factor[1]))
 }

@@ -1,6 +1,6 @@
 //! Elementary functions over slices of `f32` and `f64`.
 //!
-//! Each is one algorithm over [`Lanes`], shared by both types and every tier, and within 4 ULP everywhere
+//! Each is one algorithm over [`Floats`], shared by both types and every tier, and within 4 ULP everywhere
 //! with C99's special values; `docs/accuracy.md` has the measured errors. Where a function branches on rare
 //! inputs, both sides give the same bits for ordinary lanes, so a result never depends on its neighbours.
 //!
@@ -31,11 +31,11 @@ pub use self::kernel::{Applied, Elementary};
 use self::kernel::{Block, Function, Math, floats};
 use crate::element::{DType, Primitive};
 use crate::routine::chosen;
-use crate::simd::lanes::{LaneFunction, Lanes, Pair, Quad, Register};
+use crate::simd::lanes::{Floats, LaneFunction, Pair, Quad, Register};
 #[cfg(test)]
 use crate::simd::{
     Tier,
-    lanes::{Real, map},
+    lanes::{LaneFloat, map},
 };
 
 /// Declares an enum of functions, and a type for each in `$names`, from rows of `Variant => definition, registers per step;`.
@@ -70,7 +70,7 @@ macro_rules! functions {
             /// Fills `out` with the function of `inputs`. Panics if the lengths differ.
             #[cfg(test)]
             #[inline(always)]
-            fn apply<T: Real>(self, tier: Tier, inputs: [&[T]; $arity], out: &mut [MaybeUninit<T>]) {
+            fn apply<T: LaneFloat>(self, tier: Tier, inputs: [&[T]; $arity], out: &mut [MaybeUninit<T>]) {
                 match self {
                     $(Self::$variant => map::<$names::$variant, T, $arity>(tier, inputs, out),)*
                 }
@@ -86,7 +86,7 @@ macro_rules! named {
             type Step<R: Register> = $step<R>;
 
             #[inline(always)]
-            fn eval<R: Register>([$($arg),+]: [Lanes<R>; $arity]) -> Lanes<R> {
+            fn eval<R: Register>([$($arg),+]: [Floats<R>; $arity]) -> Floats<R> {
                 $definition($($arg),+)
             }
         }

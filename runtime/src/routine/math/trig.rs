@@ -1,23 +1,23 @@
 //! Sine, cosine and tangent. Polynomials give the sine and cosine of the reduced angle, and its quadrant
 //! chooses between them and gives the sign.
 
-use super::angle::{Reduced, reduce};
+use super::angle::{Angle, reduce};
 use super::arithmetic::{polynomial, to_exponent};
 use super::coefficients::{COS, SIN};
-use crate::simd::lanes::{Lanes, Mask, Register};
+use crate::simd::lanes::{Floats, Mask, Register};
 
 #[inline(always)]
-pub fn sin<R: Register>(x: Lanes<R>) -> Lanes<R> {
+pub fn sin<R: Register>(x: Floats<R>) -> Floats<R> {
     sin_of(reduce(x.abs(), 0.0)) ^ x.sign_bit()
 }
 
 #[inline(always)]
-pub fn cos<R: Register>(x: Lanes<R>) -> Lanes<R> {
+pub fn cos<R: Register>(x: Floats<R>) -> Floats<R> {
     sin_of(reduce(x.abs(), 1.0))
 }
 
 #[inline(always)]
-pub fn tan<R: Register>(x: Lanes<R>) -> Lanes<R> {
+pub fn tan<R: Register>(x: Floats<R>) -> Floats<R> {
     let angle = reduce(x.abs(), 0.0);
     let (sin, cos) = sin_cos_of_remainder(angle);
     let even = is_even(angle.quadrant);
@@ -25,20 +25,20 @@ pub fn tan<R: Register>(x: Lanes<R>) -> Lanes<R> {
 }
 
 #[inline(always)]
-fn sin_of<R: Register>(angle: Reduced<R>) -> Lanes<R> {
+fn sin_of<R: Register>(angle: Angle<R>) -> Floats<R> {
     let (sin, cos) = sin_cos_of_remainder(angle);
     let second_bit_as_sign = (angle.quadrant << (8 * size_of::<R::Scalar>() as u32 - 2)).sign_bit();
     is_even(angle.quadrant).select(sin, cos) ^ second_bit_as_sign
 }
 
 #[inline(always)]
-fn is_even<R: Register>(bits: Lanes<R>) -> Mask<R> {
+fn is_even<R: Register>(bits: Floats<R>) -> Mask<R> {
     // The lowest bit of the exponent field is set in 1.0, and 0.5 lacks only that bit.
     ((to_exponent(bits) & 1.0) | 0.5).eq(0.5)
 }
 
 #[inline(always)]
-fn sin_cos_of_remainder<R: Register>(Reduced { high, low, .. }: Reduced<R>) -> (Lanes<R>, Lanes<R>) {
+fn sin_cos_of_remainder<R: Register>(Angle { high, low, .. }: Angle<R>) -> (Floats<R>, Floats<R>) {
     let z = high * high;
     let sin = high + (high * z).mul_add(polynomial(z, SIN), low);
     // `1 - z/2` is most of the cosine, so its rounding error is recovered.

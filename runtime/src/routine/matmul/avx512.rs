@@ -4,14 +4,14 @@ use std::arch::x86_64::*;
 
 use wide::bytemuck::{Zeroable, cast};
 
-use super::lanes::{Number, Sums, Vector};
+use super::lanes::{Multiplicand, Sums, Vector};
 use crate::simd::{Avx2, Avx512};
 
 /// An AVX-512 register of `f32` or `f64`.
 #[derive(Clone, Copy)]
-pub struct Wide(Avx512, __m512i);
+pub struct Vector512(Avx512, __m512i);
 
-impl Wide {
+impl Vector512 {
     #[inline(always)]
     pub fn zero(isa: Avx512) -> Self {
         Self(isa, Zeroable::zeroed())
@@ -19,7 +19,7 @@ impl Wide {
 
     /// The sum of its two halves.
     #[inline(always)]
-    fn folded<T: Number>(self) -> Vector<Avx2> {
+    fn folded<T: Multiplicand>(self) -> Vector<Avx2> {
         let [low, high]: [__m256i; 2] = cast(self.1);
         Sums::<T>::plus(Vector(self.0.into(), low), Vector(self.0.into(), high))
     }
@@ -36,7 +36,7 @@ macro_rules! by_type {
     };
 }
 
-impl<T: Number> Sums<T> for Wide {
+impl<T: Multiplicand> Sums<T> for Vector512 {
     const WIDTH: usize = size_of::<__m512i>() / size_of::<T>();
     const IS_FUSED: bool = true;
     const REGISTERS: usize = 32;

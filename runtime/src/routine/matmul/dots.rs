@@ -3,7 +3,7 @@
 //! Turning those columns would take longer than the product. So they are read in place, four at a time, and each
 //! element of the result is a dot product in a register of its own.
 
-use super::lanes::{Number, Sums, on_widest};
+use super::lanes::{Multiplicand, Sums, on_widest};
 use super::{Block, DOT_CHAIN};
 use crate::routine::Track;
 use crate::routine::contraction::{Depth, rows_from};
@@ -18,7 +18,7 @@ const PACKED_BYTES: usize = 24 << 10;
 /// # Safety
 /// As for [`Product`](super::Product), with elements of `T`.
 #[inline(always)]
-pub unsafe fn multiply<T: Number>(tier: Tier, tracks: &[Track], rows: usize, cols: usize) {
+pub unsafe fn multiply<T: Multiplicand>(tier: Tier, tracks: &[Track], rows: usize, cols: usize) {
     let whole = Block::of(tracks);
     for terms in pieces(whole.depth.len, DOT_CHAIN) {
         let block = &Block {
@@ -41,7 +41,7 @@ pub unsafe fn multiply<T: Number>(tier: Tier, tracks: &[Track], rows: usize, col
 /// # Safety
 /// The block has these extents, and at most a chain of terms.
 #[inline(never)]
-unsafe fn packed<T: Number>(tier: Tier, block: &Block, rows: usize, cols: usize) {
+unsafe fn packed<T: Multiplicand>(tier: Tier, block: &Block, rows: usize, cols: usize) {
     // SAFETY: the caller's promise.
     let (a, mut room) =
         (unsafe { Matrix::<T>::new(block.a, rows, block.depth.len) }, Room::<PACKED_BYTES>::UNINIT);
@@ -56,7 +56,7 @@ unsafe fn packed<T: Number>(tier: Tier, block: &Block, rows: usize, cols: usize)
 /// # Safety
 /// The block has these extents, and contiguous rows on the left.
 #[inline(always)]
-unsafe fn run<T: Number>(tier: Tier, block: &Block, rows: usize, cols: usize) {
+unsafe fn run<T: Multiplicand>(tier: Tier, block: &Block, rows: usize, cols: usize) {
     let room = if block.b.row == 1 { block.depth.len } else { 1 };
     // SAFETY: the caller's promise, and a vector is wider than an element only if it fits in each contiguous line.
     unsafe { on_widest!(tier, T, room, dots(block, rows, cols)) }
@@ -65,7 +65,7 @@ unsafe fn run<T: Number>(tier: Tier, block: &Block, rows: usize, cols: usize) {
 /// # Safety
 /// As for [`run`], and `V` can be loaded from anywhere in a row or a column.
 #[inline(always)]
-unsafe fn dots<T: Number, V: Sums<T>>(zero: V, block: &Block, rows: usize, cols: usize) {
+unsafe fn dots<T: Multiplicand, V: Sums<T>>(zero: V, block: &Block, rows: usize, cols: usize) {
     for first in (0..cols).step_by(COLS) {
         let (cols, mut row) = (rows_from::<COLS>(first, cols), 0);
         while row < rows {
@@ -87,7 +87,7 @@ unsafe fn dots<T: Number, V: Sums<T>>(zero: V, block: &Block, rows: usize, cols:
 /// # Safety
 /// As for [`dots`], and they lie within the block.
 #[inline(always)]
-unsafe fn tile<T: Number, V: Sums<T>, const ROWS: usize>(
+unsafe fn tile<T: Multiplicand, V: Sums<T>, const ROWS: usize>(
     zero: V,
     &Block { out, a, b, depth }: &Block,
     first: usize,

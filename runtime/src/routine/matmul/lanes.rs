@@ -10,14 +10,14 @@ use crate::element::{Algebra, Arithmetic, DType, Primitive};
 use crate::simd::{HALF, Isa, Tier};
 
 /// An element type of a product: `f32`, `f64` or an unsigned integer.
-pub trait Number: Arithmetic + Pod {
+pub trait Multiplicand: Arithmetic + Pod {
     /// What holds one in a register. It is wider than a byte, because x86 cannot multiply bytes.
-    type Lane: Number;
+    type Lane: Multiplicand;
 }
 
 macro_rules! numbers {
     ($($number:ty => $lane:ty),*) => {$(
-        impl Number for $number {
+        impl Multiplicand for $number {
             type Lane = $lane;
         }
     )*};
@@ -26,7 +26,7 @@ numbers!(f32 => f32, f64 => f64, u8 => u16, u16 => u16, u32 => u32, u64 => u64);
 
 /// A vector of `WIDTH` elements. Integers wrap. A value proves that the CPU has its instructions, so each vector is
 /// made from another.
-pub trait Sums<T: Number>: Copy {
+pub trait Sums<T: Multiplicand>: Copy {
     const WIDTH: usize;
     /// Whether a multiplication and an addition are one instruction.
     const IS_FUSED: bool = false;
@@ -62,7 +62,7 @@ impl<I: Isa> Vector<I> {
     }
 }
 
-impl<I: Isa, T: Number> Sums<T> for Vector<I> {
+impl<I: Isa, T: Multiplicand> Sums<T> for Vector<I> {
     const WIDTH: usize = I::BYTES / size_of::<T::Lane>();
     const IS_FUSED: bool = T::DTYPE.is_float() && I::BYTES > HALF;
 
@@ -145,9 +145,9 @@ impl<I: Isa, T: Number> Sums<T> for Vector<I> {
 
 /// A vector of one lane.
 #[derive(Clone, Copy)]
-pub struct Single<T>(pub T);
+pub struct OneLane<T>(pub T);
 
-impl<T: Number> Sums<T> for Single<T> {
+impl<T: Multiplicand> Sums<T> for OneLane<T> {
     const WIDTH: usize = 1;
 
     #[inline(always)]
@@ -190,48 +190,48 @@ impl<T: Number> Sums<T> for Single<T> {
 
 /// The kinds of vector.
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum VectorKind {
     #[cfg(target_arch = "x86_64")]
     Avx512(crate::simd::Avx512),
     Avx2,
     Portable,
-    Single,
+    OneLane,
 }
 
 pub struct Widest {
-    pub kind: Kind,
+    pub kind: VectorKind,
     pub width: usize,
 }
 
 /// The widest vector of `T` that a tier has and `room` elements fill.
 #[inline(always)]
-pub fn widest<T: Number>(tier: Tier, room: usize) -> Widest {
+pub fn widest<T: Multiplicand>(tier: Tier, room: usize) -> Widest {
     let half = HALF / size_of::<T::Lane>();
     #[cfg(target_arch = "x86_64")]
     if let Some(isa) = tier.avx512().filter(|_| T::DTYPE.is_float() && room >= 4 * half) {
-        return Widest { kind: Kind::Avx512(isa), width: 4 * half };
+        return Widest { kind: VectorKind::Avx512(isa), width: 4 * half };
     }
     match tier.avx2() {
-        Some(_) if room >= 2 * half => Widest { kind: Kind::Avx2, width: 2 * half },
+        Some(_) if room >= 2 * half => Widest { kind: VectorKind::Avx2, width: 2 * half },
         // Neither SSE2 nor NEON multiplies 64-bit integers.
-        _ if room >= half && T::DTYPE != DType::U64 => Widest { kind: Kind::Portable, width: half },
-        _ => Widest { kind: Kind::Single, width: 1 },
+        _ if room >= half && T::DTYPE != DType::U64 => Widest { kind: VectorKind::Portable, width: half },
+        _ => Widest { kind: VectorKind::OneLane, width: 1 },
     }
 }
 
 /// Calls `$kernel` with the zero of the [`widest`] vector, and then the other arguments.
 macro_rules! on_widest {
     ($tier:expr, $T:ident, $room:expr, $kernel:ident($($argument:expr),*)) => {{
-        use $crate::routine::matmul::lanes::{Kind, Single, Vector, widest};
+        use $crate::routine::matmul::lanes::{VectorKind, OneLane, Vector, widest};
         use $crate::simd::{Portable, compiled_for};
         match (widest::<$T>($tier, $room).kind, $tier.avx2()) {
             #[cfg(target_arch = "x86_64")]
-            (Kind::Avx512(isa), _) if const { $T::DTYPE.is_float() } => {
-                compiled_for!(isa, $kernel::<$T, _>($crate::routine::matmul::avx512::Wide::zero(isa), $($argument),*))
+            (VectorKind::Avx512(isa), _) if const { $T::DTYPE.is_float() } => {
+                compiled_for!(isa, $kernel::<$T, _>($crate::routine::matmul::avx512::Vector512::zero(isa), $($argument),*))
             }
-            (Kind::Avx2, Some(isa)) => compiled_for!(isa, $kernel::<$T, _>(Vector::zero(isa), $($argument),*)),
-            (Kind::Portable, _) => compiled_for!(Portable, $kernel::<$T, _>(Vector::zero(Portable), $($argument),*)),
-            _ => compiled_for!(Portable, $kernel::<$T, _>(Single($T::zeroed()), $($argument),*)),
+            (VectorKind::Avx2, Some(isa)) => compiled_for!(isa, $kernel::<$T, _>(Vector::zero(isa), $($argument),*)),
+            (VectorKind::Portable, _) => compiled_for!(Portable, $kernel::<$T, _>(Vector::zero(Portable), $($argument),*)),
+            _ => compiled_for!(Portable, $kernel::<$T, _>(OneLane($T::zeroed()), $($argument),*)),
         }
     }};
 }

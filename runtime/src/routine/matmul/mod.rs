@@ -23,7 +23,7 @@ use super::grid::Grid;
 use super::{Kernel, Track, instance};
 use crate::element::DType;
 use crate::simd::Tier;
-use lanes::Number;
+use lanes::Multiplicand;
 
 /// The most terms that a tile adds in registers.
 pub const CHAIN: usize = 256;
@@ -45,7 +45,7 @@ pub enum Method {
 #[derive(Clone, Copy)]
 pub struct Product {
     tier: Tier,
-    typed: Typed,
+    typed: ForType,
     pub method: Method,
     /// Whether it runs as `out.T = b.T @ a.T`.
     is_turned: bool,
@@ -78,7 +78,7 @@ impl Product {
 
     /// # Safety
     /// As for [`Kernel::run`], with elements of `T`.
-    unsafe fn run_as<T: Number>(&self, tracks: &[Track], rows: usize, cols: usize) {
+    unsafe fn run_as<T: Multiplicand>(&self, tracks: &[Track], rows: usize, cols: usize) {
         let (own, rows, cols) = match *tracks {
             [ref out, ref a, ref b] if self.is_turned => {
                 (&[out.transposed(), b.transposed(), a.transposed()][..], cols, rows)
@@ -105,11 +105,11 @@ impl Kernel for Product {
     }
 }
 
-type Typed = unsafe fn(&Product, &[Track], usize, usize);
+type ForType = unsafe fn(&Product, &[Track], usize, usize);
 
 instance! {
     /// The product of a type. Wrapping integers have the same bits whether signed or not.
-    Multiplier: Typed = |dtype| match dtype {
+    Multiplier: ForType = |dtype| match dtype {
         DType::F32 => Some(in_f32),
         DType::F64 => Some(in_f64),
         DType::U8 | DType::I8 => Some(Product::run_as::<u8>),

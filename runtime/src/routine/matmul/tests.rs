@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use super::lanes::{Number, widest};
+use super::lanes::{Multiplicand, widest};
 use super::{Method, Product};
 use crate::element::DType;
 use crate::routine::contraction::Depth;
@@ -11,7 +11,7 @@ use crate::routine::testing::Random;
 use crate::routine::{Kernel, Track};
 use crate::simd::{SimdLevel, Tier};
 
-trait Sample: Number + PartialEq + Debug {
+trait Sample: Multiplicand + PartialEq + Debug {
     /// Fills the gaps in operands and the fresh output. As NaN, it spoils any float sum that reads it.
     const POISON: Self;
     fn from_random(bits: u64) -> Self;

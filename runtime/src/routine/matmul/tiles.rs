@@ -1,6 +1,6 @@
 //! The general product: a tile of the result, a few rows by a few vectors, is summed in registers.
 
-use super::lanes::{Number, Sums, on_widest, widest};
+use super::lanes::{Multiplicand, Sums, on_widest, widest};
 use super::{Block, CHAIN};
 use crate::routine::Track;
 use crate::routine::contraction::{Depth, Tiler, rows_from, vector_groups};
@@ -11,7 +11,7 @@ use crate::simd::{Tier, prefetch};
 /// # Safety
 /// As for [`Product`](super::Product), with elements of `T`. `chain` is at most [`CHAIN`].
 #[inline(always)]
-pub unsafe fn multiply<T: Number>(
+pub unsafe fn multiply<T: Multiplicand>(
     tier: Tier,
     room: usize,
     chain: usize,
@@ -33,7 +33,7 @@ pub unsafe fn multiply<T: Number>(
 /// # Safety
 /// The operands are as a [`Tiler`] gives them, for the vectors that `room` columns fill.
 #[inline(always)]
-unsafe fn run<T: Number>(tier: Tier, room: usize, tracks: &[Track], rows: usize, cols: usize) {
+unsafe fn run<T: Multiplicand>(tier: Tier, room: usize, tracks: &[Track], rows: usize, cols: usize) {
     // SAFETY: the caller's promise.
     unsafe { on_widest!(tier, T, room, tiles(tracks, rows, cols)) }
 }
@@ -41,7 +41,7 @@ unsafe fn run<T: Number>(tier: Tier, room: usize, tracks: &[Track], rows: usize,
 /// # Safety
 /// The operands are as a [`Tiler`] gives them, with at least a vector of columns.
 #[inline(always)]
-unsafe fn tiles<T: Number, V: Sums<T>>(zero: V, tracks: &[Track], rows: usize, cols: usize) {
+unsafe fn tiles<T: Multiplicand, V: Sums<T>>(zero: V, tracks: &[Track], rows: usize, cols: usize) {
     let (block, mut first) = (&Block::of(tracks), 0);
     // SAFETY: the caller's promise.
     unsafe {
@@ -61,7 +61,7 @@ unsafe fn tiles<T: Number, V: Sums<T>>(zero: V, tracks: &[Track], rows: usize, c
 /// # Safety
 /// As for [`tiles`], and `first` is below `rows`.
 #[inline(always)]
-unsafe fn strip<T: Number, V: Sums<T>, const ROWS: usize>(
+unsafe fn strip<T: Multiplicand, V: Sums<T>, const ROWS: usize>(
     zero: V,
     block: &Block,
     first: usize,
@@ -93,7 +93,7 @@ unsafe fn strip<T: Number, V: Sums<T>, const ROWS: usize>(
 /// Those lie within the block, whose output and right operand have contiguous columns.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "the numbers also give each sum's place")]
-unsafe fn tile<T: Number, V: Sums<T>, const ROWS: usize, const VECTORS: usize>(
+unsafe fn tile<T: Multiplicand, V: Sums<T>, const ROWS: usize, const VECTORS: usize>(
     zero: V,
     &Block { out, a, b, depth }: &Block,
     rows: [usize; ROWS],

@@ -4,7 +4,7 @@
 //! call overhead and the second by memory, so these kernels skip the tier dispatch.
 
 use super::Block;
-use super::lanes::{Number, Sums, Vector};
+use super::lanes::{Multiplicand, Sums, Vector};
 use crate::routine::Track;
 use crate::routine::grid::Grid;
 use crate::simd::Portable;
@@ -18,14 +18,14 @@ pub fn suits([m, k, n]: [usize; 3]) -> bool {
     k <= DEPTH && (n <= COLS || n <= 2 * COLS && m <= 12)
 }
 
-type Run = unsafe fn(&[Track], usize, usize);
+type Loops = unsafe fn(&[Track], usize, usize);
 
 /// # Safety
 /// As for [`Product`](super::Product), with floats of the type `T`. The call has all the terms of its totals,
 /// and any number of planes.
 #[inline(always)]
-pub unsafe fn multiply<T: Number>(tracks: &[Track], rows: usize, cols: usize) {
-    const fn of_depth<T: Number, const K: usize>() -> [Run; COLS] {
+pub unsafe fn multiply<T: Multiplicand>(tracks: &[Track], rows: usize, cols: usize) {
+    const fn of_depth<T: Multiplicand, const K: usize>() -> [Loops; COLS] {
         [run::<T, K, 1>, run::<T, K, 2>, run::<T, K, 3>, run::<T, K, 4>]
     }
     // Integers are rare here, and not worth the build time.
@@ -53,7 +53,7 @@ pub unsafe fn multiply<T: Number>(tracks: &[Track], rows: usize, cols: usize) {
 
 /// # Safety
 /// As for [`multiply`], with `K` terms, and `N` columns from the `first`.
-unsafe fn run<T: Number, const K: usize, const N: usize>(tracks: &[Track], rows: usize, first: usize) {
+unsafe fn run<T: Multiplicand, const K: usize, const N: usize>(tracks: &[Track], rows: usize, first: usize) {
     let Block { mut out, mut a, mut b, .. } = Block::of(tracks);
     (out, b) = (out.starting_at::<T>(0, first), b.starting_at::<T>(0, first));
     let (planes, steps) = (tracks[0].planes, (tracks[0].plane, tracks[1].plane, tracks[2].plane));
@@ -70,7 +70,12 @@ unsafe fn run<T: Number, const K: usize, const N: usize>(tracks: &[Track], rows:
 /// As for [`run`].
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "each of the 64 copies would compile adapters of its own")]
-unsafe fn run_plane<T: Number, const K: usize, const N: usize>(out: Grid, a: Grid, b: Grid, rows: usize) {
+unsafe fn run_plane<T: Multiplicand, const K: usize, const N: usize>(
+    out: Grid,
+    a: Grid,
+    b: Grid,
+    rows: usize,
+) {
     let (zero, width) = (Vector::zero(Portable), <Vector<Portable> as Sums<T>>::WIDTH);
     let (mut right, mut row) = ([[zero; 2]; K], [T::zeroed(); COLS]);
     let vectors = const { N.div_ceil(<Vector<Portable> as Sums<T>>::WIDTH) };

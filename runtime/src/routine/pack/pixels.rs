@@ -11,7 +11,7 @@ use crate::simd::{HALF, Isa, compiled_for};
 
 /// How the destination's rows come from a dense source.
 #[derive(Clone, Copy)]
-enum Pattern {
+enum Arrangement {
     /// The rows are in reverse order, as in a mirrored image.
     Mirror,
     /// Each row is reversed, as from RGB to BGR.
@@ -33,12 +33,12 @@ struct Step {
 }
 
 impl Step {
-    const fn new(pattern: Pattern, size: usize, cols: usize) -> Self {
+    const fn new(pattern: Arrangement, size: usize, cols: usize) -> Self {
         let row_bytes = size * cols;
         let (lead, source_row_bytes) = match pattern {
-            Pattern::Mirror => (HALF - row_bytes, row_bytes),
-            Pattern::Swap => (row_bytes - size, row_bytes),
-            Pattern::Spread => (0, size),
+            Arrangement::Mirror => (HALF - row_bytes, row_bytes),
+            Arrangement::Swap => (row_bytes - size, row_bytes),
+            Arrangement::Spread => (0, size),
         };
         let rows = HALF / row_bytes;
         let mut indices = [0; HALF];
@@ -46,9 +46,9 @@ impl Step {
         while at < rows * row_bytes {
             let (row, col, byte) = (at / row_bytes, at % row_bytes / size, at % size);
             let element = match pattern {
-                Pattern::Mirror => lead - row * row_bytes + col * size,
-                Pattern::Swap => lead + row * row_bytes - col * size,
-                Pattern::Spread => row * size,
+                Arrangement::Mirror => lead - row * row_bytes + col * size,
+                Arrangement::Swap => lead + row * row_bytes - col * size,
+                Arrangement::Spread => row * size,
             };
             indices[at] = (element + byte) as u8;
             at += 1;
@@ -58,13 +58,13 @@ impl Step {
 
     /// The steps for an element size, by the number of columns less one and then by pattern.
     const fn table(size: usize) -> [[Self; 3]; HALF] {
-        let mut table = [[Self::new(Pattern::Spread, size, 1); 3]; HALF];
+        let mut table = [[Self::new(Arrangement::Spread, size, 1); 3]; HALF];
         let mut cols = 1;
         while cols * size <= HALF {
             table[cols - 1] = [
-                Self::new(Pattern::Mirror, size, cols),
-                Self::new(Pattern::Swap, size, cols),
-                Self::new(Pattern::Spread, size, cols),
+                Self::new(Arrangement::Mirror, size, cols),
+                Self::new(Arrangement::Swap, size, cols),
+                Self::new(Arrangement::Spread, size, cols),
             ];
             cols += 1;
         }
@@ -80,9 +80,9 @@ pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
         return false;
     }
     let pattern = match (from.row, from.col) {
-        (row, 1) if row == -to.row => Pattern::Mirror,
-        (row, -1) if row == to.row => Pattern::Swap,
-        (1, 0) => Pattern::Spread,
+        (row, 1) if row == -to.row => Arrangement::Mirror,
+        (row, -1) if row == to.row => Arrangement::Swap,
+        (1, 0) => Arrangement::Spread,
         _ => return false,
     };
     let step = &const { &Step::table(size_of::<T>()) }[cols - 1][pattern as usize];

@@ -57,7 +57,7 @@ pub struct Order {
 }
 
 /// A sort fails only if its scratch memory is refused.
-type Outcome = Result<(), TryReserveError>;
+type Reserved = Result<(), TryReserveError>;
 
 /// Where the sorted elements or positions go.
 type Target<'a, T> = Line<'a, Cell<MaybeUninit<T>>>;
@@ -78,11 +78,11 @@ fn fill<T>(to: &Target<'_, T>, words: &[impl Copy + Into<u64>], decode: impl Fn(
     );
 }
 
-type Typed = unsafe fn(&mut Sorter, &Order, usize, (*const u8, isize), (*mut u8, isize)) -> Outcome;
+type ForType = unsafe fn(&mut Sorter, &Order, usize, (*const u8, isize), (*mut u8, isize)) -> Reserved;
 
 instance! {
     /// The sort of a type. A signed integer is sorted as its bits, with the first flipped.
-    Sorting: Typed = |dtype| match dtype {
+    Sorting: ForType = |dtype| match dtype {
         DType::Bool | DType::U8 | DType::I8 => Some(Sorter::sort_as::<u8>),
         DType::U16 | DType::I16 => Some(Sorter::sort_as::<u16>),
         DType::U32 | DType::I32 => Some(Sorter::sort_as::<u32>),
@@ -106,7 +106,7 @@ impl Sorter {
         len: usize,
         from: (*const u8, isize),
         to: (*mut u8, isize),
-    ) -> Outcome {
+    ) -> Reserved {
         // SAFETY: the caller's promise, and the instance is for a type of that size.
         unsafe { order.sorting.on(order.dtype)(self, order, len, from, to) }
     }
@@ -119,7 +119,7 @@ impl Sorter {
         len: usize,
         from: (*const u8, isize),
         to: (*mut u8, isize),
-    ) -> Outcome {
+    ) -> Reserved {
         let (flip, count) =
             (key_flip(order.dtype, order.descending), order.ends.map_or(len, |(count, _)| count));
         // SAFETY: the caller's promise. Only the target with the wanted type is used.
@@ -145,7 +145,7 @@ impl Sorter {
     }
 
     #[inline(always)]
-    fn sort_lane<T: Keyed>(&mut self, elements: Line<'_, T>, flip: u64, to: Target<'_, T>) -> Outcome {
+    fn sort_lane<T: Keyed>(&mut self, elements: Line<'_, T>, flip: u64, to: Target<'_, T>) -> Reserved {
         let line = Keys { elements, flip };
         if line.len() > 3 {
             return self.sort_keys(line, to);
@@ -159,7 +159,12 @@ impl Sorter {
     }
 
     #[inline(always)]
-    fn argsort_lane<T: Keyed>(&mut self, elements: Line<'_, T>, flip: u64, to: Target<'_, usize>) -> Outcome {
+    fn argsort_lane<T: Keyed>(
+        &mut self,
+        elements: Line<'_, T>,
+        flip: u64,
+        to: Target<'_, usize>,
+    ) -> Reserved {
         let line = Keys { elements, flip };
         if line.len() > 3 {
             return self.sort_positions(line, to);
@@ -169,7 +174,7 @@ impl Sorter {
     }
 
     #[inline(never)]
-    fn sort_keys<T: Keyed>(&mut self, line: Keys<'_, T>, to: Target<'_, T>) -> Outcome {
+    fn sort_keys<T: Keyed>(&mut self, line: Keys<'_, T>, to: Target<'_, T>) -> Reserved {
         let mut is_lossy = false;
         let mut short;
         let keys = if line.len() <= SHORT {
@@ -206,7 +211,7 @@ impl Sorter {
         isa: crate::simd::Avx2,
         line: Keys<'_, T>,
         to: Target<'_, T>,
-    ) -> Outcome {
+    ) -> Reserved {
         let words = grow(&mut self.words, line.len().div_ceil(2))?;
         let (keys, tier) =
             (&mut wide::bytemuck::cast_slice_mut::<_, u32>(words)[..line.len()], self.word_sorter.tier);
@@ -230,7 +235,7 @@ impl Sorter {
     }
 
     /// The passes go back and forth between the target and a spare line, and end in the target.
-    fn sort_by_digits<T: Keyed>(&mut self, line: Keys<'_, T>, to: Target<'_, T>) -> Outcome {
+    fn sort_by_digits<T: Keyed>(&mut self, line: Keys<'_, T>, to: Target<'_, T>) -> Reserved {
         let (len, mut digits) = (line.len(), Digits::of(line, &mut self.counts)?);
         if size_of::<T>() == 1 {
             for (key, ranks) in (0..).zip(digits.ranks(len)) {
@@ -254,7 +259,7 @@ impl Sorter {
     }
 
     #[inline(never)]
-    fn sort_positions<T: Keyed>(&mut self, line: Keys<'_, T>, to: Target<'_, usize>) -> Outcome {
+    fn sort_positions<T: Keyed>(&mut self, line: Keys<'_, T>, to: Target<'_, usize>) -> Reserved {
         let mut short;
         let (words, position_bits) = if line.len() <= SHORT {
             // 64-bit keys give up their low bits to the positions, and an insertion sort makes up for it.
@@ -343,7 +348,7 @@ fn order_positions(
     position_bits: u32,
     wasted_bits: u32,
     key_at: &dyn Fn(usize) -> u64,
-) -> Outcome {
+) -> Reserved {
     let (least, most) = bounds(words);
     let dropped = (bit_length(most - least) + position_bits).saturating_sub(u64::BITS);
     let mut lost = 0;
@@ -365,7 +370,7 @@ fn break_ties(
     position_bits: u32,
     dropped: u32,
     key_at: &dyn Fn(usize) -> u64,
-) -> Outcome {
+) -> Reserved {
     // This is 0 unless the line has more than 2^32 elements.
     let still_dropped = dropped.saturating_sub(u64::BITS - position_bits);
     for run in words.chunk_by_mut(|a, b| (a ^ b) >> position_bits == 0).filter(|run| run.len() > 1) {

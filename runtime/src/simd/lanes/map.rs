@@ -6,8 +6,8 @@
 
 use std::mem::MaybeUninit;
 
-use super::register::{Real, Register};
-use super::vector::Lanes;
+use super::register::{LaneFloat, Register};
+use super::vector::Floats;
 use crate::simd::{Portable, Tier, compiled_for};
 
 /// An elementwise function of `N` arguments. No lane of its result may depend on another lane.
@@ -17,7 +17,7 @@ pub trait LaneFunction<const N: usize> {
     type Step<R: Register>: Register<Scalar = R::Scalar, Isa = R::Isa>;
 
     /// The function's value. It must be `#[inline(always)]`, and so must all that it calls.
-    fn eval<R: Register>(args: [Lanes<R>; N]) -> Lanes<R>;
+    fn eval<R: Register>(args: [Floats<R>; N]) -> Floats<R>;
 }
 
 /// The most elements per step of a loop that takes tails.
@@ -25,7 +25,7 @@ const MAX_STEP: usize = 32;
 
 /// Writes `F` of the `inputs` to every element of `out`. Panics unless all lengths are equal.
 #[inline(always)]
-pub fn map<F: LaneFunction<N>, T: Real, const N: usize>(
+pub fn map<F: LaneFunction<N>, T: LaneFloat, const N: usize>(
     tier: Tier,
     inputs: [&[T]; N],
     out: &mut [MaybeUninit<T>],
@@ -79,7 +79,7 @@ fn check_lengths<T>(inputs: &[&[T]], len: usize) {
 /// Runs `steps` over at least one step, and `narrower` over what is left.
 #[cfg(target_arch = "x86_64")]
 #[inline(never)]
-fn with_narrower_tail<T: Real, const N: usize>(
+fn with_narrower_tail<T: LaneFloat, const N: usize>(
     (width, steps): Steps<'_, T, N>,
     narrower: Steps<'_, T, N>,
     inputs: [&[T]; N],
@@ -96,7 +96,7 @@ fn with_narrower_tail<T: Real, const N: usize>(
 
 /// Runs `steps` over any length. All functions share this code.
 #[inline(never)]
-fn with_tail<T: Real, const N: usize>(
+fn with_tail<T: LaneFloat, const N: usize>(
     (width, steps): Steps<'_, T, N>,
     inputs: [&[T]; N],
     out: &mut [MaybeUninit<T>],
@@ -129,9 +129,9 @@ fn steps<F: LaneFunction<N>, R: Register, const N: usize>(
         // SAFETY: every slice has this whole step. A register is that many scalars (`Register` invariant 1), and the
         // CPU has its instructions (invariant 2).
         unsafe {
-            let mut args = [Lanes(inputs[0].as_ptr().cast::<R>().add(step).read_unaligned()); N];
+            let mut args = [Floats(inputs[0].as_ptr().cast::<R>().add(step).read_unaligned()); N];
             for k in 1..N {
-                args[k] = Lanes(inputs[k].as_ptr().cast::<R>().add(step).read_unaligned());
+                args[k] = Floats(inputs[k].as_ptr().cast::<R>().add(step).read_unaligned());
             }
             out.as_mut_ptr().cast::<R>().write_unaligned(F::eval(args).0);
         }

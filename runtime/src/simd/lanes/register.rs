@@ -4,7 +4,7 @@ use crate::element::Primitive;
 use crate::simd::{Portable, Proof};
 
 /// `f32` or `f64`.
-pub trait Real: num_traits::Float + Into<f64> + Primitive {
+pub trait LaneFloat: num_traits::Float + Into<f64> + Primitive {
     /// The number of stored bits in the significand.
     const FRACTION_BITS: u32;
     /// What the exponent field holds for 1.0.
@@ -47,7 +47,7 @@ impl<T: Copy> PerType<T> {
 ///    that: only `map` makes one from nothing, and it holds the proof.
 pub unsafe trait Register: Copy {
     /// The type of one lane.
-    type Scalar: Real;
+    type Scalar: LaneFloat;
     /// The instructions that the methods use.
     type Isa: Proof;
     /// The number of lanes.

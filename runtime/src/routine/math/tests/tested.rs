@@ -7,10 +7,10 @@ use super::function::Function;
 use super::reference;
 use crate::routine::math::{Binary, Unary};
 use crate::simd::Tier;
-use crate::simd::lanes::Real;
+use crate::simd::lanes::LaneFloat;
 
 /// What the tests need of `f32` and `f64`.
-pub trait Tested: Real + fmt::Debug {
+pub trait Tested: LaneFloat + fmt::Debug {
     const NAME: &str;
     /// The type of an exact result: one with enough extra digits.
     type Truth: Copy;

@@ -1,8 +1,8 @@
 //! The formats of `f32` and `f64`, and the register that each has on each tier.
 
-use super::register::Real;
+use super::register::LaneFloat;
 
-impl Real for f32 {
+impl LaneFloat for f32 {
     const FRACTION_BITS: u32 = 23;
     const BIAS: u32 = 127;
     type Portable = wide::f32x4;
@@ -12,7 +12,7 @@ impl Real for f32 {
     type Avx512 = super::x86::F32x16;
 }
 
-impl Real for f64 {
+impl LaneFloat for f64 {
     const FRACTION_BITS: u32 = 52;
     const BIAS: u32 = 1023;
     type Portable = wide::f64x2;
