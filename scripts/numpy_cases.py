@@ -153,7 +153,7 @@ copysign(1, x) < 0 => np.signbit(x)
 is_close(a, b) => np.isclose(a, b)
 all(is_close(a, b)) => np.allclose(a, b)
 all(a == b) => np.array_equal(a, b)
-where(is_nan(x), 0, clamp(x, f64::MIN, f64::MAX)) => np.nan_to_num(x)
+where(is_nan(x), 0, clamp(x, T::MIN, T::MAX)) => np.nan_to_num(x)
 x * (std::f64::consts::PI / 180) => np.deg2rad(x)
 x * (180 / std::f64::consts::PI) => np.rad2deg(x)
 sigmoid(x) => special.expit(x)
@@ -188,6 +188,8 @@ outer(a, b) => np.multiply.outer(a, b)
 max(a[:, None], b) => np.maximum.outer(a, b)
 min(a[:, None], b) => np.minimum.outer(a, b)
 diagonal(x) => np.diag(x)
+where(eye::<f32>(4) == 1, a, 0) => np.diag(a)
+where(p, a, where(q, b, 0)) => np.select([p, q], [a, b])
 eye::<f32>(n) => np.identity(n, np.float32)
 diagonal(x) = value; x => (np.fill_diagonal(x, value), x)[1]
 shape(x)[0] => len(x)
@@ -220,7 +222,7 @@ take_along_axis(a, i, axis = 0) => np.take_along_axis(a, i, axis=0)
 x[1:n] => x[slice(1, n)]
 nonzero(reshape(x, [-1]) != 0) => np.flatnonzero(x)
 a[p] => np.compress(p, a)
-topk(a, n, largest = false) => topk(a, n, 0, False)
+let (_, ids) = topk(a, n, largest = false); ids => topk(a, n, 0, False)[1]
 searchsorted(edges, x, right = true) => np.digitize(x, edges)
 unique(x) => np.unique(x)
 let e = unique(x); (e, searchsorted(e, x)) => np.unique(x, return_inverse=True)
@@ -331,7 +333,7 @@ def main() -> None:
         "EINSUMS": einsums,
         "OFFERED": SPELLINGS.strip().split("\n"),
     }
-    parts = ["//! Written by `scripts/numpy_cases.py`; change that, not this file.\n"]
+    parts = ["//! Written by `scripts/numpy_cases.py`; change that, not this file.\n", "type T = f64;\n"]
     for name, has_edges in (("RANDOM", False), ("EDGES", True)):
         lines = "".join(
             f'    "{key} = {text(value)}",\n' for key, value in (inputs(has_edges) | SCALARS).items()

@@ -121,6 +121,15 @@ fn a_body_reads_the_fields_of_a_struct() {
 }
 
 #[test]
+fn a_negative_argument_keeps_its_sign_under_a_method() {
+    tensor_fn! {
+        fn picked(rows, k) { rows[(k.pow(2) - 4) as usize].0 }
+    }
+    let rows = [([1, 2],), ([3, 4],)];
+    assert_gives!({ picked!(rows, -2i32) } => i32[2], [1, 2]);
+}
+
+#[test]
 fn any_other_argument_is_evaluated_once() {
     let count = Cell::new(0);
     let next = || count.replace(count.get() + 1) + 1;

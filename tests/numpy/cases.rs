@@ -1,5 +1,7 @@
 //! Written by `scripts/numpy_cases.py`; change that, not this file.
 
+type T = f64;
+
 #[rustfmt::skip]
 pub const RANDOM: &[&str] = &[
     "x = f64 3 4 : 0.251 -0.264 1.281 0.21 -1.071 0.723 2.608 1.894 -1.407 -2.531 -1.247 0.083",
@@ -494,7 +496,7 @@ cases! {
     { a, b, .. } { all(a == b) }
         "bool : 0"
         "bool : 0"
-    { x, .. } { where(is_nan(x), 0, clamp(x, f64::MIN, f64::MAX)) }
+    { x, .. } { where(is_nan(x), 0, clamp(x, T::MIN, T::MAX)) }
         "f64 3 4 : 0.251 -0.264 1.281 0.21 -1.071 0.723 2.608 1.894 -1.407 -2.531 -1.247 0.083"
         "f64 3 4 : 0 -1.7976931348623157e+308 0 1 0 -1.7976931348623157e+308 2 1.7976931348623157e+308 0 -1.7976931348623157e+308 -1 0"
     { x, .. } { x * (std::f64::consts::PI / 180) }
@@ -595,6 +597,12 @@ cases! {
     { x, .. } { diagonal(x) }
         "f64 3 : 0.251 0.723 -1.247"
         "f64 3 : nan -inf -1"
+    { a, .. } { where(eye::<f32>(4) == 1, a, 0) }
+        "f64 4 4 : 1.807 0 0 0 0 0.188 0 0 0 0 -1.487 0 0 0 0 -1.843"
+        "f64 4 4 : inf 0 0 0 0 1 0 0 0 0 -inf 0 0 0 0 nan"
+    { a, b, p, q, .. } { where(p, a, where(q, b, 0)) }
+        "f64 4 : 0 0.188 -2.019 -1.843"
+        "f64 4 : inf 0 -inf 0"
     { n, .. } { eye::<f32>(n) }
         "f32 2 2 : 1 0 0 1"
         "f32 2 2 : 1 0 0 1"
@@ -691,9 +699,9 @@ cases! {
     { a, p, .. } { a[p] }
         "f64 2 : 0.188 -1.843"
         "f64 1 : -inf"
-    { a, n, .. } { topk(a, n, largest = false) }
-        "f64 2 : -1.843 -1.487 | i64 2 : 3 2"
-        "f64 2 : -inf 1 | i64 2 : 2 1"
+    { a, n, .. } { let (_, ids) = topk(a, n, largest = false); ids }
+        "i64 2 : 3 2"
+        "i64 2 : 2 1"
     { x, edges, .. } { searchsorted(edges, x, right = true) }
         "i64 3 4 : 2 1 2 2 0 2 3 2 0 0 0 2"
         "i64 3 4 : 3 0 2 2 3 0 3 3 3 0 1 3"

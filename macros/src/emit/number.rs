@@ -54,7 +54,7 @@ impl Writer<'_> {
             args.push(arg);
             // One literal of each kind is enough to type the list.
             let kind = std::mem::discriminant(&node.op);
-            if !matches!(node.op, Op::Int(_) | Op::Float(_)) || !seen.contains(&kind) {
+            if !node.op.is_untyped() || !seen.contains(&kind) {
                 seen.push(kind);
                 let before = ty.map_or(own.clone(), |ty: Var| code!(node.span => #ty));
                 ty = Some(self.bind(node.span, code!(node.span => #before.item(#own))));

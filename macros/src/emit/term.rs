@@ -109,8 +109,7 @@ impl Writer<'_> {
 
     fn fused(&mut self, id: Id, fused: &Fused, arguments: &[Id]) -> Term {
         let (span, site) = (self.graph[id].span, self.site(id));
-        let has_constant =
-            arguments.iter().any(|&argument| matches!(self.graph[argument].op, Op::Int(_) | Op::Float(_)));
+        let has_constant = arguments.iter().any(|&argument| self.graph[argument].op.is_untyped());
         let computes = match fused {
             Fused::Cast(_) | Fused::Saturate(_) | Fused::Map(_) => false,
             Fused::Comparison(_) | Fused::Where => has_constant,

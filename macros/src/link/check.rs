@@ -90,14 +90,9 @@ impl Known {
         let is_word =
             |name: &&Name| is_primitive(&name.spelling) || NEW_AXIS.contains(&name.spelling.as_str());
         let mut names = operand.variable.iter().chain(&operand.free).filter(|name| !is_word(name));
-        if let Some(free) = names.find(|name| self.role(name).is_none()) {
-            return Err(unknown(&free.ident));
-        }
-        match operand.fixed_extent().map(syn::parse2::<Ident>) {
-            Some(Ok(extent)) if self.0.iter().all(|(known, _)| known.ident != extent) => {
-                Err(unknown(&extent))
-            }
-            _ => refuse_relative(&operand.head),
+        match names.find(|name| self.role(name).is_none()) {
+            Some(free) => Err(unknown(&free.ident)),
+            None => refuse_relative(&operand.head),
         }
     }
 

@@ -13,7 +13,7 @@ const OUTSIDE: &[(&str, &str)] = &[
     ("clone copy view to_owned ascontiguousarray", "the operand alone, which is only borrowed"),
     ("item to_vec into_vec tolist with_shape into_dyn with_layout unwrap", "it after the macro call, on the result"),
     ("iter into_iter", "the operation on the whole tensor, or `map(f, x)`"),
-    ("from_dlpack", "`dlpack::import` before the macro call, with the feature `dlpack`"),
+    ("from_dlpack", "`dlpack::Import::from_raw` before the macro call, with the feature `dlpack`"),
     ("finfo iinfo", "Rust's constant, such as `f32::EPSILON` or `i32::MAX`"),
 ];
 

@@ -112,12 +112,10 @@ fn canonical(option: &proc_macro2::Ident) -> String {
 
 pub fn axis(expr: &Expr) -> Result<Axis> {
     let (sign, digits) = match &expr.kind {
-        Kind::Call(Call { name, arguments, .. }) if name == "-" && arguments.len() == 1 => {
-            (-1, &arguments[0].kind)
-        }
-        kind => (1, kind),
+        Kind::Literal(literal) => (1, Some(literal)),
+        _ => (-1, expr.negated_literal()),
     };
-    let Kind::Literal(Lit::Int(digits)) = digits else {
+    let Some(Lit::Int(digits)) = digits else {
         return Err(expr.error(match &expr.kind {
             Kind::Call(call) if call.name == "Axis" => "an axis is a plain number here, as in `axis = 0`",
             _ if expr.text == "None" => "an axis cannot be `None`; a reduction without `axis` is over all axes",

@@ -15,9 +15,7 @@ const SMALL_POWERS: std::ops::RangeInclusive<f64> = -2.0..=4.0;
 
 impl Lowerer {
     pub fn call(&mut self, call: &Call, expr: &Expr) -> Result<Id> {
-        if let ("-", [Expr { kind: Kind::Literal(literal), .. }]) = (call.name.as_str(), &call.arguments[..])
-            && takes_sign(literal)
-        {
+        if let Some(literal) = expr.negated_literal().filter(|literal| takes_sign(literal)) {
             return self.push(number(literal, true, expr)?, expr);
         }
         let function = function(&call.name, call.arguments.len()).ok_or_else(|| expr.error(unknown(call)))?;
@@ -48,7 +46,7 @@ impl Lowerer {
             Function::Power { on_integers } => return self.power(&given, on_integers, expr),
             Function::Map => return self.map(&given, expr),
             Function::Selection => return self.read(expr),
-            Function::Library(routine) => return self.stage(routine, &given, expr),
+            Function::Library(kind) => return self.stage(kind, &given, expr),
         };
         match (fused, self.elementwise(&given, arity)?) {
             // A `let` times itself is read once.
@@ -76,8 +74,8 @@ impl Lowerer {
     }
 
     pub fn fuse(&mut self, fused: Fused, arguments: Vec<Id>, expr: &Expr) -> Result<Id> {
-        self.unit.is_eager |= matches!(fused, Fused::Division(_))
-            && !matches!(self.graph[arguments[1]].op, Op::Int(_) | Op::Float(_));
+        self.unit.is_eager |=
+            matches!(fused, Fused::Division(_)) && !self.graph[arguments[1]].op.is_untyped();
         self.push(Op::Fused(fused, arguments), expr)
     }
 

@@ -61,7 +61,7 @@ fn inputs(graph: &Graph, id: Id) -> Vec<(Id, Width)> {
     let (own, under) = (graph[id].width, Width::Under(id));
     // Beside nothing but literals, a default float gives another.
     let promoted = |inputs: &[Id]| {
-        let others = inputs.iter().filter(|&&input| !matches!(graph[input].op, Op::Int(_) | Op::Float(_)));
+        let others = inputs.iter().filter(|&&input| !graph[input].op.is_untyped());
         let width = if others.count() > 1 { under } else { own };
         inputs.iter().map(|&input| (input, width)).collect()
     };

@@ -118,7 +118,7 @@ const FUNCTIONS: &[(&str, Function)] = &[
 ];
 
 #[rustfmt::skip]
-const ROUTINES: &[(&str, StageKind)] = &[
+const STAGES: &[(&str, StageKind)] = &[
     ("min", Reduce("Min", Fold::Extreme)), ("max", Reduce("Max", Fold::Extreme)),
     ("sum", Reduce("Sum", Fold::Total)), ("prod", Reduce("Prod", Fold::Total)), ("mean", Reduce("Mean", Fold::Mean)),
     ("var", Reduce("Var", Fold::Spread)), ("std", Reduce("Std", Fold::Spread)),
@@ -156,7 +156,7 @@ pub fn missing_feature(name: &str) -> Option<&'static str> {
 }
 
 fn rows() -> impl Iterator<Item = (&'static str, Function)> {
-    FUNCTIONS.iter().copied().chain(ROUTINES.iter().map(|&(name, routine)| (name, Library(routine))))
+    FUNCTIONS.iter().copied().chain(STAGES.iter().map(|&(name, kind)| (name, Library(kind))))
 }
 
 /// Of the rows with this name, an operator whose number of arguments fits, and else the last.
@@ -165,7 +165,7 @@ pub fn function(name: &str, arguments: usize) -> Option<Function> {
     named().find(|function| matches!(function, Operator(_, arity) if *arity == arguments)).or(named().last())
 }
 
-/// The names in the table that are words.
+/// The names in the table that are words, and long enough to be told from a slip.
 pub fn names() -> impl Iterator<Item = &'static str> {
     rows().map(|(name, _)| name).filter(|name| name.len() > 2 && !name.starts_with(['.', '#']))
 }

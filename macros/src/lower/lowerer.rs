@@ -26,7 +26,7 @@ pub struct Lowerer {
 impl Lowerer {
     /// Adds the node for `expr`.
     pub fn push(&mut self, op: Op, expr: &Expr) -> Result<Id> {
-        self.operations += usize::from(!matches!(op, Op::Int(_) | Op::Float(_)));
+        self.operations += usize::from(!op.is_untyped());
         if self.operations > MAX_NODES {
             return Err(too_many_nodes(expr));
         }
@@ -46,11 +46,16 @@ impl Lowerer {
         self.units.push(done);
     }
 
+    /// What the latest `let` of that name has bound it to.
+    pub fn bound(&self, name: &Name) -> Option<Bound> {
+        self.names.iter().rfind(|(known, _)| known == name).map(|&(_, bound)| bound)
+    }
+
     /// Notes the free variables of Rust code. It cannot see a `let` of the program: after `let x = x - mean(x)`, the
     /// `x` of `{ peak(&x) }` would silently be the caller's variable.
     pub fn mention(&mut self, free: &[Name]) -> Result<()> {
         for name @ Name { ident: variable, .. } in free {
-            if self.names.iter().any(|(bound, _)| bound == name) {
+            if self.bound(name).is_some() {
                 let message = format!(
                     "braces and closures are plain Rust, and cannot see this program's `let {variable}`; \
                      use it outside them, or rename it if you mean the Rust variable"
@@ -67,7 +72,7 @@ impl Lowerer {
         self.mention(&operand.free)?;
         self.unit.runs_rust |=
             operand.runs_code() && (operand.is_escape || operand.indices().next().is_some());
-        match self.names.iter().rfind(|(name, _)| Some(name) == operand.variable.as_ref()) {
+        match operand.variable.as_ref().and_then(|name| Some((name, self.bound(name)?))) {
             Some((name, _)) if !operand.members.is_empty() => {
                 Err(expr.error(format!("`{}` is a tensor, and has no fields", name.spelling)))
             }
@@ -75,7 +80,7 @@ impl Lowerer {
             None if operand.indices().next().is_some() => {
                 self.mention(operand.variable.as_slice()).map(|()| None)
             }
-            found => Ok(found.map(|&(_, bound)| bound)),
+            found => Ok(found.map(|(_, bound)| bound)),
         }
     }
 

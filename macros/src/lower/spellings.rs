@@ -18,7 +18,7 @@ pub const SPELLINGS: &[(&str, &str)] = &[
     ("not logical_not", "!p"), ("logical_and", "p && q"), ("logical_or", "p || q"), ("logical_xor", "p != q"),
     ("isnan", "is_nan(x)"), ("isinf", "is_inf(x)"), ("isfinite", "is_finite(x)"), ("signbit", "copysign(1, x) < 0"),
     ("isclose", "is_close(a, b)"), ("allclose", "all(is_close(a, b))"), ("array_equal", "all(a == b)"),
-    ("nan_to_num", "where(is_nan(x), 0, clamp(x, f64::MIN, f64::MAX))"),
+    ("nan_to_num", "where(is_nan(x), 0, clamp(x, T::MIN, T::MAX))"),
     ("deg2rad radians", "x * (std::f64::consts::PI / 180)"), ("rad2deg degrees", "x * (180 / std::f64::consts::PI)"),
     ("expit", "sigmoid(x)"), ("astype cast to float int", "x as f32"), ("mapv apply vectorize", "map(f, x)"),
 
@@ -52,7 +52,7 @@ pub const SPELLINGS: &[(&str, &str)] = &[
 
     ("take select", "a[i]"), ("gather take_along_dim", "take_along_axis(a, i, axis = 0)"), ("slice", "x[1:n]"),
     ("flatnonzero", "nonzero(reshape(x, [-1]) != 0)"), ("compress extract masked_select", "a[p]"),
-    ("argpartition", "topk(a, n, largest = false)"), ("digitize bucketize", "searchsorted(edges, x, right = true)"),
+    ("argpartition", "let (_, ids) = topk(a, n, largest = false); ids"), ("digitize bucketize", "searchsorted(edges, x, right = true)"),
     ("unique_values", "unique(x)"), ("unique_inverse", "let e = unique(x); (e, searchsorted(e, x))"),
     ("unique_counts", "let e = unique(x); (e, bincount(searchsorted(e, x), shape(e)[0]))"),
     ("in1d", "isin(a, b)"), ("intersect1d", "unique(a[isin(a, b)])"), ("union1d", "unique(concat([a, b]))"),

@@ -11,8 +11,8 @@ use super::lowerer::Lowerer;
 use crate::syntax::{Expr, Kind};
 
 impl Lowerer {
-    pub fn stage(&mut self, routine: StageKind, given: &Arguments<'_>, expr: &Expr) -> Result<Id> {
-        let stage = self.stage_of(routine, given)?;
+    pub fn stage(&mut self, kind: StageKind, given: &Arguments<'_>, expr: &Expr) -> Result<Id> {
+        let stage = self.stage_of(kind, given)?;
         // These stages work in one type, and a conversion that follows is fused into the next loop.
         let conversion = match &stage {
             Stage::Reduce(Reduce { fold: Fold::Position, .. }) => Some(Fused::Cast(primitive("usize"))),
@@ -28,8 +28,8 @@ impl Lowerer {
         conversion.map_or(Ok(id), |conversion| self.fuse(conversion, vec![id], expr))
     }
 
-    fn stage_of(&mut self, routine: StageKind, given: &Arguments<'_>) -> Result<Stage> {
-        Ok(match routine {
+    fn stage_of(&mut self, kind: StageKind, given: &Arguments<'_>) -> Result<Stage> {
+        Ok(match kind {
             StageKind::Reduce(name, fold) => Stage::Reduce(self.reduce(given, name, fold)?),
             StageKind::Running { multiplies } => Stage::Running {
                 x: self.only(given, "x, axis = 0", &["axis"])?,

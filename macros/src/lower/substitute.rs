@@ -57,7 +57,7 @@ impl Substitution {
         }
         match operand.variable.as_ref().and_then(|name| self.get(name)?.as_ref()) {
             None if operand.variable.is_some() => {}
-            None => operand.head = self.replaced(&operand.head, &mut Vec::new())?,
+            None => operand.head = self.replaced(&operand.head, &mut free)?,
             Some(argument) if operand.members.is_empty() => {
                 *expr = argument.clone();
                 return Ok(());
@@ -118,11 +118,12 @@ impl Substitution {
 
 /// The tokens of an argument that stands for itself.
 fn as_rust(argument: &Expr, free: &mut Vec<Name>) -> Result<TokenStream> {
+    if let Some(size) = argument.negated_literal() {
+        // A method that follows it would bind more tightly than the sign.
+        return Ok(quote!((-#size)));
+    }
     match &argument.kind {
         Kind::Literal(literal) => Ok(literal.to_token_stream()),
-        Kind::Call(negation) if negation.name == "-" => {
-            as_rust(&negation.arguments[0], free).map(|size| quote!(-#size))
-        }
         Kind::Operand(operand) => {
             free.extend(operand.variable.iter().chain(&operand.free).cloned());
             Ok(operand.tokens())

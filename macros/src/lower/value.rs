@@ -1,7 +1,7 @@
 //! The expressions that are not calls: literals, names, lists and extern stages.
 
 use proc_macro2::TokenStream;
-use syn::Result;
+use syn::{Error, Result};
 
 use super::advice;
 use super::arguments::within_rank;
@@ -23,10 +23,13 @@ impl Lowerer {
     pub fn value(&mut self, expr: &Expr) -> Result<Id> {
         match &expr.kind {
             Kind::Literal(literal) => self.push(number(literal, false, expr)?, expr),
-            Kind::Operand(operand) => match operand.fixed_extent() {
-                Some(extent) => self.fixed(extent, expr),
-                None => self.operand(operand, expr),
-            },
+            Kind::Operand(operand) => {
+                self.refuse_let_in_path(operand, expr)?;
+                match operand.fixed_extent() {
+                    Some(extent) => self.fixed(extent, expr),
+                    None => self.operand(operand, expr),
+                }
+            }
             Kind::Call(call) => self.call(call, expr),
             Kind::Subscript(..) => self.read(expr),
             Kind::List(items) => {
@@ -70,6 +73,18 @@ impl Lowerer {
         let id = self.push(Op::Operand { place, target: None }, expr)?;
         self.unit.reads.push((id, spelling));
         Ok(id)
+    }
+
+    /// rustc would take any constant of the same name in its place.
+    fn refuse_let_in_path(&self, operand: &Operand, expr: &Expr) -> Result<()> {
+        let is_path = !operand.is_escape && operand.members.is_empty();
+        match operand.free.iter().find_map(|name| Some((&name.spelling, self.bound(name)?))) {
+            Some((name, Bound::Let(id) | Bound::Local(id))) if is_path => Err(Error::new(
+                self.graph[id].span,
+                format!("`{}` needs a literal or a Rust `const`, but this `{name}` is computed", expr.text),
+            )),
+            _ => Ok(()),
+        }
     }
 
     /// `Fixed::<N>` is the number `N`, and gives an axis its type as a literal does.

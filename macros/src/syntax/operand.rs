@@ -23,7 +23,8 @@ pub struct Operand {
     pub variable: Option<Name>,
     /// Each is a field, or a group of brackets.
     pub members: Vec<TokenTree>,
-    /// The variables that an escape and the brackets take from around them.
+    /// The variables that an escape, the brackets and the extent of `Fixed` take from around them, and those that a function's
+    /// arguments bring into a path.
     pub free: Vec<Name>,
 }
 
@@ -136,7 +137,9 @@ pub fn path(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
         variable = None;
     }
     let text = tokens.to_string().replace(' ', "");
-    Expr::new(Kind::Operand(Operand::of_path(tokens, variable)), span, text)
+    let path = Operand::of_path(tokens, variable);
+    let free = path.fixed_extent().map_or(Vec::new(), |extent| Code::of(extent).free);
+    Expr::new(Kind::Operand(Operand { free, ..path }), span, text)
 }
 
 /// Refuses a path that is called, as a Rust function or macro would be.

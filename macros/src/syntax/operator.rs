@@ -1,6 +1,7 @@
 //! Prefix and infix operators, and their precedence.
 
 use proc_macro2::{Delimiter, Span};
+use syn::buffer::Cursor;
 use syn::parse::ParseStream;
 use syn::{Result, Token};
 
@@ -69,6 +70,12 @@ fn cast(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
         let call =
             Call { name: "as".into(), element: Some(element), arguments: vec![value], options: Vec::new() };
         value = Expr::new(Kind::Call(call), keyword.span, text)?;
+        if after_stars(input).is_some() {
+            return Err(input.error(format!(
+                "`**` cannot follow a cast; write `({}) ** ..` for a power, or drop the second `*` for a product",
+                value.text
+            )));
+        }
     }
     Ok(value)
 }
@@ -94,14 +101,14 @@ fn prefix(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     power(input, scope)
 }
 
+/// What follows the two stars of a power, if those come next.
+fn after_stars<'a>(input: ParseStream<'a>) -> Option<Cursor<'a>> {
+    after(input.cursor(), "*").and_then(|rest| after(rest, "*")).filter(|_| !peek(input, "**="))
+}
+
 fn power(input: ParseStream<'_>, scope: Scope) -> Result<Expr> {
     let base = postfix(input, scope)?;
-    let Some(exponent) = after(input.cursor(), "*").and_then(|rest| after(rest, "*")) else {
-        return Ok(base);
-    };
-    if peek(input, "**=") {
-        return Ok(base);
-    }
+    let Some(exponent) = after_stars(input) else { return Ok(base) };
     // rustfmt writes `a ** b` as `a * *b`, which only a literal leaves unambiguous.
     let unsigned = after(exponent, "-").unwrap_or(exponent);
     let unsigned =

@@ -189,6 +189,15 @@ impl Expr {
         )
     }
 
+    /// The literal, if it is `-` and a literal.
+    pub fn negated_literal(&self) -> Option<&Lit> {
+        let Kind::Call(Call { name, arguments, .. }) = &self.kind else { return None };
+        match &arguments[..] {
+            [Self { kind: Kind::Literal(literal), .. }] if name == "-" => Some(literal),
+            _ => None,
+        }
+    }
+
     /// Measures it again, after its parts have been replaced.
     pub fn remeasure(&mut self) -> Result<()> {
         self.height = self.kind.parts().1.into_iter().map(|child| child.height + 1).max().unwrap_or(0);

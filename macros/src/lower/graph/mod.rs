@@ -245,7 +245,12 @@ impl Index<Id> for Graph {
 
 impl Op {
     pub fn is_literal(&self) -> bool {
-        matches!(self, Self::Int(_) | Self::Float(_) | Self::Typed(..))
+        self.is_untyped() || matches!(self, Self::Typed(..))
+    }
+
+    /// Whether it is a literal without a suffix.
+    pub fn is_untyped(&self) -> bool {
+        matches!(self, Self::Int(_) | Self::Float(_))
     }
 
     /// Whether its elements are in memory before any statement that reads them.

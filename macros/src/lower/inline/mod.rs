@@ -226,12 +226,11 @@ impl Inliner<'_> {
     /// Replaces a value by a `let` of it, or each item of a list. A literal stays. If they `may_stay`, so do operands
     /// that run no code.
     fn bind(&mut self, value: &mut Expr, name: &Ident, may_stay: bool) -> Result<()> {
-        let may_stay = may_stay && !is_picked_by_code(value);
+        let (may_stay, is_negative) =
+            (may_stay && !is_picked_by_code(value), value.negated_literal().is_some());
         match &mut value.kind {
             Kind::Literal(_) | Kind::Rust(_) => {}
-            Kind::Call(call)
-                if call.name == "-"
-                    && matches!(call.arguments[..], [Expr { kind: Kind::Literal(_), .. }]) => {}
+            Kind::Call(_) if is_negative => {}
             Kind::Operand(operand) if may_stay && !operand.is_escape => {}
             Kind::List(items) | Kind::Tuple(items) => {
                 items.iter_mut().try_for_each(|item| self.bind(item, name, may_stay))?
