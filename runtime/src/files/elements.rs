@@ -112,7 +112,7 @@ impl Encoding {
 
 /// Writes the elements in row-major order, with the low byte first.
 pub fn write(writer: &mut dyn Write, x: &dyn Savable) -> Result<()> {
-    let memory = x.described();
+    let memory = x.in_memory();
     if memory.is_dense() && cfg!(target_endian = "little") {
         // SAFETY: the elements are contiguous, and `x` is borrowed.
         let bytes =

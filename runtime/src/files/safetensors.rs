@@ -67,7 +67,7 @@ pub fn view<'a, T: AnyElement, S: Shape>(bytes: &'a [u8], name: &str) -> Result<
     let header = read_header(&mut data, Some(bytes.len() as u64))?;
     let info = header.info(name).ok_or_else(|| error!(File, "there is no tensor named {name:?}"))?;
     let borrow = || {
-        let (Encoding { dtype, extents, .. }, (start, end)) = (stored(info)?, info.data_offsets);
+        let (Encoding { dtype, extents, .. }, (start, end)) = (encoding(info)?, info.data_offsets);
         check_element::<T>(dtype)?;
         let (data, align) = (&data[start..end], align_of::<T>());
         assert_eq!(data.len(), extents.count() * size_of::<T>(), "the header's own check of its sizes");
@@ -121,7 +121,7 @@ fn read_header(reader: &mut dyn Read, len: Option<u64>) -> Result<Metadata> {
     Ok(header)
 }
 
-fn stored(info: &TensorInfo) -> Result<Encoding> {
+fn encoding(info: &TensorInfo) -> Result<Encoding> {
     let known = CODES.iter().find(|(code, _)| *code == info.dtype);
     Encoding::new(
         known.ok_or_else(|| error!(File, "there is no element type for {}", info.dtype))?.1,
@@ -135,10 +135,11 @@ fn read_all(reader: &mut dyn Read, len: Option<u64>) -> Result<BTreeMap<String, 
         error.within(format_args!("tensor {name:?}"))
     });
     infos.sort_by_key(|(_, info)| info.data_offsets);
-    let checked =
-        infos.into_iter().map(|(name, info)| Ok((stored(info).map_err(|error| named(&name, error))?, name)));
-    let tensors = checked.collect::<Result<Vec<_>>>()?.into_iter().map(|(stored, name)| {
-        let tensor = stored.read(reader, Left::of(len)).map_err(|error| named(&name, error))?;
+    let checked = infos
+        .into_iter()
+        .map(|(name, info)| Ok((encoding(info).map_err(|error| named(&name, error))?, name)));
+    let tensors = checked.collect::<Result<Vec<_>>>()?.into_iter().map(|(encoding, name)| {
+        let tensor = encoding.read(reader, Left::of(len)).map_err(|error| named(&name, error))?;
         Ok((name, tensor))
     });
     tensors.collect()
@@ -146,11 +147,11 @@ fn read_all(reader: &mut dyn Read, len: Option<u64>) -> Result<BTreeMap<String, 
 
 fn write_all(writer: &mut dyn Write, mut entries: Vec<Entry<'_>>) -> Result<()> {
     // The format allows no gaps, so only this order aligns each tensor.
-    entries.sort_by_key(|&(name, x)| (Reverse(x.described().dtype.size()), name));
+    entries.sort_by_key(|&(name, x)| (Reverse(x.in_memory().dtype.size()), name));
     let (mut infos, mut start) = (Vec::new(), 0_usize);
     for &(name, x) in &entries {
         ensure!(name != RESERVED, File, "the format keeps the name {name:?} for itself");
-        let Memory { dtype, extents, .. } = x.described();
+        let Memory { dtype, extents, .. } = x.in_memory();
         let &(code, _) = CODES.iter().find(|(_, known)| *known == dtype).ok_or_else(|| {
             error!(File, "safetensors has no type for {dtype}, which {name:?} holds; save as .npz")
         })?;

@@ -19,7 +19,7 @@ pub trait Savable: InMemory {}
 
 pub trait InMemory {
     /// Valid elements, to be read while `self` is borrowed.
-    fn described(&self) -> Memory;
+    fn in_memory(&self) -> Memory;
 }
 
 macro_rules! savable {
@@ -28,7 +28,7 @@ macro_rules! savable {
         impl<$($generics)*> Savable for $t {}
 
         impl<$($generics)*> InMemory for $t {
-            fn described(&self) -> Memory {
+            fn in_memory(&self) -> Memory {
                 let $this = self;
                 $memory
             }
@@ -41,8 +41,8 @@ savable! {
     [T: AnyElement, S: Shape] View<'_, T, S>, |view| view.raw().memory();
     [T: AnyElement, S: Shape] ViewMut<'_, T, S>, |view| view.raw().memory();
     [] AnyTensor, |tensor| tensor.0.memory();
-    [X: Savable + ?Sized] &mut X, |reference| X::described(reference);
-    [X: Savable + ?Sized] &X, |reference| X::described(reference);
+    [X: Savable + ?Sized] &mut X, |reference| X::in_memory(reference);
+    [X: Savable + ?Sized] &X, |reference| X::in_memory(reference);
 }
 
 /// A name, and what to save under it.

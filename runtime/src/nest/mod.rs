@@ -2,7 +2,7 @@
 //!
 //! A [`Formula`] is a tree of elementwise operations. A [`Pattern`] is what the types say about one operand. From
 //! the patterns, rustc works out a [`Form`]: which axis each loop walks, and each operand's step along it. A
-//! [`Nest`] is a formula in loops of one form.
+//! [`MapNest`] or a [`FoldNest`] is a formula in loops of one form.
 
 mod ahead;
 mod align;

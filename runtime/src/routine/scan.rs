@@ -66,11 +66,11 @@ impl Summand for f64 {
 /// An element whose "sum" is its product, in its own precision.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-struct Multiplied<T>(T);
+struct RunningFactor<T>(T);
 
 macro_rules! factors {
     ($($t:ty)*) => {$(
-        impl Summand for Multiplied<$t> {
+        impl Summand for RunningFactor<$t> {
             type Part = $t;
             const NOTHING: [$t; 2] = [1 as $t; 2];
 
@@ -92,9 +92,9 @@ instance! {
     /// The running sum and the running product of a type, or of its parts. Wrapping ones have the same bits whether
     /// signed or not.
     Scanning: [Scan; 2] = |dtype| match dtype.part() {
-        DType::F32 => Some([scan::<f32>, scan::<Multiplied<f32>>]),
-        DType::F64 => Some([scan::<f64>, scan::<Multiplied<f64>>]),
-        DType::U64 | DType::I64 => Some([scan::<u64>, scan::<Multiplied<u64>>]),
+        DType::F32 => Some([scan::<f32>, scan::<RunningFactor<f32>>]),
+        DType::F64 => Some([scan::<f64>, scan::<RunningFactor<f64>>]),
+        DType::U64 | DType::I64 => Some([scan::<u64>, scan::<RunningFactor<u64>>]),
         _ => None,
     }
 }

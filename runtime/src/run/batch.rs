@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use super::context::{Context, Cx, Identity, Membership};
+use super::context::{Context, Cx, Identity, InBatch};
 use super::scratch::Reserve;
 use super::threads::{Shared, Threads};
 use super::value::Value;
@@ -172,8 +172,8 @@ pub trait Assignment {
     fn write<'s>(&'s self, cx: Cx<'s>, whole: Target<'s>) -> Result<()>;
 }
 
-fn sample<'r>(index: usize, shared: &'r Mutex<()>) -> Membership<'r> {
-    Membership {
+fn sample<'r>(index: usize, shared: &'r Mutex<()>) -> InBatch<'r> {
+    InBatch {
         index,
         shared,
         took_heap: Cell::new(false),
@@ -185,7 +185,7 @@ fn sample<'r>(index: usize, shared: &'r Mutex<()>) -> Membership<'r> {
 fn in_sample(
     threads: Threads,
     owner: Identity,
-    sample: &Membership<'_>,
+    sample: &InBatch<'_>,
     work: &mut dyn FnMut(Cx<'_>) -> Result<()>,
 ) -> Result<()> {
     let mut room = MaybeUninit::<[u128; ROOM]>::uninit();
@@ -196,7 +196,7 @@ fn in_sample(
 }
 
 /// One entry of a sample's list.
-struct Entry<'a> {
+struct Remembered<'a> {
     source: *const (),
     value: Value<'a>,
     older: *const (),
@@ -216,14 +216,14 @@ impl<'a> Context<'a> {
     pub(crate) unsafe fn once(&'a self, source: *const (), work: &dyn Fn() -> Value<'a>) -> Value<'a> {
         let list = &self.sample.expect("a batch is read only in one of its samples").known;
         // SAFETY: the entries are in this context's memory, and the caller's promise covers their values.
-        let entry = |entry: *const ()| unsafe { entry.cast::<Entry<'a>>().as_ref() };
+        let entry = |entry: *const ()| unsafe { entry.cast::<Remembered<'a>>().as_ref() };
         if let Some(known) = std::iter::successors(entry(list.get()), |known| entry(known.older))
             .find(|known| known.source == source)
         {
             return known.value;
         }
         let value = work();
-        match self.put(Entry { source, value, older: list.get() }) {
+        match self.put(Remembered { source, value, older: list.get() }) {
             Ok(known) => list.set(std::ptr::from_ref(known).cast()),
             Err(error) => self.fail(error),
         }

@@ -21,7 +21,7 @@ use crate::strided::{LAST, MAX_RANK, Run, each_slot};
 /// One of the functions of a value of type `T` and a total of its row.
 type WithTotal<T, const WHICH: u8> = Apply<Relative<WHICH>, (Leaf<T, 0>, Leaf<T, 1>)>;
 
-const fn beside<'a, T, const WHICH: u8>() -> &'a WithTotal<T, WHICH> {
+const fn with_total<'a, T, const WHICH: u8>() -> &'a WithTotal<T, WHICH> {
     &Apply { function: Relative, arguments: (Leaf(PhantomData), Leaf(PhantomData)) }
 }
 
@@ -152,7 +152,7 @@ pub fn softmax<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, co
     let peak = totals::<T, P, R, Greatest, START, END>(cx, x, how, outline);
     let shifted = map::value::<_, (P, Collapsed<P, START, END>), Packed<P>, R, _>(
         cx,
-        beside::<T, DIFFERENCE>(),
+        with_total::<T, DIFFERENCE>(),
         &(x, peak),
         outline,
     );
@@ -160,7 +160,7 @@ pub fn softmax<'a, T: Primitive, P: Patterned + 'a, R: Rank, const START: u8, co
     let total = totals::<T, Packed<P>, R, Sum, START, END>(cx, weights, how, outline);
     map::value::<_, (Packed<P>, Collapsed<P, START, END>), Packed<P>, R, _>(
         cx,
-        beside::<T, QUOTIENT>(),
+        with_total::<T, QUOTIENT>(),
         &(weights, total),
         outline,
     )

@@ -378,7 +378,7 @@ unsafe fn pack(
 ) -> Result<Walk> {
     super::took("pack");
     let to = lay_out(expect, width, tiling, sizes, from, scratch);
-    let mut sizes: Sizes = std::array::from_fn(|slot| if to.strides[slot] == 0 { 1 } else { sizes[slot] });
+    let mut sizes = share_of(sizes, &to.strides);
     // The lanes of neighbouring windows share their places, and are copied one after another.
     let overlaps = width > 1 && to.strides[tiling.order()[0]].abs() < width as isize * to.strides[LAST].abs();
     for lane in 0..if overlaps { std::mem::replace(&mut sizes[LAST], 1) as isize } else { 1 } {
@@ -392,4 +392,9 @@ unsafe fn pack(
         };
     }
     Ok(to)
+}
+
+/// An operand's share of `sizes`.
+pub(super) fn share_of(sizes: &Sizes, strides: &Strides) -> Sizes {
+    std::array::from_fn(|slot| if strides[slot] == 0 { 1 } else { sizes[slot] })
 }

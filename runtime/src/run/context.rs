@@ -15,8 +15,8 @@ use crate::tensor::Storage;
 
 /// The unit of a context's room, to which all that it gives out is aligned.
 type Word = MaybeUninit<u128>;
-/// When the room runs out, small requests share an allocation of this size.
-const LEAST_ALLOCATION: usize = 1000;
+/// When the room runs out, small requests share a holding of this size.
+const LEAST_HOLDING: usize = 1000;
 
 /// The room for a context, of that many words.
 #[inline(always)]
@@ -37,7 +37,7 @@ pub struct Context<'r> {
     /// The next free byte, and the number left.
     room: Cell<(*mut u8, usize)>,
     /// The newest of a list.
-    allocations: Cell<*const Allocation>,
+    holdings: Cell<*const Holding>,
     /// Whether a loop is running, which may call the user's closure.
     is_busy: Cell<bool>,
     /// The address of its room, which no other context has.
@@ -45,11 +45,11 @@ pub struct Context<'r> {
     /// That of the macro call's context. It is not touched while its samples run.
     pub(crate) identity: Identity,
     pub(super) threads: Threads,
-    pub(super) sample: Option<&'r Membership<'r>>,
+    pub(super) sample: Option<&'r InBatch<'r>>,
     borrow: PhantomData<&'r mut [Word]>,
 }
 
-// SAFETY: it owns its allocations and borrows its room, and a sample's context never leaves the function that made it.
+// SAFETY: it owns its holdings and borrows its room, and a sample's context never leaves the function that made it.
 unsafe impl Send for Context<'_> {}
 
 /// A context's flag, and what that was before.
@@ -63,15 +63,15 @@ impl Drop for Busy<'_> {
 }
 
 /// Memory that is freed with its context, if not before.
-pub(super) struct Allocation {
+pub(super) struct Holding {
     pub storage: Cell<Option<Storage>>,
-    older: *const Allocation,
+    older: *const Holding,
     /// The words of the heap that the context had taken for its own memory by then.
     taken: usize,
 }
 
 /// What the context of one sample knows of its batch.
-pub(super) struct Membership<'r> {
+pub(super) struct InBatch<'r> {
     pub index: usize,
     /// Guards the macro call's deferred values.
     pub shared: &'r Mutex<()>,
@@ -92,7 +92,7 @@ impl<'r> Context<'r> {
             identity: address,
             error: ManuallyDrop::new(Cell::new(None)),
             room: Cell::new((room.as_mut_ptr().cast(), size_of_val(room))),
-            allocations: Cell::new(ptr::null()),
+            holdings: Cell::new(ptr::null()),
             is_busy: Cell::new(false),
             threads: if serial { Threads::Serial } else { Threads::Pool },
             sample: None,
@@ -191,27 +191,24 @@ impl<'r> Context<'r> {
         }
     }
 
-    /// The allocation's record is at its own start, and its elements at the next cache line.
+    /// The holding's record is at its own start, and its elements at the next cache line.
     #[inline(never)]
     fn allocate_on_heap(&self, count: usize, size: usize) -> Option<NonNull<u8>> {
-        const HEADER: usize = size_of::<Allocation>() + 64;
-        let words = count
-            .saturating_mul(size)
-            .saturating_add(HEADER)
-            .max(LEAST_ALLOCATION)
-            .div_ceil(size_of::<Word>());
+        const HEADER: usize = size_of::<Holding>() + 64;
+        let words =
+            count.saturating_mul(size).saturating_add(HEADER).max(LEAST_HOLDING).div_ceil(size_of::<Word>());
         let mut storage = Storage::on_heap(words, Layout::new::<Word>(), false).ok()?;
         let start = storage.as_mut_ptr();
         // SAFETY: the storage is aligned for the record, and has room for it. The context takes the storage out of
         // the record before it frees it.
         unsafe {
-            start.cast::<Allocation>().write(Allocation {
+            start.cast::<Holding>().write(Holding {
                 storage: Cell::new(Some(storage)),
-                older: self.allocations.get(),
+                older: self.holdings.get(),
                 taken: self.taken() + words,
             })
         };
-        self.allocations.set(start.cast());
+        self.holdings.set(start.cast());
         self.note_heap();
         let first = start.wrapping_add(HEADER - (start.addr() + HEADER) % 64);
         let next = first.wrapping_add((count * size).next_multiple_of(size_of::<Word>()));
@@ -224,8 +221,8 @@ impl<'r> Context<'r> {
 
     #[inline]
     fn taken(&self) -> usize {
-        // SAFETY: an allocation lives as long as its context.
-        unsafe { self.allocations.get().as_ref() }.map_or(0, |allocation| allocation.taken)
+        // SAFETY: a holding lives as long as its context.
+        unsafe { self.holdings.get().as_ref() }.map_or(0, |holding| holding.taken)
     }
 
     /// Whether it holds so many temporaries that one of `count` more elements would fall out of the cache.
@@ -285,15 +282,15 @@ impl<'r> Context<'r> {
         }
     }
 
-    /// An allocation that holds nothing yet.
-    pub(super) fn allocation(&self) -> Result<&Allocation> {
-        let place = self.allocate(size_of::<Allocation>(), 1)?.cast::<Allocation>();
-        // SAFETY: the place is new, is aligned for an allocation, and lives until the allocations after it have been freed.
+    /// A holding that is empty so far.
+    pub(super) fn holding(&self) -> Result<&Holding> {
+        let place = self.allocate(size_of::<Holding>(), 1)?.cast::<Holding>();
+        // SAFETY: the place is new, is aligned for a holding, and lives until the holdings after it have been freed.
         unsafe {
-            place.write(Allocation {
+            place.write(Holding {
                 storage: Cell::new(None),
                 taken: self.taken(),
-                older: self.allocations.replace(place),
+                older: self.holdings.replace(place),
             });
             Ok(&*place)
         }
@@ -302,9 +299,9 @@ impl<'r> Context<'r> {
     #[inline(never)]
     fn free(&mut self) {
         self.error.take();
-        let mut next = self.allocations.get();
+        let mut next = self.holdings.get();
         while !next.is_null() {
-            // SAFETY: an allocation lies in the room, in its own storage or in that of an older allocation, which is still there.
+            // SAFETY: a holding lies in the room, in its own storage or in that of an older holding, which is still there.
             let (storage, older) = unsafe { ((*next).storage.take(), (*next).older) };
             drop(storage);
             next = older;
@@ -315,7 +312,7 @@ impl<'r> Context<'r> {
 impl Drop for Context<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.error.get_mut().is_some() || !self.allocations.get().is_null() {
+        if self.error.get_mut().is_some() || !self.holdings.get().is_null() {
             self.free();
         }
     }

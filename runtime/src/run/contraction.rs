@@ -2,7 +2,7 @@
 //!
 //! Only the number of terms in a tile decides its bits, and that is fixed. The rows and the columns fit the memory.
 
-use super::compute::fetch;
+use super::compute::{fetch, share_of};
 use super::deferred::Deferred;
 use super::scratch::Scratch;
 use super::tiling::Tiling;
@@ -14,7 +14,7 @@ use crate::routine::{Scale, Track};
 use crate::schedule::limits::{CONTRACTED, TASK_COST, UNCACHED};
 use crate::schedule::{Part, count, grow};
 use crate::simd::LINE;
-use crate::strided::{MAX_RANK, Sizes, Strides};
+use crate::strided::{MAX_RANK, Sizes};
 
 /// The most tiles whose totals are added in sequence.
 pub(super) const LEAF: usize = 16;
@@ -66,7 +66,7 @@ impl<'a> Contraction<'_, 'a> {
     fn scratch(&self, tile: &Sizes) -> (usize, usize) {
         let inputs = self.deferred.inputs.iter().enumerate().map(|(k, input)| {
             let copies = usize::from(input.pending().is_some()) + usize::from(self.turns(k));
-            copies * (count(&own(tile, &input.strides)) * input.dtype.size() + LINE)
+            copies * (count(&share_of(tile, &input.strides)) * input.dtype.size() + LINE)
         });
         let totals = count(tile) / tile[self.depth] * self.folding.accumulator.size + LINE;
         let levels = if self.is_direct() {
@@ -112,7 +112,7 @@ impl<'a> Contraction<'_, 'a> {
             let (size, elements) = (input.dtype.size(), input.own_extents().count());
             let read = if elements >= UNCACHED.0 / size { UNCACHED.1 * size } else { size };
             let cost = input.pending().map_or(read, |input| size + input.profile.get().cost);
-            let shares = count(sizes) / count(&own(sizes, &input.strides));
+            let shares = count(sizes) / count(&share_of(sizes, &input.strides));
             self.terms.saturating_mul(cost) / shares.min(self.tile.rows)
         });
         fetched.fold(self.terms.saturating_mul(each.max(1)), usize::saturating_add).saturating_add(size)
@@ -174,7 +174,11 @@ impl<'a> Contraction<'_, 'a> {
             // SAFETY: the caller's promise. The copy is new, and holds the input's share of the tile.
             walks.push(unsafe {
                 let walk = fetch(input, tile, scratch)?;
-                if self.turns(k) { self.turned(&walk, &own(&sizes, &walk.strides), scratch)? } else { walk }
+                if self.turns(k) {
+                    self.turned(&walk, &share_of(&sizes, &walk.strides), scratch)?
+                } else {
+                    walk
+                }
             });
         }
         let depth = Depth { len: std::mem::replace(&mut sizes[self.depth], 1), adds };
@@ -222,9 +226,4 @@ impl<'a> Contraction<'_, 'a> {
         // SAFETY: the caller's promise, and the memory is new.
         unsafe { scratch.copy(from, &to, sizes) }.map(|()| to)
     }
-}
-
-/// An operand's share of `sizes`.
-fn own(sizes: &Sizes, strides: &Strides) -> Sizes {
-    std::array::from_fn(|slot| if strides[slot] == 0 { 1 } else { sizes[slot] })
 }

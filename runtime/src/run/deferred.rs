@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::PoisonError;
 
-use super::context::{Allocation, Cx, Identity};
+use super::context::{Cx, Holding, Identity};
 use super::produce::Sink;
 use super::table::tabulated;
 use super::value::Value;
@@ -37,7 +37,7 @@ pub struct Deferred<'a> {
     /// The context that made it.
     owner: Identity,
     /// Holds its stored result. The root of a statement has none.
-    pub(super) allocation: Option<&'a Allocation>,
+    pub(super) holding: Option<&'a Holding>,
     pub(super) stored: Cell<Option<*mut u8>>,
     /// How many running operations still need it.
     pub(super) users: Cell<u32>,
@@ -141,7 +141,7 @@ impl<'a> Deferred<'a> {
             is_lazy: is_lazy && extents == domain && !matches!(work, Work::Whole(_) | Work::Lines(_)),
             reads_target,
             owner: cx.address,
-            allocation: None,
+            holding: None,
             stored,
             users,
             profile,
@@ -299,9 +299,9 @@ fn put_off<'a>(
     dtype: DType,
     text: &'static str,
 ) -> Result<Value<'a>> {
-    let (allocation, inputs) = (Some(cx.allocation()?), cx.put_all(inputs)?);
+    let (holding, inputs) = (Some(cx.holding()?), cx.put_all(inputs)?);
     let deferred =
-        cx.put_with(|| Deferred { allocation, ..Deferred::new(cx, work, inputs, *domain, dtype, text) })?;
+        cx.put_with(|| Deferred { holding, ..Deferred::new(cx, work, inputs, *domain, dtype, text) })?;
     Ok(Value {
         deferred: Some(deferred),
         strides: deferred.extents.row_major(),

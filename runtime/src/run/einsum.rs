@@ -32,14 +32,14 @@ pub fn disagreement(letter: char, first: usize, second: usize) -> Error {
 }
 
 /// An operation on two values with six axes.
-type Operation<'a> = fn(Cx<'a>, [Value<'a>; 2], &'static str) -> Value<'a>;
+type Pairwise<'a> = fn(Cx<'a>, [Value<'a>; 2], &'static str) -> Value<'a>;
 
 /// The operations that are compiled for each element type: a product, its sums over either of the last two axes, and that of matrices.
 #[derive(Clone, Copy)]
 struct Operations<'a> {
-    product: Operation<'a>,
-    over_rows: Operation<'a>,
-    over_columns: Operation<'a>,
+    product: Pairwise<'a>,
+    over_rows: Pairwise<'a>,
+    over_columns: Pairwise<'a>,
     multiplier: Multiplier,
 }
 
@@ -232,7 +232,7 @@ impl<'a> Contractor<'a> {
     /// Runs an operation on two factors, whose axes it is given in that order.
     fn operation(
         &self,
-        operation: Operation<'a>,
+        operation: Pairwise<'a>,
         [a, b]: [&Factor<'a>; 2],
         order: &[usize],
     ) -> Result<Factor<'a>> {

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::nest::{CHAIN, Compiled, Form, Formed, Walk, copy, sweep};
 use crate::routine::{Copying, Kernel, Track};
 use crate::schedule::count;
-use crate::schedule::limits::{DIRECT, SHORT_ROW, SMALL};
+use crate::schedule::limits::{DIRECT, SMALL, most_at_once};
 use crate::shape::rank::Rank;
 use crate::strided::{Extents, LAST, MAX_RANK, Sizes, each_slot};
 
@@ -52,17 +52,6 @@ fn is_light(cx: Cx<'_>, form: &Form, sizes: &Sizes, rounds: bool, merges: bool) 
         chain = chain.wrapping_mul(if form.chained.has(slot) { terms } else { 1 });
     });
     fits & (count <= most) & (!rounds | merges | (chain <= form.chains * CHAIN))
-}
-
-/// The most elements that a nest takes in one piece, as they lie.
-#[inline(always)]
-pub(super) fn most_at_once(form: &Form, sizes: &Sizes, merges: bool) -> usize {
-    // The adapter would pack short rows together.
-    if form.is_tight & ((sizes[form.col()] >= SHORT_ROW) | merges | (form.whole().0 != 0)) {
-        DIRECT
-    } else {
-        SMALL
-    }
 }
 
 /// Like [`admits`], for a nest that writes `target`. It sets a bit of `overlaps` for each operand that may overlap that.

@@ -260,9 +260,9 @@ pub fn take<'a, R: Rank, Own: Rank, To: Rank>(
     let (indices, out) = (Direct::new(&axis, index.first())?, cx.try_allocate(len * row, size)?.as_ptr());
     super::took("taken");
     let bytes = row * size;
-    let take = RowCopy { table: table.first(), stride: bytes as isize, out, step: bytes as isize, bytes };
+    let copy = RowCopy { table: table.first(), stride: bytes as isize, out, step: bytes as isize, bytes };
     // SAFETY: both are dense and not empty, and the rows fill the memory, which is new.
-    unsafe { take.run(indices, len).then(|| Value::dense(out, table.dtype, &sizes, To::SLOTS)) }
+    unsafe { copy.run(indices, len).then(|| Value::dense(out, table.dtype, &sizes, To::SLOTS)) }
 }
 
 /// From each line of `x` along an axis, the elements that the same line of `positions` names. The other axes broadcast.

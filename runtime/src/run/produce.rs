@@ -8,7 +8,6 @@ use arrayvec::ArrayVec;
 use super::context::Cx;
 use super::deferred::Deferred;
 use super::fold::Tree;
-use super::guard::most_at_once;
 use super::outline::divided_by_zero;
 use super::scratch::Scratch;
 use super::tape::Tape;
@@ -19,7 +18,7 @@ use crate::error::Result;
 use crate::nest::{Expect, Form, Walk, Walks, sweep};
 use crate::schedule::limits::{
     DIRECT, FEW_TASKS, FEW_TOTALS, FUSED_ROW, JOINED_TASK_COST, MEDIUM, PARALLEL_COST, SCRATCH, SMALL,
-    SMALL_SCRATCH, TAPED, TASK_COST,
+    SMALL_SCRATCH, TAPED, TASK_COST, most_at_once,
 };
 use crate::schedule::{Part, Tiles, count, grow, portion};
 use crate::simd::LINE;
@@ -269,7 +268,9 @@ impl<'a> Deferred<'a> {
                         let series = &tiles.series(numbers.clone());
                         if let Some((_, tape)) = tapes.iter_mut().find(|(tile, _)| *tile == series.sizes) {
                             // SAFETY: as above, and the tape was recorded in this scratch memory.
-                            let Some((done, made)) = (unsafe { tape.play(series, profile)? }) else {
+                            let Some((done, made)) = (unsafe {
+                                tape.play(series, [profile.looks_ahead(), profile.looks_back()])?
+                            }) else {
                                 numbers.start += series.len;
                                 continue;
                             };

@@ -319,12 +319,7 @@ fn multiply_complex<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static
     if k == 0 || result.count() == 0 {
         return Ok(Value::zeros(a.dtype, result));
     }
-    let dense = |base, dtype, extents: Extents| Value {
-        base,
-        strides: extents.row_major(),
-        ..Value::zeros(dtype, extents)
-    };
-    let left = dense(a.contiguous(cx)?, a.dtype.part(), a.extents.resized(a.rank() - 1, 2 * k)?);
+    let left = Value::row_major(a.contiguous(cx)?, a.dtype.part(), a.extents.resized(a.rank() - 1, 2 * k)?);
     let right = Value::temporary(
         cx,
         left.dtype,
@@ -342,7 +337,7 @@ fn multiply_complex<'a>(cx: Cx<'a>, a: &Value<'a>, b: &Value<'a>, text: &'static
         }
     });
     let multiplier = with_primitive!(float T = left.dtype => Multiplier::of::<T>());
-    Ok(dense(multiply(cx, &left, &right, multiplier, text)?.contiguous(cx)?, a.dtype, result))
+    Ok(Value::row_major(multiply(cx, &left, &right, multiplier, text)?.contiguous(cx)?, a.dtype, result))
 }
 
 /// The form of the library's product, whose last slots are the rows, the inner one and the columns.

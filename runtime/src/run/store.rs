@@ -42,8 +42,8 @@ fn release_into(inputs: &[Value<'_>], spare: &mut Option<Storage>) {
     for deferred in inputs.iter().filter_map(|input| input.deferred) {
         deferred.users.set(deferred.users.get() - 1);
         if deferred.users.get() == 0 {
-            match deferred.stored.take().and(deferred.allocation) {
-                Some(allocation) => *spare = larger(spare.take(), allocation.storage.take()),
+            match deferred.stored.take().and(deferred.holding) {
+                Some(holding) => *spare = larger(spare.take(), holding.storage.take()),
                 None => release_into(deferred.inputs, spare),
             }
         }
@@ -95,7 +95,7 @@ impl<'a> Deferred<'a> {
         };
         let mut storage = store().map_err(|error| error.during(self.text))?;
         let first = storage.as_mut_ptr();
-        self.allocation.expect("only a root has no allocation").storage.set(Some(storage));
+        self.holding.expect("only a root has no holding").storage.set(Some(storage));
         self.stored.set(Some(first));
         release_into(self.inputs, spare);
         Ok(first)

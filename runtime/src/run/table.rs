@@ -141,8 +141,7 @@ fn entries<'a>(cx: Cx<'a>, nest: &Nest<'a>, inputs: &[Value<'a>], dtype: DType) 
     sizes[nest.form.col()] = ENTRIES;
     let (line, mut own) = (Extents::of_slots(sizes, MAX_RANK), smallvec::SmallVec::<[_; 4]>::new());
     for input in inputs {
-        let along =
-            |base: *mut u8| Value { base, strides: line.row_major(), ..Value::zeros(input.dtype, line) };
+        let along = |base: *mut u8| Value::row_major(base, input.dtype, line);
         own.push(match input.pending() {
             _ if is_uniform(input) => Value { extents: Extents::SCALAR, ..*input }.in_memory(cx)?,
             Some(deferred @ Deferred { work: Work::Nest(nest), .. }) => {

@@ -4,7 +4,6 @@
 
 use arrayvec::ArrayVec;
 
-use super::deferred::Profile;
 use super::outline::divided_by_zero;
 use crate::error::Result;
 use crate::routine::{Accumulator, Kernel, Scale, Track};
@@ -127,12 +126,16 @@ impl<'k> Tape<'k> {
     /// Computes a `series` of tiles. If it stops at a result that is in doubt, it gives the number of tiles that are done,
     /// and of the calls that it has made for the next.
     ///
-    /// Where the `profile` says so, it asks for a share of the next tile's memory before each call. The CPU's own prefetcher
+    /// For the operands that move the way it looks, it asks for a share of the next tile's memory before each call. The CPU's own prefetcher
     /// rests while a call works in the cache.
     ///
     /// # Safety
     /// It has been recorded with success. The calls for those tiles, which have the same size, could be made now.
-    pub unsafe fn play(&mut self, series: &Series, profile: &Profile) -> Result<Option<(usize, usize)>> {
+    pub unsafe fn play(
+        &mut self,
+        series: &Series,
+        [looks_ahead, looks_back]: [bool; 2],
+    ) -> Result<Option<(usize, usize)>> {
         let (Calls { calls, tracks, .. }, &Series { start, sizes, slot, len }) = (&mut self.calls, series);
         let step = |moves: &Strides| moves[slot] * sizes[slot] as isize;
         let mut ahead = ArrayVec::<_, MOST_STREAMS>::new();
@@ -140,8 +143,7 @@ impl<'k> Tape<'k> {
             track.ptr =
                 ptr.wrapping_offset((0..MAX_RANK).map(|slot| start[slot] as isize * moves[slot]).sum());
             let (step, bytes) = (step(moves), step(moves).unsigned_abs());
-            let is_asked_for =
-                if step > 0 { profile.looks_ahead() } else { profile.looks_back() && track.col > 0 };
+            let is_asked_for = if step > 0 { looks_ahead } else { looks_back && track.col > 0 };
             if is_asked_for && (1..=LONGEST_STEP).contains(&bytes) {
                 let stream = (track.ptr, step, bytes.div_ceil(calls.len()));
                 if !ahead.contains(&stream) {

@@ -6,11 +6,12 @@ use std::slice;
 use super::context::Cx;
 use super::guard;
 use super::mask::Mask;
+use super::outline::divided_by_zero;
 use super::value::Value;
 use super::work::Nest;
 use super::write::{Target, write};
 use crate::element::Primitive;
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::nest::Form;
 use crate::routine::Kernel;
 use crate::routine::combine::Combine;
@@ -159,8 +160,7 @@ fn check_divisors<'a>(cx: Cx<'a>, divisors: &mut Value<'a>, target: &Target<'a>)
         // SAFETY: a run holds that many integers of this size.
         let bytes = unsafe { slice::from_raw_parts(run, len * size) };
         let is_nonzero = |number: &[u8]| number.iter().any(|&byte| byte != 0);
-        ensure!(bytes.chunks(size).all(is_nonzero), DivideByZero, "an integer is divided by zero");
-        Ok(())
+        if bytes.chunks(size).all(is_nonzero) { Ok(()) } else { Err(divided_by_zero("")) }
     })
 }
 

@@ -367,7 +367,13 @@ impl<'a> Value<'a> {
     /// may be given this.
     #[inline(always)]
     pub(super) fn positions(extents: Extents) -> Self {
-        Self { base: ptr::null_mut(), strides: extents.row_major(), ..Self::zeros(DType::U8, extents) }
+        Self::row_major(ptr::null_mut(), DType::U8, extents)
+    }
+
+    /// Dense elements from `base` on. Its caller answers for them.
+    #[inline(always)]
+    pub(super) fn row_major(base: *mut u8, dtype: DType, extents: Extents) -> Self {
+        Self { base, strides: extents.row_major(), ..Self::zeros(dtype, extents) }
     }
 
     /// Uninitialised dense elements in the context's memory. Whoever asks for them fills them before any other code has
@@ -375,7 +381,7 @@ impl<'a> Value<'a> {
     #[inline(always)]
     pub(super) fn temporary(cx: Cx<'a>, dtype: DType, extents: Extents) -> Result<Self> {
         let base = cx.allocate(extents.count(), dtype.size())?;
-        Ok(Self { base, strides: extents.row_major(), ..Self::zeros(dtype, extents) })
+        Ok(Self::row_major(base, dtype, extents))
     }
 
     /// A small tensor whose elements convert as constants do.

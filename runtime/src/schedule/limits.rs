@@ -2,6 +2,9 @@
 //!
 //! A *cost* counts bytes passed through a cheap loop, which take roughly 15 ps each in cache.
 
+use crate::nest::Form;
+use crate::strided::Sizes;
+
 /// Up to this many elements are computed where they stand, on the caller's thread and in one piece.
 pub const SMALL: usize = 8 << 10;
 /// Up to this many are still entered directly, if no temporary is that large and the adapter would pack nothing.
@@ -133,3 +136,14 @@ pub const TABLED_ROW: usize = 64;
 pub const SUMMED_LINE: usize = 32 << 10;
 /// The most elements that one call of a nest folds.
 pub const FOLDED: usize = 256 << 10;
+
+/// The most elements that a nest takes in one piece, as they lie.
+#[inline(always)]
+pub fn most_at_once(form: &Form, sizes: &Sizes, merges: bool) -> usize {
+    // The adapter would pack short rows together.
+    if form.is_tight & ((sizes[form.col()] >= SHORT_ROW) | merges | (form.whole().0 != 0)) {
+        DIRECT
+    } else {
+        SMALL
+    }
+}

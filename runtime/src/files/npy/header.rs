@@ -74,12 +74,12 @@ pub fn read(reader: &mut dyn Read) -> Result<(Encoding, u64)> {
             "it holds {what} of type '{name}', and a tensor holds bools, integers or floats of up to 64 bits"
         )
     })?;
-    let stored = Encoding {
+    let encoding = Encoding {
         is_big_endian: name.starts_with('>') || cfg!(target_endian = "big") && !name.starts_with('<'),
         is_column_major: header.layout.is_fortran(),
         ..Encoding::new(dtype, &header.shape)?
     };
-    Ok((stored, bytes.len() as u64))
+    Ok((encoding, bytes.len() as u64))
 }
 
 pub fn write(writer: &mut dyn Write, Memory { dtype, extents, .. }: &Memory) -> Result<()> {

@@ -79,12 +79,12 @@ pub fn save_npz(
 }
 
 fn read_array(reader: &mut dyn Read, left: Left) -> Result<AnyTensor> {
-    let (stored, taken) = header::read(reader)?;
-    stored.read(reader, Left { most: left.most.saturating_sub(taken), ..left })
+    let (encoding, taken) = header::read(reader)?;
+    encoding.read(reader, Left { most: left.most.saturating_sub(taken), ..left })
 }
 
 fn write_array(writer: &mut dyn Write, x: &dyn Savable) -> Result<()> {
-    header::write(writer, &x.described())?;
+    header::write(writer, &x.in_memory())?;
     elements::write(writer, x)
 }
 

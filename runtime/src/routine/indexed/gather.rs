@@ -43,7 +43,7 @@ impl Gather<'_> {
     unsafe fn run_plainly(&self, tracks: &[Track], rows: usize, cols: usize) {
         let (out, table, indices) = (&tracks[0], &tracks[1], &tracks[2..]);
         let size = self.size as isize;
-        let take = |axis: &Axis, step: isize, len: usize| RowCopy {
+        let rows_of = |axis: &Axis, step: isize, len: usize| RowCopy {
             table: table.ptr,
             stride: axis.stride.wrapping_mul(size),
             out: out.ptr,
@@ -53,17 +53,17 @@ impl Gather<'_> {
         // SAFETY: the caller's promise. The rows that are taken are contiguous, and each type has the size of the elements.
         unsafe {
             if let Some(direct) = Direct::along_rows(self.axes, indices, table) {
-                let mut take = take(&self.axes[0], out.col, 1);
+                let mut copy = rows_of(&self.axes[0], out.col, 1);
                 for row in 0..rows as isize {
-                    take.run(direct.moved(row * indices[0].row), cols);
-                    take.table = take.table.wrapping_offset(table.row.wrapping_mul(size));
-                    take.out = take.out.wrapping_offset(out.row.wrapping_mul(size));
+                    copy.run(direct.moved(row * indices[0].row), cols);
+                    copy.table = copy.table.wrapping_offset(table.row.wrapping_mul(size));
+                    copy.out = copy.out.wrapping_offset(out.row.wrapping_mul(size));
                 }
             } else if let Some(direct) = Direct::of_rows(self.axes, indices, table, rows)
                 && (table.col, out.col) == (1, 1)
                 && (cols * self.size <= MOVED_BYTES || rows == 1 || self.axes[0].reach() < FAR)
             {
-                take(&self.axes[0], out.row, cols).run(direct, rows);
+                rows_of(&self.axes[0], out.row, cols).run(direct, rows);
             } else if let (Some([a, b]), 1) = (Direct::pair(self.axes, indices, table), out.col) {
                 let run = with_size!(T = self.size => match (a.width, b.width) {
                     (4, 4) => Self::run_paired::<T, i32, i32>,

@@ -10,7 +10,7 @@ use num_traits::Float;
 
 use super::arithmetic::{exact_product, exact_sum, round_product};
 use super::coefficients::{HALF_PI, HALF_PI_SHORT, TURNS_PER_RADIAN};
-use crate::simd::lanes::{Floats, LaneFloat, PerType, Register};
+use crate::simd::lanes::{LaneFloat, PerType, Reals, Register};
 
 /// With fused multiply-add, the limit keeps the rounded `n` near enough for the polynomials.
 const FUSED_LIMIT: PerType<f64> = PerType { single: (1u64 << 20) as f64, double: (1u64 << 40) as f64 };
@@ -22,14 +22,14 @@ const UNFUSED_LIMIT: PerType<f64> = PerType { single: 6400.0, double: 2e8 };
 #[derive(Clone, Copy)]
 pub struct Angle<R> {
     /// The quadrant, in the lowest two bits; the others are junk.
-    pub quadrant: Floats<R>,
-    pub high: Floats<R>,
-    pub low: Floats<R>,
+    pub quadrant: Reals<R>,
+    pub high: Reals<R>,
+    pub low: Reals<R>,
 }
 
 /// Reduces `angle + quarter_turns * π/2`, where `angle` is not negative. Infinity leaves NaN.
 #[inline(always)]
-pub fn reduce<R: Register>(angle: Floats<R>, quarter_turns: f64) -> Angle<R> {
+pub fn reduce<R: Register>(angle: Reals<R>, quarter_turns: f64) -> Angle<R> {
     let n = round_product(angle, FRAC_2_PI, quarter_turns);
     let (high, low) = remainder(angle, n.value);
     let limit = if R::FUSED { FUSED_LIMIT } else { UNFUSED_LIMIT }.of::<R>();
@@ -48,7 +48,7 @@ pub fn reduce<R: Register>(angle: Floats<R>, quarter_turns: f64) -> Angle<R> {
 
 /// `angle - n π/2` as a sum.
 #[inline(always)]
-fn remainder<R: Register>(angle: Floats<R>, n: Floats<R>) -> (Floats<R>, Floats<R>) {
+fn remainder<R: Register>(angle: Reals<R>, n: Reals<R>) -> (Reals<R>, Reals<R>) {
     if R::FUSED {
         let pieces = HALF_PI.of::<R>();
         let (second, second_low) = exact_product(n, n.splat(-pieces[1]));

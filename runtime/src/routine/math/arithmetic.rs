@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use crate::simd::lanes::{Floats, LaneFloat, Mask, PerType, Register};
+use crate::simd::lanes::{LaneFloat, Mask, PerType, Reals, Register};
 
 /// The smallest normal number.
 const MIN_NORMAL: PerType<f64> = PerType { single: f32::MIN_POSITIVE as f64, double: f64::MIN_POSITIVE };
@@ -21,7 +21,7 @@ pub const fn bias<R: Register>() -> f64 {
 /// Horner's rule in `x²` over pairs of terms halves the chain of dependent operations. The last step is
 /// plain, since its rounding matters most.
 #[inline(always)]
-pub fn polynomial<R: Register>(x: Floats<R>, coefficients: PerType<&[f64]>) -> Floats<R> {
+pub fn polynomial<R: Register>(x: Reals<R>, coefficients: PerType<&[f64]>) -> Reals<R> {
     let c = coefficients.of::<R>();
     let mut left = c.len() - 1;
     let mut sum = x.splat(c[left]);
@@ -47,14 +47,14 @@ pub fn polynomial<R: Register>(x: Floats<R>, coefficients: PerType<&[f64]>) -> F
 #[derive(Clone, Copy)]
 pub struct Integral<R> {
     /// The number.
-    pub value: Floats<R>,
+    pub value: Reals<R>,
     /// The low bits hold the number plus the offset given to [`round_product`]; the high bits are junk.
-    pub bits: Floats<R>,
+    pub bits: Reals<R>,
 }
 
 /// Rounds `x * factor`, which must be well below [`FIRST_WHOLE`], by adding a number with no fraction bits.
 #[inline(always)]
-pub fn round_product<R: Register>(x: Floats<R>, factor: f64, offset: f64) -> Integral<R> {
+pub fn round_product<R: Register>(x: Reals<R>, factor: f64, offset: f64) -> Integral<R> {
     let shifter = 1.5 * FIRST_WHOLE.of::<R>() + offset;
     let bits = x.mul_add(factor, shifter);
     Integral { value: bits - shifter, bits }
@@ -62,19 +62,19 @@ pub fn round_product<R: Register>(x: Floats<R>, factor: f64, offset: f64) -> Int
 
 /// Moves the low bits into the exponent field: `2^n`, if they hold `n` plus the bias.
 #[inline(always)]
-pub fn to_exponent<R: Register>(bits: Floats<R>) -> Floats<R> {
+pub fn to_exponent<R: Register>(bits: Reals<R>) -> Reals<R> {
     bits << R::Scalar::FRACTION_BITS
 }
 
 /// Where `x` is positive, finite and not subnormal.
 #[inline(always)]
-pub fn is_positive_normal<R: Register>(x: Floats<R>) -> Mask<R> {
+pub fn is_positive_normal<R: Register>(x: Reals<R>) -> Mask<R> {
     x.ge(MIN_NORMAL.of::<R>()) & x.lt(f64::INFINITY)
 }
 
 /// `(m, e)` with `x = m * 2^e` and `√½ ≤ m < √2`, for a positive normal `x`.
 #[inline(always)]
-pub fn split_normal<R: Register>(x: Floats<R>) -> (Floats<R>, Floats<R>) {
+pub fn split_normal<R: Register>(x: Reals<R>) -> (Reals<R>, Reals<R>) {
     // This carries into the exponent field just when the significand reaches √2.
     let shifted = x.add_bits(x.splat(1.0).sub_bits(FRAC_1_SQRT_2));
     let field = (shifted >> R::Scalar::FRACTION_BITS) | FIRST_WHOLE.of::<R>();
@@ -84,7 +84,7 @@ pub fn split_normal<R: Register>(x: Floats<R>) -> (Floats<R>, Floats<R>) {
 
 /// [`split_normal`] for subnormals too, unless `all_normal` says that there are none.
 #[inline(always)]
-pub fn split<R: Register>(x: Floats<R>, all_normal: bool) -> (Floats<R>, Floats<R>) {
+pub fn split<R: Register>(x: Reals<R>, all_normal: bool) -> (Reals<R>, Reals<R>) {
     if all_normal {
         return split_normal(x);
     }
@@ -95,14 +95,14 @@ pub fn split<R: Register>(x: Floats<R>, all_normal: bool) -> (Floats<R>, Floats<
 
 /// `a + b` and its rounding error, given that `|a| ≥ |b|` or that `a` is a multiple of `b`'s last place.
 #[inline(always)]
-pub fn exact_sum<R: Register>(a: Floats<R>, b: Floats<R>) -> (Floats<R>, Floats<R>) {
+pub fn exact_sum<R: Register>(a: Reals<R>, b: Reals<R>) -> (Reals<R>, Reals<R>) {
     let sum = a + b;
     (sum, (a - sum) + b)
 }
 
 /// `a * b` and its rounding error.
 #[inline(always)]
-pub fn exact_product<R: Register>(a: Floats<R>, b: Floats<R>) -> (Floats<R>, Floats<R>) {
+pub fn exact_product<R: Register>(a: Reals<R>, b: Reals<R>) -> (Reals<R>, Reals<R>) {
     let product = a * b;
     if R::FUSED {
         return (product, a.mul_add(b, -product));
@@ -113,7 +113,7 @@ pub fn exact_product<R: Register>(a: Floats<R>, b: Floats<R>) -> (Floats<R>, Flo
 
 /// `a * b + c`, where the two terms nearly cancel. The product is not rounded, on any tier.
 #[inline(always)]
-pub fn cancelling_mul_add<R: Register>(a: Floats<R>, b: Floats<R>, c: Floats<R>) -> Floats<R> {
+pub fn cancelling_mul_add<R: Register>(a: Reals<R>, b: Reals<R>, c: Reals<R>) -> Reals<R> {
     if R::FUSED {
         return a.mul_add(b, c);
     }
@@ -123,14 +123,14 @@ pub fn cancelling_mul_add<R: Register>(a: Floats<R>, b: Floats<R>, c: Floats<R>)
 
 /// `a * b + c` and nearly all of its rounding error, given that `c` is zero or about twice `a * b` or more in size.
 #[inline(always)]
-pub fn long_mul_add<R: Register>(a: Floats<R>, b: Floats<R>, c: Floats<R>) -> (Floats<R>, Floats<R>) {
+pub fn long_mul_add<R: Register>(a: Reals<R>, b: Reals<R>, c: Reals<R>) -> (Reals<R>, Reals<R>) {
     let sum = a.mul_add(b, c);
     (sum, cancelling_mul_add(a, b, c - sum))
 }
 
 /// `x` as a sum of two numbers with half its digits each. Masking, unlike Dekker's product, cannot overflow.
 #[inline(always)]
-fn halves<R: Register>(x: Floats<R>) -> (Floats<R>, Floats<R>) {
+fn halves<R: Register>(x: Reals<R>) -> (Reals<R>, Reals<R>) {
     let dropped = R::Scalar::FRACTION_BITS / 2 + 1;
     let high = (x >> dropped) << dropped;
     (high, x - high)

@@ -5,13 +5,13 @@
 use super::arithmetic::{exact_product, exact_sum, polynomial};
 use super::coefficients::ERFC;
 use super::exp::{has_normal_exp, long_exp};
-use crate::simd::lanes::{Floats, PerType, Register};
+use crate::simd::lanes::{PerType, Reals, Register};
 
 /// Where the polynomial ends; the result there rounds to 0.
 const LIMIT: PerType<f64> = PerType { single: 10.1, double: 27.3 };
 
 #[inline(always)]
-pub fn erfc<R: Register>(x: Floats<R>) -> Floats<R> {
+pub fn erfc<R: Register>(x: Reals<R>) -> Reals<R> {
     let size = x.abs().at_most(LIMIT.of::<R>());
     let share = size / (size + 3.0);
     let w = share * polynomial(share.mul_add(2.0, -1.0), ERFC);

@@ -9,7 +9,7 @@ use super::arithmetic::{
     Integral, bias, cancelling_mul_add, exact_sum, polynomial, round_product, to_exponent,
 };
 use super::coefficients::{EXP2, EXPM1, LN_2, LONG_LN_2};
-use crate::simd::lanes::{Floats, Mask, PerType, Register};
+use crate::simd::lanes::{Mask, PerType, Reals, Register};
 
 /// Beyond this, `exp(-x)` vanishes beside 1 in both types.
 pub const SATURATED: f64 = 40.0;
@@ -21,13 +21,13 @@ pub const TINY: f64 = 1e-17;
 const HALF_OVERFLOWS: PerType<f64> = PerType { single: 89.6, double: 710.6 };
 
 #[inline(always)]
-pub fn exp<R: Register>(x: Floats<R>) -> Floats<R> {
+pub fn exp<R: Register>(x: Reals<R>) -> Reals<R> {
     let limit = widest_exponent::<R>() * consts::LN_2;
     exp_within_limit(x.at_most(limit).at_least(-limit))
 }
 
 #[inline(always)]
-pub fn exp2<R: Register>(x: Floats<R>) -> Floats<R> {
+pub fn exp2<R: Register>(x: Reals<R>) -> Reals<R> {
     let x = x.at_most(widest_exponent::<R>()).at_least(-widest_exponent::<R>());
     let n = round_product(x, 1.0, 2.0 * bias::<R>());
     let r = x - n.value;
@@ -35,7 +35,7 @@ pub fn exp2<R: Register>(x: Floats<R>) -> Floats<R> {
 }
 
 #[inline(always)]
-pub fn expm1<R: Register>(x: Floats<R>) -> Floats<R> {
+pub fn expm1<R: Register>(x: Reals<R>) -> Reals<R> {
     let (power, rest) = quarter_exp(x.at_least(-SATURATED));
     // A quarter of a subnormal has lost digits, and the sum has lost the sign of zero.
     x.abs().lt(TINY).select(x, power.mul_add(rest, power - 0.25) * 4.0)
@@ -43,14 +43,14 @@ pub fn expm1<R: Register>(x: Floats<R>) -> Floats<R> {
 
 /// `1 / (1 + exp(-x))`, through `exp(-|x|)`, which cannot overflow and reaches the subnormal results.
 #[inline(always)]
-pub fn sigmoid<R: Register>(x: Floats<R>) -> Floats<R> {
+pub fn sigmoid<R: Register>(x: Reals<R>) -> Reals<R> {
     let small = exp_within_limit((x | -0.0).at_least(-widest_exponent::<R>() * consts::LN_2));
     x.lt(0.0).select(small, 1.0) / (1.0 + small)
 }
 
 /// `expm1(x)` for `|x| ≤ 80`, except that a zero result is positive.
 #[inline(always)]
-pub fn moderate_expm1<R: Register>(x: Floats<R>) -> Floats<R> {
+pub fn moderate_expm1<R: Register>(x: Reals<R>) -> Reals<R> {
     let (n, rest) = reduce(x, bias::<R>());
     let power = to_exponent(n.bits);
     power.mul_add(rest, power - 1.0)
@@ -59,21 +59,21 @@ pub fn moderate_expm1<R: Register>(x: Floats<R>) -> Floats<R> {
 /// `(p, q)` with `exp(x) / 4 = p (1 + q)`, for `x ≥ -80`. They stay finite, yet twice that value overflows
 /// when it should.
 #[inline(always)]
-pub fn quarter_exp<R: Register>(x: Floats<R>) -> (Floats<R>, Floats<R>) {
+pub fn quarter_exp<R: Register>(x: Reals<R>) -> (Reals<R>, Reals<R>) {
     let (n, rest) = reduce(x.at_most(HALF_OVERFLOWS.of::<R>()), bias::<R>() - 2.0);
     (to_exponent(n.bits), rest)
 }
 
 /// Where `exp(x)` is well within the normal numbers.
 #[inline(always)]
-pub fn has_normal_exp<R: Register>(x: Floats<R>) -> Mask<R> {
+pub fn has_normal_exp<R: Register>(x: Reals<R>) -> Mask<R> {
     x.abs().lt((bias::<R>() - 2.0) * consts::LN_2)
 }
 
 /// `exp(high + low)`, where `low` is within a few last places of `high`. Only the last rounding is large, so a result
 /// that the type can hold comes out exactly. `all_normal` says that [`has_normal_exp`] holds in every lane.
 #[inline(always)]
-pub fn long_exp<R: Register>(high: Floats<R>, low: Floats<R>, all_normal: bool) -> Floats<R> {
+pub fn long_exp<R: Register>(high: Reals<R>, low: Reals<R>, all_normal: bool) -> Reals<R> {
     let (limit, ln_2) = (widest_exponent::<R>() * consts::LN_2, LONG_LN_2.of::<R>());
     let (high, low) = match all_normal {
         true => (high, low),
@@ -100,14 +100,14 @@ fn widest_exponent<R: Register>() -> f64 {
 }
 
 #[inline(always)]
-fn exp_within_limit<R: Register>(x: Floats<R>) -> Floats<R> {
+fn exp_within_limit<R: Register>(x: Reals<R>) -> Reals<R> {
     let (n, rest) = reduce(x, 2.0 * bias::<R>());
     scale(rest + 1.0, n)
 }
 
 /// `n`, with `offset` added to its bits, and `expm1(r)`.
 #[inline(always)]
-fn reduce<R: Register>(x: Floats<R>, offset: f64) -> (Integral<R>, Floats<R>) {
+fn reduce<R: Register>(x: Reals<R>, offset: f64) -> (Integral<R>, Reals<R>) {
     let ln_2 = LN_2.of::<R>();
     let n = round_product(x, consts::LOG2_E, offset);
     let r = n.value.mul_add(-ln_2[1], n.value.mul_add(-ln_2[0], x));
@@ -117,7 +117,7 @@ fn reduce<R: Register>(x: Floats<R>, offset: f64) -> (Integral<R>, Floats<R>) {
 /// `x * 2^n`, where the bits of `n` are offset by twice the bias. Two factors reach both overflow and the
 /// subnormals, and only the second rounds.
 #[inline(always)]
-fn scale<R: Register>(x: Floats<R>, n: Integral<R>) -> Floats<R> {
+fn scale<R: Register>(x: Reals<R>, n: Integral<R>) -> Reals<R> {
     let half = n.bits >> 1;
     x * to_exponent(half) * to_exponent(n.bits.sub_bits(half))
 }

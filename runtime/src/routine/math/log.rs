@@ -6,24 +6,24 @@ use super::arithmetic::{
     split_normal,
 };
 use super::coefficients::{LN_2, LOG, LOG2_E, LOG10_2, LOG10_E, LONG_LOG, TWO_THIRDS};
-use crate::simd::lanes::{Floats, Register};
+use crate::simd::lanes::{Reals, Register};
 
 #[inline(always)]
-pub fn log<R: Register>(x: Floats<R>) -> Floats<R> {
+pub fn log<R: Register>(x: Reals<R>) -> Reals<R> {
     let all_normal = is_positive_normal(x).all();
     let (m, e) = split(x, all_normal);
     with_special_values(natural(m - 1.0, e), x, all_normal)
 }
 
 #[inline(always)]
-pub fn log2<R: Register>(x: Floats<R>) -> Floats<R> {
+pub fn log2<R: Register>(x: Reals<R>) -> Reals<R> {
     let all_normal = is_positive_normal(x).all();
     let (m, e) = split(x, all_normal);
     with_special_values(e + rebased(m - 1.0, LOG2_E.of::<R>()), x, all_normal)
 }
 
 #[inline(always)]
-pub fn log10<R: Register>(x: Floats<R>) -> Floats<R> {
+pub fn log10<R: Register>(x: Reals<R>) -> Reals<R> {
     let all_normal = is_positive_normal(x).all();
     let (m, e) = split(x, all_normal);
     let log10_2 = LOG10_2.of::<R>();
@@ -32,13 +32,13 @@ pub fn log10<R: Register>(x: Floats<R>) -> Floats<R> {
 }
 
 #[inline(always)]
-pub fn log1p<R: Register>(x: Floats<R>) -> Floats<R> {
+pub fn log1p<R: Register>(x: Reals<R>) -> Reals<R> {
     scaled_log1p(x, x.splat(0.0)) | x.sign_bit()
 }
 
 /// `ln((1 + x) 2^doublings)`, except that a zero result is positive.
 #[inline(always)]
-pub fn scaled_log1p<R: Register>(x: Floats<R>, doublings: Floats<R>) -> Floats<R> {
+pub fn scaled_log1p<R: Register>(x: Reals<R>, doublings: Reals<R>) -> Reals<R> {
     let sum = x + 1.0;
     let (m, e) = split_normal(sum);
     // What the sum rounded away goes back into `f`, times 2^-e. That wraps to minus infinity at the
@@ -50,7 +50,7 @@ pub fn scaled_log1p<R: Register>(x: Floats<R>, doublings: Floats<R>) -> Floats<R
 
 /// `ln(m 2^e)` as a sum, with enough extra digits to be multiplied by any exponent that `pow` can use.
 #[inline(always)]
-pub fn long_log<R: Register>(m: Floats<R>, e: Floats<R>) -> (Floats<R>, Floats<R>) {
+pub fn long_log<R: Register>(m: Reals<R>, e: Reals<R>) -> (Reals<R>, Reals<R>) {
     let (ln_2, two_thirds) = (LN_2.of::<R>(), TWO_THIRDS.of::<R>());
     let f = m - 1.0;
     let s = f / (m + 1.0);
@@ -73,7 +73,7 @@ pub fn long_log<R: Register>(m: Floats<R>, e: Floats<R>) -> (Floats<R>, Floats<R
 
 /// Corrects `log` where `x` is zero, negative, infinite or NaN, unless `all_normal` says that it never is.
 #[inline(always)]
-pub fn with_special_values<R: Register>(log: Floats<R>, x: Floats<R>, all_normal: bool) -> Floats<R> {
+pub fn with_special_values<R: Register>(log: Reals<R>, x: Reals<R>, all_normal: bool) -> Reals<R> {
     if all_normal {
         return log;
     }
@@ -83,7 +83,7 @@ pub fn with_special_values<R: Register>(log: Floats<R>, x: Floats<R>, all_normal
 
 /// `ln(1 + f) - f`.
 #[inline(always)]
-fn curvature<R: Register>(f: Floats<R>) -> Floats<R> {
+fn curvature<R: Register>(f: Reals<R>) -> Reals<R> {
     let s = f / (f + 2.0);
     let (z, half_square) = (s * s, f * f * 0.5);
     s.mul_add(z.mul_add(polynomial(z, LOG), half_square), -half_square)
@@ -91,13 +91,13 @@ fn curvature<R: Register>(f: Floats<R>) -> Floats<R> {
 
 /// `ln((1 + f) 2^e)`.
 #[inline(always)]
-fn natural<R: Register>(f: Floats<R>, e: Floats<R>) -> Floats<R> {
+fn natural<R: Register>(f: Reals<R>, e: Reals<R>) -> Reals<R> {
     let ln_2 = LN_2.of::<R>();
     e.mul_add(ln_2[0], f + e.mul_add(ln_2[1], curvature(f)))
 }
 
 /// `ln(1 + f)` times a factor in two pieces.
 #[inline(always)]
-fn rebased<R: Register>(f: Floats<R>, factor: &[f64]) -> Floats<R> {
+fn rebased<R: Register>(f: Reals<R>, factor: &[f64]) -> Reals<R> {
     f.mul_add(factor[0], curvature(f).mul_add(factor[0], f * factor[1]))
 }

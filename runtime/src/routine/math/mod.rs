@@ -1,6 +1,6 @@
 //! Elementary functions over slices of `f32` and `f64`.
 //!
-//! Each is one algorithm over [`Floats`], shared by both types and every tier, and within 4 ULP everywhere
+//! Each is one algorithm over [`Reals`], shared by both types and every tier, and within 4 ULP everywhere
 //! with C99's special values; `docs/accuracy.md` has the measured errors. Where a function branches on rare
 //! inputs, both sides give the same bits for ordinary lanes, so a result never depends on its neighbours.
 //!
@@ -31,7 +31,7 @@ pub use self::kernel::{Applied, Elementary};
 use self::kernel::{Block, Function, Math, floats};
 use crate::element::{DType, Primitive};
 use crate::routine::chosen;
-use crate::simd::lanes::{Floats, LaneFunction, Pair, Quad, Register};
+use crate::simd::lanes::{LaneFunction, Pair, Quad, Reals, Register};
 #[cfg(test)]
 use crate::simd::{
     Tier,
@@ -86,7 +86,7 @@ macro_rules! named {
             type Step<R: Register> = $step<R>;
 
             #[inline(always)]
-            fn eval<R: Register>([$($arg),+]: [Floats<R>; $arity]) -> Floats<R> {
+            fn eval<R: Register>([$($arg),+]: [Reals<R>; $arity]) -> Reals<R> {
                 $definition($($arg),+)
             }
         }

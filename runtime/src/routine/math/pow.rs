@@ -4,10 +4,10 @@
 use super::arithmetic::{FIRST_WHOLE, exact_product, is_positive_normal, split};
 use super::exp::{has_normal_exp, long_exp};
 use super::log::{long_log, with_special_values};
-use crate::simd::lanes::{Floats, Mask, Register};
+use crate::simd::lanes::{Mask, Reals, Register};
 
 #[inline(always)]
-pub fn pow<R: Register>(x: Floats<R>, y: Floats<R>) -> Floats<R> {
+pub fn pow<R: Register>(x: Reals<R>, y: Reals<R>) -> Reals<R> {
     let all_normal = is_positive_normal(x).all();
     let (m, e) = split(if all_normal { x } else { x.abs() }, all_normal);
     let (log, log_low) = long_log(m, e);
@@ -20,7 +20,7 @@ pub fn pow<R: Register>(x: Floats<R>, y: Floats<R>) -> Floats<R> {
 
 /// Turns `exp(y ln|x|)` into `x^y`: the cases that were zero times infinity or NaN, and negative bases.
 #[inline(always)]
-fn with_c99_rules<R: Register>(magnitude: Floats<R>, x: Floats<R>, y: Floats<R>) -> Floats<R> {
+fn with_c99_rules<R: Register>(magnitude: Reals<R>, x: Reals<R>, y: Reals<R>) -> Reals<R> {
     let size = y.abs();
     let whole = is_whole(size);
     let odd = whole.unless(is_whole(size * 0.5));
@@ -31,7 +31,7 @@ fn with_c99_rules<R: Register>(magnitude: Floats<R>, x: Floats<R>, y: Floats<R>)
 
 /// Where `size`, which is not negative, is a whole number or infinite.
 #[inline(always)]
-fn is_whole<R: Register>(size: Floats<R>) -> Mask<R> {
+fn is_whole<R: Register>(size: Reals<R>) -> Mask<R> {
     let first_whole = FIRST_WHOLE.of::<R>();
     let size = size.at_most(first_whole);
     ((size + first_whole) - first_whole).eq(size)

@@ -15,14 +15,14 @@ pub trait Multiplicand: Arithmetic + Pod {
     type Lane: Multiplicand;
 }
 
-macro_rules! numbers {
-    ($($number:ty => $lane:ty),*) => {$(
-        impl Multiplicand for $number {
+macro_rules! multiplicands {
+    ($($element:ty => $lane:ty),*) => {$(
+        impl Multiplicand for $element {
             type Lane = $lane;
         }
     )*};
 }
-numbers!(f32 => f32, f64 => f64, u8 => u16, u16 => u16, u32 => u32, u64 => u64);
+multiplicands!(f32 => f32, f64 => f64, u8 => u16, u16 => u16, u32 => u32, u64 => u64);
 
 /// A vector of `WIDTH` elements. Integers wrap. A value proves that the CPU has its instructions, so each vector is
 /// made from another.

@@ -18,14 +18,14 @@ pub fn suits([m, k, n]: [usize; 3]) -> bool {
     k <= DEPTH && (n <= COLS || n <= 2 * COLS && m <= 12)
 }
 
-type Loops = unsafe fn(&[Track], usize, usize);
+type ForShape = unsafe fn(&[Track], usize, usize);
 
 /// # Safety
 /// As for [`Product`](super::Product), with floats of the type `T`. The call has all the terms of its totals,
 /// and any number of planes.
 #[inline(always)]
 pub unsafe fn multiply<T: Multiplicand>(tracks: &[Track], rows: usize, cols: usize) {
-    const fn of_depth<T: Multiplicand, const K: usize>() -> [Loops; COLS] {
+    const fn of_depth<T: Multiplicand, const K: usize>() -> [ForShape; COLS] {
         [run::<T, K, 1>, run::<T, K, 2>, run::<T, K, 3>, run::<T, K, 4>]
     }
     // Integers are rare here, and not worth the build time.

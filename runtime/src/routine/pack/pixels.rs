@@ -1,6 +1,6 @@
 //! Rearranges rows of at most 16 bytes, several to a shuffle, when source and destination are both dense.
 //!
-//! One loop serves every pattern and element size, which differ only in their shuffle indices. A step
+//! One loop serves every arrangement and element size, which differ only in their shuffle indices. A step
 //! writes 16 bytes but advances by whole rows, so the next step overwrites its excess.
 
 use wide::bytemuck::Pod;
@@ -33,9 +33,9 @@ struct Step {
 }
 
 impl Step {
-    const fn new(pattern: Arrangement, size: usize, cols: usize) -> Self {
+    const fn new(arrangement: Arrangement, size: usize, cols: usize) -> Self {
         let row_bytes = size * cols;
-        let (lead, source_row_bytes) = match pattern {
+        let (lead, source_row_bytes) = match arrangement {
             Arrangement::Mirror => (HALF - row_bytes, row_bytes),
             Arrangement::Swap => (row_bytes - size, row_bytes),
             Arrangement::Spread => (0, size),
@@ -45,7 +45,7 @@ impl Step {
         let mut at = 0;
         while at < rows * row_bytes {
             let (row, col, byte) = (at / row_bytes, at % row_bytes / size, at % size);
-            let element = match pattern {
+            let element = match arrangement {
                 Arrangement::Mirror => lead - row * row_bytes + col * size,
                 Arrangement::Swap => lead + row * row_bytes - col * size,
                 Arrangement::Spread => row * size,
@@ -56,7 +56,7 @@ impl Step {
         Self { indices, lead: lead as u8, rows: rows as u8, reach: HALF.div_ceil(source_row_bytes) as u8 }
     }
 
-    /// The steps for an element size, by the number of columns less one and then by pattern.
+    /// The steps for an element size, by the number of columns less one and then by arrangement.
     const fn table(size: usize) -> [[Self; 3]; HALF] {
         let mut table = [[Self::new(Arrangement::Spread, size, 1); 3]; HALF];
         let mut cols = 1;
@@ -72,20 +72,20 @@ impl Step {
     }
 }
 
-/// Copies a block of short rows that has one of the patterns.
+/// Copies a block of short rows that has one of the arrangements.
 #[inline(always)]
 pub fn try_copy<I: Isa, T: Pod>(isa: I, block: &Block<T>) -> bool {
     let (rows, cols, from, to) = block.grids();
     if !(I::SHUFFLES && block.fills_rows() && cols * size_of::<T>() <= HALF) {
         return false;
     }
-    let pattern = match (from.row, from.col) {
+    let arrangement = match (from.row, from.col) {
         (row, 1) if row == -to.row => Arrangement::Mirror,
         (row, -1) if row == to.row => Arrangement::Swap,
         (1, 0) => Arrangement::Spread,
         _ => return false,
     };
-    let step = &const { &Step::table(size_of::<T>()) }[cols - 1][pattern as usize];
+    let step = &const { &Step::table(size_of::<T>()) }[cols - 1][arrangement as usize];
     let done = compiled_for!(isa, {
         let (rows, _, from, to) = block.grids();
         let (half_rows, halves) = (usize::from(step.rows), I::BYTES / HALF);

@@ -7,7 +7,7 @@
 use std::mem::MaybeUninit;
 
 use super::register::{LaneFloat, Register};
-use super::vector::Floats;
+use super::vector::Reals;
 use crate::simd::{Portable, Tier, compiled_for};
 
 /// An elementwise function of `N` arguments. No lane of its result may depend on another lane.
@@ -17,7 +17,7 @@ pub trait LaneFunction<const N: usize> {
     type Step<R: Register>: Register<Scalar = R::Scalar, Isa = R::Isa>;
 
     /// The function's value. It must be `#[inline(always)]`, and so must all that it calls.
-    fn eval<R: Register>(args: [Floats<R>; N]) -> Floats<R>;
+    fn eval<R: Register>(args: [Reals<R>; N]) -> Reals<R>;
 }
 
 /// The most elements per step of a loop that takes tails.
@@ -129,9 +129,9 @@ fn steps<F: LaneFunction<N>, R: Register, const N: usize>(
         // SAFETY: every slice has this whole step. A register is that many scalars (`Register` invariant 1), and the
         // CPU has its instructions (invariant 2).
         unsafe {
-            let mut args = [Floats(inputs[0].as_ptr().cast::<R>().add(step).read_unaligned()); N];
+            let mut args = [Reals(inputs[0].as_ptr().cast::<R>().add(step).read_unaligned()); N];
             for k in 1..N {
-                args[k] = Floats(inputs[k].as_ptr().cast::<R>().add(step).read_unaligned());
+                args[k] = Reals(inputs[k].as_ptr().cast::<R>().add(step).read_unaligned());
             }
             out.as_mut_ptr().cast::<R>().write_unaligned(F::eval(args).0);
         }

@@ -6,26 +6,26 @@ use super::register::Register;
 
 /// A vector of floats. The bitwise operators and shifts act on each lane's bit pattern.
 #[derive(Clone, Copy)]
-pub struct Floats<R>(pub(super) R);
+pub struct Reals<R>(pub(super) R);
 
 /// One truth value per lane.
 #[derive(Clone, Copy)]
 pub struct Mask<R>(R);
 
 /// A vector, or an `f64` that stands for a vector of that constant.
-pub trait IntoFloats<R>: Copy {
-    /// The operand as a register; `proof` shows that the CPU has the tier.
+pub trait IntoReals<R>: Copy {
+    /// It as a register; `proof` shows that the CPU has the tier.
     fn register(&self, proof: &R) -> R;
 }
 
-impl<R: Register> IntoFloats<R> for Floats<R> {
+impl<R: Register> IntoReals<R> for Reals<R> {
     #[inline(always)]
     fn register(&self, _: &R) -> R {
         self.0
     }
 }
 
-impl<R: Register> IntoFloats<R> for f64 {
+impl<R: Register> IntoReals<R> for f64 {
     #[inline(always)]
     fn register(&self, proof: &R) -> R {
         proof.splat(*self)
@@ -36,21 +36,21 @@ macro_rules! forward {
     ($($name:ident($($arg:ident),*) -> $result:ident;)*) => {$(
         #[doc = concat!("See [`Register::", stringify!($name), "`].")]
         #[inline(always)]
-        pub fn $name(self $(, $arg: impl IntoFloats<R>)*) -> $result<R> {
+        pub fn $name(self $(, $arg: impl IntoReals<R>)*) -> $result<R> {
             $result(self.0.$name($(&$arg.register(&self.0)),*))
         }
     )*};
 }
 
-impl<R: Register> Floats<R> {
+impl<R: Register> Reals<R> {
     forward! {
-        mul_add(factor, term) -> Floats;
-        sqrt() -> Floats;
-        at_most(limit) -> Floats;
-        at_least(limit) -> Floats;
-        and_not(other) -> Floats;
-        add_bits(other) -> Floats;
-        sub_bits(other) -> Floats;
+        mul_add(factor, term) -> Reals;
+        sqrt() -> Reals;
+        at_most(limit) -> Reals;
+        at_least(limit) -> Reals;
+        and_not(other) -> Reals;
+        add_bits(other) -> Reals;
+        sub_bits(other) -> Reals;
         lt(other) -> Mask;
         le(other) -> Mask;
         eq(other) -> Mask;
@@ -58,13 +58,13 @@ impl<R: Register> Floats<R> {
 
     /// The mask of `self > other`.
     #[inline(always)]
-    pub fn gt(self, other: impl IntoFloats<R>) -> Mask<R> {
+    pub fn gt(self, other: impl IntoReals<R>) -> Mask<R> {
         Mask(other.register(&self.0).lt(&self.0))
     }
 
     /// The mask of `self >= other`.
     #[inline(always)]
-    pub fn ge(self, other: impl IntoFloats<R>) -> Mask<R> {
+    pub fn ge(self, other: impl IntoReals<R>) -> Mask<R> {
         Mask(other.register(&self.0).le(&self.0))
     }
 
@@ -96,13 +96,13 @@ impl<R: Register> Floats<R> {
 
 impl<R: Register> Mask<R> {
     forward! {
-        select(yes, no) -> Floats;
+        select(yes, no) -> Reals;
     }
 
     /// `value` where the mask is set, else +0. Cheaper than `select`.
     #[inline(always)]
-    pub fn keep(self, value: impl IntoFloats<R>) -> Floats<R> {
-        Floats(self.0.and(&value.register(&self.0)))
+    pub fn keep(self, value: impl IntoReals<R>) -> Reals<R> {
+        Reals(self.0.and(&value.register(&self.0)))
     }
 
     /// Set where `self` is and `other` is not.
@@ -120,7 +120,7 @@ impl<R: Register> Mask<R> {
 
 macro_rules! operators {
     ($($trait:ident::$method:ident => $operation:ident),*) => {$(
-        impl<R: Register, Rhs: IntoFloats<R>> $trait<Rhs> for Floats<R> {
+        impl<R: Register, Rhs: IntoReals<R>> $trait<Rhs> for Reals<R> {
             type Output = Self;
 
             #[inline(always)]
@@ -129,12 +129,12 @@ macro_rules! operators {
             }
         }
 
-        impl<R: Register> $trait<Floats<R>> for f64 {
-            type Output = Floats<R>;
+        impl<R: Register> $trait<Reals<R>> for f64 {
+            type Output = Reals<R>;
 
             #[inline(always)]
-            fn $method(self, other: Floats<R>) -> Floats<R> {
-                Floats(other.0.splat(self).$operation(&other.0))
+            fn $method(self, other: Reals<R>) -> Reals<R> {
+                Reals(other.0.splat(self).$operation(&other.0))
             }
         }
     )*};
@@ -143,7 +143,7 @@ macro_rules! operators {
 operators!(Add::add => add, Sub::sub => sub, Mul::mul => mul, Div::div => div);
 operators!(BitAnd::bitand => and, BitOr::bitor => or, BitXor::bitxor => xor);
 
-impl<R: Register> Neg for Floats<R> {
+impl<R: Register> Neg for Reals<R> {
     type Output = Self;
 
     #[inline(always)]
@@ -152,7 +152,7 @@ impl<R: Register> Neg for Floats<R> {
     }
 }
 
-impl<R: Register> Shl<u32> for Floats<R> {
+impl<R: Register> Shl<u32> for Reals<R> {
     type Output = Self;
 
     #[inline(always)]
@@ -161,7 +161,7 @@ impl<R: Register> Shl<u32> for Floats<R> {
     }
 }
 
-impl<R: Register> Shr<u32> for Floats<R> {
+impl<R: Register> Shr<u32> for Reals<R> {
     type Output = Self;
 
     #[inline(always)]
