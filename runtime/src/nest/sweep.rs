@@ -132,7 +132,9 @@ pub fn each_block(
         let suits =
             |(walk, expect): (&Walk, &Expect)| expect.col.is_none_or(|step| step == walk.strides[slot]);
         let first = (if form.is_ordered { count - 1 } else { 0 }).max(form.cols.is_some().into());
-        if first == 0 && loops[0].1 == 1 && walks.iter().zip(&form.operands).all(suits) {
+        // Another slot can take the place of a single column, if it is kept or folded as that is.
+        let is_alike = form.reduced.has(slot) == form.reduced.has(order[0]);
+        if first == 0 && loops[0].1 == 1 && is_alike && walks.iter().zip(&form.operands).all(suits) {
             loops[0] = (slot, sizes[slot]);
             continue;
         }

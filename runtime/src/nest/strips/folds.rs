@@ -97,6 +97,10 @@ pub unsafe fn fold(
             None => len / width / group * group,
         };
         let most_rows = if order.holds { CHAIN } else { rows };
+        assert!(
+            kept == 1 || order.holds || folder.block.track(0).col != 0,
+            "each column that is kept has its own total"
+        );
         let all = [planes, rows, kept, form.kept_lanes()];
         let mut strips = Strips::new(all, [if is_shared { most_rows } else { height }, width]);
         while let Some(strip) = strips.next() {

@@ -94,6 +94,17 @@ fn taps_planes_and_contractions_keep_their_order() {
 }
 
 #[test]
+fn a_permuted_tensor_may_have_one_element_along_any_axis() {
+    for [a, b, c] in [[3, 100, 1], [1, 100, 3], [100, 1, 3], [1, 1, 100], [100, 100, 1]] {
+        let (x, deep) = (Tensor::from_fn([a, b, c], rough), Tensor::from_fn([2, a, b + 1, c], rough));
+        same_bits!([a, b, c];
+            [sum(x.T, axis = 1)] [sum(permute(x, [2, 0, 1]), axis = 2)] [max(x.T, axis = [1, 2])]
+            [sum(permute(deep[:, :, 1:], [3, 0, 1, 2]), axis = [2, 3])]
+        );
+    }
+}
+
+#[test]
 fn a_deep_formula_has_shorter_strips() {
     for extents in [[3, 700], [90, 5]] {
         let x = Tensor::from_fn(extents, |index| f64::from(rough(index)) / 2047.0);
