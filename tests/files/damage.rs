@@ -86,6 +86,17 @@ fn a_changed_name_loses_no_array() {
 }
 
 #[test]
+fn two_members_of_one_name_are_refused() {
+    let (file, x) = (tempfile::NamedTempFile::new().unwrap(), tensor_expr::tensor![1_u8]);
+    npy::save_npz(&file, [("first", &x), ("b", &x)]).unwrap();
+    let mut bytes = fs::read(&file).unwrap();
+    while let Some(at) = bytes.windows(5).position(|name| name == b"b.npy") {
+        bytes[at..at + 5].copy_from_slice(b"first");
+    }
+    assert_fault(NPZ, &bytes, "two arrays named \"first\"");
+}
+
+#[test]
 fn a_missing_file_keeps_the_error_of_the_system() {
     for load in [NPY, NPZ, SAFETENSORS] {
         let error = load(Path::new("no/such/file")).unwrap_err();

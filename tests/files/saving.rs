@@ -51,6 +51,15 @@ fn links_and_permissions_are_kept() {
     assert!(early.is_symlink() && folder.path().join("later").is_file());
     assert_refused(npy::save(circle, &x), ErrorKind::File, &["go in a circle"]);
 
+    for name in ["x/", "link/", "x/.", "new/"] {
+        assert_refused(
+            npy::save(folder.path().join(name), &tensor![2_u8]),
+            ErrorKind::File,
+            &["of a folder"],
+        );
+    }
+    assert_eq!(npy::load(&link).unwrap(), x.clone().into());
+
     fs::set_permissions(&path, fs::Permissions::from_mode(0o440)).unwrap();
     assert_refused(npy::save(&path, &x), ErrorKind::File, &["read-only"]);
 }

@@ -1,5 +1,6 @@
 //! Opens and replaces files, and names them in errors.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::iter::successors;
@@ -32,12 +33,17 @@ pub fn save(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>
         // A link stays, and its target is replaced, or made.
         let targets =
             successors(Some(path.to_owned()), |link| Some(link.with_file_name(link.read_link().ok()?)));
-        let path = targets.take(MOST_LINKS).find(|path| !path.is_symlink());
+        let path = targets.take(1 + MOST_LINKS).find(|path| !path.is_symlink());
         let path = path.ok_or_else(|| error!(File, "its links go in a circle"))?;
         if let Ok(old) = path.metadata() {
             ensure!(old.is_file(), File, "it is not a regular file");
             ensure!(!old.permissions().readonly(), File, "it is read-only");
+            // A rename would ask only for the right to write to the folder.
+            File::options().write(true).open(&path).map_err(fault)?;
         }
+        // A final `/` is no part of the name, so the file before it would be replaced.
+        let ends_in = |name: &OsStr| path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes());
+        ensure!(path.file_name().is_some_and(ends_in), File, "it is the path of a folder");
         let file = AtomicWriteFile::open(path).map_err(fault)?;
         let mut writer = BufWriter::new(file.as_file());
         write(&mut writer)?;

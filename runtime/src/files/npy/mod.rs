@@ -27,7 +27,7 @@ use super::disk::{self, fault};
 use super::elements::Left;
 use super::savable::with_entries;
 use super::{Savable, elements};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::tensor::AnyTensor;
 
 const SUFFIX: &str = ".npy";
@@ -107,6 +107,7 @@ fn read_archive(file: File, len: Option<u64>) -> Result<BTreeMap<String, AnyTens
         let array = read_array(&mut member, left)
             .and_then(|array| io::copy(&mut member, &mut io::sink()).map(|_| array).map_err(fault))
             .map_err(|error| error.within(format_args!("array {name:?}")))?;
+        ensure!(!arrays.contains_key(&name), File, "it has two arrays named {name:?}");
         arrays.insert(name, array);
     }
     Ok(arrays)
