@@ -47,6 +47,7 @@ fn ranges_and_fills_need_no_operand() {
     let (x, n) = (grid(2, 3), 2);
     assert_gives!({ arange(3) } => i64[3], [0, 1, 2]);
     assert_gives!({ arange::<f32>(n) } => f32[_], [0.0, 1.0]);
+    assert_gives!({ linspace::<f64>(-1e308, 1e308, 5) } => f64[5], [-1e308, -5e307, 0.0, 5e307, 1e308]);
     assert_gives!({ linspace::<f64>(0.1, 0.7, 2) } => f64[2], [0.1, 0.7]);
     assert_gives!({ linspace::<f32>(1, 0, n + 3) } => f32[_], [1.0, 0.75, 0.5, 0.25, 0.0]);
     assert_gives!({ full([n, 1], 7u8) + zeros::<u8>([2]) } => u8[_, 2], [[7, 7], [7, 7]]);

@@ -36,6 +36,9 @@ fn a_matrix_without_a_result_is_named_and_nothing_is_written() {
         assert_eq!(tensor_expr!(det(a[1])).to_vec(), [1.0, 1.0, 0.0, 1.0]);
         for odd in [f64::NAN, f64::INFINITY] {
             a[[0, 1, 2, 0]] = odd;
+            let mut pivotless = tensor_expr!(a[1, 2] * 0);
+            pivotless[[1, 2]] = odd;
+            assert!(tensor_expr!(det(pivotless)).item().is_nan());
             assert_fails!({ svd(a) } => Singular, "[0, 1] has an element that is NaN or infinite");
             assert_fails!({ eigh(a) } => Singular, "NaN");
             assert_fails!({ cholesky(a[0]) } => Singular, "[1] is not positive definite");

@@ -33,7 +33,6 @@ pub use promotion::{
     Constancy, Constant, FloatConstant, FloatList, IntConstant, IntList, Listed, Promote, PromotesTo, Typed,
     With,
 };
-#[cfg(feature = "linalg")]
 pub(crate) use real::two_to;
 pub use real::{Divisible, Real};
 

@@ -1,5 +1,6 @@
 //! Counts how many elements fall in each bin.
 
+use super::ramp::evenly;
 use crate::element::Ordered;
 
 /// Counts each element in the bin of that number. It stops at the first that has none, and gives it.
@@ -13,12 +14,8 @@ pub fn count_numbers<T: Ordered>(numbers: &[T], counts: &mut [u64]) -> Result<()
 
 /// Fills `edges` with NumPy's: evenly spaced in `f64` from `low` to `high`, and then rounded.
 pub fn space_evenly<T: Ordered>(edges: &mut [T], low: f64, high: f64) {
-    // Halves keep the width finite.
-    let (bins, scale) = (edges.len() - 1, if (high - low).is_finite() { 1.0 } else { 0.5 });
-    let step = (high * scale - low * scale) / bins as f64;
-    for (at, edge) in edges.iter_mut().enumerate() {
-        *edge = T::of_f64(if at == bins { high } else { (at as f64 * step + low * scale) / scale });
-    }
+    let value = evenly(low, high, edges.len() - 1);
+    edges.iter_mut().enumerate().for_each(|(at, edge)| *edge = T::of_f64(value(at)));
 }
 
 /// Counts each float in the bin whose lower edge it has reached. The last bin includes its upper edge.

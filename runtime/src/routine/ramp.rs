@@ -21,21 +21,25 @@ impl Kernel for Ramp {
                 match *self {
                     Self::Positions => line.for_each(|(col, at)| *out.at(row, col) = at as i64),
                     Self::Between { start, stop, last } => {
-                        let step = (stop - start) / last.max(1) as f64;
-                        let value = |at| {
-                            if at == 0 {
-                                start
-                            } else if at == last {
-                                stop
-                            } else {
-                                start + at as i64 as f64 * step
-                            }
-                        };
+                        let value = evenly(start, stop, last);
                         line.for_each(|(col, at)| *out.at(row, col) = value(at));
                     }
                 }
             }
         }
         false
+    }
+}
+
+/// The value at each position, from `start` at 0 to `stop` at `last`, as NumPy spaces them.
+#[inline]
+pub fn evenly(start: f64, stop: f64, last: usize) -> impl Fn(usize) -> f64 {
+    // Halves keep the width finite.
+    let scale = if (stop - start).is_finite() { 1.0 } else { 2.0 };
+    let (first, step) = (start / scale, (stop / scale - start / scale) / last.max(1) as f64);
+    move |at| match at {
+        0 => start,
+        _ if at == last => stop,
+        _ => (first + at as i64 as f64 * step) * scale,
     }
 }

@@ -4,7 +4,7 @@
 //! two, and only the doubtful results are replaced. So no result depends on its neighbours.
 
 use super::Kernel;
-use crate::element::Primitive;
+use crate::element::{Primitive, two_to};
 
 /// The ends of the range.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,10 +27,8 @@ impl End {
     /// What brings values of `T` from this end to where any number of their squares can be added.
     #[inline(always)]
     pub fn factor<T: Primitive>(self) -> T {
-        let exponent: i64 = if T::DTYPE.part().size() == 4 { 92 } else { 600 };
-        T::of_f64(f64::from_bits(
-            ((1023 + if self == Self::High { -exponent } else { exponent }) as u64) << 52,
-        ))
+        let exponent = if T::DTYPE.part().size() == 4 { 92 } else { 600 };
+        T::of_f64(two_to(if self == Self::High { -exponent } else { exponent }))
     }
 
     /// Whether a result may have passed this end. It is a root if the end is low.

@@ -59,6 +59,13 @@ pub struct Rows<'a, T> {
 }
 
 impl<T: Primitive> Rows<'_, T> {
+    /// That of a matrix with a zero pivot: 0, unless an element is NaN or infinite.
+    #[cold]
+    pub fn singular_determinant(self) -> T {
+        let is_finite = |element: &T| element.parts_as::<f64>().iter().all(|part| part.is_finite());
+        T::of_f64(if self.elements.iter().all(is_finite) { 0.0 } else { f64::NAN })
+    }
+
     pub fn load<W: Wide>(&self) -> Result<Mat<W>, Failure> {
         let mut matrix = zeros(self.rows, self.cols)?;
         for strip in pieces(self.rows, STRIP) {

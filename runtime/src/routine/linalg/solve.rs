@@ -29,7 +29,7 @@ pub fn run<T: Primitive, W: Wide>(
     let x = match (which, (0..n).find(|&k| lu[(k, k)] == W::of_i64(0))) {
         (Linalg::Det, zero) => {
             let product = determinant((0..n).map(|k| lu[(k, k)]), info.transposition_count);
-            out[0].write(if zero.is_some() { T::of_i64(0) } else { product.cast_to() });
+            out[0].write(if zero.is_some() { a.singular_determinant() } else { product.cast_to() });
             return Ok(());
         }
         (_, Some(pivot)) => return Err(Failure::Singular(pivot)),

@@ -48,7 +48,7 @@ pub fn run<T: Primitive, W: Wide, const N: usize>(
         });
         if lu[k][k] == zero {
             return if which == Linalg::Det {
-                Ok(_ = out[0].write(T::of_i64(0)))
+                Ok(_ = out[0].write(a.singular_determinant()))
             } else {
                 Err(Failure::Singular(k))
             };
