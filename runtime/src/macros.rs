@@ -1,4 +1,4 @@
-//! The public macros. Each passes `$crate` on, so that users may rename the dependency.
+//! The public macros, but for `shape!`. Each passes `$crate` on, so that users may rename the dependency.
 
 /// Evaluates a program of array maths. A run-time error panics with its message, located at the call.
 ///

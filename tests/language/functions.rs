@@ -121,12 +121,17 @@ fn a_body_reads_the_fields_of_a_struct() {
 }
 
 #[test]
-fn a_negative_argument_keeps_its_sign_under_a_method() {
+fn a_negative_argument_keeps_its_sign_in_an_index_and_a_path() {
+    struct Shift<const BY: i32>;
+    impl<const BY: i32> Shift<BY> {
+        const BY: i32 = BY;
+    }
     tensor_fn! {
+        fn moved(x, k) { x + Shift::<k>::BY }
         fn picked(rows, k) { rows[(k.pow(2) - 4) as usize].0 }
     }
     let rows = [([1, 2],), ([3, 4],)];
-    assert_gives!({ picked!(rows, -2i32) } => i32[2], [1, 2]);
+    assert_gives!({ moved!(picked!(rows, -2i32), -3) } => i32[2], [-2, -1]);
 }
 
 #[test]

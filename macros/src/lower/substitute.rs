@@ -91,8 +91,10 @@ impl Substitution {
         let (mut out, mut before) = (TokenStream::new(), String::new());
         let mut tokens = tokens.clone().into_iter().peekable();
         while let Some(token) = tokens.next() {
+            let next =
+                if let Some(TokenTree::Punct(next)) = tokens.peek() { Some(next.as_char()) } else { None };
             let is_crate = matches!(&token, TokenTree::Ident(word) if CRATES.iter().any(|name| word == name))
-                && matches!(tokens.peek(), Some(TokenTree::Punct(next)) if next.as_char() == ':');
+                && next == Some(':');
             let is_member =
                 is_crate || before.ends_with("::") || before.ends_with('.') && !before.ends_with("..");
             let argument = self
@@ -101,7 +103,11 @@ impl Substitution {
                 .find(|(name, _)| matches!(&token, TokenTree::Ident(word) if *word == name.ident));
             match (&token, argument) {
                 (TokenTree::Group(group), _) => self.in_group(group, free)?.to_tokens(&mut out),
-                (_, Some((_, Some(argument)))) if !is_member => out.extend(as_rust(argument, free)?),
+                (_, Some((_, Some(argument)))) if !is_member => {
+                    // A method would bind more tightly than a sign.
+                    let (own, is_signed) = (as_rust(argument, free)?, argument.negated_literal().is_some());
+                    out.extend(if is_signed && next == Some('.') { quote!((#own)) } else { own });
+                }
                 _ => token.to_tokens(&mut out),
             }
             before.push(if let TokenTree::Punct(punct) = token { punct.as_char() } else { ' ' });
@@ -119,8 +125,7 @@ impl Substitution {
 /// The tokens of an argument that stands for itself.
 fn as_rust(argument: &Expr, free: &mut Vec<Name>) -> Result<TokenStream> {
     if let Some(size) = argument.negated_literal() {
-        // A method that follows it would bind more tightly than the sign.
-        return Ok(quote!((-#size)));
+        return Ok(quote!(-#size));
     }
     match &argument.kind {
         Kind::Literal(literal) => Ok(literal.to_token_stream()),

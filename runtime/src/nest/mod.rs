@@ -27,16 +27,18 @@ pub mod spread;
 mod store;
 #[cfg(debug_assertions)]
 pub mod strips;
+mod summary;
 mod sweep;
 mod tiled;
 mod totals;
 mod true_values;
 
 pub use form::{CHAIN, Expect, Form, Formed, MAX_LANES, Stretched, Tile};
-pub use formula::{Formula, Summary};
+pub use formula::Formula;
 pub use function::{Facts, Function};
 pub use loops::{Compiled, FoldNest, MapNest, Routine};
 pub use pattern::{Dense, OfTarget, Pattern, Patterned, Patterns};
+pub use summary::Summary;
 pub use sweep::{Walk, Walks, by_stride, copy, each_block, sweep};
 
 /// The most inputs of one nest. The macro cuts a longer expression.

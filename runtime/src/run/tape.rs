@@ -126,8 +126,8 @@ impl<'k> Tape<'k> {
     /// Computes a `series` of tiles. If it stops at a result that is in doubt, it gives the number of tiles that are done,
     /// and of the calls that it has made for the next.
     ///
-    /// For the operands that move the way it looks, it asks for a share of the next tile's memory before each call. The CPU's own prefetcher
-    /// rests while a call works in the cache.
+    /// If it `looks_ahead`, it asks for a share of the next tile's memory before each call, since the CPU's own prefetcher rests
+    /// while a call works in the cache. If it `looks_back`, it does so for operands whose tiles go backwards.
     ///
     /// # Safety
     /// It has been recorded with success. The calls for those tiles, which have the same size, could be made now.

@@ -10,7 +10,7 @@ use num_complex::{Complex32, Complex64};
 use super::raw::index_of;
 use super::{Buffer, RawView, Tensor, View, print};
 use crate::element::{AnyElement, DType, Primitive, with_primitive};
-use crate::error::{Error, Result, ensure, unwrap};
+use crate::error::{Error, Result, ensure};
 use crate::shape::Shape;
 use crate::strided::Memory;
 
@@ -102,7 +102,7 @@ impl Clone for AnyTensor {
     fn clone(&self) -> Self {
         let Memory { ptr, dtype, extents, layout, .. } = self.0.memory();
         // SAFETY: both are contiguous with one type and shape, and all elements are copied.
-        Self(unwrap(unsafe {
+        Self(super::refusal::cloned(unsafe {
             Buffer::filled(dtype, extents, layout, |out| {
                 out.ptr.copy_from_nonoverlapping(ptr, extents.count() * dtype.size());
                 Ok(())

@@ -11,7 +11,7 @@ use dlpark::ffi::{
 
 use super::describe::Arrays;
 use crate::error::{Error, Result};
-use crate::nest::{Walk, copy};
+use crate::run::elements::copy_memory;
 use crate::strided::Memory;
 use crate::tensor::{Sample, SampleMut, Storage};
 
@@ -59,10 +59,8 @@ fn aligned_copy(tensor: &impl Sample) -> Result<(Storage, Memory)> {
     let element = from.dtype.layout().align_to(ALIGNMENT).expect("it is a power of two");
     let mut storage = Storage::on_heap(from.extents.count(), element, false)?;
     let to = Memory::dense(storage.as_mut_ptr(), from.dtype, from.extents);
-    if from.extents.count() > 0 {
-        // SAFETY: the tensor is borrowed, and the storage is new and has room for its elements.
-        unsafe { copy(&Walk::of(&from), &Walk::of(&to), from.extents.slots()) };
-    }
+    // SAFETY: the tensor is borrowed, and the storage is new and has room for its elements.
+    unsafe { copy_memory(&from, &to)? };
     Ok((storage, to))
 }
 
