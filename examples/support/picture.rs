@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use image::{DynamicImage, ImageReader, ImageResult, RgbImage};
+use image::{DynamicImage, ImageResult, RgbImage};
 
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -22,7 +22,8 @@ pub fn output(name: &str) -> Result<PathBuf> {
 
 /// Decodes a PNG or JPEG, whatever its name. Grey becomes RGB, and alpha is dropped.
 pub fn load(path: &Path) -> Result<RgbImage> {
-    let decode = || -> ImageResult<_> { ImageReader::open(path)?.with_guessed_format()?.decode() };
+    // `ImageReader` is generic, so each example would compile the decoders again.
+    let decode = || -> ImageResult<_> { image::load_from_memory(&std::fs::read(path)?) };
     Ok(decode().map_err(|error| format!("cannot read {}: {error}", path.display()))?.into_rgb8())
 }
 
